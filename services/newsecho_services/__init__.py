@@ -1,0 +1,1 @@
+"""What runs: the command line and the long-lived services."""

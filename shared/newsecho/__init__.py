@@ -1,0 +1,1 @@
+"""Match social posts to the news articles they are about."""

@@ -1,0 +1,1 @@
+"""Posts and news as files hold them."""

@@ -1,0 +1,1 @@
+"""The stages that take a batch of posts to matches."""

@@ -1,0 +1,81 @@
+"""Social text and news as lower-case content words, in linear time."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import chain
+
+import regex
+
+from newsecho.text.hashtags import split_cased, split_compound
+from newsecho.text.links import LINK
+from newsecho.text.memo import Memo
+from newsecho.text.stop_words import STOP_WORDS
+
+_ENTITY = re.compile(r"&#?\w{1,10};")
+_INVISIBLE = regex.compile(r"[\u00ad\u200c-\u200f\u2060\ufeff\p{Variation_Selector}\p{Me}™℠]")
+_TOKEN = regex.compile(
+    r"(?<![\p{L}\p{N}])(?P<tag>[#@][\p{L}\p{M}\p{N}_]++)(?:@[\w.-]++)?"
+    r"|(?P<initials>\p{L}(?:\.\p{L}(?![\p{L}\p{N}]))++)"
+    r"|(?P<number>\d++(?:[.,]\d++)++)"
+    r"|(?P<word>[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:['’]\p{L}++)*+)"
+)
+_CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$|['’]")
+_THOUSANDS_MARK = re.compile(r"[.,](?=\d{3}(?!\d))")
+_STRETCHED = re.compile(r"([^\W\d])\1{3,}")
+# Spelled like stop words, but names when in capitals.
+_ACRONYMS = {"US": "usa", "WHO": "w.h.o"}
+_LONGEST_WORD = 40
+# Unicode normalisation is quadratic in a run of combining marks, so long runs are taken in pieces.
+_LONGEST_RUN = 500
+
+
+class Tokenizer:
+    """Drops links, emoji, punctuation and stop words; keeps accents; splits hashtags and handles."""
+
+    def __init__(self, stop_words: frozenset[str] = STOP_WORDS) -> None:
+        self._stop_words = stop_words
+        # Most space-separated chunks have been seen before, so most cost one look-up.
+        self._words_of_chunk = Memo(self._split_chunk).__getitem__
+
+    def __call__(self, text: str) -> list[str]:
+        return list(chain.from_iterable(map(self._words_of_chunk, text.split())))
+
+    def _split_chunk(self, chunk: str) -> tuple[str, ...]:
+        if chunk.startswith(("http://", "https://")):
+            return ()
+        words = [_spell(chunk)] if chunk.isascii() and chunk.isalpha() else _scan(chunk)
+        return tuple([word for word in words if word not in self._stop_words and len(word) <= _LONGEST_WORD])
+
+
+def _scan(chunk: str) -> Iterator[str]:
+    if "&" in chunk:
+        chunk = _ENTITY.sub(lambda entity: html.unescape(entity[0]), chunk)
+    if "/" in chunk or "www." in chunk:
+        chunk = LINK.sub(" ", chunk)
+    for start in range(0, len(chunk), _LONGEST_RUN):
+        run = chunk[start : start + _LONGEST_RUN]
+        if not run.isascii():
+            run = unicodedata.normalize("NFKC", _INVISIBLE.sub("", run))
+        for tag, initials, number, word in _TOKEN.findall(run):
+            if word:
+                yield _spell(word if word.isalnum() else _CLITIC.sub("", word.lower()))
+            elif tag:
+                yield from _split_tag(tag)
+            elif initials:
+                yield _spell(initials.replace(".", "").upper())
+            else:
+                yield _THOUSANDS_MARK.sub("", number).replace(",", ".")
+
+
+def _split_tag(tag: str) -> list[str]:
+    pieces = [_spell(piece) for piece in split_cased(tag)]
+    if tag[0] == "@":
+        # A handle's digits only tell it from a namesake's.
+        return [piece for piece in pieces if not piece.isdigit()]
+    return [word for piece in pieces for word in split_compound(piece)]
+
+
+def _spell(word: str) -> str:
+    return _ACRONYMS.get(word) or _STRETCHED.sub(r"\1", word.lower())

@@ -1,0 +1,1 @@
+"""Word vector models: their files, where they come from, and look-up."""

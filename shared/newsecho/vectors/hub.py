@@ -1,0 +1,23 @@
+"""Files from the Hugging Face hub."""
+
+from pathlib import Path
+
+from newsecho.errors import ModelError
+
+
+def hub_file(repository: str, filename: str) -> Path:
+    """The hub's file, from the local cache when it is there."""
+    import huggingface_hub
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    cached = huggingface_hub.try_to_load_from_cache(repository, filename)
+    if isinstance(cached, str):
+        return Path(cached)
+    try:
+        return Path(huggingface_hub.hf_hub_download(repository, filename))
+    except Exception as error:  # The client lets its HTTP library's errors through beside its own.
+        cause = "the hub cannot be reached" if isinstance(error, LocalEntryNotFoundError) else error
+        raise ModelError(
+            f"Cannot fetch {filename} of {repository} from huggingface.co: {cause}. "
+            "It is needed once. Go online, or give --model a local fastText .bin or .vec file."
+        ) from error

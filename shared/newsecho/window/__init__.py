@@ -1,0 +1,1 @@
+"""The sliding window of articles and its indexes."""
