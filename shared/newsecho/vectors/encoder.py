@@ -1,31 +1,39 @@
-"""A sentence encoder from the hub, run with ONNX Runtime."""
+"""Sentence encoders from the hub or a folder, run with ONNX Runtime or torch."""
 
+import json
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from newsecho.arrays import Floats, unit_rows
+from newsecho.errors import ModelError
+from newsecho.extras import require
 from newsecho.vectors.hub import hub_file
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+QUANTISED_ONNX = "onnx/model_quantized.onnx"
 
 
 class OnnxEncoder:
     """Mean-pooled unit vectors. With 8-bit weights, a text's vector varies slightly with its batch."""
 
-    def __init__(self, repository: str = MINILM, *, max_tokens: int = 256, threads: int = 0) -> None:
+    def __init__(
+        self, repository: str = MINILM, *, max_tokens: int = 256, threads: int = 0, file: str = QUANTISED_ONNX
+    ) -> None:
         import onnxruntime
-        import tokenizers
 
-        weights = hub_file(repository, "onnx/model_quantized.onnx")
-        tokenizer = tokenizers.Tokenizer.from_file(str(hub_file(repository, "tokenizer.json")))
-        tokenizer.truncation = tokenizers.Truncation(max_length=max_tokens)
-        tokenizer.padding = tokenizers.Padding()
-        self._tokenizer = tokenizer.compile()
+        weights, tokenizer = hub_file(repository, file), hub_file(repository, "tokenizer.json")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        try:
+            self._tokenizer = _padding_tokenizer(tokenizer, max_tokens)
+            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # Both libraries raise direct subclasses of Exception.
+            raise ModelError(f"{repository}: cannot load {file} and its tokenizer: {error}") from error
         self._inputs = [entry.name for entry in self._session.get_inputs()]
 
     def __call__(self, texts: Sequence[str]) -> Floats:
@@ -35,3 +43,50 @@ class OnnxEncoder:
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
         return unit_rows(np.einsum("btd,bt->bd", states, mask.astype(np.float32)))
+
+
+class TorchEncoder:
+    """Mean-pooled unit vectors from any encoder that transformers knows. Only safetensors are loaded."""
+
+    def __init__(self, repository: str = MULTILINGUAL_MINILM, *, max_tokens: int = 256) -> None:
+        self._torch = require("torch", extra="torch", purpose=f"Running {repository}")
+        transformers = require("transformers", extra="torch", purpose=f"Running {repository}")
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            self._model = transformers.AutoModel.from_pretrained(
+                repository, use_safetensors=True, trust_remote_code=False, dtype="float32"
+            ).eval()
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(repository, trust_remote_code=False)
+        except (OSError, ValueError) as error:
+            raise ModelError(f"{repository}: cannot load the encoder: {error}") from error
+        self._max_tokens = max_tokens
+
+    def __call__(self, texts: Sequence[str]) -> Floats:
+        ids = self._tokenizer(list(texts), truncation=True, max_length=self._max_tokens)["input_ids"]
+        lengths = np.array([len(row) for row in ids])
+        vectors = np.empty((len(ids), self._model.config.hidden_size), np.float32)
+        # Texts of one length run together, so no time goes on padding.
+        for length in np.unique(lengths):
+            rows = np.flatnonzero(lengths == length)
+            with self._torch.inference_mode():
+                states = self._model(input_ids=self._torch.tensor([ids[row] for row in rows]))[0]
+            vectors[rows] = states.mean(dim=1).numpy()
+        return unit_rows(vectors)
+
+
+def _padding_tokenizer(path: Path, max_tokens: int) -> Any:
+    """Works with tokenizers 1.x and with 0.23, which transformers requires: their setters differ."""
+    import tokenizers
+
+    truncation = {"direction": "Right", "max_length": max_tokens, "strategy": "LongestFirst", "stride": 0}
+    padding = {
+        "direction": "Right",
+        "strategy": "BatchLongest",
+        "pad_id": 0,
+        "pad_type_id": 0,
+        "pad_token": "",
+    }
+    settings = json.loads(path.read_bytes()) | {"truncation": truncation, "padding": padding}
+    tokenizer = tokenizers.Tokenizer.from_str(json.dumps(settings))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer

@@ -6,15 +6,18 @@ from newsecho.errors import ModelError
 
 
 def hub_file(repository: str, filename: str) -> Path:
-    """The hub's file, from the local cache when it is there."""
+    """The hub's file, from the local cache when it is there. A local folder may stand for a repository."""
+    if (Path(repository) / filename).is_file():
+        return Path(repository) / filename
+
     import huggingface_hub
     from huggingface_hub.errors import LocalEntryNotFoundError
 
-    cached = huggingface_hub.try_to_load_from_cache(repository, filename)
-    if isinstance(cached, str):
-        return Path(cached)
     try:
-        return Path(huggingface_hub.hf_hub_download(repository, filename))
+        cached = huggingface_hub.try_to_load_from_cache(repository, filename)
+        return Path(
+            cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(repository, filename)
+        )
     except Exception as error:  # The client lets its HTTP library's errors through beside its own.
         cause = "the hub cannot be reached" if isinstance(error, LocalEntryNotFoundError) else error
         raise ModelError(
