@@ -1,1 +1,42 @@
 """Match social posts to the news articles they are about."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from newsecho.errors import NewsechoError
+    from newsecho.matcher import Matcher
+    from newsecho.matching.batches import Reason
+    from newsecho.matching.settings import Settings
+    from newsecho.records import Article, Match, Post, Retraction
+    from newsecho.text_distance import distance
+    from newsecho.vectors.loading import load_model
+
+__all__ = [
+    "Article",
+    "Match",
+    "Matcher",
+    "NewsechoError",
+    "Post",
+    "Reason",
+    "Retraction",
+    "Settings",
+    "distance",
+    "load_model",
+]
+
+# Imported on first use: the numerical libraries take a second, which a program that needs only records is spared.
+_MODULES = {
+    "Matcher": "matcher",
+    "NewsechoError": "errors",
+    "Reason": "matching.batches",
+    "Settings": "matching.settings",
+    "distance": "text_distance",
+    "load_model": "vectors.loading",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'newsecho' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"newsecho.{_MODULES.get(name, 'records')}"), name)

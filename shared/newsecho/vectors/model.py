@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from newsecho.arrays import Flags, Floats, Longs, unit_rows
+from newsecho.arrays import Flags, Floats, Longs, nonzero_rows, unit_rows
 from newsecho.errors import ModelError
 from newsecho.vectors.cache import cached_file
 from newsecho.vectors.fasttext_file import FastTextFile
@@ -39,6 +39,9 @@ class Model:
         self._attested = np.zeros(_TRIGRAM_BUCKETS, np.bool_)
         self._attested[_trigrams(file.words[:_TABLE_WORDS])[0]] = True
         self.table = self._map_table()
+        # A file can list a word with a vector of zeros or NaN. The last entry answers for row -1.
+        self._in_table = np.zeros(len(file.words) + 1, np.bool_)
+        self._in_table[: len(self.table)] = nonzero_rows(self.table)
 
     def rows(self, words: Sequence[str]) -> Longs:
         """Each word's place in the vocabulary, or -1."""
@@ -46,10 +49,10 @@ class Model:
 
     def surprisal(self, rows: Longs) -> Floats:
         """Minus the log of each word's general frequency."""
-        return self._surprisal[rows]
+        return np.take(self._surprisal, rows)
 
     def in_table(self, rows: Longs) -> Flags:
-        return (rows >= 0) & (rows < len(self.table))
+        return np.take(self._in_table, rows)
 
     def vectors(self, words: Sequence[str]) -> Floats:
         """One row for each word. Unseen words are composed from their n-grams each time, and never kept."""

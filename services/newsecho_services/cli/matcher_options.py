@@ -1,0 +1,116 @@
+"""The options of every command that matches."""
+
+import functools
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from newsecho.errors import InputError
+from newsecho.matching.settings import MAX_TOP, Settings
+from newsecho_services.cli.terminal import complain, show_progress
+
+if TYPE_CHECKING:
+    from newsecho.matching.setup import Setup
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+class Duration(click.ParamType[timedelta | None]):
+    """Such as `90m`, `48h` or `7d`; and `none`, where that is allowed."""
+
+    name = "duration"
+
+    def __init__(self, *, allow_none: bool = False) -> None:
+        self._allow_none = allow_none
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> timedelta | None:
+        if isinstance(value, timedelta):
+            return value
+        if self._allow_none and value.lower() == "none":
+            return None
+        found = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([smhdw])", value.strip().lower())
+        if not found:
+            self.fail(f"{value!r} is not a number and a unit (s, m, h, d or w), such as 48h.", param, ctx)
+        return timedelta(**{_UNITS[found[2]]: float(found[1])})
+
+
+def _option(name: str, **attributes: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    variable = f"NEWSECHO_{name.upper().replace('-', '_')}"
+    return click.option(f"--{name}", envvar=variable, show_envvar=True, show_default=True, **attributes)
+
+
+model_option = _option(
+    "model",
+    default="default",
+    metavar="NAME_OR_PATH",
+    help="default, multilingual, a fastText .bin, a .vec or word2vec file, or a hub repository.",
+)
+weights_option = _option(
+    "weights", type=click.Choice(["idf", "tf"]), default="idf", help="Word weights in WMD."
+)
+window_option = _option(
+    "window",
+    type=Duration(allow_none=True),
+    default="48h",
+    help="How long after publication an article can be matched; none ignores times.",
+)
+_OPTIONS = (
+    _option(
+        "min-score",
+        type=click.FloatRange(0, 1),
+        metavar="P",
+        help="The least probability of a match; 0 gives every post's best candidate. [default: calibrated]",
+    ),
+    _option("top", type=click.IntRange(1, MAX_TOP), default=1, metavar="K", help="Matches for each post."),
+    window_option,
+    _option(
+        "rank", type=click.Choice(["score", "wmd"]), default="score", help="The fitted score, or WMD alone."
+    ),
+    weights_option,
+    _option("verify", is_flag=True, help="Rescore the posts in doubt with a sentence encoder."),
+    _option("include-text", is_flag=True, help="Carry each post's text in its matches."),
+    model_option,
+    _option(
+        "calibration",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="A file from `newsecho calibrate`.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class MatcherOptions:
+    model: str
+    calibration: Path | None
+    settings: Settings
+
+    def load(self) -> "Setup":
+        from newsecho.matching.setup import Setup
+
+        setup = Setup.load(self.model, self.settings, self.calibration, show_progress)
+        if self.calibration is None and setup.calibration.model_name != setup.model.name:
+            complain(
+                f"Note: scores were fitted for the default model. `newsecho calibrate` fits {self.model}."
+            )
+        return setup
+
+
+def matcher_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options, and hands them to the command as its one parameter `matching`."""
+
+    @functools.wraps(command)
+    def gather(*, model: str, calibration: Path | None, **others: Any) -> None:
+        try:
+            settings = Settings(**{field.name: others.pop(field.name) for field in fields(Settings)})
+        except InputError as error:
+            raise click.UsageError(str(error)) from error
+        command(matching=MatcherOptions(model, calibration, settings), **others)
+
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), gather)

@@ -1,0 +1,71 @@
+"""The stages chained in one process."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from newsecho.matching.batches import Decisions
+from newsecho.matching.ledger import Ledger
+from newsecho.matching.settings import Settings
+from newsecho.matching.setup import Setup
+from newsecho.matching.tokenize import Tokenize
+from newsecho.records import Article, Match, Post, Retraction
+from newsecho.vectors.loading import DEFAULT_MODEL
+from newsecho.vectors.model import Model
+from newsecho.window.indexer import Indexer
+from newsecho.window.window import Window
+
+_Item = TypeVar("_Item")
+
+_POSTS_A_BATCH = 4096
+_ARTICLES_A_BATCH = 512
+
+
+class Matcher:
+    """Holds news and says which article each post is about. Use it from one thread at a time.
+
+    Articles are held for ever, or for `keep` of event time if that is given.
+    """
+
+    def __init__(
+        self,
+        model: str | Path | Model | Setup = DEFAULT_MODEL,
+        settings: Settings | None = None,
+        *,
+        calibration: str | Path | None = None,
+        keep: timedelta | None = None,
+    ) -> None:
+        self.setup = model if isinstance(model, Setup) else Setup.load(model, settings, calibration)
+        self.window = Window(self.setup.model)
+        self.indexer = Indexer(keep)
+        self.tokenize = Tokenize()
+        self.embed = self.setup.embed()
+        self.prefilter = self.setup.prefilter(self.window)
+        self.score = self.setup.score()
+        self.ledger = Ledger()
+
+    def add_news(self, articles: Iterable[Article], now: datetime | None = None) -> None:
+        """Add, edit or delete articles. Given `now`, one with no date or a future one takes that time."""
+        for batch in _batched(articles, _ARTICLES_A_BATCH):
+            self.window.apply(self.indexer(batch, now))
+
+    def match(self, posts: Iterable[Post]) -> list[Match | Retraction]:
+        """The posts' matches, and retractions of earlier ones that an edit or a deletion undoes."""
+        batches = _batched(posts, _POSTS_A_BATCH)
+        return [record for batch in batches for record in self.ledger(self.decide(batch)).records]
+
+    def match_text(self, text: str) -> list[Match]:
+        """The matches of one text, against articles of any date. Nothing is remembered."""
+        return self.decide([Post("", text)]).matches.get(0, [])
+
+    def decide(self, posts: Sequence[Post]) -> Decisions:
+        """Each post's matches, or the reason that it has none. Nothing is remembered."""
+        return self.score(self.prefilter(self.embed(self.tokenize(posts))))
+
+
+def _batched(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch

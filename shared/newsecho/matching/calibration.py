@@ -1,0 +1,121 @@
+"""The fitted weights that turn features into a probability, and the file that holds them."""
+
+import math
+from importlib import resources
+from pathlib import Path
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from newsecho.arrays import Doubles
+from newsecho.errors import ModelError
+from newsecho.matching.features import FEATURES
+from newsecho.matching.settings import Settings, Weighting
+from newsecho.vectors.cache import write_atomically
+from newsecho.vectors.model import Model
+
+FORMAT_VERSION = 1
+
+
+class Linear(msgspec.Struct, frozen=True):
+    """Log-odds as a weighted sum. A feature that is not named weighs 0."""
+
+    intercept: float
+    weights: dict[str, float]
+
+    def vector(self, features: tuple[str, ...]) -> Doubles:
+        return np.array([self.weights.get(name, 0.0) for name in features])
+
+
+class Ranking(msgspec.Struct, frozen=True):
+    """One way to score a pair, and the least probability that counts as a match under it."""
+
+    model: Linear
+    threshold: float
+
+
+class Calibration(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = FORMAT_VERSION
+    # The fingerprint and the name of the word vectors that it was fitted with.
+    model: str
+    model_name: str
+    unit_vectors: bool
+    weights: Weighting
+    score: Ranking
+    wmd: Ranking
+
+    @classmethod
+    def load(cls, path: Path, model: Model, weights: Weighting) -> Self:
+        """A user's calibration, which holds only for the model and weights that it was fitted with."""
+        calibration = cls._decode(path.read_bytes(), str(path), model, weights)
+        if calibration.model != model.fingerprint:
+            raise ModelError(
+                f"{path} was fitted with model {calibration.model} ({calibration.model_name}), but this is "
+                f"{model.fingerprint} ({model.name}). Use that model, or run `newsecho calibrate` again."
+            )
+        return calibration
+
+    @classmethod
+    def shipped(cls, model: Model, weights: Weighting) -> Self:
+        """The weights fitted for a built-in model, which goes by name: its bytes vary with the CPU that built it.
+
+        Any other model gets the default model's.
+        """
+        files = {file.name: file for file in (resources.files(__package__) / "weights").iterdir()}
+        file = files.get(f"{model.name}-{weights}.json", files[f"default-{weights}.json"])
+        return cls._decode(file.read_bytes(), "The shipped calibration", model, weights)
+
+    def save(self, path: Path) -> None:
+        text = msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+        write_atomically(path, lambda partial: partial.write_bytes(text))
+
+    def ranking(self, settings: Settings) -> Ranking:
+        """The ranking that the settings ask for, with their threshold if they name one."""
+        ranking = self.wmd if settings.rank == "wmd" else self.score
+        return ranking if settings.min_score is None else Ranking(ranking.model, settings.min_score)
+
+    @classmethod
+    def _decode(cls, text: bytes, place: str, model: Model, weights: Weighting) -> Self:
+        try:
+            version = msgspec.json.decode(text, type=_Versioned).version
+            if version != FORMAT_VERSION:
+                raise ModelError(
+                    f"{place} has format {version}; this newsecho reads format {FORMAT_VERSION}."
+                )
+            calibration = msgspec.json.decode(text, type=cls)
+        except msgspec.DecodeError as error:
+            raise ModelError(f"{place} is not a calibration file: {error}.") from error
+        calibration._check(place, model, weights)
+        return calibration
+
+    def _check(self, place: str, model: Model, weights: Weighting) -> None:
+        if self.unit_vectors != model.unit:
+            kinds = {True: "unit", False: "unnormalised"}
+            raise ModelError(
+                f"{place} was fitted on {kinds[self.unit_vectors]} vectors, but the model's are {kinds[model.unit]}."
+            )
+        if self.weights != weights:
+            raise ModelError(f"{place} was fitted with --weights {self.weights}, not {weights}.")
+        for ranking in (self.score, self.wmd):
+            if unknown := ranking.model.weights.keys() - set(FEATURES):
+                raise ModelError(f"{place} weighs unknown features: {', '.join(sorted(unknown))}.")
+            # Otherwise RWMD would not bound the score from above, and skipping a solve could lose a match.
+            if ranking.model.weights.get("wmd", 0) >= 0:
+                raise ModelError(f"{place} must give wmd a negative weight.")
+            if not 0 <= ranking.threshold <= 1:
+                raise ModelError(f"{place} has the threshold {ranking.threshold}, which is no probability.")
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def log_odds(probability: float) -> float:
+    if probability <= 0 or probability >= 1:
+        return math.copysign(math.inf, probability - 0.5)
+    return math.log(probability / (1 - probability))
+
+
+def probability(log_odds: float) -> float:
+    return 1 / (1 + math.exp(min(-log_odds, 700)))

@@ -1,0 +1,38 @@
+"""The `embed` stage."""
+
+import numpy as np
+
+from newsecho.arrays import nonzero_rows
+from newsecho.matching.batches import EmbeddedPosts, TokenizedPosts
+from newsecho.rarity import general_idf
+from newsecho.text.terms import term_of
+from newsecho.vectors.model import Model
+
+
+class Embed:
+    """Gives each word its vector. Only those that the model's shared table lacks travel with the batch."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def __call__(self, batch: TokenizedPosts) -> EmbeddedPosts:
+        model = self._model
+        rows = model.rows(batch.words)
+        idf = general_idf(model.surprisal(rows))
+        others = np.flatnonzero(~model.in_table(rows))
+        composed = model.vectors([batch.words[place] for place in others.tolist()])
+        known = nonzero_rows(composed)
+        rows[others] = np.where(known, len(model.table) + np.cumsum(known) - 1, -1)
+        return EmbeddedPosts(
+            batch.posts,
+            batch.words,
+            batch.tokens,
+            batch.offsets,
+            batch.links,
+            model=model.fingerprint,
+            terms=list(map(term_of, batch.words)),
+            general_idf=idf,
+            rows=rows,
+            composed=composed[known],
+            alignments={},
+        )

@@ -1,0 +1,56 @@
+"""The distance between two texts."""
+
+from collections import Counter
+
+import msgspec
+import numpy as np
+
+from newsecho.arrays import Floats, nonzero_rows
+from newsecho.errors import InputError
+from newsecho.matching.settings import Weighting
+from newsecho.rarity import general_idf
+from newsecho.records import WordPair
+from newsecho.text.tokenizer import Tokenizer
+from newsecho.transport import Cloud, heaviest_pairs, relaxed_wmd, solve, word_costs
+from newsecho.vectors.model import Model
+
+# Time grows with the cube of this, and memory with its square.
+MAX_DISTINCT_WORDS = 3000
+
+_tokenize = Tokenizer()
+
+
+class Distance(msgspec.Struct, frozen=True):
+    wmd: float
+    rwmd: float
+    plan: tuple[WordPair, ...]
+    # Words left out because the model has no vector for them.
+    dropped: tuple[str, ...]
+
+
+def distance(first: str, second: str, model: Model, weights: Weighting = "idf") -> Distance:
+    """Exact WMD, its lower bound and the plan. With no window at hand, IDF comes from general frequency."""
+    left, left_vectors, left_dropped = _embed(first, "first", model, weights)
+    right, right_vectors, right_dropped = _embed(second, "second", model, weights)
+    costs = word_costs(left_vectors, right_vectors)
+    wmd, plan = solve(left.weights, right.weights, costs)
+    rwmd = min(relaxed_wmd(left.weights, right.weights, costs), wmd)
+    return Distance(wmd, rwmd, heaviest_pairs(left, right, costs, plan), (*left_dropped, *right_dropped))
+
+
+def _embed(text: str, which: str, model: Model, weighting: Weighting) -> tuple[Cloud, Floats, list[str]]:
+    counts = Counter(_tokenize(text))
+    if len(counts) > MAX_DISTINCT_WORDS:
+        raise InputError(
+            f"The {which} text has {len(counts):,} distinct words; the limit is {MAX_DISTINCT_WORDS:,}."
+        )
+    vectors = model.vectors(list(counts))
+    known = nonzero_rows(vectors)
+    words = [word for word, has_vector in zip(counts, known, strict=True) if has_vector]
+    if not words:
+        cause = "the model knows none of its words" if counts else "it has only stop words, links or symbols"
+        raise InputError(f"The {which} text has nothing to compare: {cause}.")
+    weights = np.array([counts[word] for word in words], np.float64)
+    if weighting == "idf":
+        weights *= general_idf(model.surprisal(model.rows(words)))
+    return Cloud(words, weights / weights.sum()), vectors[known], sorted(counts.keys() - set(words))

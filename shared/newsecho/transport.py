@@ -1,0 +1,98 @@
+"""Word Mover's Distance and its relaxed lower bound.
+
+WMD(a, b) = min over plans T >= 0 of sum(T * costs), where T's rows sum to a and its columns to b.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from ot.lp.emd_wrap import emd_c
+
+from newsecho.arrays import Doubles, Floats, Longs, hot_kernel, kernel
+from newsecho.errors import SolveError
+from newsecho.records import WordPair
+
+MAX_STEPS = 1_000_000
+_OPTIMAL = 1
+# Flows below this are the solver's rounding.
+_LEAST_MASS = 1e-9
+
+
+class Cloud(NamedTuple):
+    """Distinct words, and weights that sum to 1."""
+
+    words: list[str]
+    weights: Doubles
+
+
+@hot_kernel
+def fill_costs(costs: Floats, left: Floats, left_rows: Longs, right: Floats, right_rows: Longs) -> None:
+    """Euclidean distances between chosen rows. Taken from differences, so a word is exactly 0 from itself."""
+    last_left, last_right = len(left_rows) - 1, len(right_rows) - 1
+    # Two rows by two halves the loads. At an odd end a row is simply done twice.
+    for j in range(0, len(right_rows), 2):
+        next_j = min(j + 1, last_right)
+        c, d = right[right_rows[j]], right[right_rows[next_j]]
+        for i in range(0, len(left_rows), 2):
+            next_i = min(i + 1, last_left)
+            a, b = left[left_rows[i]], left[left_rows[next_i]]
+            ac = ad = bc = bd = np.float32(0)
+            for axis in range(len(a)):
+                ac += (a[axis] - c[axis]) * (a[axis] - c[axis])
+                ad += (a[axis] - d[axis]) * (a[axis] - d[axis])
+                bc += (b[axis] - c[axis]) * (b[axis] - c[axis])
+                bd += (b[axis] - d[axis]) * (b[axis] - d[axis])
+            costs[i, j], costs[i, next_j] = np.sqrt(ac), np.sqrt(ad)
+            costs[next_i, j], costs[next_i, next_j] = np.sqrt(bc), np.sqrt(bd)
+
+
+def word_costs(left: Floats, right: Floats) -> Floats:
+    costs = np.empty((len(left), len(right)), np.float32)
+    fill_costs(costs, left, np.arange(len(left)), right, np.arange(len(right)))
+    return costs
+
+
+@kernel
+def nearest_costs(costs: Floats) -> tuple[Floats, Floats]:
+    """Each word's cost to its nearest partner on the other side."""
+    left = np.full(costs.shape[0], np.inf, np.float32)
+    right = np.full(costs.shape[1], np.inf, np.float32)
+    for i in range(len(left)):
+        for j in range(len(right)):
+            left[i] = min(left[i], costs[i, j])
+            right[j] = min(right[j], costs[i, j])
+    return left, right
+
+
+def relaxed_wmd(left: Doubles, right: Doubles, costs: Floats) -> float:
+    """RWMD: each word goes wholly to its nearest partner. The costlier direction is a lower bound on WMD."""
+    from_left, from_right = nearest_costs(costs)
+    return max(float(left @ from_left), float(right @ from_right))
+
+
+def solve(left: Doubles, right: Doubles, costs: Floats) -> tuple[float, Doubles]:
+    """WMD and its plan. Raises SolveError where POT would warn and return a number, often 0."""
+    # POT's compiled solver is called directly: `ot.emd` spends longer on its checks than a solve takes.
+    left, right = np.array(left, np.float64), np.array(right, np.float64)
+    plan, wmd, _, _, outcome = emd_c(left, right, costs.astype(np.float64), MAX_STEPS, 1)
+    if outcome != _OPTIMAL or not np.isfinite(wmd) or not abs(plan.sum() - 1) < 1e-6:
+        raise SolveError(f"The transport solver found no optimum for {len(left)} by {len(right)} words.")
+    return wmd, plan
+
+
+def heaviest_pairs(
+    left: Cloud, right: Cloud, costs: Floats, plan: Doubles, limit: int | None = None
+) -> tuple[WordPair, ...]:
+    """The plan's moves, the heaviest first."""
+    rows, columns, masses, move_costs = _moves(costs, plan)
+    moves = zip(*(part[:limit].tolist() for part in (rows, columns, masses, move_costs)), strict=True)
+    return tuple([WordPair(left.words[i], right.words[j], mass, cost) for i, j, mass, cost in moves])
+
+
+@kernel
+def _moves(costs: Floats, plan: Doubles) -> tuple[Longs, Longs, Doubles, Doubles]:
+    masses = plan.ravel()
+    cells = np.flatnonzero(masses > _LEAST_MASS)
+    cells = cells[np.argsort(-masses[cells], kind="mergesort")]
+    cell_costs = costs.ravel()[cells].astype(np.float64)
+    return cells // plan.shape[1], cells % plan.shape[1], np.round(masses[cells], 8), np.round(cell_costs, 6)

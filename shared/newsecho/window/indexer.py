@@ -1,0 +1,101 @@
+"""The `index` stage: the only writer of the window's log."""
+
+import heapq
+import math
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from newsecho.records import Article, epoch_seconds
+from newsecho.text.tokenizer import Tokenizer
+from newsecho.window.log import Entry, Removal, Upsert
+from newsecho.window.stories import Stories
+
+MAX_ARTICLE_WORDS = 10_000
+_OPENING_CHARACTERS = 600
+# The clock is the time of the fifth-newest article, so a few wrong dates cannot empty the window.
+_CLOCK_RANK = 5
+# Expiry waits until the clock has moved this share of the time kept, and so comes in batches.
+_EXPIRY_STEP = 0.002
+_TOLERATED_SKEW = timedelta(hours=2)
+
+
+class Indexer:
+    """Tokenizes articles, gives each its story, and expires them by event time.
+
+    `keep` is how long an article stays: the window plus the backlog of posts. None keeps all.
+    """
+
+    def __init__(self, keep: timedelta | None = None) -> None:
+        self._keep = keep.total_seconds() if keep is not None else math.inf
+        self._tokenize = Tokenizer()
+        self._stories = Stories()
+        self._published: dict[str, float] = {}
+        self._newest: list[tuple[float, str]] = []
+        self._swept_until = -math.inf
+
+    def __len__(self) -> int:
+        return len(self._published)
+
+    def __call__(self, articles: Iterable[Article], now: datetime | None = None) -> list[Entry]:
+        """The log entries for these articles, and for the expiries they cause.
+
+        In a stream, pass `now`: an article with no date or a future one then takes its arrival time.
+        """
+        entries: list[Entry] = []
+        for article in articles:
+            if not article.deleted:
+                entries.append(self._upsert(self._dated(article, now) if now else article))
+            elif article.id in self._published:
+                entries.append(self._remove(Removal(article.id)))
+        return entries + self._expire(epoch_seconds(now) if now else math.inf)
+
+    def restore(self, entries: Iterable[Entry]) -> None:
+        """Take up the state of the indexer that wrote these entries."""
+        for entry in entries:
+            if isinstance(entry, Upsert):
+                self._hold(entry.article, entry.words.split(), entry.story_id)
+            elif entry.id in self._published:
+                self._remove(entry)
+
+    def _dated(self, article: Article, now: datetime) -> Article:
+        if epoch_seconds(article.published) <= epoch_seconds(now + _TOLERATED_SKEW):
+            return article
+        first_seen = self._published.get(article.id, math.nan)
+        arrival = now if math.isnan(first_seen) else datetime.fromtimestamp(first_seen, UTC)
+        return msgspec.structs.replace(article, published=arrival)
+
+    def _upsert(self, article: Article) -> Upsert:
+        title = self._tokenize(article.title)[:MAX_ARTICLE_WORDS]
+        # Many feeds repeat the headline as the first line of the text.
+        body = article.text.removeprefix(f"{article.title}\n").lstrip()
+        words = (title + self._tokenize(body))[:MAX_ARTICLE_WORDS]
+        opening = msgspec.structs.replace(article, text=body[:_OPENING_CHARACTERS])
+        return Upsert(opening, self._hold(article, words), " ".join(words), len(title))
+
+    def _hold(self, article: Article, words: list[str], story_id: str | None = None) -> str:
+        published = self._published[article.id] = epoch_seconds(article.published)
+        if not math.isnan(published):
+            others = [pair for pair in self._newest if pair[1] != article.id]
+            self._newest = heapq.nlargest(_CLOCK_RANK, [*others, (published, article.id)])
+        # An article that arrives already too old must not wait for the clock to move.
+        if published < self._swept_until:
+            self._swept_until = -math.inf
+        return self._stories.assign(article.id, words, story_id)
+
+    def _remove(self, removal: Removal) -> Removal:
+        del self._published[removal.id]
+        self._newest = [pair for pair in self._newest if pair[1] != removal.id]
+        self._stories.remove(removal.id)
+        return removal
+
+    def _expire(self, now: float) -> list[Entry]:
+        if math.isinf(self._keep) or len(self._newest) < _CLOCK_RANK:
+            return []
+        horizon = min(self._newest[-1][0], now) - self._keep
+        if horizon <= self._swept_until + _EXPIRY_STEP * self._keep:
+            return []
+        self._swept_until = horizon
+        old = [Removal(id_, published) for id_, published in self._published.items() if published < horizon]
+        return [self._remove(removal) for removal in old]

@@ -1,0 +1,120 @@
+"""Each article's lead (title and opening) as word vectors, and the mean vector of its text."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from newsecho.arrays import Flags, Floats, Ints, Longs, grown, kernel, nonzero_rows, offsets_of, unit_rows
+from newsecho.rarity import general_idf
+from newsecho.text.terms import term_of
+from newsecho.vectors.model import Model
+from newsecho.window.ragged import Ragged, Rows
+from newsecho.window.vocabulary import Vocabulary
+
+# Against a whole article, WMD mostly measures what the post leaves out.
+LEAD_WORDS = 40
+_MEAN_WORDS = 120
+# A word's share of the mean halves at this position.
+_MEAN_HALF_LIFE = 20.0
+# An entry of a lead is a word's number, its count, and in the lowest bit whether the title has it.
+WORD_SHIFT = 8
+ONE_MORE = 2
+
+
+class LeadArrays(NamedTuple):
+    """The leads as kernels read them. All but `entries` and `means` have a row for each word."""
+
+    entries: Rows
+    means: Floats
+    vectors: Floats
+    general_idf: Floats
+    terms: Longs
+
+
+class Leads:
+    """Nothing here depends on the window's statistics, so an article is stored once and never revised."""
+
+    def __init__(self, model: Model) -> None:
+        self.vocabulary = Vocabulary()
+        self.means = np.zeros((0, model.dim), np.float32)
+        self._model = model
+        self._entries = Ragged()
+        self._vectors = np.zeros((0, model.dim), np.float32)
+        self._general_idf = np.zeros(0, np.float32)
+        self._terms = np.zeros(0, np.int64)
+
+    def arrays(self) -> LeadArrays:
+        return LeadArrays(self._entries.rows, self.means, self._vectors, self._general_idf, self._terms)
+
+    def add(
+        self,
+        slots: Longs,
+        texts: Sequence[list[str]],
+        title_lengths: list[int],
+        terms: Vocabulary,
+        slot_count: int,
+    ) -> None:
+        openings = [text[:_MEAN_WORDS] for text in texts]
+        batch = Vocabulary()
+        tokens, _ = batch.acquire(list(chain.from_iterable(openings)))
+        vectors = self._model.vectors(batch.names)
+        idf = general_idf(self._model.surprisal(self._model.rows(batch.names)))
+        offsets = offsets_of(openings)
+        self.means = grown(self.means, slot_count)
+        self.means[slots] = unit_rows(_sum_vectors(tokens, offsets, vectors, idf))
+
+        owners, words, marks = _pick_leads(
+            tokens, offsets, np.array(title_lengths, np.int64), nonzero_rows(vectors)
+        )
+        numbers, new = self.vocabulary.acquire([batch.names[word] for word in words.tolist()])
+        self._entries.append(slots[owners], (numbers << WORD_SHIFT | marks).astype(np.int32), slot_count)
+        new_words = [self.vocabulary.names[number] for number in new]
+        self._make_room(len(self.vocabulary.names))
+        self._vectors[new], self._general_idf[new] = (
+            vectors[batch.find(new_words)],
+            idf[batch.find(new_words)],
+        )
+        self._terms[new] = terms.find(list(map(term_of, new_words)))
+
+    def remove(self, slots: Longs) -> None:
+        self.vocabulary.release(self._entries.take(slots) >> WORD_SHIFT)
+
+    def _make_room(self, word_count: int) -> None:
+        self._vectors = grown(self._vectors, word_count)
+        self._general_idf = grown(self._general_idf, word_count)
+        self._terms = grown(self._terms, word_count)
+
+
+@kernel
+def _sum_vectors(tokens: Longs, offsets: Longs, vectors: Floats, idf: Floats) -> Floats:
+    sums = np.zeros((len(offsets) - 1, vectors.shape[1]), np.float32)
+    for text, total in enumerate(sums):
+        for position, word in enumerate(tokens[offsets[text] : offsets[text + 1]]):
+            weight, vector = np.float32(idf[word] / (1 + position / _MEAN_HALF_LIFE)), vectors[word]
+            for axis in range(len(total)):
+                total[axis] += weight * vector[axis]
+    return sums
+
+
+@kernel
+def _pick_leads(
+    tokens: Longs, offsets: Longs, title_lengths: Longs, known: Flags
+) -> tuple[Longs, Longs, Ints]:
+    """The distinct words with vectors in each lead: whose they are, which they are, and their marks."""
+    owners, words = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
+    marks = np.empty(len(tokens), np.int32)
+    place_of = np.full(len(known), -1, np.int64)
+    count = 0
+    for text in range(len(title_lengths)):
+        first = count
+        for position, word in enumerate(tokens[offsets[text] : offsets[text + 1]][:LEAD_WORDS]):
+            if place_of[word] >= first:
+                marks[place_of[word]] += ONE_MORE
+            elif known[word]:
+                owners[count], words[count] = text, word
+                marks[count] = ONE_MORE + (position < title_lengths[text])
+                place_of[word] = count
+                count += 1
+    return owners[:count], words[:count], marks[:count]

@@ -1,0 +1,35 @@
+"""Mean vectors as bit strings, searched by Hamming distance with FAISS.
+
+Signs need no training and distances are whole numbers, so an answer depends neither on what the window once
+held nor on the size of the batch. A slot is overwritten in place, so nothing is ever removed from an index.
+"""
+
+import faiss
+import numpy as np
+
+from newsecho.arrays import Bytes, Floats, Ints, Longs, grown
+
+# FAISS has its quickest loops for codes of 32 bytes.
+_BITS = 256
+
+
+class Sketches:
+    def __init__(self, dim: int) -> None:
+        self._codes = np.zeros((0, _BITS // 8), np.uint8)
+        self._count = 0
+        self._axes = np.arange(_BITS) % dim
+
+    def add(self, slots: Longs, means: Floats, slot_count: int) -> None:
+        self._codes = grown(self._codes, slot_count)
+        self._codes[slots] = self.encode(means)
+        self._count = slot_count
+
+    def encode(self, means: Floats) -> Bytes:
+        return np.packbits((means > 0)[:, self._axes], axis=1)
+
+    def nearest(self, codes: Bytes, count: int, among: Longs) -> tuple[Ints, Longs]:
+        """For each code, the distances and slots of the nearest `count` of the slots `among`, nearest first."""
+        held = self._codes[: self._count] if len(among) == self._count else self._codes[among]
+        # Never more than there are, or FAISS pads with -1.
+        distances, places = faiss.knn_hamming(np.ascontiguousarray(codes), held, min(count, len(among)))
+        return distances, among[places]

@@ -1,0 +1,100 @@
+"""Grouping wire copies and near-identical coverage into stories."""
+
+import zlib
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from newsecho.arrays import Longs, kernel
+from newsecho.records import stable_id
+from newsecho.text.memo import Memo
+
+_OPENING_WORDS = 150
+_SUBJECT_WORDS = 60
+# In a text this short, a headline with or without a summary, any word may be the subject.
+_SHORT_TEXT = 40
+_BEACONS = 6
+_COMPARED_A_BEACON = 3
+# The share of the shorter opening's word pairs that the other must have, and of the longer's.
+_LEAST_OF_SHORTER, _LEAST_OF_LONGER = 0.6, 0.15
+
+_hash_of = Memo(lambda word: zlib.crc32(word.encode(errors="replace"))).__getitem__
+
+
+class _Print(NamedTuple):
+    """An article as sorted hashes."""
+
+    story_id: str
+    pairs: Longs
+    words: Longs
+    subject: Longs
+
+
+class Stories:
+    """Gives an article the story of a held article that it copies, or a new one. Stories never merge."""
+
+    def __init__(self) -> None:
+        self._prints: dict[str, _Print] = {}
+        # Copies share most word pairs, so they very likely share one of their smallest pair hashes.
+        self._by_beacon: dict[int, list[str]] = {}
+
+    def assign(self, article_id: str, words: list[str], story_id: str | None = None) -> str:
+        """The article's story: `story_id` if given, and for an edit the one it already has."""
+        new = _take_print(words)
+        if article_id in self._prints:
+            story_id = story_id or self._prints[article_id].story_id
+            self.remove(article_id)
+        beacons = new.pairs[:_BEACONS].tolist()
+        story_id = story_id or self._story_of_copy(new, beacons) or stable_id("story", article_id)
+        self._prints[article_id] = new._replace(story_id=story_id)
+        for beacon in beacons:
+            self._by_beacon.setdefault(beacon, []).append(article_id)
+        return story_id
+
+    def remove(self, article_id: str) -> None:
+        for beacon in self._prints.pop(article_id).pairs[:_BEACONS].tolist():
+            self._by_beacon[beacon].remove(article_id)
+            if not self._by_beacon[beacon]:
+                del self._by_beacon[beacon]
+
+    def _story_of_copy(self, new: _Print, beacons: list[int]) -> str | None:
+        holders = (self._by_beacon.get(beacon, [])[-_COMPARED_A_BEACON:] for beacon in beacons)
+        for article_id in dict.fromkeys(holder for some in holders for holder in some):
+            if _same_story(new, self._prints[article_id]):
+                return self._prints[article_id].story_id
+        return None
+
+
+def _take_print(words: list[str]) -> _Print:
+    hashes = np.fromiter(map(_hash_of, words), np.int64, len(words))
+    opening = hashes[:_OPENING_WORDS]
+    pairs = (opening[:-1] * 31 + opening[1:]) * 2654435761 % 4294967291
+    counts = Counter(words[:_OPENING_WORDS])
+    is_short = len(words) <= _SHORT_TEXT
+    subject = [_hash_of(word) for word in words[:_SUBJECT_WORDS] if is_short or counts[word] > 1]
+    return _Print("", _distinct(pairs), _distinct(hashes), _distinct(np.array(subject, np.int64)))
+
+
+def _same_story(one: _Print, other: _Print) -> bool:
+    shorter, longer = sorted((len(one.pairs), len(other.pairs)))
+    if _shared(one.pairs, other.pairs) < max(_LEAST_OF_SHORTER * shorter, _LEAST_OF_LONGER * longer):
+        return False
+    # Two reports can share a template and differ only in the place: each then has a subject the other lacks.
+    return any(_shared(a.subject, b.words) == len(a.subject) for a, b in ((one, other), (other, one)))
+
+
+@kernel
+def _distinct(values: Longs) -> Longs:
+    return np.unique(values)
+
+
+@kernel
+def _shared(one: Longs, other: Longs) -> int:
+    i = j = count = 0
+    while i < len(one) and j < len(other):
+        a, b = one[i], other[j]
+        count += a == b
+        i += a <= b
+        j += b <= a
+    return count

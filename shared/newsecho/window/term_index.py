@@ -1,0 +1,92 @@
+"""The inverted index, each article's terms in order, and how many stories have each term."""
+
+from collections.abc import Collection, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from newsecho.arrays import Ints, Longs, grown, kernel, offsets_of
+from newsecho.text.terms import term_of
+from newsecho.window.ragged import Ragged, Rows, row_of
+from newsecho.window.vocabulary import Vocabulary
+
+# A posting is an article's slot and, in its low bits, the term's count.
+COUNT_BITS = 8
+COUNT_MASK = (1 << COUNT_BITS) - 1
+TITLE_BOOST = 3
+
+
+class Terms(NamedTuple):
+    """The index as kernels read it."""
+
+    postings: Rows
+    sequences: Rows
+    title_lengths: Longs
+    story_counts: Longs
+
+
+class TermIndex:
+    def __init__(self) -> None:
+        self.vocabulary = Vocabulary()
+        self._postings = Ragged()
+        self._sequences = Ragged()
+        self._title_lengths = np.zeros(0, np.int64)
+        self._story_counts = np.zeros(0, np.int64)
+
+    def arrays(self) -> Terms:
+        return Terms(self._postings.rows, self._sequences.rows, self._title_lengths, self._story_counts)
+
+    def add(
+        self, slots: Longs, texts: Sequence[list[str]], title_lengths: list[int], slot_count: int
+    ) -> None:
+        terms, _ = self.vocabulary.acquire(list(map(term_of, chain.from_iterable(texts))))
+        term_count = len(self.vocabulary.names)
+        self._story_counts = grown(self._story_counts, term_count)
+        self._title_lengths = grown(self._title_lengths, slot_count)
+        self._title_lengths[slots] = title_lengths
+        self._sequences.append(
+            np.repeat(slots, np.diff(offsets_of(texts))), terms.astype(np.int32), slot_count
+        )
+        self._postings.append(*_make_postings(self.arrays(), slots), term_count)
+
+    def remove(self, slots: Longs) -> None:
+        terms = self._sequences.take(slots)
+        removed = np.zeros(len(self._title_lengths), np.bool_)
+        removed[slots] = True
+        self._postings.discard(np.flatnonzero(np.bincount(terms)), removed, COUNT_BITS)
+        self.vocabulary.release(terms)
+
+    def count_stories(self, stories: Sequence[Collection[int]], change: int) -> None:
+        """Add `change` once a story to each term it has. Counting articles would make wire copy look common."""
+        slots = np.fromiter(chain.from_iterable(stories), np.int64)
+        _count_stories(self.arrays(), slots, offsets_of(stories), change)
+
+
+@kernel
+def _make_postings(index: Terms, slots: Longs) -> tuple[Longs, Ints]:
+    size = index.sequences.lengths[slots].sum()
+    terms, postings = np.empty(size, np.int64), np.empty(size, np.int32)
+    counts = np.zeros(len(index.story_counts), np.int32)
+    made = 0
+    for slot in slots:
+        sequence = row_of(index.sequences, slot)
+        for position, term in enumerate(sequence):
+            counts[term] += TITLE_BOOST if position < index.title_lengths[slot] else 1
+        for term in sequence:
+            if counts[term]:
+                terms[made], postings[made] = term, slot << COUNT_BITS | min(counts[term], COUNT_MASK)
+                counts[term] = 0
+                made += 1
+    return terms[:made], postings[:made]
+
+
+@kernel
+def _count_stories(index: Terms, slots: Longs, offsets: Longs, change: int) -> None:
+    last_story = np.full(len(index.story_counts), -1, np.int32)
+    for story in range(len(offsets) - 1):
+        for slot in slots[offsets[story] : offsets[story + 1]]:
+            for term in row_of(index.sequences, slot):
+                if last_story[term] != story:
+                    last_story[term] = story
+                    index.story_counts[term] += change

@@ -1,0 +1,50 @@
+"""Small numbers for strings, reused once nothing refers to them."""
+
+from collections.abc import Sequence
+from itertools import repeat
+
+import numpy as np
+
+from newsecho.arrays import Ints, Longs, grown
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self._numbers: dict[str, int] = {}
+        self._references = np.zeros(0, np.int64)
+        self._free: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def find(self, names: Sequence[str]) -> Longs:
+        """Each name's number, or -1."""
+        return np.fromiter(map(self._numbers.get, names, repeat(-1)), np.int64, len(names))
+
+    def acquire(self, names: Sequence[str]) -> tuple[Longs, list[int]]:
+        """Count one reference for each name. Returns their numbers, and those numbers that are new."""
+        numbers = self.find(names)
+        new = []
+        for place in np.flatnonzero(numbers < 0).tolist():
+            if names[place] not in self._numbers:
+                new.append(self._enter(names[place]))
+            numbers[place] = self._numbers[names[place]]
+        self._references = grown(self._references, len(self.names))
+        np.add.at(self._references, numbers, 1)
+        return numbers, new
+
+    def release(self, numbers: Ints | Longs) -> None:
+        np.subtract.at(self._references, numbers, 1)
+        for number in set(numbers[self._references[numbers] == 0].tolist()):
+            del self._numbers[self.names[number]]
+            self.names[number] = ""
+            self._free.append(number)
+
+    def _enter(self, name: str) -> int:
+        if not self._free:
+            self._free.append(len(self.names))
+            self.names.append("")
+        number = self._numbers[name] = self._free.pop()
+        self.names[number] = name
+        return number

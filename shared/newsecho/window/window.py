@@ -1,0 +1,174 @@
+"""The window: articles in slots, with the indexes over them."""
+
+import bisect
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from newsecho.arrays import Doubles, Flags, Longs, grown, hot_kernel, kernel
+from newsecho.records import Article, epoch_seconds
+from newsecho.vectors.model import Model
+from newsecho.window.leads import LeadArrays, Leads
+from newsecho.window.log import Entry, Upsert
+from newsecho.window.pages import Pages
+from newsecho.window.sketches import Sketches
+from newsecho.window.term_index import TermIndex, Terms
+from newsecho.window.vocabulary import Vocabulary
+
+# Entries are folded in groups of this size, which bounds the memory that a long log needs.
+_GROUP = 512
+
+
+class Held(NamedTuple):
+    article: Article
+    story_id: str
+
+
+class Slots(NamedTuple):
+    """What kernels know of each slot."""
+
+    live: Flags
+    # Seconds since 1970, or NaN.
+    published: Doubles
+    stories: Longs
+    # The place of the article's id in sorted order, which breaks ties.
+    ranks: Longs
+
+
+class WindowArrays(NamedTuple):
+    slots: Slots
+    terms: Terms
+    leads: LeadArrays
+    story_count: int
+    mean_length: float
+
+
+@hot_kernel
+def is_eligible(slots: Slots, slot: int, earliest: float, latest: float) -> bool:
+    """Whether the slot holds an article published in that span. NaN, for no time, passes."""
+    return bool(slots.live[slot] and not (slots.published[slot] < earliest or slots.published[slot] > latest))
+
+
+class Window:
+    """A fold over the log. What it answers depends on the articles it holds, never on how they got there."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.terms = TermIndex()
+        self.leads = Leads(model)
+        self.sketches = Sketches(model.dim)
+        self.pages = Pages()
+        # When the newest expired article was published: posts that could match it have come too late.
+        self.expired_through = -math.inf
+        self._held: dict[int, Held] = {}
+        self._ids = Vocabulary()
+        self._sorted_ids: list[str] = []
+        self._stories = Vocabulary()
+        self._members: dict[str, set[int]] = {}
+        self._slots = Slots(np.zeros(0, np.bool_), np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int64))
+        self._arrays: WindowArrays | None = None
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def __getitem__(self, slot: int) -> Held:
+        return self._held[slot]
+
+    def slot_of(self, article_id: str) -> int | None:
+        slot = int(self._ids.find([article_id])[0])
+        return slot if slot >= 0 else None
+
+    def published_span(self) -> tuple[float, float] | None:
+        """When the oldest and the newest dated article were published, in seconds since 1970."""
+        times = self._slots.published[self._slots.live & ~np.isnan(self._slots.published)]
+        return (float(times.min()), float(times.max())) if len(times) else None
+
+    def arrays(self) -> WindowArrays:
+        """The window as kernels read it, valid until the next change."""
+        if self._arrays is None:
+            terms = self.terms.arrays()
+            mean_length = max(int(terms.sequences.lengths.sum()), 1) / max(len(self), 1)
+            self._arrays = WindowArrays(
+                self._slots, terms, self.leads.arrays(), len(self._stories), mean_length
+            )
+        return self._arrays
+
+    def apply(self, entries: Iterable[Entry]) -> None:
+        """Fold entries in. Repeating an entry, or removing an absent article, changes nothing."""
+        last: dict[str, Entry] = {}
+        for entry in entries:
+            last[entry.id] = entry
+            if not isinstance(entry, Upsert) and entry.expired is not None:
+                self.expired_through = max(self.expired_through, entry.expired)
+            if len(last) == _GROUP:
+                self._replace(last)
+                last = {}
+        if last:
+            self._replace(last)
+
+    def _replace(self, entries: dict[str, Entry]) -> None:
+        self._arrays = None
+        leaving = self._ids.find(list(entries))
+        leaving = leaving[leaving >= 0]
+        entering = [entry for entry in entries.values() if isinstance(entry, Upsert)]
+        stories = {self._held[slot].story_id for slot in leaving.tolist()} | {
+            entry.story_id for entry in entering
+        }
+        self._count_stories(stories, -1)
+        if len(leaving):
+            self._remove(leaving)
+        if entering:
+            self._add(entering)
+        self._count_stories(stories, +1)
+
+    def _count_stories(self, stories: set[str], change: int) -> None:
+        self.terms.count_stories(
+            [self._members[story] for story in stories if story in self._members], change
+        )
+
+    def _remove(self, slots: Longs) -> None:
+        self.terms.remove(slots)
+        self.leads.remove(slots)
+        for slot in slots.tolist():
+            article, story_id = self._held.pop(slot)
+            self._members[story_id].remove(slot)
+            if not self._members[story_id]:
+                del self._members[story_id]
+            if article.url:
+                self.pages.remove(slot, article.url)
+        ranks = np.sort(self._slots.ranks[slots])
+        for rank in ranks[::-1].tolist():
+            del self._sorted_ids[rank]
+        self._slots.ranks[:] -= np.searchsorted(ranks, self._slots.ranks)
+        self._slots.live[slots] = False
+        self._stories.release(self._slots.stories[slots])
+        self._ids.release(slots)
+
+    def _add(self, entries: list[Upsert]) -> None:
+        entries = sorted(entries, key=lambda entry: entry.id)
+        slots, _ = self._ids.acquire([entry.id for entry in entries])
+        count = len(self._ids.names)
+        self._slots = Slots(*(grown(column, count) for column in self._slots))  # type: ignore[arg-type]
+        self._rank(slots, [entry.id for entry in entries])
+        self._slots.live[slots] = True
+        self._slots.published[slots] = [epoch_seconds(entry.article.published) for entry in entries]
+        self._slots.stories[slots], _ = self._stories.acquire([entry.story_id for entry in entries])
+        for slot, entry in zip(slots.tolist(), entries, strict=True):
+            self._held[slot] = Held(entry.article, entry.story_id)
+            self._members.setdefault(entry.story_id, set()).add(slot)
+            if entry.article.url:
+                self.pages.add(slot, entry.article.url)
+        texts = [entry.words.split() for entry in entries]
+        title_lengths = [entry.title_length for entry in entries]
+        self.terms.add(slots, texts, title_lengths, count)
+        self.leads.add(slots, texts, title_lengths, self.terms.vocabulary, count)
+        self.sketches.add(slots, self.leads.means[slots], count)
+
+    def _rank(self, slots: Longs, sorted_ids: list[str]) -> None:
+        places = [bisect.bisect(self._sorted_ids, article_id) for article_id in sorted_ids]
+        self._slots.ranks[:] += np.searchsorted(places, self._slots.ranks, side="right")
+        self._slots.ranks[slots] = places + np.arange(len(places))
+        for place, article_id in zip(reversed(places), reversed(sorted_ids), strict=True):
+            self._sorted_ids.insert(place, article_id)
