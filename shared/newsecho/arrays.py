@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
+from numba.core.dispatcher import Dispatcher
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -36,12 +36,12 @@ def inlined(function: _Function) -> _Function:
     return _compile(function, inline="always")
 
 
-def _compile(function: _Function, **options: bool | str) -> _Function:
+def _compile(function: _Function, **options: Any) -> _Function:
     # numba's cache notices changes to a kernel's own file only, but what it imports is compiled in too.
     imported = [
-        value.py_func.__qualname__ if is_jitted(value) else value
+        value.py_func.__qualname__ if isinstance(value, Dispatcher) else value
         for value in function.__globals__.values()
-        if is_jitted(value) or isinstance(value, int | float)
+        if isinstance(value, Dispatcher | int | float)
     ]
     stamp = zlib.crc32(Path(function.__code__.co_filename).read_bytes() + repr(imported).encode())
     function.__qualname__ += f"_{stamp:x}"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from newsecho.arrays import Floats, hot_kernel, kernel
+from newsecho.arrays import Floats, hot_kernel
 
 _WORDS_IN_AN_ARTICLE = 400
 # General frequency counts as this many stories of evidence, so that a window of one article still has an IDF.

@@ -41,9 +41,7 @@ def distance(first: str, second: str, model: Model, weights: Weighting = "idf") 
 def _embed(text: str, which: str, model: Model, weighting: Weighting) -> tuple[Cloud, Floats, list[str]]:
     counts = Counter(_tokenize(text))
     if len(counts) > MAX_DISTINCT_WORDS:
-        raise InputError(
-            f"The {which} text has {len(counts):,} distinct words; the limit is {MAX_DISTINCT_WORDS:,}."
-        )
+        raise InputError(f"The {which} text has {len(counts):,} distinct words; the limit is {MAX_DISTINCT_WORDS:,}.")
     vectors = model.vectors(list(counts))
     known = nonzero_rows(vectors)
     words = [word for word, has_vector in zip(counts, known, strict=True) if has_vector]

@@ -34,9 +34,7 @@ class _Commands(click.Group):
             sys.exit(1)
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="newsecho")
 def newsecho() -> None:
     """Say which news article each post is about, or none, and why."""

@@ -28,9 +28,7 @@ class Duration(click.ParamType[timedelta | None]):
     def __init__(self, *, allow_none: bool = False) -> None:
         self._allow_none = allow_none
 
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> timedelta | None:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> timedelta | None:
         if isinstance(value, timedelta):
             return value
         if self._allow_none and value.lower() == "none":
@@ -52,9 +50,7 @@ model_option = _option(
     metavar="NAME_OR_PATH",
     help="default, multilingual, a fastText .bin, a .vec or word2vec file, or a hub repository.",
 )
-weights_option = _option(
-    "weights", type=click.Choice(["idf", "tf"]), default="idf", help="Word weights in WMD."
-)
+weights_option = _option("weights", type=click.Choice(["idf", "tf"]), default="idf", help="Word weights in WMD.")
 window_option = _option(
     "window",
     type=Duration(allow_none=True),
@@ -70,9 +66,7 @@ _OPTIONS = (
     ),
     _option("top", type=click.IntRange(1, MAX_TOP), default=1, metavar="K", help="Matches for each post."),
     window_option,
-    _option(
-        "rank", type=click.Choice(["score", "wmd"]), default="score", help="The fitted score, or WMD alone."
-    ),
+    _option("rank", type=click.Choice(["score", "wmd"]), default="score", help="The fitted score, or WMD alone."),
     weights_option,
     _option("verify", is_flag=True, help="Rescore the posts in doubt with a sentence encoder."),
     _option("include-text", is_flag=True, help="Carry each post's text in its matches."),
@@ -96,9 +90,7 @@ class MatcherOptions:
 
         setup = Setup.load(self.model, self.settings, self.calibration, show_progress)
         if self.calibration is None and setup.calibration.model_name != setup.model.name:
-            complain(
-                f"Note: scores were fitted for the default model. `newsecho calibrate` fits {self.model}."
-            )
+            complain(f"Note: scores were fitted for the default model. `newsecho calibrate` fits {self.model}.")
         return setup
 
 

@@ -50,9 +50,7 @@ class TokenizedPosts(msgspec.Struct):
     links: dict[int, list[str]]
 
     def words_of(self, post: int) -> list[str]:
-        return [
-            self.words[token] for token in self.tokens[self.offsets[post] : self.offsets[post + 1]].tolist()
-        ]
+        return [self.words[token] for token in self.tokens[self.offsets[post] : self.offsets[post + 1]].tolist()]
 
 
 class EmbeddedPosts(TokenizedPosts):

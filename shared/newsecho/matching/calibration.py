@@ -80,9 +80,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
         try:
             version = msgspec.json.decode(text, type=_Versioned).version
             if version != FORMAT_VERSION:
-                raise ModelError(
-                    f"{place} has format {version}; this newsecho reads format {FORMAT_VERSION}."
-                )
+                raise ModelError(f"{place} has format {version}; this newsecho reads format {FORMAT_VERSION}.")
             calibration = msgspec.json.decode(text, type=cls)
         except msgspec.DecodeError as error:
             raise ModelError(f"{place} is not a calibration file: {error}.") from error

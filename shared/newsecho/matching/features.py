@@ -50,9 +50,7 @@ def pair_costs(window: WindowArrays, queries: Queries, words: Longs, lead: Longs
 
 
 @kernel
-def describe(
-    window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats, by_idf: bool
-) -> Floats:
+def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats, by_idf: bool) -> Floats:
     features = np.zeros((len(posts), slots.shape[1], 8), np.float32)
     for place, post in enumerate(posts):
         words, weights = post_cloud(queries, post, by_idf)

@@ -39,9 +39,7 @@ def offer(slots: Slots, best: Longs, scores: Floats, slot: int, score: np.float3
 
 @hot_kernel
 def _beats(slots: Slots, slot: int, score: np.float32, other: int, other_score: np.float32) -> bool:
-    return bool(
-        other < 0 or score > other_score or (score == other_score and slots.ranks[slot] < slots.ranks[other])
-    )
+    return bool(other < 0 or score > other_score or (score == other_score and slots.ranks[slot] < slots.ranks[other]))
 
 
 @kernel
@@ -63,9 +61,7 @@ def by_terms(window: WindowArrays, queries: Queries, posts: Longs, count: int) -
                 totals[slot] += weight * tf / (tf + saturation[slot])
         least = np.float32(1e-9)
         for slot in range(len(totals)):
-            if totals[slot] >= least and is_eligible(
-                window.slots, slot, queries.earliest[post], queries.latest[post]
-            ):
+            if totals[slot] >= least and is_eligible(window.slots, slot, queries.earliest[post], queries.latest[post]):
                 offer(window.slots, best[place], scores[place], slot, totals[slot])
                 least = max(least, scores[place, -1])
         totals[:] = 0
@@ -83,9 +79,7 @@ def by_means(window: Window, queries: Queries, posts: Longs, means: Floats, coun
         while len(pending) and len(among):
             distances, slots = window.sketches.nearest(codes[pending], width, among)
             whole = width >= len(among)
-            pending = pending[
-                ~_rerank(arrays, queries, posts, means, pending, distances, slots, pool, whole, best)
-            ]
+            pending = pending[~_rerank(arrays, queries, posts, means, pending, distances, slots, pool, whole, best)]
             width *= 4
     return best
 
@@ -129,10 +123,7 @@ def _rerank(
         earliest, latest = queries.earliest[posts[place]], queries.latest[posts[place]]
         stories, cut = 0, np.iinfo(np.int32).max
         for column, slot in enumerate(nearest[row]):
-            if (
-                is_eligible(window.slots, slot, earliest, latest)
-                and last_row[window.slots.stories[slot]] != row
-            ):
+            if is_eligible(window.slots, slot, earliest, latest) and last_row[window.slots.stories[slot]] != row:
                 last_row[window.slots.stories[slot]] = row
                 stories += 1
                 if stories > pool:
@@ -143,7 +134,5 @@ def _rerank(
             scores = np.zeros(best.shape[1], np.float32)
             for column, slot in enumerate(nearest[row]):
                 if distances[row, column] < cut and is_eligible(window.slots, slot, earliest, latest):
-                    offer(
-                        window.slots, best[place], scores, slot, dot(means[place], window.leads.means[slot])
-                    )
+                    offer(window.slots, best[place], scores, slot, dot(means[place], window.leads.means[slot]))
     return certain

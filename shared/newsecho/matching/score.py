@@ -38,9 +38,7 @@ class Score:
             failures = decisions.tally.failed_solves
             if best := self._best(shortlist, decisions.tally):
                 post = batch.posts[shortlist.post]
-                decisions.matches[shortlist.post] = [
-                    self._match(post, shortlist, one, batch.model) for one in best
-                ]
+                decisions.matches[shortlist.post] = [self._match(post, shortlist, one, batch.model) for one in best]
                 decisions.reasons[shortlist.post] = Reason.MATCHED
             elif decisions.tally.failed_solves > failures:
                 decisions.reasons[shortlist.post] = Reason.SOLVE_FAILED
@@ -52,9 +50,7 @@ class Score:
         if linked:
             return [_explain_link(shortlist, candidate, tally) for candidate in linked[:top]]
         # WMD weighs against a pair, so with RWMD in its place the sum is an upper bound.
-        bounds = [
-            (self._intercept + float(one.features @ self._weights), one) for one in shortlist.candidates
-        ]
+        bounds = [(self._intercept + float(one.features @ self._weights), one) for one in shortlist.candidates]
         bounds.sort(key=lambda pair: -pair[0])
         best: list[Scored] = []
         for place, (bound, candidate) in enumerate(bounds):

@@ -36,8 +36,6 @@ class Settings:
         if self.window is not None and self.window <= timedelta(0):
             raise InputError(f"window must be longer than zero, not {self.window}.")
         if self.rank not in ("score", "wmd") or self.weights not in ("tf", "idf"):
-            raise InputError(
-                f"rank is score or wmd, and weights tf or idf, not {self.rank} and {self.weights}."
-            )
+            raise InputError(f"rank is score or wmd, and weights tf or idf, not {self.rank} and {self.weights}.")
         if self.verify and self.rank == "wmd":
             raise InputError("verify rescores the fitted score, so it cannot be used with rank wmd.")

@@ -29,8 +29,6 @@ class Tokenize:
         links = {
             place: found
             for place, post in enumerate(posts)
-            if (post.urls or "/" in post.text)
-            and not post.deleted
-            and (found := [*post.urls, *find_links(post.text)])
+            if (post.urls or "/" in post.text) and not post.deleted and (found := [*post.urls, *find_links(post.text)])
         }
         return TokenizedPosts(list(posts), list(places), tokens, offsets, links)

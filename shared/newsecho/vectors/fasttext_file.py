@@ -72,9 +72,7 @@ def _parse(data: mmap.mmap, path: Path) -> FastTextFile:
     if (rows, columns) != (word_count + buckets, dim):
         raise ValueError("the matrix does not fit the dictionary")
     matrix = np.frombuffer(data, np.float32, rows * dim, position + _MATRIX.size).reshape(rows, dim)
-    return FastTextFile(
-        words[:word_count], np.frombuffer(counts, np.int64)[:word_count], matrix, min_n, max_n
-    )
+    return FastTextFile(words[:word_count], np.frombuffer(counts, np.int64)[:word_count], matrix, min_n, max_n)
 
 
 def write_fasttext(model: FastTextFile, path: Path) -> None:
@@ -82,11 +80,7 @@ def write_fasttext(model: FastTextFile, path: Path) -> None:
     rows, dim = model.matrix.shape
     training = (5, 5, 1, 5, 1, _NEGATIVE_SAMPLING, _SKIP_GRAM)
     with path.open("wb") as file:
-        file.write(
-            _ARGUMENTS.pack(
-                MAGIC, _VERSION, dim, *training, model.buckets, model.min_n, model.max_n, 100, 1e-4
-            )
-        )
+        file.write(_ARGUMENTS.pack(MAGIC, _VERSION, dim, *training, model.buckets, model.min_n, model.max_n, 100, 1e-4))
         file.write(_DICTIONARY.pack(len(model.words), len(model.words), 0, int(model.counts.sum()), -1))
         for word, count in zip(model.words, model.counts.tolist(), strict=True):
             file.write(word.encode() + struct.pack("<xqx", count))

@@ -28,9 +28,7 @@ def read_word2vec(path: Path) -> FastTextFile:
             )
         count, dim = map(int, header)
         is_text = file.peek(4 * dim).split(b" ", 1)[-1][: 2 * dim - 1].strip(b"0123456789.eE+- naif") == b""
-        entries = list(
-            islice(_text_entries(file, dim, path) if is_text else _binary_entries(file, dim), count)
-        )
+        entries = list(islice(_text_entries(file, dim, path) if is_text else _binary_entries(file, dim), count))
     if len(entries) < count:
         raise ModelError(f"{path}: cut short after {len(entries):,} of {count:,} words. Fetch it again.")
     return FastTextFile(

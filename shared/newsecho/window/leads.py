@@ -65,9 +65,7 @@ class Leads:
         self.means = grown(self.means, slot_count)
         self.means[slots] = unit_rows(_sum_vectors(tokens, offsets, vectors, idf))
 
-        owners, words, marks = _pick_leads(
-            tokens, offsets, np.array(title_lengths, np.int64), nonzero_rows(vectors)
-        )
+        owners, words, marks = _pick_leads(tokens, offsets, np.array(title_lengths, np.int64), nonzero_rows(vectors))
         numbers, new = self.vocabulary.acquire([batch.names[word] for word in words.tolist()])
         self._entries.append(slots[owners], (numbers << WORD_SHIFT | marks).astype(np.int32), slot_count)
         new_words = [self.vocabulary.names[number] for number in new]
@@ -99,9 +97,7 @@ def _sum_vectors(tokens: Longs, offsets: Longs, vectors: Floats, idf: Floats) ->
 
 
 @kernel
-def _pick_leads(
-    tokens: Longs, offsets: Longs, title_lengths: Longs, known: Flags
-) -> tuple[Longs, Longs, Ints]:
+def _pick_leads(tokens: Longs, offsets: Longs, title_lengths: Longs, known: Flags) -> tuple[Longs, Longs, Ints]:
     """The distinct words with vectors in each lead: whose they are, which they are, and their marks."""
     owners, words = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
     marks = np.empty(len(tokens), np.int32)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Doubles, Flags, Longs, grown, hot_kernel, kernel
+from newsecho.arrays import Doubles, Flags, Longs, grown, hot_kernel
 from newsecho.records import Article, epoch_seconds
 from newsecho.vectors.model import Model
 from newsecho.window.leads import LeadArrays, Leads
@@ -90,9 +90,7 @@ class Window:
         if self._arrays is None:
             terms = self.terms.arrays()
             mean_length = max(int(terms.sequences.lengths.sum()), 1) / max(len(self), 1)
-            self._arrays = WindowArrays(
-                self._slots, terms, self.leads.arrays(), len(self._stories), mean_length
-            )
+            self._arrays = WindowArrays(self._slots, terms, self.leads.arrays(), len(self._stories), mean_length)
         return self._arrays
 
     def apply(self, entries: Iterable[Entry]) -> None:
@@ -113,9 +111,7 @@ class Window:
         leaving = self._ids.find(list(entries))
         leaving = leaving[leaving >= 0]
         entering = [entry for entry in entries.values() if isinstance(entry, Upsert)]
-        stories = {self._held[slot].story_id for slot in leaving.tolist()} | {
-            entry.story_id for entry in entering
-        }
+        stories = {self._held[slot].story_id for slot in leaving.tolist()} | {entry.story_id for entry in entering}
         self._count_stories(stories, -1)
         if len(leaving):
             self._remove(leaving)
@@ -124,9 +120,7 @@ class Window:
         self._count_stories(stories, +1)
 
     def _count_stories(self, stories: set[str], change: int) -> None:
-        self.terms.count_stories(
-            [self._members[story] for story in stories if story in self._members], change
-        )
+        self.terms.count_stories([self._members[story] for story in stories if story in self._members], change)
 
     def _remove(self, slots: Longs) -> None:
         self.terms.remove(slots)
