@@ -81,18 +81,29 @@ def solve(left: Doubles, right: Doubles, costs: Floats) -> tuple[float, Doubles]
 
 
 def heaviest_pairs(
-    left: Cloud, right: Cloud, costs: Floats, plan: Doubles, limit: int | None = None
+    left: Cloud, right: Cloud, costs: Floats, plan: Doubles, limit: int | None = None, costliest: float = np.inf
 ) -> tuple[WordPair, ...]:
-    """The plan's moves, the heaviest first."""
-    rows, columns, masses, move_costs = _moves(costs, plan)
-    moves = zip(*(part[:limit].tolist() for part in (rows, columns, masses, move_costs)), strict=True)
-    return tuple([WordPair(left.words[i], right.words[j], mass, cost) for i, j, mass, cost in moves])
+    """The plan's moves that cost at most `costliest` (or else its cheapest), the heaviest first."""
+    moves = _moves(costs, plan, costliest)[:limit].tolist()
+    return tuple([WordPair(left.words[int(i)], right.words[int(j)], mass, cost) for i, j, mass, cost in moves])
 
 
 @kernel
-def _moves(costs: Floats, plan: Doubles) -> tuple[Longs, Longs, Doubles, Doubles]:
-    masses = plan.ravel()
-    cells = np.flatnonzero(masses > _LEAST_MASS)
-    cells = cells[np.argsort(-masses[cells], kind="mergesort")]
-    cell_costs = costs.ravel()[cells].astype(np.float64)
-    return cells // plan.shape[1], cells % plan.shape[1], np.round(masses[cells], 8), np.round(cell_costs, 6)
+def _moves(costs: Floats, plan: Doubles, costliest: float) -> Doubles:
+    """Rows of left word, right word, mass and cost."""
+    cells = [(i, j) for i in range(plan.shape[0]) for j in range(plan.shape[1]) if plan[i, j] > _LEAST_MASS]
+    cheapest = np.inf
+    for cell in cells:
+        cheapest = min(cheapest, costs[cell])
+    moves, count = np.empty((len(cells), 4)), 0
+    for i, j in cells:
+        if costs[i, j] <= max(costliest, cheapest):
+            place = count
+            while place and moves[place - 1, 2] < plan[i, j]:
+                for column in range(4):
+                    moves[place, column] = moves[place - 1, column]
+                place -= 1
+            moves[place, 0], moves[place, 1] = i, j
+            moves[place, 2], moves[place, 3] = np.rint(plan[i, j] * 1e8) / 1e8, np.rint(costs[i, j] * 1e6) / 1e6
+            count += 1
+    return moves[:count]

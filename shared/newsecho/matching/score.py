@@ -14,6 +14,8 @@ from newsecho.records import Match, Post, epoch_seconds, stable_id
 from newsecho.transport import heaviest_pairs, solve
 
 _EXPLAINED_PAIRS = 8
+# Unrelated unit vectors are about 1.4 apart. Moves between such words only balance the plan, and explain nothing.
+_RELATED = 1.15
 
 
 class Scored(NamedTuple):
@@ -81,7 +83,7 @@ class Score:
             model=model,
             explanation=()
             if plan is None
-            else heaviest_pairs(shortlist.cloud, candidate.lead, candidate.costs, plan, _EXPLAINED_PAIRS),
+            else heaviest_pairs(shortlist.cloud, candidate.lead, candidate.costs, plan, _EXPLAINED_PAIRS, _RELATED),
             source=article.source,
             published=article.published,
             led_by=led_by if led_by > 0 else None,

@@ -12,18 +12,21 @@ from newsecho_services.cli.matcher_options import MatcherOptions, matcher_option
 @files_option("news", required=True)
 @files_option("posts", required=True)
 @matcher_options
-def match(news: tuple[str, ...], posts: tuple[str, ...], matching: MatcherOptions) -> None:
+@click.option(
+    "--format",
+    "output",
+    type=click.Choice(["table", "jsonl"]),
+    help="[default: a table on a terminal, JSON Lines otherwise]",
+)
+@click.option("--unmatched", is_flag=True, help="Also list each post that has no match, with the reason.")
+def match(
+    news: tuple[str, ...], posts: tuple[str, ...], matching: MatcherOptions, output: str | None, unmatched: bool
+) -> None:
     """Match files of posts to files of news."""
-    import msgspec
+    from newsecho_services.cli import match_output
+    from newsecho_services.cli.match_files import match_files
 
-    from newsecho import Article, Matcher, Post
-    from newsecho_services.cli.files import InputFiles
-
-    matcher = Matcher(matching.load())
-    files = InputFiles()
-    for articles in files.batches(news, Article):
-        matcher.add_news(articles)
-    for batch in files.batches(posts, Post):
-        sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(matcher.match(batch)))
-        sys.stdout.flush()
-    files.exit_if_any_bad()
+    setup = matching.load()
+    writers = {"table": match_output.table, "jsonl": match_output.json_lines}
+    write = writers[output or ("table" if sys.stdout.isatty() else "jsonl")](unmatched=unmatched)
+    match_files(setup, news, posts, write)
