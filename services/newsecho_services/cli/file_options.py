@@ -1,6 +1,7 @@
-"""`--news F...` and `--posts F...`."""
+"""`--news F...` and `--posts F...`, and the options that say how to read those files."""
 
 from collections.abc import Callable
+from datetime import tzinfo
 from typing import Any, TypeVar
 
 import click
@@ -8,10 +9,19 @@ import click
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _FILE_FLAGS = ("--news", "--posts")
+_FORMATS = {"news": "JSON, CSV, RSS or Atom", "posts": "JSON, CSV, or as X, Bluesky or Mastodon give them"}
+_READING = "newsecho.reading"
 
 
 class FilesCommand(click.Command):
-    """Lets a file option take several values, as a shell gives them for `--news *.jsonl`."""
+    """Lets a file option take several values, as a shell gives them for `--news *.jsonl`.
+
+    It also adds the reading options. They reach `InputFiles` through the context, not as arguments.
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += _reading_options()
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         spelled_out: list[str] = []
@@ -36,5 +46,77 @@ def files_option(name: str, *, required: bool = False) -> Callable[[_Command], _
         multiple=True,
         required=required,
         metavar="FILE...",
-        help=f"Files of {name}, gzipped or not; - is standard input.",
+        help=f"Files of {name}: {_FORMATS[name]}, gzipped or not; - is standard input.",
     )
+
+
+def reading_settings() -> dict[str, Any]:
+    """The reading options that the running command was given, by name."""
+    context = click.get_current_context(silent=True)
+    return dict(context.meta.get(_READING, {})) if context else {}
+
+
+def parse_zone(name: str) -> tzinfo:
+    """The zone of a name such as America/Sao_Paulo, BRT or -03:00."""
+    from zoneinfo import ZoneInfo
+
+    from newsecho.formats.dates import zone_named
+
+    try:
+        return zone_named(name) or ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not a zone such as America/Sao_Paulo, BRT or -03:00") from None
+
+
+def _reading_options() -> list[click.Option]:
+    def option(flag: str, parse: Callable[[Any], object], **settings: Any) -> click.Option:
+        def keep(context: click.Context, parameter: click.Parameter, value: Any) -> None:
+            try:
+                if value:
+                    context.meta.setdefault(_READING, {})[parameter.name] = parse(value)
+            except ValueError as error:
+                raise click.BadParameter(str(error)) from None
+
+        return click.Option([flag], expose_value=False, callback=keep, **settings)
+
+    column = {"multiple": True, "metavar": "FIELD=NAME"}
+    return [
+        option(
+            "--post-column",
+            lambda pairs: _parse_columns(pairs, "id text created_at lang author urls deleted"),
+            help="The column or JSON key that holds a field of a post, as in text=Mensagem.",
+            **column,
+        ),
+        option(
+            "--news-column",
+            lambda pairs: _parse_columns(pairs, "id title text published url source lang deleted"),
+            help="The same for articles, as in title=Chamada.",
+            **column,
+        ),
+        option(
+            "--date-order",
+            str,
+            type=click.Choice(["dmy", "mdy"], case_sensitive=False),
+            help="How to read 02/01/2027, where the file's other dates do not settle it.",
+        ),
+        option("--timezone", parse_zone, metavar="ZONE", help="The zone of times with none.  [default: UTC]"),
+        option("--encoding", _parse_encoding, metavar="NAME", help="Such as cp1252.  [default: UTF-8]"),
+    ]
+
+
+def _parse_columns(pairs: tuple[str, ...], fields: str) -> dict[str, str]:
+    columns = {}
+    for pair in pairs:
+        field, _, name = (part.strip() for part in pair.partition("="))
+        if field not in fields.split() or not name:
+            raise ValueError(f"{pair!r} is not FIELD=NAME with a field among: {fields.replace(' ', ', ')}")
+        columns[field] = name
+    return columns
+
+
+def _parse_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"{name!r} is not a text encoding") from None
+    return name

@@ -5,18 +5,28 @@ import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from datetime import UTC
 from pathlib import Path
 from typing import cast
 
+from newsecho.formats.options import ReadOptions
 from newsecho.formats.reading import Record, read_records
+from newsecho.records import Post
+from newsecho_services.cli.file_options import reading_settings
 from newsecho_services.cli.terminal import complain, printable, progress_bar
+
+_MOST_NAMED = 1000
 
 
 class InputFiles:
-    """Reads files in turn, naming each bad record on standard error and going on."""
+    """Reads files in turn, naming each bad record on standard error and going on.
+
+    Make it in the command's own thread, where it finds the reading options of `FilesCommand`.
+    """
 
     def __init__(self) -> None:
         self.bad_records = 0
+        self._settings = reading_settings()
 
     def batches(
         self, paths: Sequence[str], kind: type[Record], *, bar: bool = True
@@ -26,18 +36,27 @@ class InputFiles:
             with _open(path) as stream, progress_bar(shown=bar) as progress:
                 size = os.fstat(stream.fileno()).st_size if stream.seekable() else None
                 task = progress.add_task(printable(source), total=size)
-                for batch in read_records(stream, source, kind):
-                    self.bad_records += len(batch.bad)
-                    for bad in batch.bad:
+                for batch in read_records(stream, source, kind, self._options(kind)):
+                    for bad in batch.bad[: max(_MOST_NAMED - self.bad_records, 0)]:
                         complain(bad)
+                    self.bad_records += len(batch.bad)
                     if batch.records:
                         yield batch.records
                     progress.update(task, completed=stream.tell() if size else None)
 
     def exit_if_any_bad(self) -> None:
         if self.bad_records:
-            complain(f"Bad records skipped: {self.bad_records:,}. The others were processed.")
+            named = f" (the first {_MOST_NAMED:,} are named)" if self.bad_records > _MOST_NAMED else ""
+            complain(f"Bad records skipped: {self.bad_records:,}{named}. The others were processed.")
             sys.exit(1)
+
+    def _options(self, kind: type[Record]) -> ReadOptions:
+        return ReadOptions(
+            columns=self._settings.get("post_column" if kind is Post else "news_column", {}),
+            date_order=self._settings.get("date_order"),
+            zone=self._settings.get("timezone", UTC),
+            encoding=self._settings.get("encoding"),
+        )
 
 
 def _open(path: str) -> contextlib.AbstractContextManager[io.BufferedReader]:

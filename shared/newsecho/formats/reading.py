@@ -1,18 +1,38 @@
-"""Reading files of posts and news as batches of records."""
+"""Reading files and messages of posts and news, in whichever shape they come."""
 
-import gzip
 import io
-import zlib
-from collections.abc import Iterator
-from typing import Generic, TypeVar
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, Generic
 
 import msgspec
 
+from newsecho.errors import InputError
+from newsecho.formats.blocks import byte_blocks, text_blocks
+from newsecho.formats.dates import AmbiguousDateError, DateReader
+from newsecho.formats.entries import Entries, PartlyReadError
+from newsecho.formats.entries import Record as Record
+from newsecho.formats.feeds import read_feed
+from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES
+from newsecho.formats.json_text import document_entries, line_entries
+from newsecho.formats.limits import MAX_FEED_BYTES, MAX_RECORD, TOO_LONG
+from newsecho.formats.options import ReadOptions
+from newsecho.formats.shapes import Parser
+from newsecho.formats.tables import table_entries
+from newsecho.formats.x_archive import Archive
 from newsecho.records import Article, Post
 
-Record = TypeVar("Record", Post, Article)
-
-_READ_BYTES = 1 << 19
+_BATCH_SIZES = {Post: 4096, Article: 512}
+# How many entries of a file may wait for a date that settles day and month.
+_MOST_WAITING = 200_000
+_OPENING_BYTES = 1 << 16
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
+_JSON_DOCUMENT = re.compile(r"window\.YTD\.|\[\s*(?:[\[\]{]|\Z)|\{(?:[^\n]*(?:[\[{]|[^}\s],))?[ \t]*\n")
+_JSON_LINES = re.compile(r'\{|(?:[^\n]*\n){1,5}?\s*\{\s*"')
 
 
 class BadRecord(msgspec.Struct, frozen=True):
@@ -31,29 +51,165 @@ class Batch(msgspec.Struct, Generic[Record]):
     bad: list[BadRecord]
 
 
-def parse_message(payload: bytes, kind: type[Record]) -> list[Record]:
-    """The records in one line or message. Raises ValueError with the cause."""
-    return [msgspec.json.decode(payload, type=kind)]
+def read_file(
+    path: str | os.PathLike[str],
+    kind: type[Record],
+    options: ReadOptions | None = None,
+    *,
+    on_bad: Callable[[BadRecord], object] | None = None,
+) -> Iterator[Record]:
+    """The posts or articles in a file. A bad record raises InputError, unless `on_bad` takes it."""
+    with Path(path).open("rb") as stream:
+        for batch in read_records(stream, os.fspath(path), kind, options):
+            for bad in batch.bad:
+                if on_bad is None:
+                    raise InputError(str(bad))
+                on_bad(bad)
+            yield from batch.records
 
 
-def read_records(stream: io.BufferedReader, source: str, kind: type[Record]) -> Iterator[Batch[Record]]:
+def read_records(
+    stream: io.BufferedIOBase, source: str, kind: type[Record], options: ReadOptions | None = None
+) -> Iterator[Batch[Record]]:
     """Batches of what has arrived so far, so that a slow pipe is not kept waiting."""
-    data = gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
-    number, rest = 0, b""
-    while True:
+    reader = _FileReader(source, kind, options or ReadOptions(), may_wait=stream.seekable())
+    size = _BATCH_SIZES[kind]
+    for batch in reader.batches(byte_blocks(stream)):
+        for start in range(0, max(len(batch.records), len(batch.bad) and 1), size):
+            yield Batch(batch.records[start : start + size], [] if start else batch.bad)
+
+
+def parse_message(payload: bytes, kind: type[Record]) -> list[Record]:
+    """The records in one message, where a like or a notice has none. Raises ValueError with the cause."""
+    if len(payload) > MAX_RECORD:
+        raise ValueError(TOO_LONG)
+    if payload[:1] != b"{" and _MARKUP.match(payload):
+        batch = _feed_batch(payload, "", kind, DateReader())
+        if batch.bad:
+            raise ValueError(batch.bad[0].cause)
+        return batch.records
+    return _message_parser(kind).parse(payload)
+
+
+def encode_records(records: Iterable[Post] | Iterable[Article]) -> bytes:
+    """JSON Lines in the plain form, which read back as the same records."""
+    return _encode_lines([_plain_form(record) for record in records])
+
+
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+
+def _plain_form(record: Post | Article) -> object:
+    if isinstance(record, Article) or record.text:
+        return record
+    if record.deletes_account:
+        return {"author": record.author, "deleted": True}
+    return record if record.deleted else {"id": record.id, "text": "", **msgspec.to_builtins(record)}
+
+
+@cache
+def _message_parser(kind: type[Record]) -> Parser[Record]:
+    # Messages come from many senders, so one's dates say nothing about another's. An encoded
+    # `Post` leaves out an empty text.
+    return Parser(kind, DateReader(learns=False), {}, text_needed=False)
+
+
+def _feed_batch(document: bytes, source: str, kind: type[Record], dates: DateReader) -> Batch[Record]:
+    items = read_feed(document, dates)
+    if kind is not Article:
+        raise ValueError("this is a news feed, and posts were expected")
+    articles: list[Any] = [item.article for item in items if not item.problem]
+    return Batch(articles, [BadRecord(source, item.line, item.problem) for item in items if item.problem])
+
+
+class _FileReader(Generic[Record]):
+    def __init__(self, source: str, kind: type[Record], options: ReadOptions, *, may_wait: bool) -> None:
+        self._source = source
+        self._kind: type[Record] = kind
+        self._options = options
+        self._may_wait = may_wait
+        self._dates = DateReader(options.date_order, options.zone)
+        self._waiting: Entries = []
+        self._line = 0
+        self._parser: Parser[Record] = Parser(kind, self._dates, options.columns)
+
+    def batches(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
+        failure = []
         try:
-            block = data.read1(_READ_BYTES)
-        except (OSError, EOFError, zlib.error) as error:
-            yield Batch([], [BadRecord(source, number + 1, str(error))])
-            return
-        *lines, rest = (rest + (block or b"\n")).split(b"\n")
-        batch: Batch[Record] = Batch([], [])
-        for line in lines:
-            number += 1
+            yield from self._recognise(blocks)
+        except (ValueError, OSError) as error:
+            failure = [BadRecord(self._source, self._line + 1, str(error))]
+        yield self._convert(self._waiting)[0]
+        yield Batch([], failure)
+
+    def _recognise(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
+        head, opening = _opening(blocks, self._options.encoding)
+        blocks = chain([head], blocks)
+        if opening.startswith("<"):
+            yield _feed_batch(_whole(blocks), self._source, self._kind, self._dates)
+        elif opening:
+            for entries in self._cut(opening, text_blocks(blocks, self._options.encoding)):
+                if entries:
+                    self._line = entries[-1][0]
+                    yield self._convert_in_order(entries)
+
+    def _cut(self, opening: str, text: Iterator[str]) -> Iterator[Entries]:
+        columns = self._options.columns
+        if opening.startswith("window.YTD."):
+            archive = Archive(Path(self._source).parent if Path(self._source).is_file() else None)
+            self._parser = Parser(self._kind, self._dates, columns, archive=archive)
+        if _JSON_DOCUMENT.match(opening):
+            return document_entries(text)
+        if _JSON_LINES.match(opening):
+            return line_entries(text)
+        if self._kind is Post:
+            return table_entries(text, POST_NAMES, columns, "--post-column")
+        return table_entries(text, ARTICLE_NAMES, columns, "--news-column")
+
+    def _convert_in_order(self, entries: Entries) -> Batch[Record]:
+        """From the first date such as 02/01, entries wait for one such as 20/01 to settle the order."""
+        batch, ambiguous = self._convert(entries)
+        if not (ambiguous or self._waiting):
+            return batch
+        self._waiting += entries
+        if self._dates.order is None and self._may_wait:
+            if len(self._waiting) < _MOST_WAITING:
+                return Batch([], [])
+            self._may_wait = False
+        entries, self._waiting = self._waiting, []
+        return self._convert(entries)[0]
+
+    def _convert(self, entries: Entries) -> tuple[Batch[Record], bool]:
+        records: list[Record] = []
+        bad, ambiguous, parse = [], False, self._parser.parse
+        for line, entry in entries:
             try:
-                batch.records += parse_message(line, kind) if line.strip() else []
+                records += parse(entry)
             except ValueError as error:
-                batch.bad.append(BadRecord(source, number, str(error)))
-        yield batch
-        if not block:
-            return
+                errors = [error]
+                if isinstance(error, PartlyReadError):
+                    records += error.records
+                    errors = error.errors
+                bad += [BadRecord(self._source, line, str(cause)) for cause in errors]
+                ambiguous = ambiguous or any(isinstance(cause, AmbiguousDateError) for cause in errors)
+        return Batch(records, bad), ambiguous
+
+
+def _opening(blocks: Iterator[bytes], encoding: str | None) -> tuple[bytes, str]:
+    """Enough of a file to tell its format, a whole line at least: as bytes, and as text."""
+    head, opening = b"", ""
+    for block in blocks:
+        head += block
+        opening = next(text_blocks(iter([head[:_OPENING_BYTES]]), encoding)).lstrip()
+        if "\n" in opening or len(head) >= _OPENING_BYTES:
+            return head, opening or "{"
+    return head, opening
+
+
+def _whole(blocks: Iterable[bytes]) -> bytes:
+    document = bytearray()
+    for block in blocks:
+        document += block
+        if len(document) > MAX_FEED_BYTES:
+            break
+    return bytes(document)

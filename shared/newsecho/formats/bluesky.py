@@ -1,0 +1,119 @@
+"""Events of Bluesky's Jetstream, in both its wire formats."""
+
+import contextlib
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import Any
+
+import msgspec
+
+from newsecho.formats.dates import DateReader
+from newsecho.formats.languages import primary_language
+from newsecho.records import Post
+
+POSTS = "app.bsky.feed.post"
+
+# These describe the relay's trouble with an account, and say nothing about its posts.
+_STILL_VISIBLE = ("desynchronized", "throttled")
+_CLOCK_SKEW = timedelta(minutes=2)
+_read_date = DateReader(learns=False).read
+
+
+class _Feature(msgspec.Struct):
+    uri: str | None = None
+
+
+class _Facet(msgspec.Struct):
+    features: list[_Feature] = []
+
+
+class _Card(msgspec.Struct):
+    uri: str = ""
+    title: str = ""
+
+
+class _Media(msgspec.Struct):
+    external: _Card | None = None
+
+
+class _Embed(_Media):
+    media: _Media | None = None
+
+
+class _Record(msgspec.Struct, rename="camel"):
+    text: str = ""
+    created_at: Any = None
+    langs: list[str] | None = None
+    facets: list[_Facet] | None = None
+    embed: _Embed | None = None
+
+
+class _Commit(msgspec.Struct):
+    operation: str = ""
+    collection: str = ""
+    rkey: str = ""
+    record: Any = None
+
+
+class _Account(msgspec.Struct):
+    active: bool = True
+    status: str | None = None
+
+
+class Event(_Commit):
+    """Version 1 nests the commit and has `time_us`; version 2 is flat and has `seq` and `time`."""
+
+    did: str = ""
+    commit: _Commit | None = None
+    account: _Account | None = None
+    time_us: int | None = None
+    time: str | None = None
+    seq: int | None = None
+    # Of version 2's notices and fatal frames.
+    name: str | None = None
+    error: str | None = None
+
+
+def event_of(frame: dict[str, Any]) -> Event:
+    return msgspec.convert(frame.get("payload", frame), Event)
+
+
+def posts_of(event: Event, preferred_languages: Collection[str] = ()) -> list[Post]:
+    """The post, edit or deletion in an event. Likes, follows and reposts have none."""
+    if event.account and event.did:
+        gone = not event.account.active and event.account.status not in _STILL_VISIBLE
+        return [Post.account_deletion(event.did)] if gone else []
+    commit = event.commit or event
+    if commit.collection != POSTS:
+        return []
+    if not (event.did and commit.rkey):
+        raise ValueError("the Jetstream commit has no did or no rkey")
+    uri = f"at://{event.did}/{POSTS}/{commit.rkey}"
+    if commit.operation == "delete":
+        return [Post(uri, author=event.did, deleted=True)]
+    record = msgspec.convert(commit.record, _Record)
+    # A facet's offsets are often wrong, and its link is all that is needed.
+    links = [feature.uri for facet in record.facets or () for feature in facet.features]
+    card = record.embed and (record.embed.media or record.embed).external
+    languages = [primary_language(tag) for tag in record.langs or ()]
+    languages.sort(key=lambda language: language not in preferred_languages)
+    return [
+        Post(
+            uri,
+            record.text or (card.title if card else ""),
+            _created_at(record, event),
+            languages[0] if languages else None,
+            event.did,
+            tuple(dict.fromkeys(filter(None, [*links, card.uri if card else None]))),
+        )
+    ]
+
+
+def _created_at(record: _Record, event: Event) -> datetime | None:
+    """The client writes any time it likes, so one later than the server saw the post is not believed."""
+    claimed = seen = None
+    with contextlib.suppress(ValueError):
+        claimed = _read_date(record.created_at)
+    with contextlib.suppress(ValueError):
+        seen = _read_date(event.time or event.time_us)
+    return seen if claimed is None or (seen and claimed - seen > _CLOCK_SKEW) else claimed

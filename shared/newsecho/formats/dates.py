@@ -1,0 +1,180 @@
+"""Times as English and Portuguese sources spell them. Nothing is guessed, and the locale plays no part."""
+
+import contextlib
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+
+from newsecho.formats.options import DateOrder
+
+_MONTH_NAMES = (
+    "january janeiro, february fevereiro, march março marco, april abril, may maio, june junho, july julho, "
+    "august agosto, september setembro, october outubro, november novembro, december dezembro"
+)
+_MONTHS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTH_NAMES.split(","), 1)
+    for name in names.split()
+    for length in (3, 4, None)
+}
+_WEEKDAYS = (
+    "monday tuesday wednesday thursday friday saturday sunday "
+    "segunda terça terca quarta quinta sexta sábado sabado domingo"
+)
+_FILLERS = {name[:length] for name in _WEEKDAYS.split() for length in (3, 4, 5, None)} | set(
+    "feira de às as at of t st nd rd th º".split()  # noqa: SIM905
+)
+# Names with several meanings in the news (IST, AMT, AST) are left out, so they are refused.
+_ZONE_HOURS = {
+    **dict.fromkeys(("z", "ut", "utc", "gmt", "wet"), 0),
+    **{"brt": -3, "brst": -2, "fnt": -2, "art": -3, "west": 1, "bst": 1, "cet": 1, "cest": 2},
+    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+    **{"eet": 2, "eest": 3, "msk": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
+}
+_CLOCK = re.compile(
+    r"(?<![\d:+])(?P<hour>\d{1,2})(?:[:h](?P<minute>\d\d)(?:min)?(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?h?"
+    r"|h\b|(?= ?[ap]\.?m\b))(?: ?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?: ?\(?(?:utc|gmt)? ?(?P<offset>[+-]\d{1,2}(?::?\d\d)?)(?![\d/.-])\)?(?: \([^()]*\))?)?"
+)
+_OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])([01]?\d):?([0-5]\d)?")
+_WORD_OR_NUMBER = re.compile(r"\d+|[^\W\d]+")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
+_LONGEST = 80
+
+
+class AmbiguousDateError(ValueError):
+    """Day and month could be either way round."""
+
+
+def zone_named(name: str) -> tzinfo | None:
+    """The zone of an abbreviation (BRT) or an offset (-03:00, GMT-3)."""
+    name = name.strip().lower()
+    if name in _ZONE_HOURS:
+        return timezone(timedelta(hours=_ZONE_HOURS[name]))
+    if (found := _OFFSET.fullmatch(name)) is None:
+        return None
+    sign, hours, minutes = found.groups()
+    offset = timedelta(hours=int(hours), minutes=int(minutes or 0))
+    return timezone(-offset if sign == "-" else offset)
+
+
+class DateReader:
+    """Reads one file's times as UTC. With `learns`, a date such as 20/01 settles the order for the rest."""
+
+    def __init__(self, order: DateOrder | None = None, zone: tzinfo = UTC, *, learns: bool = True) -> None:
+        self.order = order
+        self._zone = zone
+        self._learns = learns
+
+    def read(self, value: object, zone: tzinfo | None = None) -> datetime:
+        """Raises ValueError with the cause. `zone` replaces the reader's own, for a time that names none."""
+        try:
+            moment = self._moment(value)
+            if moment.tzinfo is UTC:
+                return moment
+            return (moment if moment.tzinfo else moment.replace(tzinfo=zone or self._zone)).astimezone(UTC)
+        except AmbiguousDateError:
+            raise AmbiguousDateError(
+                f"the date{_shown(value)} could be day first or month first; give --date-order dmy or mdy"
+            ) from None
+        except (ValueError, OverflowError) as error:
+            raise ValueError(f"the date{_shown(value)} cannot be read: {error}") from None
+
+    def _moment(self, value: object) -> datetime:
+        if not isinstance(value, str):
+            if type(value) not in (int, float):
+                raise ValueError("it is neither text nor a number")
+            value = str(value)
+        if value[4:5] == "-":
+            try:
+                return datetime.fromisoformat(value)
+            except ValueError:
+                pass
+        if len(value) > _LONGEST:
+            raise ValueError("it is too long")
+        text = " ".join(value.lower().split())
+        if _NUMBER.fullmatch(text):
+            return _from_number(text)
+        if text[:8].isdigit():
+            with contextlib.suppress(ValueError):
+                return datetime.fromisoformat(text.upper())
+        return self._from_words(text)
+
+    def _from_words(self, text: str) -> datetime:
+        time, zone = (0, 0, 0, 0), None
+        if clock := _CLOCK.search(text):
+            text = f"{text[: clock.start()]} {text[clock.end() :]}"
+            time = _time_of_day(clock)
+            if clock["offset"] and not (zone := zone_named(clock["offset"])):
+                raise ValueError("its offset is out of range")
+        numbers, month = [], None
+        for token in _WORD_OR_NUMBER.findall(text):
+            if token.isdecimal():
+                numbers.append(token)
+            elif token in _MONTHS and month is None:
+                month = _MONTHS[token]
+            elif token in _ZONE_HOURS:
+                zone = zone or zone_named(token)
+            elif token not in _FILLERS:
+                raise ValueError("it has a word that is no known month, weekday or zone")
+        if len(numbers) != (2 if month else 3):
+            raise ValueError("it needs one day, one month and one year")
+        date = _named_date(numbers, month) if month else self._numeric_date(*numbers)
+        moment = datetime(*date, *time, tzinfo=zone)
+        if self._learns and not (self.order or month or len(numbers[0]) == 4) and moment.day > 12:
+            self.order = "dmy" if int(numbers[0]) > 12 else "mdy"
+        return moment
+
+    def _numeric_date(self, first: str, second: str, third: str) -> tuple[int, int, int]:
+        left, middle = int(first), int(second)
+        if len(first) == 4:
+            return left, middle, int(third)
+        year = _full_year(third)
+        if self.order is None and left != middle and max(left, middle) <= 12:
+            raise AmbiguousDateError
+        day_first = self.order == "dmy" if self.order else left > 12
+        day, month = (left, middle) if day_first else (middle, left)
+        if month > 12 >= day:
+            raise ValueError(f"dates here have the {'day' if day_first else 'month'} first")
+        return year, month, day
+
+
+def _named_date(numbers: list[str], month: int) -> tuple[int, int, int]:
+    year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
+    return _full_year(year), month, int(day)
+
+
+def _full_year(digits: str) -> int:
+    if len(digits) not in (2, 4):
+        raise ValueError("its year needs two or four digits")
+    year = int(digits)
+    return year if len(digits) == 4 else year + (2000 if year < 69 else 1900)
+
+
+def _time_of_day(clock: re.Match[str]) -> tuple[int, int, int, int]:
+    hour = int(clock["hour"])
+    if clock["half"] and hour <= 12:
+        hour = hour % 12 + (12 if clock["half"] == "p" else 0)
+    microsecond = int((clock["part"] or "").ljust(6, "0")[:6])
+    return hour, int(clock["minute"] or 0), int(clock["second"] or 0), microsecond
+
+
+def _from_number(digits: str) -> datetime:
+    """A spreadsheet's day count, 20270102, or Unix time in seconds down to nanoseconds."""
+    number = float(digits.replace(",", "."))
+    if 20_000 <= number < 80_000:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+    if digits.isdigit() and len(digits) in (8, 12, 14) and digits.startswith(("19", "20")):
+        return datetime.fromisoformat(f"{digits[:8]}T{digits[8:] or '00'}")
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 3e8 <= number / per_second < 5e9:
+            return _EPOCH + timedelta(microseconds=round(number * (10**6 / per_second)))
+    raise ValueError("as a number it is neither Unix time nor a spreadsheet date")
+
+
+def _shown(value: object) -> str:
+    """The value in quotes, unless it could be a post's text in the wrong column."""
+    text = str(value)
+    like_a_date = len(text) <= 40 and sum(map(str.isdigit, text)) * 3 >= len(text)
+    return f" {text!r}" if like_a_date else ""

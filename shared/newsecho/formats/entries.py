@@ -1,0 +1,27 @@
+"""What a file is cut into before its records are understood."""
+
+from typing import Any, TypeVar
+
+from newsecho.records import Article, Post
+
+Record = TypeVar("Record", Post, Article)
+
+# JSON text, a table row by column name, or the reason why a piece of the file could not be cut out.
+Entry = str | dict[str, str] | ValueError
+# Entries that arrived together, each with the number of its first line.
+Entries = list[tuple[int, Entry]]
+
+NOT_TEXT = "not valid text in this encoding; name the file's own, as in --encoding cp1252"
+
+
+class UnreadableError(ValueError):
+    """Nothing more can be read from this file."""
+
+
+class PartlyReadError(ValueError):
+    """Some items of a page or list are bad; `records` holds the others."""
+
+    def __init__(self, records: list[Any], errors: list[ValueError]) -> None:
+        super().__init__(str(errors[0]))
+        self.records = records
+        self.errors = errors

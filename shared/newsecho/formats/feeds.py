@@ -1,0 +1,152 @@
+"""RSS and Atom documents as articles."""
+
+import contextlib
+import io
+import re
+from collections import Counter
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+from xml.parsers import expat
+
+import msgspec
+
+from newsecho.formats.dates import DateReader
+from newsecho.formats.languages import primary_language
+from newsecho.formats.limits import MAX_FEED_BYTES, MAX_FEED_DEPTH
+from newsecho.formats.markup import html_text
+from newsecho.records import Article, stable_id
+from newsecho.text.links import host_of, split_link
+
+_ITEM = re.compile(rb"<(?:item|entry)[\s>]")
+_ITEM_END = re.compile(rb"</(?:\w+:)?(?:item|entry)\s*>")
+_DOCUMENT_END = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
+_GLOBAL_ID = re.compile(r"(?:https?|tag|urn):", re.IGNORECASE)
+
+
+class FeedItem(msgspec.Struct, frozen=True):
+    """An article, a problem, or both: an article whose date could not be read has no time."""
+
+    line: int
+    article: Article | None
+    problem: str | None = None
+
+
+def read_feed(document: bytes, dates: DateReader, *, url: str = "", content_type: str = "") -> list[FeedItem]:
+    """Raises ValueError if the document is no feed. `url` and `content_type` are those of its download."""
+    import feedparser
+
+    # Without the zero bytes, patterns find their tags in UTF-16 too.
+    tags = document.replace(b"\0", b"")
+    _check_limits(document, tags)
+    try:
+        # Given bytes rather than a stream, feedparser would try them as a file name.
+        parsed = feedparser.parse(
+            io.BytesIO(document),
+            response_headers={"content-type": content_type} if "xml" in content_type else None,
+            sanitize_html=False,
+            resolve_relative_uris=False,
+        )
+    except Exception as error:  # Its lenient parser fails in many ways on broken markup.
+        raise ValueError(f"the feed's markup is broken ({type(error).__name__})") from None
+    if not parsed.get("version") and not (parsed.entries and _DOCUMENT_END.search(tags)):
+        raise ValueError("this is not an RSS or Atom feed; it may be a web page or an error page")
+    entries, items = parsed.entries, []
+    if parsed.bozo and not _DOCUMENT_END.search(tags):
+        entries = entries[: len(_ITEM_END.findall(tags))]
+        items.append(FeedItem(tags.count(b"\n") + 1, None, "the feed is cut short"))
+    return [*_items(parsed.feed, entries, _item_lines(tags), dates, url), *items]
+
+
+def page_key(url: str) -> str:
+    """The same for every spelling of an article's address."""
+    page, parameters = split_link(url)
+    return f"{page}?{'&'.join(sorted(parameters))}" if parameters else page
+
+
+def _check_limits(document: bytes, tags: bytes) -> None:
+    if len(document) > MAX_FEED_BYTES:
+        raise ValueError(f"the feed is larger than the limit of {MAX_FEED_BYTES >> 20} MiB")
+    first_item = _ITEM.search(tags)
+    if b"<!ENTITY" in tags[: first_item.start() if first_item else None]:
+        raise ValueError("the feed declares XML entities, which can expand without limit")
+    depth = 0
+
+    def step(by: int) -> None:
+        nonlocal depth
+        depth += by
+        if depth > MAX_FEED_DEPTH:
+            raise ValueError(f"the feed is nested deeper than the limit of {MAX_FEED_DEPTH} elements")
+
+    parser = expat.ParserCreate("iso-8859-1")
+    parser.StartElementHandler = lambda *_: step(1)
+    parser.EndElementHandler = lambda *_: step(-1)
+    with contextlib.suppress(expat.ExpatError):
+        parser.Parse(tags[max(tags.find(b"<"), 0) :])
+
+
+def _item_lines(tags: bytes) -> list[int]:
+    lines, line, at = [], 1, 0
+    for item in _ITEM.finditer(tags):
+        line, at = line + tags.count(b"\n", at, item.start()), item.start()
+        lines.append(line)
+    return lines
+
+
+def _items(feed: Any, entries: list[Any], lines: list[int], dates: DateReader, url: str) -> list[FeedItem]:
+    base = url or feed.get("link", "")
+    # feedparser's `updated` stands in for `published` with a warning, which a plain dict does not give.
+    times = [dict(entry).get("published") or dict(entry).get("updated") for entry in entries]
+    for time in filter(None, times):
+        # One date such as 20/01 settles day and month for all the items.
+        with contextlib.suppress(ValueError):
+            dates.read(time)
+    guids = Counter(guid for guid, _ in {(entry.get("id"), entry.get("link")) for entry in entries})
+    items = []
+    for number, (entry, time) in enumerate(zip(entries, times, strict=True)):
+        article = problem = None
+        try:
+            article = _article(feed, entry, base, guid_is_shared=guids[entry.get("id")] > 1)
+            if time:
+                article = msgspec.structs.replace(article, published=dates.read(time))
+        except ValueError as error:
+            problem = str(error)
+        items.append(FeedItem(lines[number] if number < len(lines) else 1, article, problem))
+    return items
+
+
+def _article(feed: Any, entry: Any, base: str, *, guid_is_shared: bool) -> Article:
+    title = " ".join(_text(entry.get("title_detail")).split())
+    bodies = [*entry.get("content", ()), entry.get("summary_detail")]
+    text = max(map(_text, bodies), key=len)
+    if not (title or text):
+        raise ValueError("the feed item has no title or text")
+    link = _link(entry, base)
+    outlet = host_of(link or base)
+    guid = "" if guid_is_shared else entry.get("id", "").strip()
+    if _GLOBAL_ID.match(guid):
+        article_id = guid
+    elif guid:
+        # A bare guid such as 1042 is unique only within its site.
+        article_id = f"{outlet}#{guid}" if outlet else guid
+    else:
+        article_id = page_key(link) if link else stable_id(base, title or text)
+    language = (entry.get("title_detail") or {}).get("language") or feed.get("language")
+    source = (entry.get("source") or {}).get("title") or outlet or _text(feed.get("title_detail"))
+    return Article(article_id, title, text, None, link, source or None, primary_language(language))
+
+
+def _link(entry: Any, base: str) -> str | None:
+    # feedparser takes a guid for the link even when it is only a number.
+    if entry.get("guidislink") and not entry.get("links") and "://" not in entry.get("link", ""):
+        return None
+    link = entry.get("feedburner_origlink") or entry.get("link", "").strip()
+    # Some outlets send readers through a counter, with the real address after a star.
+    link = urljoin(base, link[link.find("/*http") + 2 :] if "/*http" in link else link) if link else ""
+    return link if urlsplit(link).scheme in ("http", "https") else None
+
+
+def _text(detail: Any) -> str:
+    if not detail:
+        return ""
+    value: str = detail.get("value", "")
+    return html_text(value) if "html" in detail.get("type", "") else value.strip()

@@ -1,0 +1,126 @@
+"""Cutting JSON Lines, arrays and indented JSON into values, and decoding one."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from newsecho.formats.blocks import line_blocks
+from newsecho.formats.entries import NOT_TEXT, Entries, UnreadableError
+from newsecho.formats.limits import MAX_RECORD, TOO_LONG
+
+TOO_DEEP = "JSON nested too deeply"
+# An X archive is a script: one assignment of an array.
+_BETWEEN_VALUES = re.compile(r"(?:[\s,;\[\]]++|window\.YTD\.[\w.]++\s*+=)*+")
+_ARRAYS_IN_A_ROW = re.compile(r"(?:\[\s*+){100}")
+_INDENT = re.compile(r"[ \t]{0,100}")
+# A value that breaks this close to the end of what has arrived may only be incomplete.
+_NEAR_END = 40
+
+decode_strictly = msgspec.json.Decoder().decode
+_scan = json.JSONDecoder().raw_decode
+
+
+def decode_leniently(text: str | bytes, error: Exception) -> Any:
+    """A value that `decode_strictly` refused, if it has only NaN, half an emoji or a comma after it."""
+    if isinstance(error, RecursionError):
+        raise ValueError(TOO_DEEP)
+    try:
+        value = json.loads(
+            (text.encode() if isinstance(text, str) else text).decode("utf-8-sig").rstrip().rstrip(","),
+            parse_constant=lambda _: None,
+        )
+        return decode_strictly(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except UnicodeError:
+        raise ValueError(NOT_TEXT if isinstance(text, str) else "not valid UTF-8") from None
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+    except json.JSONDecodeError as cause:
+        raise ValueError(f"not valid JSON: {_complaint(cause)} at character {cause.pos + 1}") from None
+
+
+def _complaint(error: json.JSONDecodeError) -> str:
+    return error.msg[0].lower() + error.msg[1:].removesuffix(" at")
+
+
+def line_entries(blocks: Iterable[str]) -> Iterator[Entries]:
+    number = 1
+    for lines in line_blocks(blocks):
+        yield [
+            (at, ValueError(TOO_LONG) if line is None else line)
+            for at, line in enumerate(lines, number)
+            if line is None or (line and not line.isspace())
+        ]
+        number += len(lines)
+
+
+def document_entries(blocks: Iterable[str]) -> Iterator[Entries]:
+    """The items of arrays of any length, and values that span lines."""
+    cutter = _Cutter()
+    for block in chain(blocks, [None]):
+        yield list(cutter.feed(block))
+        if len(cutter.text) > MAX_RECORD:
+            raise UnreadableError(f"a JSON value is {TOO_LONG}; write one record a line")
+
+
+class _Cutter:
+    def __init__(self) -> None:
+        self.text = ""
+        self._line = 1
+        self._open_arrays = 0
+        self._indent = ""
+        self._retry_at = 0
+
+    def feed(self, block: str | None) -> Iterator[tuple[int, str | ValueError]]:
+        """The values that are whole once `block` is added. None ends the text."""
+        self.text += block or ""
+        if block is not None and len(self.text) < self._retry_at:
+            return
+        text, at = self.text, 0
+        while (start := self._skip_to_value(text, at)) < len(text):
+            at = start
+            cut = self._cut(text, start, last=block is None)
+            if cut is None:
+                break
+            entry, at = cut
+            yield self._line, entry
+            self._line += text.count("\n", start, at)
+        self.text = text[start:]
+        # Scanning a long value again for every block would be quadratic.
+        self._retry_at = 2 * len(self.text) if len(self.text) > 1 << 20 else 0
+        if block is None and self._open_arrays > 0:
+            yield self._line, ValueError("the JSON array is never closed: the file may be cut short")
+
+    def _skip_to_value(self, text: str, at: int) -> int:
+        gap = _BETWEEN_VALUES.match(text, at)[0]  # type: ignore[index]
+        if _ARRAYS_IN_A_ROW.search(gap):
+            raise UnreadableError(TOO_DEEP)
+        self._open_arrays += gap.count("[") - gap.count("]")
+        if "\n" in gap:
+            self._line += gap.count("\n")
+            self._indent = _INDENT.match(gap, gap.rindex("\n") + 1)[0]  # type: ignore[index]
+        return at + len(gap)
+
+    def _cut(self, text: str, start: int, *, last: bool) -> tuple[str | ValueError, int] | None:
+        """The value at `start` and where it ends, or None if more text is needed."""
+        try:
+            end = _scan(text, start)[1]
+            return text[start:end], end
+        except json.JSONDecodeError as error:
+            if not last and (error.pos > len(text) - _NEAR_END or error.msg.startswith("Unterminated")):
+                return None
+            line = self._line + text.count("\n", start, error.pos)
+            cause = f"not valid JSON: {_complaint(error)} on line {line}"
+        except (RecursionError, ValueError) as error:
+            cause = TOO_DEEP if isinstance(error, RecursionError) else "a number has too many digits"
+        # The next value is the next object that opens at this one's indentation.
+        following = re.compile(rf"\n{self._indent}(?:\}}, ?)?(?=\{{)").search(text, start)
+        if following:
+            return ValueError(cause), following.end()
+        if not last:
+            return None
+        self._open_arrays = 0
+        return ValueError(f"{cause}; nothing after it could be read"), len(text)

@@ -1,0 +1,100 @@
+"""Mastodon statuses, alone or in the frames of its streaming API."""
+
+from collections import OrderedDict
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from newsecho.formats.dates import DateReader
+from newsecho.formats.languages import primary_language
+from newsecho.formats.markup import html_links, html_text
+from newsecho.records import Post
+
+_REMEMBERED_IDS = 200_000
+_read_date = DateReader(learns=False).read
+
+
+class _Account(msgspec.Struct):
+    acct: str = ""
+    url: str | None = None
+    noindex: bool | None = None
+
+
+class _Card(msgspec.Struct):
+    url: str | None = None
+    title: str | None = None
+
+
+class Status(msgspec.Struct):
+    id: str | int
+    uri: str
+    account: _Account
+    content: str | None = None
+    spoiler_text: str | None = None
+    created_at: str | None = None
+    language: str | None = None
+    visibility: str = "public"
+    card: _Card | None = None
+    reblog: "Status | None" = None
+
+    @property
+    def is_private(self) -> bool:
+        return self.visibility not in ("public", "unlisted")
+
+
+class Frame(msgspec.Struct):
+    event: str
+    # JSON text for a status, and a bare id for a deletion.
+    payload: Any = None
+
+    def status(self) -> Status | None:
+        if self.event not in ("update", "status.update"):
+            return None
+        if isinstance(self.payload, str):
+            return msgspec.json.decode(self.payload, type=Status)
+        return msgspec.convert(self.payload, Status)
+
+
+def post_of(status: Status) -> Post:
+    """The status under its `uri`, which is the same on every server. A boost has the original's text."""
+    shown = status.reblog or status
+    content, card = shown.content or "", shown.card or _Card()
+    text = "\n".join(filter(None, (shown.spoiler_text, html_text(content))))
+    author = status.account.acct
+    if author and "@" not in author:
+        author = f"{author}@{urlsplit(status.account.url or status.uri).netloc}"
+    return Post(
+        status.uri,
+        text or card.title or "",
+        _read_date(status.created_at) if status.created_at else None,
+        primary_language(shown.language),
+        author or None,
+        tuple(dict.fromkeys(filter(None, [*html_links(content), card.url]))),
+    )
+
+
+class MastodonReader:
+    """Remembers recent statuses, since a deletion names only the id that its server gave."""
+
+    def __init__(self) -> None:
+        self._uris: OrderedDict[str, str] = OrderedDict()
+
+    def read_status(self, value: dict[str, Any]) -> list[Post]:
+        return self._read(msgspec.convert(value, Status))
+
+    def read_frame(self, value: dict[str, Any]) -> list[Post]:
+        frame = msgspec.convert(value, Frame)
+        if frame.event == "delete" and isinstance(frame.payload, str | int) and frame.payload:
+            local_id = str(frame.payload)
+            return [Post(self._uris.get(local_id, local_id), deleted=True)]
+        status = frame.status()
+        return self._read(status) if status else []
+
+    def _read(self, status: Status) -> list[Post]:
+        if status.is_private:
+            raise ValueError("the status is for followers only or a direct message, so it is not read")
+        self._uris[str(status.id)] = status.uri
+        if len(self._uris) > _REMEMBERED_IDS:
+            self._uris.popitem(last=False)
+        return [post_of(status)]

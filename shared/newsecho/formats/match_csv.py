@@ -1,0 +1,60 @@
+"""Matches as CSV that is safe to open in a spreadsheet."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import BinaryIO
+
+from newsecho.records import Match, Retraction
+
+COLUMNS = (
+    *("id", "post_id", "article_id", "story_id", "score", "wmd", "via", "title", "url", "source"),
+    *("published", "led_by", "explanation", "model", "alignment", "text", "retracted"),
+)
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
+# A spreadsheet set to semicolons starts a cell after each one, whatever the quotes say.
+_FORMULA = re.compile(r"""(^|;)(?=[\s"]*+[=+\-@＝＋－＠])""")
+# Spreadsheets keep 15 digits of a number, and drop the zeros before it.
+_ALTERED_NUMBER = re.compile(r"\d{16,}|0\d+|\d+[eE]\d+")
+
+
+class MatchCsvWriter:
+    """Writes the header at once, after the byte-order mark that tells Excel the file is UTF-8."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        stream.write(codecs.BOM_UTF8)
+        self._write_rows([COLUMNS])
+
+    def write(self, records: Iterable[Match | Retraction]) -> None:
+        self._write_rows([_cell(getattr(record, name, None)) for name in COLUMNS] for record in records)
+
+    def _write_rows(self, rows: Iterable[Iterable[str]]) -> None:
+        text = io.StringIO()
+        csv.writer(text).writerows(rows)
+        self._stream.write(text.getvalue().encode())
+
+
+def inert(text: str) -> str:
+    """Text that a spreadsheet shows as it is: an apostrophe goes before a formula or a long number."""
+    text = _CONTROL.sub(" ", text)
+    return f"'{text}" if _ALTERED_NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", text)
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float() | int():
+            return str(round(value, 6))
+        case datetime():
+            return (value.astimezone(UTC) if value.tzinfo else value).strftime("%Y-%m-%dT%H:%M:%SZ")
+        case tuple():
+            return inert(", ".join(f"{pair.post_word} → {pair.article_word}" for pair in value))
+    return inert(str(value))

@@ -1,0 +1,19 @@
+"""What a file cannot say about itself."""
+
+from datetime import UTC, tzinfo
+from typing import Literal
+
+import msgspec
+
+DateOrder = Literal["dmy", "mdy"]
+
+
+class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
+    # From a record's field to the column or JSON key that holds it, where that name is unusual.
+    columns: dict[str, str] = {}
+    # How to read 02/01/2027. With None, the file's other dates must settle it.
+    date_order: DateOrder | None = None
+    # The zone of times that name none.
+    zone: tzinfo = UTC
+    # With None, UTF-8 or what a byte-order mark says.
+    encoding: str | None = None

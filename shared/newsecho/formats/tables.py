@@ -1,0 +1,165 @@
+"""CSV and TSV as spreadsheets and monitoring tools export them."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+
+from newsecho.formats.blocks import line_blocks
+from newsecho.formats.entries import NOT_TEXT, Entries, Entry, UnreadableError
+from newsecho.formats.field_names import find_fields
+from newsecho.formats.limits import MAX_RECORD, TOO_LONG
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 50
+_LONGEST_HEADER = 50_000
+_ROWS_AT_ONCE = 4096
+# The ways in which exports keep a spreadsheet from rounding a long number, and 12.0 for 12.
+_GUARDED_NUMBER = re.compile(r"""(?:=?"|')?(\d+)(?:"|\.0)?""")
+
+
+class _Lines:
+    """Lines for `csv.reader`, which can be put back when a stray quote has swallowed them."""
+
+    def __init__(self, blocks: Iterable[str]) -> None:
+        self._blocks = line_blocks(blocks)
+        self.waiting: deque[str | None] = deque()
+        self.number = 0
+        self.taken: list[str] = []
+        self._length = 0
+        self._put_back = 0
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        while not self.waiting:
+            self.waiting.extend(next(self._blocks))
+        line = self.waiting.popleft()
+        self.number += 1
+        self.taken.append(line or "")
+        self._length += len(line or "")
+        if line is None or self._length > MAX_RECORD:
+            raise OverflowError
+        return line + "\n"
+
+    def start_row(self) -> int:
+        self.taken, self._length = [], 0
+        return self.number + 1
+
+    def keep_only_first(self) -> bool:
+        """Put back the row's other lines, unless so many were put back that reading would be quadratic."""
+        self._put_back += len(self.taken) - 1
+        if self._put_back > 3 * self.number:
+            return False
+        self.waiting.extendleft(reversed(self.taken[1:]))
+        self.number -= len(self.taken) - 1
+        return True
+
+
+def table_entries(
+    blocks: Iterable[str], usual: Mapping[str, str], named: Mapping[str, str], option: str
+) -> Iterator[Entries]:
+    """The rows under the header. `option` is how the user names columns, for messages."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+    lines = _Lines(blocks)
+    table = _Table(lines, *_find_header(lines, usual, named, option))
+    entries: Entries = []
+    while True:
+        number = lines.start_row()
+        try:
+            entry = table.next_row()
+        except StopIteration:
+            break
+        except UnreadableError:
+            yield entries
+            raise
+        if entry is not None:
+            entries.append((number, entry))
+        if not lines.waiting or len(entries) >= _ROWS_AT_ONCE:
+            yield entries
+            entries = []
+    yield entries
+
+
+def _find_header(
+    lines: _Lines, usual: Mapping[str, str], named: Mapping[str, str], option: str
+) -> tuple[str, list[str], dict[str, list[str]]]:
+    """The first line that names the needed columns: titles and export details may come before it."""
+    fewest_missing, most_found = None, 0
+    try:
+        for line in islice(lines, _HEADER_WITHIN):
+            for separator in _SEPARATORS:
+                cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
+                names = [cell.strip() for cell in cells]
+                fields = find_fields(names, usual, named)
+                missing = [f"{name!r}" for field, name in named.items() if not fields.get(field)]
+                missing += [] if fields["id"] or "id" in named else ["the id"]
+                if not (fields["text"] or fields.get("title") or fields["deleted"] or "text" in named):
+                    missing.append("the text")
+                if not missing:
+                    return separator, names, fields
+                if (found := sum(map(bool, fields.values()))) > most_found:
+                    fewest_missing, most_found = f"line {lines.number} has no column for {missing[0]}", found
+    except OverflowError:
+        raise UnreadableError(f"a line is {TOO_LONG}") from None
+    cause = fewest_missing or "it is not JSON or a feed, and no line names a table's columns"
+    raise UnreadableError(f"{cause}; name the columns as in {option} id=NAME {option} text=NAME")
+
+
+class _Table:
+    def __init__(self, lines: _Lines, separator: str, names: list[str], fields: dict[str, list[str]]) -> None:
+        self._lines = lines
+        self._separator = separator
+        self._names = names
+        self._rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        self._places = {key: names.index(key) for keys in fields.values() for key in keys}
+        self._numbers = [*fields["id"][:1], *fields.get("author", ())[:1]]
+        self._language = next(iter(fields["lang"]), "")
+        # A separator at the end of the header makes no column.
+        self._width = max(place for place, name in enumerate(names) if name) + 1
+
+    def next_row(self) -> Entry | None:
+        """The next row, the reason why it is bad, or None for one that holds nothing."""
+        try:
+            return self._row(next(self._rows))
+        except OverflowError:
+            if len(self._lines.taken) == 1:
+                return ValueError(TOO_LONG)
+        except csv.Error:
+            pass
+        return self._row_with_stray_quote()
+
+    def _row_with_stray_quote(self) -> Entry | None:
+        line = self._lines.taken[0]
+        if not self._lines.keep_only_first():
+            return ValueError(f"a quote is never closed; the lines up to {self._lines.number} were skipped")
+        cells = line.split(self._separator)
+        # Tab-separated files often use no quoting, and a typed text may open with a quotation.
+        unquoted = self._separator == "\t" or all(cell.count('"') % 2 == 0 for cell in cells)
+        if unquoted and len(cells) == len(self._names):
+            return self._row(cells)
+        return ValueError("a quote is never closed, or a quote inside a cell is not doubled")
+
+    def _row(self, cells: list[str]) -> Entry | None:
+        if not any(map(str.strip, cells)):
+            return None
+        if len(cells) > self._width and any(map(str.strip, cells[self._width :])):
+            return ValueError(
+                f"the row has {len(cells)} cells and the header {self._width}; "
+                f"a cell that holds {self._separator!r} needs quotes"
+            )
+        row = {key: cells[place].strip() for key, place in self._places.items() if place < len(cells)}
+        if row and all(key == cell.lstrip("\ufeff") for key, cell in row.items()):
+            return None
+        try:
+            "".join(row.values()).encode()
+        except UnicodeEncodeError:
+            return ValueError(NOT_TEXT)
+        for key in self._numbers:
+            if number := _GUARDED_NUMBER.fullmatch(row.get(key, "")):
+                row[key] = number[1]
+        if len(language := row.get(self._language, "")) in (2, 3):
+            row[self._language] = language.lower()
+        return row

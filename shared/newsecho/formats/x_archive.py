@@ -1,0 +1,78 @@
+"""The archive that X lets a user download, which keeps the author and long texts beside `tweets.js`."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from newsecho.formats.x_posts import read_tweet
+from newsecho.records import Post, epoch_seconds
+
+_Item = TypeVar("_Item")
+
+# Replies name their addressees in the cut text only, and links are spelled differently in the two files.
+_NOT_WORDS = re.compile(r"https?://\S+|@\w+|&\w+;|\W+")
+_OPENING = 40
+
+
+class _NoteLink(msgspec.Struct, rename="camel"):
+    short_url: str = ""
+    expanded_url: str = ""
+
+
+class _NoteCore(msgspec.Struct):
+    text: str
+    urls: list[_NoteLink] = []
+
+
+class _Note(msgspec.Struct, rename="camel"):
+    core: _NoteCore
+    created_at: datetime
+
+
+class _Account(msgspec.Struct, rename="camel"):
+    account_id: str
+
+
+class Archive:
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+
+    def read_item(self, item: dict[str, Any]) -> list[Post]:
+        [post] = read_tweet({"author_id": self._author, **item.get("tweet", item)})
+        written = epoch_seconds(post.created_at)
+        # The two files share no id: a note belongs to the post that opens as it does, at its time.
+        for note in self._notes.get(_opening(post.text), ()) if self._notes else ():
+            if abs(epoch_seconds(note.created_at) - written) <= 60:
+                links = [{"url": url.short_url, "expanded_url": url.expanded_url} for url in note.core.urls]
+                [whole] = read_tweet({"id": post.id, "text": note.core.text, "entities": {"urls": links}})
+                return [msgspec.structs.replace(post, text=whole.text, urls=whole.urls)]
+        return [post]
+
+    @cached_property
+    def _author(self) -> str | None:
+        return next((account.account_id for account in self._items("account.js", _Account)), None)
+
+    @cached_property
+    def _notes(self) -> dict[str, list[_Note]]:
+        notes: dict[str, list[_Note]] = {}
+        for note in self._items("note-tweet*.js", _Note):
+            notes.setdefault(_opening(note.core.text), []).append(note)
+        return notes
+
+    def _items(self, pattern: str, kind: type[_Item]) -> Iterator[_Item]:
+        for path in sorted(self._folder.glob(pattern)) if self._folder else ():
+            try:
+                array = path.read_bytes().partition(b"=")[2]
+                for item in msgspec.json.decode(array, type=list[dict[str, kind]]):  # type: ignore[valid-type]
+                    yield from item.values()
+            except (ValueError, RecursionError, OSError) as error:
+                raise ValueError(f"{path.name}, beside this file, cannot be read: {error}") from None
+
+
+def _opening(text: str) -> str:
+    return _NOT_WORDS.sub("", text[:1000])[:_OPENING]

@@ -1,0 +1,162 @@
+"""Posts of X (Twitter): API v2, v1.1, and the notices that delete them."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from newsecho.formats.dates import DateReader
+from newsecho.formats.languages import primary_language
+from newsecho.formats.plain import identifier
+from newsecho.records import Post
+
+_SHORT_LINK = re.compile(r"https?://t\.co/\w+")
+_MEDIA_PAGE = re.compile(r"https?://(?:twitter|x)\.com/\w+/status/\d+/(?:photo|video)/\d")
+_ACCOUNT_GONE = ("user_delete", "user_protect", "user_suspend")
+_POST_GONE = ("delete", "drop")
+# Notices that take nothing away everywhere, or that carry no text to match.
+_OTHER_NOTICES = frozenset(
+    "withheld undrop tweet_edit user_undelete user_unprotect user_unsuspend user_withheld scrub_geo "  # noqa: SIM905
+    "user_profile_modification limit status_withheld disconnect warning".split()
+)
+NOTICES = _OTHER_NOTICES | {*_ACCOUNT_GONE, *_POST_GONE}
+_read_date = DateReader(learns=False).read
+
+
+class _Unwound(msgspec.Struct):
+    url: str | None = None
+
+
+class _Link(msgspec.Struct):
+    url: str = ""
+    expanded_url: str | None = None
+    unwound_url: str | None = None
+    unwound: _Unwound | None = None
+    media_key: str | None = None
+
+
+class _Entities(msgspec.Struct):
+    urls: list[_Link] | None = None
+    media: list[_Link] | None = None
+
+
+class _Body(msgspec.Struct):
+    text: str | None = None
+    full_text: str | None = None
+    entities: _Entities | None = None
+
+
+class _User(msgspec.Struct):
+    id_str: str | None = None
+    id: str | int | None = None
+
+
+class _Edits(msgspec.Struct):
+    initial_tweet_id: str | None = None
+
+
+class _Tweet(_Body):
+    """Both versions of the API, and both of the spellings that version 2's documents use."""
+
+    id: Any = None
+    id_str: str | None = None
+    created_at: Any = None
+    lang: str | None = None
+    author_id: str | int | None = None
+    user: _User | None = None
+    extended_tweet: _Body | None = None
+    note_tweet: _Body | None = None
+    note_post: _Body | None = None
+    retweeted_status: dict[str, Any] | None = None
+    referenced_tweets: list[dict[str, Any]] | None = None
+    referenced_posts: list[dict[str, Any]] | None = None
+    edit_history_tweet_ids: list[str] | None = None
+    edit_history_post_ids: list[str] | None = None
+    edit_history: _Edits | None = None
+
+
+class _Includes(msgspec.Struct):
+    tweets: list[dict[str, Any]] = []
+    posts: list[dict[str, Any]] = []
+
+
+def included_posts(page: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The posts that a version 2 page or stream line refers to, by id."""
+    includes = msgspec.convert(page.get("includes") or {}, _Includes)
+    return {str(post.get("id")): post for post in (*includes.tweets, *includes.posts)}
+
+
+def read_tweet(value: dict[str, Any], included: Mapping[str, dict[str, Any]] | None = None) -> list[Post]:
+    """A retweet keeps its own id, author and time, and takes the original's whole text and links."""
+    tweet = msgspec.convert(value, _Tweet)
+    shown = _original(tweet, included or {}) or tweet
+    text, links = _text_and_links(shown.note_tweet or shown.note_post or shown.extended_tweet or shown, shown)
+    # Every edit gets a new id, so the first one stands for them all.
+    versions = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids
+    first_id = versions[0] if versions else tweet.edit_history and tweet.edit_history.initial_tweet_id
+    author = tweet.author_id or (tweet.user and (tweet.user.id_str or tweet.user.id))
+    return [
+        Post(
+            identifier(first_id or tweet.id_str or tweet.id),
+            text,
+            _read_date(tweet.created_at) if tweet.created_at else None,
+            primary_language(shown.lang or tweet.lang),
+            str(author) if author else None,
+            links,
+        )
+    ]
+
+
+def _original(tweet: _Tweet, included: Mapping[str, dict[str, Any]]) -> _Tweet | None:
+    original = tweet.retweeted_status
+    for reference in tweet.referenced_tweets or tweet.referenced_posts or ():
+        if reference.get("type") == "retweeted":
+            # twarc's flattened form has the original in place of the reference.
+            original = reference if "text" in reference else included.get(str(reference.get("id")))
+    return msgspec.convert(original, _Tweet) if original else None
+
+
+def _text_and_links(body: _Body, tweet: _Tweet) -> tuple[str, tuple[str, ...]]:
+    text = body.full_text or body.text
+    if text is None:
+        raise ValueError("the post has no text")
+    entities = body.entities or tweet.entities or _Entities()
+    targets = {link.url: "" for link in entities.media or ()}
+    for link in entities.urls or ():
+        target = link.unwound_url or (link.unwound and link.unwound.url) or link.expanded_url or link.url
+        targets[link.url] = "" if link.media_key or _MEDIA_PAGE.match(target) else target
+    # X escapes these three and no others. Links go in afterwards, since they are not escaped.
+    text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    text = _SHORT_LINK.sub(lambda short: targets.get(short[0], short[0]), text).strip()
+    return text, tuple(dict.fromkeys(filter(None, targets.values())))
+
+
+class _Subject(_User):
+    author_id: str | None = None
+    user_id_str: str | None = None
+
+
+class _Notice(_Subject):
+    tweet: _Subject | None = None
+    status: _Subject | None = None
+    user: _Subject | None = None
+
+
+def read_notice(value: dict[str, Any]) -> list[Post]:
+    """An event of a compliance stream, or a control line of a version 1.1 stream."""
+    for name in (*_POST_GONE, *_ACCOUNT_GONE):
+        if name in value:
+            notice = msgspec.convert(value[name], _Notice)
+            subject = notice.tweet or notice.status or notice.user or notice
+            subject_id = identifier(subject.id_str or subject.id)
+            if name in _ACCOUNT_GONE:
+                return [Post.account_deletion(subject_id)]
+            return [Post(subject_id, author=subject.author_id or subject.user_id_str, deleted=True)]
+    return []
+
+
+def read_compliance_result(value: dict[str, Any]) -> list[Post]:
+    """A line from a batch compliance job on posts. `scrub_geo` asks only that the place be forgotten."""
+    gone = value["action"] == "delete" and value["reason"] != "scrub_geo"
+    return [Post(identifier(value["id"]), deleted=True)] if gone else []
