@@ -28,9 +28,7 @@ class InputFiles:
         self.bad_records = 0
         self._settings = reading_settings()
 
-    def batches(
-        self, paths: Sequence[str], kind: type[Record], *, bar: bool = True
-    ) -> Iterator[list[Record]]:
+    def batches(self, paths: Sequence[str], kind: type[Record], *, bar: bool = True) -> Iterator[list[Record]]:
         for path in paths:
             source = "<stdin>" if path == "-" else path
             with _open(path) as stream, progress_bar(shown=bar) as progress:

@@ -8,6 +8,7 @@ import scipy.sparse
 import wordfreq
 
 from newsecho.arrays import Floats, unit_rows
+from newsecho.errors import InputError
 from newsecho.progress import Progress, silent
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.vectors.fasttext_file import FastTextFile
@@ -29,7 +30,10 @@ def common_words(sizes: Mapping[str, int]) -> dict[str, float]:
     tokenize = Tokenizer(stop_words=frozenset())
     frequencies: Counter[str] = Counter()
     numbers = [str(number) for number in range(_LARGEST_NUMBER)]
+    available = wordfreq.available_languages()
     for language, size in sizes.items():
+        if language not in available:
+            raise InputError(f"No word list for {language!r}. There are: {' '.join(sorted(available))}.")
         for entry in wordfreq.top_n_list(language, size) + numbers:
             if len(words := tokenize(entry)) == 1:
                 frequency = wordfreq.word_frequency(entry, language)

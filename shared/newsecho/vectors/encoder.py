@@ -10,18 +10,24 @@ import numpy as np
 from newsecho.arrays import Floats, unit_rows
 from newsecho.errors import ModelError
 from newsecho.extras import require
-from newsecho.vectors.hub import hub_file
+from newsecho.vectors.hub import hub_file, hub_listing
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-QUANTISED_ONNX = "onnx/model_quantized.onnx"
+_QUANTISED_ONNX = "onnx/model_quantized.onnx"
+_ONNX_FILES = (_QUANTISED_ONNX, "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
 
 class OnnxEncoder:
     """Mean-pooled unit vectors. With 8-bit weights, a text's vector varies slightly with its batch."""
 
     def __init__(
-        self, repository: str = MINILM, *, max_tokens: int = 256, threads: int = 0, file: str = QUANTISED_ONNX
+        self,
+        repository: str = MINILM,
+        *,
+        max_tokens: int = 256,
+        threads: int = 0,
+        file: str = _QUANTISED_ONNX,
     ) -> None:
         import onnxruntime
 
@@ -73,6 +79,20 @@ class TorchEncoder:
                 states = self._model(input_ids=self._torch.tensor([ids[row] for row in rows]))[0]
             vectors[rows] = states.mean(dim=1).numpy()
         return unit_rows(vectors)
+
+
+def load_encoder(repository: str, runtime: str = "auto") -> OnnxEncoder | TorchEncoder:
+    """`runtime` is "onnx", "torch", or "auto" for ONNX where the repository has such weights."""
+    if runtime != "torch":
+        listed = hub_listing(repository)
+        if file := next((name for name in _ONNX_FILES if name in listed), None):
+            # Weights of over 2 GB lie beside the graph.
+            if f"{file}_data" in listed:
+                hub_file(repository, f"{file}_data")
+            return OnnxEncoder(repository, file=file)
+        if runtime == "onnx":
+            raise ModelError(f"{repository} has none of {', '.join(_ONNX_FILES)}. Try --runtime torch.")
+    return TorchEncoder(repository)
 
 
 def _padding_tokenizer(path: Path, max_tokens: int) -> Any:

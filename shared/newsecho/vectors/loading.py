@@ -14,13 +14,15 @@ from newsecho.vectors.model import Model
 from newsecho.vectors.word2vec_file import read_word2vec
 
 DEFAULT_MODEL = "default"
+MULTILINGUAL_MODEL = "multilingual"
 _DEFAULT_VOCABULARY = {"en": 60_000, "pt": 30_000}
+_MULTILINGUAL_VOCABULARY = {"en": 60_000, "pt": 50_000, "es": 25_000, "fr": 25_000}
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _MODEL_SUFFIXES = {".bin", ".vec", ".txt", ".gz", ".ftz"}
 
 
 def load_model(name: str | Path = DEFAULT_MODEL, *, unit: bool = True, progress: Progress = silent) -> Model:
-    """Load the default model, a fastText or word2vec file, or a hub repository's `model.bin`.
+    """Load `default`, `multilingual`, a fastText or word2vec file, or a hub repository's `model.bin`.
 
     Vectors have length 1 unless `unit` is false. The choice is part of the model's fingerprint.
     """
@@ -34,12 +36,14 @@ def load_model(name: str | Path = DEFAULT_MODEL, *, unit: bool = True, progress:
 def _locate(name: str, progress: Progress) -> Path:
     if name == DEFAULT_MODEL:
         return cached_file("default-v1.bin", lambda path: _distil_default(path, progress))
+    if name == MULTILINGUAL_MODEL:
+        return cached_file("multilingual-v1.bin", lambda path: _distil_multilingual(path, progress))
     path = Path(name).expanduser()
     if path.exists():
         return path
     if _REPOSITORY.fullmatch(name) and path.suffix not in _MODEL_SUFFIXES:
         return hub_file(name, "model.bin")
-    raise ModelError(f"{name}: no such model. Give a .bin or .vec file, a hub repository, or 'default'.")
+    raise ModelError(f"{name}: no such model. Give a .bin or .vec file, a hub repository, 'default' or 'multilingual'.")
 
 
 def _as_fasttext(path: Path) -> Path:
@@ -57,3 +61,11 @@ def _distil_default(path: Path, progress: Progress) -> None:
     from newsecho.vectors.encoder import OnnxEncoder
 
     write_fasttext(distil(OnnxEncoder(), common_words(_DEFAULT_VOCABULARY), progress=progress), path)
+
+
+def _distil_multilingual(path: Path, progress: Progress) -> None:
+    from newsecho.vectors.distil import common_words, distil
+    from newsecho.vectors.encoder import TorchEncoder
+
+    teacher = TorchEncoder()
+    write_fasttext(distil(teacher, common_words(_MULTILINGUAL_VOCABULARY), progress=progress), path)

@@ -1,0 +1,20 @@
+"""Small tables on standard output."""
+
+from collections.abc import Iterable, Sequence
+
+from newsecho_services.cli.terminal import printable
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    import rich.console
+    import rich.table
+
+    first, *others = headings
+    table = rich.table.Table(first, *(rich.table.Column(name, justify="right") for name in others), box=None)
+    for row in rows:
+        table.add_row(*(printable(str(cell)) for cell in row))
+    rich.console.Console(markup=False, emoji=False, highlight=False).print(table)

@@ -1,0 +1,38 @@
+"""`newsecho vectors train`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from newsecho_services.cli.commands.vectors import training_options as shared
+from newsecho_services.cli.file_options import FilesCommand
+from newsecho_services.cli.output_path import OutputPath
+
+
+@click.command(cls=FilesCommand, context_settings={"show_default": True})
+@click.option("--out", type=OutputPath(), required=True, help="A fastText .bin, or words alone as a .vec.")
+@click.option("--dim", type=shared.DIMENSIONS, default=shared.DEFAULTS.dim)
+@click.option("--window", type=shared.WINDOWS, default=shared.DEFAULTS.window, help="Words on each side.")
+@click.option("--epochs", type=shared.EPOCHS, default=shared.DEFAULTS.epochs)
+@click.option("--learning-rate", type=shared.RATES, default=shared.DEFAULTS.learning_rate, help="Decays linearly to 0.")
+@shared.training_options
+def train(out: Path, **options: Any) -> None:
+    """Train fastText or word2vec vectors.
+
+    TEXT is a file with a document on each line (plain, .gz, .bz2 or .xz), or WikiExtractor's output.
+    """
+    sources, settings = shared.split_options(options)
+
+    from newsecho.training.saving import save_model
+    from newsecho.training.trainer import train_on
+    from newsecho_services.cli.files import InputFiles
+    from newsecho_services.cli.terminal import complain
+
+    files = InputFiles()
+    with sources.corpus(files) as corpus:
+        model = train_on(corpus, settings, verbose=sys.stderr.isatty())
+    save_model(model, out)
+    complain(f"Wrote {out}: {len(model.words):,} words in {settings.dim} dimensions.")
+    files.exit_if_any_bad()

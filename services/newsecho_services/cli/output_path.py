@@ -1,0 +1,21 @@
+"""A file that a long job will write, checked before the job starts."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+class OutputPath(click.Path):
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, writable=True, readable=False, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(os.fsdecode(super().convert(value, param, ctx)))
+        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            self.fail(f"{path.parent} is not a folder that can be written to.", param, ctx)
+        # The finished file is renamed into place, which would replace a device or a pipe.
+        if path.exists() and not path.is_file():
+            self.fail(f"{path} is not an ordinary file.", param, ctx)
+        return path

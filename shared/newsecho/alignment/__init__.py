@@ -1,0 +1,1 @@
+"""Joining two vector spaces by an orthogonal matrix."""

@@ -1,0 +1,45 @@
+"""Word pairs that mean the same, as (source row, target row)."""
+
+import csv
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from newsecho.alignment.space import Space
+from newsecho.arrays import Longs
+from newsecho.errors import InputError
+from newsecho.training.text_files import numbered_lines
+
+
+def read_dictionary(path: Path) -> list[tuple[str, str]]:
+    """A source word and a target word on each line, parted by a tab, spaces, a comma or a semicolon."""
+    pairs = []
+    for number, line in numbered_lines(path):
+        fields = _fields(unicodedata.normalize("NFC", line.strip()))
+        if len(fields) == 2:
+            pairs.append((fields[0], fields[1]))
+        elif fields and not fields[0].startswith("#"):
+            raise InputError(f"{path}:{number}: expected a source word and a target word, and nothing else.")
+    return pairs
+
+
+def _fields(line: str) -> list[str]:
+    if "\t" not in line and len(words := line.split()) == 2 and not words[0].endswith((",", ";")):
+        return words
+    delimiter = next((mark for mark in "\t;," if mark in line), " ")
+    fields = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
+    return [field.strip() for field in fields if field.strip()]
+
+
+def pair_rows(word_pairs: Iterable[tuple[str, str]], source: Space, target: Space) -> Longs:
+    """The distinct pairs whose two words the spaces know, commonest source word first. Case is ignored."""
+    sources, targets = source.rows_ignoring_case(), target.rows_ignoring_case()
+    rows = [(sources.get(left.lower(), -1), targets.get(right.lower(), -1)) for left, right in word_pairs]
+    pairs = np.array(rows, np.int64).reshape(-1, 2)
+    return np.unique(pairs[(pairs >= 0).all(axis=1)], axis=0)
+
+
+def identical_pairs(source: Space, target: Space) -> Longs:
+    return pair_rows(zip(source.words, source.words, strict=True), source, target)

@@ -1,0 +1,156 @@
+"""The stored matrix: one line that names the format, a SHA-256 checksum, then a MessagePack record."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+
+from newsecho.alignment.mapping import Centre, Mapping
+from newsecho.arrays import Floats
+from newsecho.errors import ModelError
+from newsecho.records import stable_id
+from newsecho.vectors.cache import write_atomically
+from newsecho.vectors.model import Model
+
+Method = Literal["dictionary", "identical", "unsupervised"]
+
+_NAME = b"newsecho matrix "
+_FORMAT = b"1"
+_CHECKSUM_BYTES = 32
+# Room for 8,000 × 8,000.
+_LARGEST_FILE = 1 << 28
+_ORTHOGONALITY_TOLERANCE = 1e-3
+
+
+class Quality(msgspec.Struct, frozen=True):
+    method: Method
+    # Word pairs that the matrix was fitted on.
+    pairs: int
+    # Source words kept out of the fit, and the share of them whose best target by CSLS is right.
+    held_out: int = 0
+    precision_at_1: float | None = None
+    # The same by plain cosine.
+    precision_at_1_cosine: float | None = None
+    # With no labels: the share of common words that two independent runs translate alike.
+    agreement: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """A mapping, tied to the two models it joins."""
+
+    mapping: Mapping
+    source_fingerprint: str
+    target_fingerprint: str
+    quality: Quality
+    created_at: datetime | None = None
+
+    @cached_property
+    def version(self) -> str:
+        """The same for the same numbers and models, whenever they were fitted."""
+        return stable_id(self.mapping.digest, self.source_fingerprint, self.target_fingerprint)[:16]
+
+
+class _Side(msgspec.Struct, frozen=True):
+    fingerprint: str
+    dim: Annotated[int, msgspec.Meta(gt=0)]
+    mean: bytes
+    radius: Annotated[float, msgspec.Meta(gt=0, le=2)]
+
+
+class _Record(msgspec.Struct, frozen=True):
+    version: str
+    source: _Side
+    target: _Side
+    # Little-endian float32, row by row.
+    matrix: bytes
+    quality: Quality
+    created_at: datetime | None
+
+
+def save_alignment(alignment: Alignment, path: Path) -> None:
+    write_atomically(path, lambda partial: partial.write_bytes(encode_alignment(alignment)))
+
+
+def load_alignment(path: Path, source: Model, target: Model) -> Alignment:
+    """Refuses a damaged file, and one made for other models."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(_LARGEST_FILE)
+    except OSError as error:
+        raise ModelError(f"{path}: cannot read the matrix: {error.strerror}.") from error
+    alignment = decode_alignment(data, str(path))
+    check_models(alignment, source, target, str(path))
+    return alignment
+
+
+def encode_alignment(alignment: Alignment) -> bytes:
+    mapping = alignment.mapping
+    record = _Record(
+        version=alignment.version,
+        source=_side(alignment.source_fingerprint, mapping.source_centre),
+        target=_side(alignment.target_fingerprint, mapping.target_centre),
+        matrix=mapping.matrix.astype("<f4").tobytes(),
+        quality=alignment.quality,
+        created_at=alignment.created_at,
+    )
+    body = msgspec.msgpack.encode(record)
+    return _NAME + _FORMAT + b"\n" + hashlib.sha256(body).digest() + body
+
+
+def decode_alignment(data: bytes, place: str) -> Alignment:
+    """Follow it with `check_models`. `place` says in messages where the bytes came from."""
+    if not data.startswith(_NAME):
+        raise ModelError(f"{place}: not a newsecho matrix. `newsecho align fit` makes one.")
+    stored_format, _, rest = data.removeprefix(_NAME).partition(b"\n")
+    if stored_format != _FORMAT and stored_format.isdigit():
+        raise ModelError(f"{place}: matrix format {stored_format[:9].decode()} needs a newer newsecho.")
+    checksum, body = rest[:_CHECKSUM_BYTES], rest[_CHECKSUM_BYTES:]
+    try:
+        if stored_format != _FORMAT or hashlib.sha256(body).digest() != checksum:
+            raise ValueError("its checksum is wrong")
+        return _rebuild(msgspec.msgpack.decode(body, type=_Record))
+    except ValueError as error:
+        raise ModelError(f"{place}: the matrix is cut short or damaged ({error}). Fit it again.") from error
+
+
+def check_models(alignment: Alignment, source: Model, target: Model, place: str) -> None:
+    rows, columns = alignment.mapping.matrix.shape
+    if (rows, columns) != (source.dim, target.dim):
+        raise ModelError(
+            f"{place}: the matrix maps {rows} dimensions to {columns}, "
+            f"but {source.name} has {source.dim} and {target.name} has {target.dim}."
+        )
+    sides = ("source", source, alignment.source_fingerprint), ("target", target, alignment.target_fingerprint)
+    for role, model, fingerprint in sides:
+        if model.fingerprint != fingerprint:
+            raise ModelError(
+                f"{place}: the matrix was fitted for another {role} model ({fingerprint}), "
+                f"not for {model.name} ({model.fingerprint}). Use that model, or fit the matrix again."
+            )
+
+
+def _side(fingerprint: str, centre: Centre) -> _Side:
+    return _Side(fingerprint, len(centre.mean), centre.mean.astype("<f4").tobytes(), centre.radius)
+
+
+def _rebuild(record: _Record) -> Alignment:
+    source, target = record.source, record.target
+    matrix = _numbers(record.matrix, source.dim, target.dim)
+    if np.abs(np.linalg.svd(matrix, compute_uv=False) - 1).max() > _ORTHOGONALITY_TOLERANCE:
+        raise ValueError("it is not orthogonal")
+    centres = [Centre(_numbers(side.mean, side.dim), side.radius) for side in (source, target)]
+    mapping = Mapping(matrix, *centres)
+    return Alignment(mapping, source.fingerprint, target.fingerprint, record.quality, record.created_at)
+
+
+def _numbers(data: bytes, *shape: int) -> Floats:
+    numbers = np.frombuffer(data, "<f4").reshape(shape).astype(np.float32)
+    if not np.isfinite(numbers).all():
+        raise ValueError("it holds NaN or infinity")
+    return numbers
