@@ -1,0 +1,1 @@
+from tests.training.conftest import own_cache  # noqa: F401
