@@ -1,0 +1,1 @@
+"""Kafka: connections, topics, and reading and writing them without loss."""

@@ -1,0 +1,118 @@
+"""The loop that every consumer runs: poll, work, wait for acknowledgements, and only then commit."""
+
+import abc
+import contextlib
+import threading
+import time
+
+import prometheus_client
+
+from newsecho_services.broker.clients import reaching
+from newsecho_services.broker.cluster import Cluster, OutageError
+from newsecho_services.broker.inbox import REWIND_HEADER, Inbox, LapsedError, Patience
+from newsecho_services.broker.producer import Producer
+from newsecho_services.broker.topics import Layout, Topic, ensure_topics
+from newsecho_services.health import Pulse, log
+
+_LAG = prometheus_client.Gauge("newsecho_lag_messages", "Messages behind the end of the input.", ["stage"])
+_DELAY = prometheus_client.Gauge("newsecho_lag_seconds", "Age of the oldest message in hand.", ["stage"])
+
+
+class Job(abc.ABC):
+    """What a worker does with a topic. Everything since the last commit may be given to it again."""
+
+    # Names the consumer group.
+    stage: str
+    topic: Topic
+    # The least seconds between two polls. A trickle of records then comes in batches, which cost less.
+    pace = 0.0
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.producer = Producer(cluster)
+
+    @abc.abstractmethod
+    def open(self, layout: Layout) -> contextlib.AbstractContextManager[None]:
+        """Entered on each connection to Kafka. State that is ahead of the last commit must not outlive it."""
+
+    @abc.abstractmethod
+    def assign(self, inbox: Inbox) -> None:
+        """Take up the state of the inbox's partitions, which others may have changed."""
+
+    @abc.abstractmethod
+    def obstacle(self, inbox: Inbox | None) -> str | None:
+        """Spend a second at most on getting ready, and say what is still awaited. None: not in the group yet."""
+
+    @abc.abstractmethod
+    def process(self, inbox: Inbox) -> None:
+        """Deal with all that the inbox holds, calling `inbox.confirm()` before each write."""
+
+    def amend(self) -> None:  # noqa: B027
+        """The last writes may have come after a new owner's, which is about to be asked to redo its work."""
+
+
+class Worker:
+    def __init__(self, job: Job, patience: Patience) -> None:
+        self.pulse = Pulse(job.stage, max(patience.poll, 60))
+        self._job, self._patience = job, patience
+        self._lag, self._delay = _LAG.labels(job.stage), _DELAY.labels(job.stage)
+        # From where each partition must be read again, because this worker may have written it out of turn.
+        self._rewinds: dict[int, int] = {}
+
+    def run(self, stop: threading.Event) -> None:
+        """Work until told to stop. After any trouble with Kafka, start over from the last commit."""
+        job = self._job
+        while not stop.is_set():
+            try:
+                with reaching(job.cluster), contextlib.closing(job.producer), job.open(ensure_topics(job.cluster)):
+                    self._ask_for_rewinds()
+                    self._consume(stop)
+            except LapsedError:
+                log.warning("%s: lost its place in the group; uncommitted work will be done again.", job.stage)
+                self.pulse.beat("joining the group")
+            except OutageError as error:
+                self.pulse.beat(str(error))
+                stop.wait(1)
+
+    def _consume(self, stop: threading.Event) -> None:
+        job = self._job
+        # Joining first would take partitions from replicas that are able to work.
+        while (obstacle := job.obstacle(None)) and not stop.is_set():
+            self.pulse.beat(obstacle)
+        with contextlib.closing(Inbox(job.cluster, job.stage, job.topic, self._patience)) as inbox:
+            while not stop.is_set():
+                started = time.monotonic()
+                if inbox.poll(0 if obstacle else 0.5, paused=bool(obstacle)):
+                    job.assign(inbox)
+                obstacle = job.obstacle(inbox)
+                self.pulse.beat(obstacle or (None if inbox.has_joined else "joining the group"))
+                self._report_lag(inbox)
+                if not obstacle and (any(inbox.held.values()) or inbox.positions() != inbox.committed):
+                    self._work(inbox)
+                    time.sleep(max(started + job.pace - time.monotonic(), 0))
+
+    def _work(self, inbox: Inbox) -> None:
+        inbox.confirm()
+        try:
+            self._job.process(inbox)
+            self._job.producer.flush()
+            inbox.commit()
+        except (LapsedError, OutageError):
+            # A worker that stalled while writing may have put old results after its successor's newer ones.
+            if not inbox.is_sure:
+                self._rewinds = {number: records[0].offset for number, records in inbox.held.items() if records}
+            raise
+
+    def _ask_for_rewinds(self) -> None:
+        if self._rewinds:
+            job = self._job
+            job.amend()
+            for number, offset in self._rewinds.items():
+                job.producer.send(job.topic, b"", partition=number, headers={REWIND_HEADER: b"%d" % offset})
+            job.producer.flush()
+            self._rewinds = {}
+
+    def _report_lag(self, inbox: Inbox) -> None:
+        self._lag.set(inbox.lag())
+        now = time.time()
+        self._delay.set(max([0, *(now - records[0].timestamp / 1000 for records in inbox.held.values() if records)]))
