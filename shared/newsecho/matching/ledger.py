@@ -11,6 +11,9 @@ from newsecho.records import Match, Post, Retraction, epoch_seconds, stable_id
 # How many matched posts, deleted posts and deleted accounts are remembered, each. The oldest go first.
 CAPACITY = 1_000_000
 
+# The name of one thing that a ledger knows: ("matched" or "deleted", a post's id) or ("closed", an author).
+Fact = tuple[str, str]
+
 
 class Settled(NamedTuple):
     # As given, but a post that is known to be deleted has no match.
@@ -20,10 +23,15 @@ class Settled(NamedTuple):
 
 
 class Ledger:
-    """A fold over decisions: giving a new ledger the same decisions again restores it."""
+    """A fold over decisions: giving a new ledger the same decisions again restores it.
 
-    def __init__(self, capacity: int = CAPACITY) -> None:
+    With `journal`, it can instead be stored piecemeal: see `take_changes` and `restore`.
+    """
+
+    def __init__(self, capacity: int = CAPACITY, *, journal: bool = False) -> None:
         self._capacity = capacity
+        self._journal = journal
+        self._changes: dict[Fact, tuple[str, ...] | None] = {}
         # A matched post's author, then its articles' ids.
         self._matched: OrderedDict[str, tuple[str, ...]] = OrderedDict()
         self._posts_of_author: dict[str, dict[str, None]] = {}
@@ -46,6 +54,36 @@ class Ledger:
                 records += self._replace(post, matches.get(place, []))
         return Settled(settled, records)
 
+    def take_changes(self) -> dict[Fact, tuple[str, ...] | None]:
+        """The facts that changed since the last call, each with its value, or None if it is forgotten."""
+        changes, self._changes = self._changes, {}
+        return changes
+
+    def restore(self, fact: Fact, value: tuple[str, ...] | None) -> None:
+        """Take up one stored change. Give them in the order in which they were taken."""
+        kind, name = fact
+        if kind == "matched":
+            self._forget(name)
+            if value is not None:
+                self._remember(name, value)
+        elif value is None:
+            (self._deleted if kind == "deleted" else self._closed).pop(name, None)
+        elif kind == "deleted":
+            self._deleted[name] = None
+        else:
+            self._closed[name] = float(value[0])
+        self._changes.pop(fact, None)
+
+    def _note(self, kind: str, name: str, value: tuple[str, ...] | None) -> None:
+        if self._journal:
+            self._changes[kind, name] = value
+
+    def _remember(self, post_id: str, author_and_articles: tuple[str, ...]) -> None:
+        self._matched[post_id] = author_and_articles
+        self._note("matched", post_id, author_and_articles)
+        if author := author_and_articles[0]:
+            self._posts_of_author.setdefault(author, {})[post_id] = None
+
     @staticmethod
     def _is_informed(decisions: Decisions, place: int) -> bool:
         """A repeat that comes after its article has expired says nothing against the earlier match."""
@@ -58,27 +96,30 @@ class Ledger:
         articles = [match.article_id for match in matches]
         retractions = [old for old in self._forget(post.id) if old.article_id not in articles]
         if matches:
-            self._matched[post.id] = (post.author or "", *articles)
-            if post.author:
-                self._posts_of_author.setdefault(post.author, {})[post.id] = None
+            self._remember(post.id, (post.author or "", *articles))
             if len(self._matched) > self._capacity:
                 self._forget(next(iter(self._matched)))
         return [*retractions, *matches]
 
     def _delete(self, post: Post) -> list[Retraction]:
         if post.deletes_account:
-            self._closed[post.author or ""] = epoch_seconds(post.created_at)
+            closed = self._closed[post.author or ""] = epoch_seconds(post.created_at)
+            self._note("closed", post.author or "", (repr(closed),))
             post_ids = list(self._posts_of_author.get(post.author or "", ()))
         else:
             post_ids = [post.id]
-        self._deleted.update(dict.fromkeys(post_ids))
-        for remembered in (self._deleted, self._closed):
+        for post_id in post_ids:
+            self._deleted[post_id] = None
+            self._note("deleted", post_id, ())
+        for kind, remembered in (("deleted", self._deleted), ("closed", self._closed)):
             while len(remembered) > self._capacity:
-                remembered.popitem(last=False)
+                self._note(kind, remembered.popitem(last=False)[0], None)
         return [retraction for post_id in post_ids for retraction in self._forget(post_id)]
 
     def _forget(self, post_id: str) -> list[Retraction]:
         author, *articles = self._matched.pop(post_id, ("",))
+        if articles:
+            self._note("matched", post_id, None)
         if author:
             del self._posts_of_author[author][post_id]
             if not self._posts_of_author[author]:

@@ -1,0 +1,52 @@
+"""`newsecho serve`."""
+
+import os
+from datetime import timedelta
+
+import click
+
+from newsecho_services.broker.cluster import Cluster
+from newsecho_services.cli.matcher_options import Duration, MatcherOptions, matcher_options
+from newsecho_services.cli.service_options import kafka_options, metrics_options, setting
+
+_STAGES = ("index", "tokenize", "embed", "prefilter", "score")
+
+
+@click.command()
+@click.argument("stages", nargs=-1, required=True, type=click.Choice([*_STAGES, "all"]), metavar="STAGE...")
+@kafka_options
+@setting("redis", default="redis://localhost:6379", metavar="URL", help="Holds the window; rediss:// uses TLS.")
+@setting("backlog", type=Duration(), default="24h", help="How late a post can be and still find its articles.")
+@setting("session-timeout", type=Duration(), default="20s", help="When a dead replica's partitions move on.")
+@setting("poll-interval", type=Duration(), default="5m", help="When a stuck replica's do, and /healthz fails.")
+@metrics_options
+@matcher_options
+def serve(
+    stages: tuple[str, ...],
+    cluster: Cluster,
+    redis: str,
+    backlog: timedelta,
+    session_timeout: timedelta,
+    poll_interval: timedelta,
+    metrics_host: str,
+    metrics_port: int,
+    matching: MatcherOptions,
+) -> None:
+    """Run stages as Kafka consumers: index, tokenize, embed, prefilter, score, or all.
+
+    Neighbours in one process skip the topic between them. Give every stage the same matching options.
+    """
+    if not all(timedelta(seconds=1) <= one <= timedelta(days=1) for one in (session_timeout, poll_interval)):
+        raise click.UsageError("--session-timeout and --poll-interval must be from 1s to 1d.")
+    # Services scale by replicas. Between small batches, a pool of maths threads would only spin.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+    from newsecho_services.broker.inbox import Patience
+    from newsecho_services.broker.worker import Worker
+    from newsecho_services.health import start_service
+    from newsecho_services.streaming.service import make_jobs, run_workers
+
+    jobs = make_jobs(_STAGES if "all" in stages else stages, cluster, redis, matching.settings, matching.load, backlog)
+    patience = Patience(session_timeout.total_seconds(), poll_interval.total_seconds())
+    workers = [Worker(job, patience) for job in jobs]
+    run_workers(workers, start_service([worker.pulse for worker in workers], metrics_host, metrics_port))

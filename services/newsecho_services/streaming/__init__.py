@@ -1,0 +1,1 @@
+"""The matching stages as Kafka consumers, with the window in Redis."""

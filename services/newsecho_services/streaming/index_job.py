@@ -1,0 +1,106 @@
+"""`serve index`: the news topic into the window's log."""
+
+import contextlib
+import time
+import uuid
+from collections.abc import Iterator
+from datetime import timedelta
+
+import msgspec
+from kafka.consumer.fetcher import ConsumerRecord
+
+from newsecho.records import Article
+from newsecho.window.indexer import Indexer
+from newsecho.window.log import Entry
+from newsecho_services.broker.cluster import Cluster
+from newsecho_services.broker.dead_letters import DeadLetters
+from newsecho_services.broker.inbox import Inbox
+from newsecho_services.broker.topics import Layout, Topic, keep_news_for
+from newsecho_services.broker.worker import Job
+from newsecho_services.health import log
+from newsecho_services.streaming import ingress, metrics
+from newsecho_services.streaming.window_store import Head, StoreError, WindowStore
+from newsecho_services.streaming.window_writer import WindowWriter
+
+# An article may be dated this far after its arrival.
+_RETENTION_MARGIN = timedelta(hours=2)
+
+
+class IndexJob(Job):
+    """The log's head, not the group's offset, says where to resume: an empty Redis means from the start.
+
+    The news has one partition, so of several replicas one works and the others stand by.
+    """
+
+    stage = "index"
+    topic = Topic.NEWS
+
+    def __init__(self, cluster: Cluster, store: WindowStore, keep: timedelta | None) -> None:
+        super().__init__(cluster)
+        self._store, self._keep = store, keep
+        self._dead_letters = DeadLetters(self.producer, self.stage)
+        self._meter = metrics.StageMeter(self.stage)
+        self._writer: WindowWriter | None = None
+        # Messages before this offset were seen before, so a rebuild does not report the bad ones again.
+        self._seen = 0
+
+    @contextlib.contextmanager
+    def open(self, layout: Layout) -> Iterator[None]:
+        keep_news_for(self.cluster, self._keep and self._keep + _RETENTION_MARGIN)
+        self._news_id, self._seen = layout.news_id, 0
+        yield
+
+    def assign(self, inbox: Inbox) -> None:
+        self._writer = None
+
+    def obstacle(self, inbox: Inbox | None) -> str | None:
+        try:
+            head = self._store.read().head
+            if inbox and inbox.committed and not (self._writer and self._writer.head == head):
+                self._seen = max(self._seen, inbox.committed[0])
+                inbox.seek(0, self._resume(head))
+        except StoreError as error:
+            time.sleep(0.5)
+            return str(error)
+        return None
+
+    def process(self, inbox: Inbox) -> None:
+        writer, self._writer = self._writer, None
+        if writer is None:
+            return
+        entries = [entry for message in inbox.held[0] for entry in self._index(message)]
+        self.producer.flush()
+        # After a failure the indexer is ahead of the log, so `obstacle` resumes from the log's head.
+        with contextlib.suppress(StoreError):
+            writer.append(entries, inbox.positions()[0])
+            self._writer = writer
+        if inbox.held[0]:
+            self._meter.delivered(inbox.held[0][0].timestamp)
+
+    def _resume(self, head: Head | None) -> int:
+        self._writer = None
+        empty = Head(uuid.uuid4().hex, self._news_id, self._keep.total_seconds() if self._keep else None)
+        if head is None or (head.news_id, head.keep) != (empty.news_id, empty.keep):
+            log.info("index: building the window from %s.", self.cluster.name(self.topic))
+            metrics.REBUILDS.inc()
+            self._store.reset(head := empty)
+        writer, self._indexer = WindowWriter(self._store, head), Indexer(self._keep)
+        self._indexer.restore(writer.existing())
+        self._writer = writer
+        return head.offset
+
+    def _index(self, message: ConsumerRecord) -> list[Entry]:
+        try:
+            articles = ingress.parse(message, Article)
+        except ValueError as error:
+            self._reject(message, str(error))
+            return []
+        for article in articles:
+            if flaw := ingress.flaw(article):
+                self._reject(message._replace(value=msgspec.json.encode(article)), flaw)
+        with self._meter.working(len(articles)):
+            return self._indexer([one for one in articles if not ingress.flaw(one)], ingress.arrival(message))
+
+    def _reject(self, message: ConsumerRecord, cause: str) -> None:
+        if message.offset >= self._seen:
+            self._dead_letters(message, cause)

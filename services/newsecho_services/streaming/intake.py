@@ -1,0 +1,80 @@
+"""A post stage's messages as batches."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from kafka.consumer.fetcher import ConsumerRecord
+
+from newsecho.records import Post
+from newsecho_services.broker.dead_letters import DeadLetters
+from newsecho_services.broker.raw_writer import RawWriter, partitions_of
+from newsecho_services.streaming import ingress
+from newsecho_services.streaming.batch_codec import ARRIVED_HEADER, check_setup, decode_batch
+
+
+class Parcel(NamedTuple):
+    # A list of posts, or one of the library's batches.
+    batch: Any
+    # The message that each post came in.
+    origins: Sequence[ConsumerRecord]
+    arrived_ms: int
+
+
+class RawIntake:
+    """Gathers raw posts into batches. One on the wrong partition is sent on to its own, where its ledger is."""
+
+    def __init__(self, writer: RawWriter, partitions: int, size: int, dead_letters: DeadLetters) -> None:
+        self._writer, self._partitions, self._size = writer, partitions, size
+        self._dead_letters = dead_letters
+
+    def __call__(self, messages: list[ConsumerRecord]) -> Iterator[Parcel]:
+        posts: list[Post] = []
+        origins: list[ConsumerRecord] = []
+        strays: list[Post] = []
+        for message in messages:
+            found = self._read(message)
+            if not ingress.is_packed(message):
+                here = [partitions_of(post, self._partitions) == (message.partition,) for post in found]
+                if not all(here):
+                    strays += [post for post, stays in zip(found, here, strict=True) if not stays]
+                    found = [post for post, stays in zip(found, here, strict=True) if stays]
+            posts += found
+            origins += [message] * len(found)
+        for post in self._writer.posts(strays):
+            self._dead_letters(messages[0]._replace(value=msgspec.json.encode(post)), "too large to pass on")
+        for start in range(0, len(posts), self._size):
+            some = slice(start, start + self._size)
+            yield Parcel(posts[some], origins[some], origins[start].timestamp)
+
+    def _read(self, message: ConsumerRecord) -> list[Post]:
+        try:
+            posts = ingress.parse(message, Post)
+        except ValueError as error:
+            self._dead_letters(message, str(error))
+            return []
+        sound = []
+        for post in posts:
+            if flaw := ingress.flaw(post):
+                self._dead_letters(message._replace(value=msgspec.json.encode(post)), flaw)
+            else:
+                sound.append(post)
+        return ingress.dated(sound, message)
+
+
+class BatchIntake:
+    """Each message is one batch from the stage before."""
+
+    def __init__(self, kind: type[Any], setup: dict[str, str], dead_letters: DeadLetters) -> None:
+        self._kind, self._setup, self._dead_letters = kind, setup, dead_letters
+
+    def __call__(self, messages: list[ConsumerRecord]) -> Iterator[Parcel]:
+        for message in messages:
+            try:
+                check_setup(message, self._setup)
+                batch = decode_batch(message, self._kind)
+                arrived = int(dict(message.headers).get(ARRIVED_HEADER) or message.timestamp)
+            except ValueError as error:
+                self._dead_letters(message, str(error))
+            else:
+                yield Parcel(batch, [message] * len(batch.posts), arrived)

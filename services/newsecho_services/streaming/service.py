@@ -1,0 +1,61 @@
+"""One process of `serve`: a worker for each run of neighbouring stages."""
+
+import functools
+import itertools
+import threading
+import time
+from collections.abc import Callable, Collection, Sequence
+from datetime import timedelta
+
+from newsecho.matching.settings import Settings
+from newsecho.matching.setup import Setup
+from newsecho_services.broker.cluster import Cluster
+from newsecho_services.broker.worker import Job, Worker
+from newsecho_services.health import log
+from newsecho_services.streaming.index_job import IndexJob
+from newsecho_services.streaming.post_job import STAGES, PostJob
+from newsecho_services.streaming.window_store import WindowStore
+
+_SHUTDOWN_SECONDS = 20
+
+
+def make_jobs(
+    stages: Collection[str],
+    cluster: Cluster,
+    redis_url: str,
+    settings: Settings,
+    load: Callable[[], Setup],
+    backlog: timedelta,
+) -> list[Job]:
+    """The model is loaded once, and only if a stage needs it."""
+    load, store = functools.cache(load), WindowStore(redis_url, cluster)
+    runs = [list(run) for chosen, run in itertools.groupby(STAGES, stages.__contains__) if chosen]
+    jobs: list[Job] = [PostJob(cluster, run, settings, load, store) for run in runs]
+    if "index" in stages:
+        jobs.append(IndexJob(cluster, store, settings.window and settings.window + backlog))
+    return jobs
+
+
+def run_workers(workers: Sequence[Worker], stop: threading.Event) -> None:
+    """Until `stop` is set or one of them fails. Each then finishes and commits the batch in hand."""
+    failures: list[Exception] = []
+
+    def run(worker: Worker) -> None:
+        try:
+            worker.run(stop)
+        except Exception as error:
+            failures.append(error)
+            stop.set()
+
+    threads = [threading.Thread(target=run, args=[worker], daemon=True) for worker in workers]
+    for thread in threads:
+        thread.start()
+    # A signal that lands on another thread is handled only when this one wakes.
+    while not stop.wait(0.2):
+        pass
+    deadline = time.monotonic() + _SHUTDOWN_SECONDS
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+    if failures:
+        raise failures[0]
+    log.info("Stopped, leaving a batch to be done again." if any(one.is_alive() for one in threads) else "Stopped.")
