@@ -1,7 +1,6 @@
 """The stages' batches as messages: MessagePack, with headers that say what made them."""
 
 import dataclasses
-import functools
 import hashlib
 from typing import Any, TypeVar
 
@@ -44,12 +43,7 @@ def decode_batch(message: ConsumerRecord, kind: type[_Batch]) -> _Batch:
             f"{_place(message)} has format {version[:20].decode(errors='replace')}, but this newsecho reads "
             f"format {VERSION.decode()}. Run one version in every stage. Nothing was skipped."
         )
-    return _decoder(kind).decode(message.value or b"")
-
-
-@functools.cache
-def _decoder(kind: Any) -> msgspec.msgpack.Decoder[Any]:
-    return msgspec.msgpack.Decoder(kind, dec_hook=_to_array)
+    return msgspec.msgpack.decode(message.value or b"", type=kind, dec_hook=_to_array)
 
 
 def describe_setup(setup: Setup) -> dict[str, str]:

@@ -34,7 +34,7 @@ SETUP = Gauge("newsecho_setup_info", "A digest of the model and settings, which 
 
 class StageMeter:
     def __init__(self, stage: str) -> None:
-        self._records, self._busy, self._latency = (one.labels(stage) for one in (_RECORDS, _BUSY, _LATENCY))
+        self._records, self._busy, self._latency = _RECORDS.labels(stage), _BUSY.labels(stage), _LATENCY.labels(stage)
 
     @contextlib.contextmanager
     def working(self, records: int) -> Iterator[None]:
