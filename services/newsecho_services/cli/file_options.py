@@ -56,18 +56,6 @@ def reading_settings() -> dict[str, Any]:
     return dict(context.meta.get(_READING, {})) if context else {}
 
 
-def parse_zone(name: str) -> tzinfo:
-    """The zone of a name such as America/Sao_Paulo, BRT or -03:00."""
-    from zoneinfo import ZoneInfo
-
-    from newsecho.formats.dates import zone_named
-
-    try:
-        return zone_named(name) or ZoneInfo(name)
-    except (LookupError, ValueError, OSError):
-        raise ValueError(f"{name!r} is not a zone such as America/Sao_Paulo, BRT or -03:00") from None
-
-
 def _reading_options() -> list[click.Option]:
     def option(flag: str, parse: Callable[[Any], object], **settings: Any) -> click.Option:
         def keep(context: click.Context, parameter: click.Parameter, value: Any) -> None:
@@ -99,7 +87,7 @@ def _reading_options() -> list[click.Option]:
             type=click.Choice(["dmy", "mdy"], case_sensitive=False),
             help="How to read 02/01/2027, where the file's other dates do not settle it.",
         ),
-        option("--timezone", parse_zone, metavar="ZONE", help="The zone of times with none.  [default: UTC]"),
+        option("--timezone", _parse_zone, metavar="ZONE", help="The zone of times with none.  [default: UTC]"),
         option("--encoding", _parse_encoding, metavar="NAME", help="Such as cp1252.  [default: UTF-8]"),
     ]
 
@@ -112,6 +100,12 @@ def _parse_columns(pairs: tuple[str, ...], fields: str) -> dict[str, str]:
             raise ValueError(f"{pair!r} is not FIELD=NAME with a field among: {fields.replace(' ', ', ')}")
         columns[field] = name
     return columns
+
+
+def _parse_zone(name: str) -> tzinfo:
+    from newsecho.formats.dates import parse_zone
+
+    return parse_zone(name)
 
 
 def _parse_encoding(name: str) -> str:

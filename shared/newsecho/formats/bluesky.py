@@ -1,6 +1,5 @@
 """Events of Bluesky's Jetstream, in both its wire formats."""
 
-import contextlib
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Any
@@ -52,6 +51,7 @@ class _Commit(msgspec.Struct):
     operation: str = ""
     collection: str = ""
     rkey: str = ""
+    rev: str = ""
     record: Any = None
 
 
@@ -81,8 +81,9 @@ def event_of(frame: dict[str, Any]) -> Event:
 def posts_of(event: Event, preferred_languages: Collection[str] = ()) -> list[Post]:
     """The post, edit or deletion in an event. Likes, follows and reposts have none."""
     if event.account and event.did:
+        # The time lets an account that is reopened post again.
         gone = not event.account.active and event.account.status not in _STILL_VISIBLE
-        return [Post.account_deletion(event.did)] if gone else []
+        return [Post("", created_at=seen_at(event), author=event.did, deleted=True)] if gone else []
     commit = event.commit or event
     if commit.collection != POSTS:
         return []
@@ -109,11 +110,19 @@ def posts_of(event: Event, preferred_languages: Collection[str] = ()) -> list[Po
     ]
 
 
+def seen_at(event: Event) -> datetime | None:
+    """When the server saw the event."""
+    return _time_or_none(event.time or event.time_us)
+
+
+def _time_or_none(value: object) -> datetime | None:
+    try:
+        return _read_date(value)
+    except ValueError:
+        return None
+
+
 def _created_at(record: _Record, event: Event) -> datetime | None:
     """The client writes any time it likes, so one later than the server saw the post is not believed."""
-    claimed = seen = None
-    with contextlib.suppress(ValueError):
-        claimed = _read_date(record.created_at)
-    with contextlib.suppress(ValueError):
-        seen = _read_date(event.time or event.time_us)
+    claimed, seen = _time_or_none(record.created_at), seen_at(event)
     return seen if claimed is None or (seen and claimed - seen > _CLOCK_SKEW) else claimed

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
 
 from newsecho.formats.options import DateOrder
 
@@ -57,6 +58,14 @@ def zone_named(name: str) -> tzinfo | None:
     sign, hours, minutes = found.groups()
     offset = timedelta(hours=int(hours), minutes=int(minutes or 0))
     return timezone(-offset if sign == "-" else offset)
+
+
+def parse_zone(name: str) -> tzinfo:
+    """The zone that a user names. Raises ValueError if there is none."""
+    try:
+        return zone_named(name) or ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not a zone such as America/Sao_Paulo, BRT or -03:00") from None
 
 
 class DateReader:

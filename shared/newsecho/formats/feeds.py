@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from typing import Any
 from urllib.parse import urljoin, urlsplit
-from xml.parsers import expat
 
 import msgspec
 
@@ -20,6 +19,7 @@ from newsecho.text.links import host_of, split_link
 _ITEM = re.compile(rb"<(?:item|entry)[\s>]")
 _ITEM_END = re.compile(rb"</(?:\w+:)?(?:item|entry)\s*>")
 _DOCUMENT_END = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
+_NESTING = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|(<[a-zA-Z])|(</(item>|entry>)?|/>)", re.DOTALL)
 _GLOBAL_ID = re.compile(r"(?:https?|tag|urn):", re.IGNORECASE)
 
 
@@ -66,22 +66,15 @@ def page_key(url: str) -> str:
 def _check_limits(document: bytes, tags: bytes) -> None:
     if len(document) > MAX_FEED_BYTES:
         raise ValueError(f"the feed is larger than the limit of {MAX_FEED_BYTES >> 20} MiB")
-    first_item = _ITEM.search(tags)
-    if b"<!ENTITY" in tags[: first_item.start() if first_item else None]:
+    if b"<!ENTITY" in tags.partition(b"<![CDATA[")[0]:
         raise ValueError("the feed declares XML entities, which can expand without limit")
+    # An XML parser would stop counting at the first flaw, where feedparser goes on.
     depth = 0
-
-    def step(by: int) -> None:
-        nonlocal depth
-        depth += by
+    for opening, closing, item_end in (tag.groups() for tag in _NESTING.finditer(tags)):
+        # Sloppy items leave tags such as <br> open.
+        depth = 0 if item_end else max(depth + bool(opening) - bool(closing), 0)
         if depth > MAX_FEED_DEPTH:
-            raise ValueError(f"the feed is nested deeper than the limit of {MAX_FEED_DEPTH} elements")
-
-    parser = expat.ParserCreate("iso-8859-1")
-    parser.StartElementHandler = lambda *_: step(1)
-    parser.EndElementHandler = lambda *_: step(-1)
-    with contextlib.suppress(expat.ExpatError):
-        parser.Parse(tags[max(tags.find(b"<"), 0) :])
+            raise ValueError(f"the feed is nested deeper than the limit of {MAX_FEED_DEPTH:,} elements")
 
 
 def _item_lines(tags: bytes) -> list[int]:

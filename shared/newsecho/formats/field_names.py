@@ -38,24 +38,18 @@ _CLOCK_NAMES = ("time", "hora", "horario")
 _REMARK = re.compile(r"\(([^()]*)\)\s*$")
 
 
-def find_fields(
-    keys: Iterable[str], usual: Mapping[str, str], named: Mapping[str, str]
-) -> dict[str, list[str]]:
+def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[str, str]) -> dict[str, list[str]]:
     """For each field, the keys that may hold it, best first. A field that the user named has only that."""
     by_name: dict[str, list[str]] = {}
     for key in keys:
         by_name.setdefault(_simplified(key), []).append(key)
-    found = {
-        field: by_name.get(_simplified(column), [])[:1] for field, column in named.items() if field in usual
-    }
+    found = {field: by_name.get(_simplified(column), [])[:1] for field, column in named.items() if field in usual}
     taken = {key for keys in found.values() for key in keys}
     for field, names in (*usual.items(), ("clock", " ".join(_CLOCK_NAMES))):
         if field not in found:
             candidates = [key for name in names.split() for key in by_name.get(name, ()) if key not in taken]
             # The plain form's own name wins over a look-alike such as `_id`.
-            found[field] = sorted(
-                candidates, key=lambda key: field != "text" and key not in (field, "id_str")
-            )
+            found[field] = sorted(candidates, key=lambda key: field != "text" and key not in (field, "id_str"))
     return found
 
 

@@ -24,6 +24,17 @@ decode_strictly = msgspec.json.Decoder().decode
 _scan = json.JSONDecoder().raw_decode
 
 
+def decode_object(text: str | bytes) -> dict[str, Any]:
+    """Raises ValueError with the cause."""
+    try:
+        value = decode_strictly(text)
+    except (ValueError, RecursionError) as error:
+        value = decode_leniently(text, error)
+    if type(value) is not dict:
+        raise ValueError("the JSON value is not an object")
+    return value
+
+
 def decode_leniently(text: str | bytes, error: Exception) -> Any:
     """A value that `decode_strictly` refused, if it has only NaN, half an emoji or a comma after it."""
     if isinstance(error, RecursionError):

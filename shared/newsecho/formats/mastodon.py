@@ -33,6 +33,7 @@ class Status(msgspec.Struct):
     content: str | None = None
     spoiler_text: str | None = None
     created_at: str | None = None
+    edited_at: str | None = None
     language: str | None = None
     visibility: str = "public"
     card: _Card | None = None

@@ -52,9 +52,7 @@ class _Layout:
 
 
 class PostLayout(_Layout):
-    def __init__(
-        self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader, *, text_needed: bool
-    ) -> None:
+    def __init__(self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader, *, text_needed: bool) -> None:
         super().__init__(find_fields(keys, POST_NAMES, named), "created_at", dates)
         self._author = self._key["author"]
         self._urls = self._key["urls"] if self._key["urls"] != self._id else None
@@ -69,7 +67,7 @@ class PostLayout(_Layout):
             author = _name(author)
         if self._deleted and _truth(get(self._deleted)):
             if author and post_id in (None, ""):
-                return [Post.account_deletion(author)]
+                return [Post("", created_at=self._moment(row), author=author, deleted=True)]
             return [Post(identifier(post_id), author=author, deleted=True)]
         if type(post_id) is not str or not post_id or "+" in post_id:
             post_id = identifier(post_id)
@@ -113,9 +111,7 @@ def identifier(value: object) -> str:
     if value is None or value == "":
         raise ValueError("the record has no id")
     if type(value) is float or (isinstance(value, str) and _ROUNDED_ID.fullmatch(value)):
-        raise ValueError(
-            f"the id {value} was rounded, as spreadsheets do to long numbers; export that column as text"
-        )
+        raise ValueError(f"the id {value} was rounded, as spreadsheets do to long numbers; export that column as text")
     if not isinstance(value, str):
         raise ValueError("the id is neither text nor a whole number")
     return value

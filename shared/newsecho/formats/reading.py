@@ -103,7 +103,7 @@ def _plain_form(record: Post | Article) -> object:
     if isinstance(record, Article) or record.text:
         return record
     if record.deletes_account:
-        return {"author": record.author, "deleted": True}
+        return {name: value for name, value in msgspec.to_builtins(record).items() if name != "id"}
     return record if record.deleted else {"id": record.id, "text": "", **msgspec.to_builtins(record)}
 
 

@@ -143,7 +143,7 @@ class _Table:
         return ValueError("a quote is never closed, or a quote inside a cell is not doubled")
 
     def _row(self, cells: list[str]) -> Entry | None:
-        if not any(map(str.strip, cells)):
+        if not any(map(str.strip, cells)) or cells == ["```"]:
             return None
         if len(cells) > self._width and any(map(str.strip, cells[self._width :])):
             return ValueError(

@@ -1,0 +1,109 @@
+"""The options that choose live sources, for `ingest` and `watch`."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from newsecho_services.sources.config import SourcesConfig
+
+_Command = Callable[..., None]
+_SECONDS = click.FloatRange(0, min_open=True)
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "sources": {
+        "type": click.Path(exists=True, dir_okay=False, path_type=Path),
+        "help": "A TOML file of sources. The flags add to it or override it.",
+    },
+    "feeds": {
+        "multiple": True,
+        "metavar": "LIST",
+        "help": "A feed's URL, a file of URLs, an OPML file, or a starter list: brazil or english. Repeatable.",
+    },
+    "poll_every": {"type": _SECONDS, "metavar": "SECONDS", "help": "Between polls of a feed.  [default: 300]"},
+    "bluesky": {"is_flag": True, "help": "Follow Bluesky's Jetstream, which needs no key."},
+    "bluesky_url": {
+        "multiple": True,
+        "metavar": "URL",
+        "help": "Follow this Jetstream server; a path of /subscribe means version 1. Repeat it for fallbacks.",
+    },
+    "mastodon": {"metavar": "SERVER", "help": "Follow a Mastodon server, with the token in NEWSECHO_MASTODON_TOKEN."},
+    "mastodon_stream": {
+        "metavar": "NAME",
+        "help": "public, public:local, public:remote or hashtag:NAME.  [default: public]",
+    },
+    "x": {"is_flag": True, "help": "Follow X's filtered stream, with the token in NEWSECHO_X_TOKEN."},
+    "x_rule": {"multiple": True, "metavar": "RULE", "help": "Follow X with this rule. Repeatable."},
+    "x_url": {"metavar": "URL", "help": "Follow X through this server instead of its own."},
+    "lang": {
+        "multiple": True,
+        "metavar": "CODES",
+        "help": "Keep only posts in these languages, as in en,pt, and those of no known language.",
+    },
+    "silence": {
+        "type": _SECONDS,
+        "metavar": "SECONDS",
+        "help": "Reconnect when a stream is silent this long.  [default: 30; 45 for Mastodon]",
+    },
+    "allow_address": {
+        "multiple": True,
+        "metavar": "NETWORK",
+        "help": "A private address or network that redirects may lead to. Repeatable.",
+    },
+}
+
+
+def source_options(command: _Command) -> _Command:
+    """Adds the options, and hands them to the command as `sources`: a `SourcesConfig`, false if empty."""
+
+    @functools.wraps(command)
+    def gather(**others: Any) -> None:
+        flags = {name: others.pop(name) for name in _OPTIONS}
+        command(sources=_configure(flags), **others)
+
+    decorated: _Command = gather
+    for name, attributes in reversed(_OPTIONS.items()):
+        decorated = click.option(f"--{name.replace('_', '-')}", **attributes)(decorated)
+    return decorated
+
+
+def _configure(flags: dict[str, Any]) -> "SourcesConfig":
+    import msgspec
+
+    from newsecho_services.sources.config import SourcesConfig, read_config
+
+    settings = msgspec.to_builtins(read_config(flags["sources"]) if flags["sources"] else SourcesConfig())
+    _add_sources(settings, flags)
+    if flags["lang"]:
+        settings["languages"] = ",".join(flags["lang"]).replace(",", " ").split()
+    settings["allow_addresses"] = [*settings["allow_addresses"], *flags["allow_address"]]
+    if flags["poll_every"] and settings["feeds"]:
+        settings["feeds"]["every"] = flags["poll_every"]
+    for stream in (settings["bluesky"], settings["x"], *settings["mastodon"]):
+        if flags["silence"] and stream is not None:
+            stream["silence"] = flags["silence"]
+    try:
+        return msgspec.convert(settings, SourcesConfig)
+    except msgspec.ValidationError as error:
+        raise click.UsageError(str(error)) from None
+
+
+def _add_sources(settings: dict[str, Any], flags: dict[str, Any]) -> None:
+    def given(**values: Any) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if value}
+
+    if flags["bluesky"] or flags["bluesky_url"]:
+        settings["bluesky"] = (settings["bluesky"] or {}) | given(urls=flags["bluesky_url"])
+    if flags["x"] or flags["x_rule"] or flags["x_url"]:
+        settings["x"] = (settings["x"] or {}) | given(rules=flags["x_rule"], url=flags["x_url"])
+    if flags["mastodon"]:
+        server = given(server=flags["mastodon"], stream=flags["mastodon_stream"])
+        settings["mastodon"] = [*settings["mastodon"], server]
+    elif flags["mastodon_stream"]:
+        raise click.UsageError("--mastodon-stream needs --mastodon.")
+    if flags["feeds"]:
+        feeds = settings["feeds"] or {"lists": ()}
+        settings["feeds"] = feeds | {"lists": [*feeds["lists"], *flags["feeds"]]}

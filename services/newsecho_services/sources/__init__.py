@@ -1,0 +1,1 @@
+"""Live sources of posts and news: Bluesky, Mastodon, X, and RSS and Atom feeds."""

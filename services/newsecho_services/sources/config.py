@@ -1,0 +1,134 @@
+"""Which sources to follow, as flags or a TOML file give them."""
+
+import ipaddress
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import msgspec
+
+from newsecho.errors import InputError
+from newsecho.formats.dates import parse_zone
+from newsecho.formats.languages import primary_language
+from newsecho.formats.options import DateOrder
+
+_Seconds = Annotated[float, msgspec.Meta(gt=0, le=7 * 86_400)]
+
+JETSTREAM_URLS = ("wss://jetstream.us-east.bsky.network", "wss://jetstream.us-west.bsky.network")
+_MASTODON_STREAMS = ("public", "public:local", "public:remote")
+
+
+class _Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class BlueskyConfig(_Section, frozen=True):
+    # Tried in turn. A path of /subscribe means version 1, and no path means whichever the server has.
+    urls: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)] = JETSTREAM_URLS
+    silence: _Seconds = 30
+
+    def __post_init__(self) -> None:
+        for url in self.urls:
+            check_url(url, "wss", "ws")
+
+
+class MastodonConfig(_Section, frozen=True):
+    server: str
+    stream: str = "public"
+    token_env: str = "NEWSECHO_MASTODON_TOKEN"
+    # The server sends a heartbeat every 15 seconds.
+    silence: _Seconds = 45
+
+    def __post_init__(self) -> None:
+        check_url(self.url, "https", "http")
+        if self.stream not in _MASTODON_STREAMS and not self.hashtag.replace("_", "").isalnum():
+            raise ValueError(f"a Mastodon stream is one of {', '.join(_MASTODON_STREAMS)} or hashtag:NAME")
+
+    @property
+    def url(self) -> str:
+        return (self.server if "://" in self.server else f"https://{self.server}").rstrip("/")
+
+    @property
+    def hashtag(self) -> str:
+        return self.stream.removeprefix("hashtag:").lstrip("#") if self.stream.startswith("hashtag:") else ""
+
+
+class XConfig(_Section, frozen=True):
+    rules: tuple[str, ...] = ()
+    backfill: bool = False
+    url: str = "https://api.x.com"
+    token_env: str = "NEWSECHO_X_TOKEN"
+    # X sends a heartbeat every 20 seconds.
+    silence: _Seconds = 30
+
+    def __post_init__(self) -> None:
+        check_url(self.url, "https", "http")
+
+
+class FeedsConfig(_Section, frozen=True):
+    # Each is a feed's URL, a file of URLs, an OPML file, or the name of a starter list.
+    lists: tuple[str, ...]
+    every: _Seconds = 300
+    deadline: _Seconds = 30
+    timezone: str = "UTC"
+    date_order: DateOrder | None = None
+
+    def __post_init__(self) -> None:
+        parse_zone(self.timezone)
+
+
+class SourcesConfig(_Section, frozen=True):
+    bluesky: BlueskyConfig | None = None
+    mastodon: tuple[MastodonConfig, ...] = ()
+    x: XConfig | None = None
+    feeds: FeedsConfig | None = None
+    # Of posts. With none, every language is kept.
+    languages: tuple[str, ...] = ()
+    # Private addresses or networks to which a server may send us on.
+    allow_addresses: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for network in self.allow_addresses:
+            ipaddress.ip_network(network, strict=False)
+        for language in self.languages:
+            if not 2 <= len(primary_language(language) or "") <= 3:
+                raise ValueError(f"{language!r} is not a language code such as en or pt")
+        tokens = {(server.token_env, server.url) for server in self.mastodon}
+        if len(tokens) > len(dict(tokens)):
+            raise ValueError("each Mastodon server needs its own token_env, or one would get another's token")
+
+    def __bool__(self) -> bool:
+        return bool(self.bluesky or self.mastodon or self.x or self.feeds)
+
+
+def read_config(path: Path) -> SourcesConfig:
+    """Feed lists that the file names are found from the file's own folder."""
+    try:
+        settings = tomllib.loads(path.read_text("utf-8-sig"))
+        if isinstance(settings.get("mastodon"), dict):
+            settings["mastodon"] = [settings["mastodon"]]
+        config = msgspec.convert(settings, SourcesConfig)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from None
+    if config.feeds is None:
+        return config
+    lists = [str(path.parent / name) if (path.parent / name).is_file() else name for name in config.feeds.lists]
+    return msgspec.structs.replace(config, feeds=msgspec.structs.replace(config.feeds, lists=tuple(lists)))
+
+
+def check_url(url: str, *schemes: str) -> None:
+    """Raises ValueError, which does not repeat the URL, since it may hold a secret."""
+    parts = urlsplit(url)
+    if parts.scheme not in schemes or not parts.hostname or parts.port == 0:
+        raise ValueError(f"a URL here starts with {' or '.join(f'{scheme}://' for scheme in schemes)} and a host")
+
+
+def bearer_header(variable: str, service: str) -> dict[str, str]:
+    token = os.environ.get(variable, "").strip().removeprefix("Bearer ")
+    if not token:
+        raise InputError(f"{service} needs an access token in the environment variable {variable}")
+    if not (token.isascii() and token.isprintable()):
+        raise InputError(f"the token in {variable} has characters that no token has")
+    return {"Authorization": f"Bearer {token}"}

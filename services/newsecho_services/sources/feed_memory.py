@@ -1,0 +1,61 @@
+"""What is remembered of a feed, to tell new and edited articles from those already delivered."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import msgspec
+
+from newsecho.formats.feeds import page_key
+from newsecho.records import Article, stable_id
+
+# Items drop out of a feed and come back, so some that have left are remembered too.
+_MOST_ABSENT = 300
+_CLOCK_SKEW = timedelta(minutes=10)
+
+
+class _Known(msgspec.Struct, frozen=True, array_like=True):
+    digest: str
+    page: str
+    published: datetime
+
+
+class FeedMemory(msgspec.Struct, frozen=True):
+    etag: str | None = None
+    last_modified: str | None = None
+    body_digest: str = ""
+    # By article id, the most recently listed first.
+    articles: dict[str, _Known] = {}
+
+
+class Changed(NamedTuple):
+    articles: list[Article]
+    known: dict[str, _Known]
+    undated: int
+
+
+def changed_articles(listed: Sequence[Article], memory: FeedMemory, now: datetime) -> Changed:
+    """The new and edited articles. Edits are told by content, since feeds rarely date them truly."""
+    pages = [stable_id(page_key(article.url)) if article.url else "" for article in listed]
+    times_listed, listed_ids = Counter(pages), {article.id for article in listed}
+    absent = {article_id: old for article_id, old in memory.articles.items() if article_id not in listed_ids}
+    # Some feeds give an article a new guid on every request.
+    earlier_id = {old.page: article_id for article_id, old in absent.items() if old.page}
+    changed, known, undated = [], {}, 0
+    for article, page in zip(listed, pages, strict=True):
+        article_id = article.id
+        if article_id not in memory.articles and times_listed[page] == 1:
+            article_id = earlier_id.get(page, article_id)
+        if article_id in known:
+            continue
+        old, published = memory.articles.get(article_id), article.published
+        if old:
+            published = old.published
+        elif published is None or published > now + _CLOCK_SKEW:
+            published, undated = now, undated + 1
+        known[article_id] = _Known(stable_id(article.title, article.text, page), page, published)
+        if old is None or old.digest != known[article_id].digest:
+            changed.append(msgspec.structs.replace(article, id=article_id, published=published))
+    kept = [(article_id, old) for article_id, old in absent.items() if article_id not in known]
+    return Changed(changed, known | dict(kept[:_MOST_ABSENT]), undated)

@@ -1,0 +1,130 @@
+"""The poller of RSS and Atom feeds."""
+
+import asyncio
+import hashlib
+import logging
+import random
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import msgspec
+from yarl import URL
+
+from newsecho.formats.dates import DateReader, parse_zone
+from newsecho.formats.feeds import read_feed
+from newsecho.formats.limits import MAX_FEED_BYTES
+from newsecho.records import Article, stable_id
+from newsecho_services.sources.config import FeedsConfig
+from newsecho_services.sources.feed_memory import FeedMemory, changed_articles
+from newsecho_services.sources.stream import Shared, doubling
+from newsecho_services.sources.web import Download, SourceError, StatusError
+
+_log = logging.getLogger(__name__)
+
+_AT_ONCE = 100
+_AT_ONCE_A_HOST = 4
+# Some servers answer 304 although the feed has changed.
+_FULL_FETCH_EVERY = 6
+_LONGEST_BACK_OFF = 3600
+_ACCEPT = "application/rss+xml, application/atom+xml, application/xml;q=0.9, */*;q=0.8"
+
+
+class FeedPoller:
+    """Each feed has a task of its own, so a slow one holds up no other."""
+
+    name = "feeds"
+
+    def __init__(self, shared: Shared, config: FeedsConfig, urls: Sequence[str]) -> None:
+        self._shared = shared
+        self._config = config
+        self._urls = [URL(url) for url in urls]
+        self._slots = asyncio.Semaphore(_AT_ONCE)
+        self._host_slots: defaultdict[object, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(_AT_ONCE_A_HOST)
+        )
+        self._parsing = ThreadPoolExecutor(1, "feeds")
+        self._read_at = dict.fromkeys(self._urls, time.monotonic())
+        self._working: set[URL] = set()
+
+    async def run(self) -> None:
+        _log.info("feeds: polling %d every %g s", len(self._urls), self._config.every)
+        self._shared.metrics.connected.labels(self.name).set_function(lambda: len(self._working))
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for url in self._urls:
+                    tasks.create_task(self._follow(url))
+        finally:
+            self._parsing.shutdown(wait=False, cancel_futures=True)
+
+    async def _follow(self, url: URL) -> None:
+        metrics, every = self._shared.metrics, self._config.every
+        metrics.feed_age.labels(_label(url)).set_function(lambda: time.monotonic() - self._read_at[url])
+        dates = DateReader(self._config.date_order, parse_zone(self._config.timezone))
+        polls = failures = 0
+        while True:
+            polls += 1
+            try:
+                async with self._host_slots[url.host, url.port], self._slots:
+                    await self._poll(url, dates, conditional=polls % _FULL_FETCH_EVERY != 0)
+            except SourceError as error:
+                failures += 1
+                wait = doubling(every, max(every, _LONGEST_BACK_OFF), failures)
+                wait = max(wait, error.asked_wait() if isinstance(error, StatusError) else 0)
+                self._working.discard(url)
+                metrics.failures.labels(self.name, error.cause).inc()
+                _log.warning("feeds: %s: %s; trying again in %g s", _label(url), error, wait)
+            else:
+                failures, wait = 0, every
+                self._working.add(url)
+                self._read_at[url] = time.monotonic()
+            # Spreads the polls out over time.
+            await self._shared.sleep(wait * random.uniform(1, 1.1))
+
+    async def _poll(self, url: URL, dates: DateReader, *, conditional: bool) -> None:
+        outbox, key = self._shared.outbox, stable_id(str(url))
+        saved = outbox.recall("feeds", key)
+        memory = msgspec.json.decode(saved, type=FeedMemory) if saved else FeedMemory()
+        validators = {"If-None-Match": memory.etag, "If-Modified-Since": memory.last_modified}
+        headers = {"Accept": _ACCEPT} | {name: value for name, value in validators.items() if value and conditional}
+        try:
+            download = await self._shared.web.fetch(url, headers, self._config.deadline, MAX_FEED_BYTES)
+        except StatusError as answer:
+            if answer.status == 304:
+                return
+            raise
+        digest = hashlib.blake2b(download.body, digest_size=12).hexdigest()
+        articles: list[Article] = []
+        known = memory.articles
+        if digest != memory.body_digest:
+            listed = await asyncio.get_running_loop().run_in_executor(self._parsing, self._parse, download, dates)
+            articles, known, undated = changed_articles(listed, memory, datetime.now(UTC))
+            self._shared.metrics.undated.labels(self.name).inc(undated)
+        etag, modified = (_sendable(download.headers.get(name)) for name in ("ETag", "Last-Modified"))
+        if (latest := FeedMemory(etag, modified, digest, known)) != memory:
+            await outbox.put(self.name, articles, {("feeds", key): msgspec.json.encode(latest)})
+
+    def _parse(self, download: Download, dates: DateReader) -> list[Article]:
+        try:
+            items = read_feed(
+                download.body,
+                dates,
+                url=str(download.url.with_user(None).with_query(None)),
+                content_type=download.headers.get("Content-Type", ""),
+            )
+        except ValueError as error:
+            raise SourceError("not_a_feed", str(error)) from None
+        self._shared.metrics.dropped.labels(self.name, "bad").inc(sum(not item.article for item in items))
+        return [item.article for item in items if item.article]
+
+
+def _label(url: URL) -> str:
+    """The feed's name in logs and metrics, without the password or query in which a key may be."""
+    name = f"{url.host_port_subcomponent}{url.raw_path}"
+    return f"{name}?{stable_id(url.query_string)[:6]}" if url.query_string else name
+
+
+def _sendable(value: str | None) -> str | None:
+    return value if value and value.isascii() and value.isprintable() else None

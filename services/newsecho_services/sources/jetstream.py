@@ -1,0 +1,127 @@
+"""Bluesky's Jetstream, versions 1 and 2."""
+
+import asyncio
+import time
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from newsecho.formats import bluesky
+from newsecho.formats.json_text import decode_object
+from newsecho_services.sources.config import BlueskyConfig
+from newsecho_services.sources.stream import Shared, Stream
+from newsecho_services.sources.web import SourceError, StatusError
+
+_V1_PATH = "/subscribe"
+_V2_PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
+_SECOND = 1_000_000
+# Servers see an event at slightly different times, and can drop some as a replay turns live.
+_REWIND = 5 * _SECOND
+_LOOKBACK = 36 * 3600 * _SECOND
+
+
+class Cursor(msgspec.Struct, frozen=True):
+    """A time, which every server understands, and a sequence number, which only `host` does."""
+
+    time_us: int = 0
+    seq: int | None = None
+    host: str = ""
+
+    def after(self, time_us: int, seq: int | None, host: str) -> "Cursor":
+        """Never moves back, though it follows a server that has started to count again."""
+        if seq is None or self.seq is None or host != self.host:
+            moved = time_us >= self.time_us
+        else:
+            moved = seq > self.seq or time_us > self.time_us + 60 * _SECOND
+        return Cursor(max(time_us, self.time_us), seq, host) if moved else self
+
+
+class Jetstream(Stream):
+    name = "bluesky"
+
+    def __init__(self, shared: Shared, config: BlueskyConfig) -> None:
+        super().__init__(shared, config.silence)
+        self._urls = [URL(url) for url in config.urls]
+        saved = shared.outbox.recall("cursors", self.name)
+        self._cursor = msgspec.json.decode(saved, type=Cursor) if saved else Cursor()
+
+    async def _follow(self) -> None:
+        url, heard = self._urls[0], False
+        try:
+            async with asyncio.timeout(self._silence):
+                socket = await self._connect(url)
+            async with socket:
+                self._opened(url.host)
+                while (frame := await socket.receive(self._silence)).type is aiohttp.WSMsgType.TEXT:
+                    heard = True
+                    await self._take(frame.data, url.host_port_subcomponent or "")
+        finally:
+            if not heard:
+                self._urls.append(self._urls.pop(0))
+
+    async def _connect(self, url: URL) -> aiohttp.ClientWebSocketResponse:
+        if url.path != "/":
+            return await self._resume(url)
+        try:
+            return await self._resume(url.with_path(_V2_PATH, keep_query=True))
+        except StatusError as answer:
+            if answer.status != 404:
+                raise
+        return await self._resume(url.with_path(_V1_PATH, keep_query=True))
+
+    async def _resume(self, url: URL) -> aiohttp.ClientWebSocketResponse:
+        """From the sequence number if this server gave it, else from the time, else from now."""
+        cursor = self._cursor
+        starts = [cursor.time_us - _REWIND] if cursor.time_us else []
+        if url.path.endswith(_V2_PATH):
+            # With `kinds=commit` alone, deleted accounts would go unseen.
+            url = url.extend_query([("collections", bluesky.POSTS), ("kinds", "commit"), ("kinds", "account")])
+            if cursor.seq is not None and cursor.host == url.host_port_subcomponent:
+                starts.insert(0, cursor.seq)
+        else:
+            url = url.extend_query(wantedCollections=bluesky.POSTS)
+        for start in starts:
+            try:
+                socket = await self._dial(url.update_query(cursor=start))
+            except StatusError as answer:
+                if b"CursorTooOld" not in answer.body:
+                    raise
+            else:
+                if not url.path.endswith(_V2_PATH) and time.time() * _SECOND - start > _LOOKBACK:
+                    self._gap("the cursor is older than the 36 hours that servers keep")
+                return socket
+        socket = await self._dial(url)
+        if starts:
+            self._gap("the cursor is too old, so the stream goes on from now")
+        return socket
+
+    async def _dial(self, url: URL) -> aiohttp.ClientWebSocketResponse:
+        return await self._shared.web.session_for(url).ws_connect(
+            url,
+            protocols=["xrpc.v1.json"] if url.path.endswith(_V2_PATH) else [],
+            # A silent server would not answer the closing handshake either.
+            timeout=aiohttp.ClientWSTimeout(ws_close=0.2),
+        )
+
+    async def _take(self, frame: str, host: str) -> None:
+        try:
+            event = bluesky.event_of(decode_object(frame))
+            posts = bluesky.posts_of(event, self._shared.languages)
+        except ValueError as error:
+            self._bad_event(error)
+            return
+        if event.error:
+            raise SourceError("closed", f"the server ended the stream with {event.error[:40]!r}")
+        if event.name == "OutdatedCursor":
+            self._gap("the cursor is too old, so the stream goes on from the server's oldest event")
+        if (seen := bluesky.seen_at(event)) is None:
+            return
+        self._note_lag(seen.timestamp())
+        # One event dated in the future must not make every later resumption skip to the present.
+        time_us = round(min(seen.timestamp(), time.time() + 60) * _SECOND)
+        self._cursor = self._cursor.after(time_us, event.seq, host)
+        # Repeats are told by what they are, never by the cursor, whose kind or origin may have changed.
+        commit = event.commit or event
+        version = f"{commit.operation} {commit.rev}" if commit.rev else f"{event.did} {seen} {commit.operation}"
+        await self._offer(posts, [version], {("cursors", self.name): msgspec.json.encode(self._cursor)})

@@ -1,0 +1,86 @@
+"""Running the configured sources into a sink."""
+
+import asyncio
+import contextlib
+import threading
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from prometheus_client import CollectorRegistry
+
+from newsecho.formats.languages import primary_language
+from newsecho_services.sources.config import SourcesConfig
+from newsecho_services.sources.feed_lists import feed_urls
+from newsecho_services.sources.feeds import FeedPoller
+from newsecho_services.sources.jetstream import Jetstream
+from newsecho_services.sources.mastodon import Mastodon
+from newsecho_services.sources.metrics import SourceMetrics
+from newsecho_services.sources.outbox import Outbox, Sink
+from newsecho_services.sources.state import State
+from newsecho_services.sources.stream import Shared, Stream
+from newsecho_services.sources.web import Web
+from newsecho_services.sources.x_stream import XStream
+
+
+def run_sources(
+    config: SourcesConfig,
+    sink: Sink,
+    state_path: Path,
+    stop: threading.Event,
+    *,
+    registry: CollectorRegistry | None = None,
+    beat: Callable[[bool], object] = lambda sink_is_up: None,
+    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+) -> None:
+    """Blocks, in any thread, until `stop` is set and what was read is delivered.
+
+    Outages are waited out; wrong settings raise InputError. `state_path` is an SQLite file for this sink
+    alone. `beat` is called several times a second while all is running, and `sleep` makes every wait.
+    """
+    feeds = feed_urls(config.feeds.lists) if config.feeds else []
+    metrics = SourceMetrics(registry or CollectorRegistry())
+    languages = frozenset(filter(None, map(primary_language, config.languages)))
+
+    async def run(state: State) -> None:
+        outbox = Outbox(sink, state, metrics, sleep)
+        async with Web([*feeds, *_stream_urls(config)], config.allow_addresses) as web:
+            sources = _sources(config, feeds, Shared(web, outbox, metrics, languages, sleep))
+            await _supervise([asyncio.create_task(source.run()) for source in sources], outbox, stop, beat)
+
+    with contextlib.closing(State(state_path)) as state:
+        asyncio.run(run(state))
+
+
+def _stream_urls(config: SourcesConfig) -> list[str]:
+    servers = [server.url for server in (*config.mastodon, config.x) if server]
+    return [*servers, *(config.bluesky.urls if config.bluesky else ())]
+
+
+def _sources(config: SourcesConfig, feeds: list[str], shared: Shared) -> list[Stream | FeedPoller]:
+    sources: list[Stream | FeedPoller] = [Mastodon(shared, server) for server in config.mastodon]
+    if config.bluesky:
+        sources.append(Jetstream(shared, config.bluesky))
+    if config.x:
+        sources.append(XStream(shared, config.x))
+    if config.feeds:
+        sources.append(FeedPoller(shared, config.feeds, feeds))
+    return sources
+
+
+async def _supervise(
+    sources: list[asyncio.Task[None]], outbox: Outbox, stop: threading.Event, beat: Callable[[bool], object]
+) -> None:
+    delivery = asyncio.create_task(outbox.run())
+    ended: set[asyncio.Task[None]] = set()
+    try:
+        while not (ended or stop.is_set()):
+            beat(outbox.sink_is_up)
+            ended, _ = await asyncio.wait([delivery, *sources], timeout=0.1, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for source in sources:
+            source.cancel()
+        await asyncio.gather(*sources, return_exceptions=True)
+        outbox.close()
+        await delivery
+    for task in ended:
+        task.result()

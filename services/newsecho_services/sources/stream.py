@@ -1,0 +1,135 @@
+"""What every stream of posts does: reconnect, back off, and drop repeats and unwanted languages."""
+
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from newsecho.errors import InputError
+from newsecho.records import Post, stable_id
+from newsecho_services.sources.metrics import SourceMetrics
+from newsecho_services.sources.outbox import Outbox
+from newsecho_services.sources.state import Changes
+from newsecho_services.sources.web import SourceError, StatusError, Web, failures_named
+
+_log = logging.getLogger(__name__)
+
+# A connection that lasts this long ends a run of failures.
+_STEADY_SECONDS = 30
+_WRONG_SETTINGS = {
+    400: "it refuses the request",
+    401: "check the token",
+    402: "the account has no credit",
+    403: "check that the token may read this stream",
+    404: "check the URL",
+}
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all the sources of a process use."""
+
+    web: Web
+    outbox: Outbox
+    metrics: SourceMetrics
+    languages: frozenset[str]
+    sleep: Callable[[float], Awaitable[None]]
+
+
+def doubling(first: float, most: float, failures: int) -> float:
+    return float(min(first * 2 ** min(failures - 1, 30), most))
+
+
+class Stream(ABC):
+    name: ClassVar[str]
+
+    def __init__(self, shared: Shared, silence: float) -> None:
+        self._shared = shared
+        self._silence = silence
+        self._opened_at: float | None = None
+        self._ever_opened = False
+        self._bad_events = 0
+
+    @abstractmethod
+    async def _follow(self) -> None:
+        """Connect, call `_opened`, and read until the server closes. Raises TimeoutError on silence."""
+
+    def _wait_after(self, cause: str, failures: int) -> float:
+        """The seconds to wait after this many failures of one kind in a row."""
+        return doubling(60, 900, failures) if cause == "rate_limit" else doubling(1, 60, failures)
+
+    async def run(self) -> None:
+        """Runs until cancelled. Raises InputError if the server rejects the settings from the start."""
+        failures: Counter[str] = Counter()
+        self._shared.metrics.connected.labels(self.name)
+        while True:
+            error = await self._follow_once()
+            if self._opened_at is not None and time.monotonic() - self._opened_at > _STEADY_SECONDS:
+                failures.clear()
+            asked = 0.0
+            if isinstance(error, StatusError):
+                if error.status in _WRONG_SETTINGS and not self._ever_opened:
+                    raise InputError(f"{self.name}: {error}; {_WRONG_SETTINGS[error.status]}")
+                asked = error.asked_wait()
+            kind = error.cause if error.cause in ("http", "rate_limit") else "network"
+            failures[kind] += 1
+            wait = max(self._wait_after(kind, failures[kind]), asked)
+            self._shared.metrics.failures.labels(self.name, error.cause).inc()
+            _log.warning("%s: %s; connecting again in %g s", self.name, error, wait)
+            await self._shared.sleep(wait)
+
+    async def _follow_once(self) -> SourceError:
+        self._opened_at = None
+        try:
+            with failures_named("silence", f"nothing came for {self._silence:g} s"):
+                await self._follow()
+        except SourceError as error:
+            return error
+        finally:
+            if self._opened_at is not None:
+                self._shared.metrics.connected.labels(self.name).dec()
+        return SourceError("closed", "the server closed the stream")
+
+    def _opened(self, host: str | None) -> None:
+        self._opened_at, self._ever_opened = time.monotonic(), True
+        self._shared.metrics.connected.labels(self.name).inc()
+        _log.info("%s: connected to %s", self.name, host)
+
+    async def _offer(self, posts: Sequence[Post], versions: Sequence[str], changes: Changes) -> None:
+        """Queue an event's posts, unless it was seen before.
+
+        The last of `versions` tells this event from the post's others; any before it are now out of date.
+        """
+        wanted = []
+        for post in posts:
+            keys = [stable_id(post.id, version) for version in versions]
+            if not self._is_wanted(post):
+                self._drop("language")
+            elif self._shared.outbox.recall("seen", keys[-1]) is not None:
+                self._drop("repeat")
+            else:
+                wanted.append(post)
+                changes |= {("seen", key): b"" for key in keys}
+        await self._shared.outbox.put(self.name, wanted, changes)
+
+    def _is_wanted(self, post: Post) -> bool:
+        return not (post.lang and self._shared.languages) or post.lang in self._shared.languages
+
+    def _drop(self, reason: str) -> None:
+        self._shared.metrics.dropped.labels(self.name, reason).inc()
+
+    def _bad_event(self, error: Exception) -> None:
+        self._drop("bad")
+        self._bad_events += 1
+        if self._bad_events.bit_count() == 1:
+            _log.warning("%s: an event cannot be read (%d so far): %s", self.name, self._bad_events, error)
+
+    def _gap(self, reason: str) -> None:
+        self._shared.metrics.gaps.labels(self.name).inc()
+        _log.warning("%s: some posts or deletions were missed: %s", self.name, reason)
+
+    def _note_lag(self, event_time: float) -> None:
+        self._shared.metrics.lag.labels(self.name).set(max(time.time() - event_time, 0))
