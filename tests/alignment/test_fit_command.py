@@ -46,6 +46,15 @@ def test_shared_spellings_serve_when_there_is_no_dictionary(fit):
     assert report["precision_at_1"] > 0.98
 
 
+def test_refinement_rescues_a_mostly_wrong_dictionary(tmp_path, fit):
+    wrong = np.random.default_rng(0).permutation(WORDS)
+    translations = [row if row % 7 == 0 else wrong[row] for row in range(WORDS)]
+    fit("--refinements", 0, "--min-precision", 0, translations=translations)
+    assert share_right(stored(tmp_path).mapping, SOURCE, TARGET) < 0.8
+    fit(translations=translations)
+    assert share_right(stored(tmp_path).mapping, SOURCE, TARGET) > 0.98
+
+
 def test_shuffled_pairs_fail_and_the_old_matrix_stays(tmp_path, fit):
     version = json.loads(fit(translations=range(WORDS)).stdout)["version"]
     result = fit(translations=np.random.default_rng(0).permutation(WORDS))

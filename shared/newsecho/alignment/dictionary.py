@@ -12,6 +12,9 @@ from newsecho.arrays import Longs
 from newsecho.errors import InputError
 from newsecho.training.text_files import numbered_lines
 
+_WIDEST_RANK_RATIO = 4
+_RANK_SMOOTHING = 500
+
 
 def read_dictionary(path: Path) -> list[tuple[str, str]]:
     """A source word and a target word on each line, parted by a tab, spaces, a comma or a semicolon."""
@@ -42,4 +45,8 @@ def pair_rows(word_pairs: Iterable[tuple[str, str]], source: Space, target: Spac
 
 
 def identical_pairs(source: Space, target: Space) -> Longs:
-    return pair_rows(zip(source.words, source.words, strict=True), source, target)
+    """Shared spellings, but not those far commoner on one side: such as "do" are seldom the same word."""
+    pairs = pair_rows(zip(source.words, source.words, strict=True), source, target)
+    ranks = pairs + _RANK_SMOOTHING
+    alike: Longs = pairs[ranks.max(axis=1) <= _WIDEST_RANK_RATIO * ranks.min(axis=1)]
+    return alike

@@ -38,6 +38,7 @@ class Quality(msgspec.Struct, frozen=True):
     precision_at_1_cosine: float | None = None
     # With no labels: the share of common words that two independent runs translate alike.
     agreement: float | None = None
+    converged: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,8 @@ from typing import Literal
 
 # Of held-out words, at least this share must be translated. Shuffled pairs give about none.
 LEAST_PRECISION = 0.05
+# The most rounds of Procrustes on mutual CSLS neighbours.
+REFINEMENTS = 10
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class UnsupervisedSettings:
     epochs: int = 12
     # Updates of the matrix in an epoch.
     steps: int = 500
-    refinements: int = 5
+    refinements: int = REFINEMENTS
     # The most runs to make in search of two that agree.
-    runs: int = 4
+    runs: int = 6
     seed: int = 0

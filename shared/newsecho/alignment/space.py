@@ -30,6 +30,9 @@ class Space:
     def dim(self) -> int:
         return int(self.vectors.shape[1])
 
+    def commonest(self, size: int) -> Self:
+        return type(self)(self.words[:size], self.vectors[:size], self.fingerprint)
+
     def rows_ignoring_case(self) -> dict[str, int]:
         """By lower-case spelling. Of `Paris` and `paris`, the commoner is taken."""
         return {self.words[row].lower(): row for row in reversed(range(len(self.words)))}

@@ -6,6 +6,7 @@ fail differently, while runs that succeed find the same matrix. So two runs must
 
 from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 
 import numpy as np
 
@@ -17,13 +18,16 @@ from newsecho.arrays import Floats, Longs, unit_rows
 from newsecho.extras import require
 from newsecho.progress import Progress, silent
 
-LEAST_AGREEMENT = 0.6
-
+# Failed runs agree on a few percent of words, or on far more if they set out from the same matrix.
+_LEAST_AGREEMENT = 0.25
+_LEAST_AGREEMENT_FROM_ONE_START = 0.6
 _JUDGED_WORDS = 3000
 _TRAINING_WORDS = 10_000
 # Each run sees its own sample of the words, so that a shared start alone cannot make two runs agree.
 _SAMPLED_SHARE = 0.7
 _PATIENCE = 3
+
+_criterion = attrgetter("criterion")
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,9 @@ class Run:
 class Outcome:
     matrix: Floats
     pairs: int
-    # The share of common words that the two most alike runs translate alike.
+    # The share of common words that the best run, and the run most like it, translate alike.
     agreement: float
+    converged: bool
 
 
 def find_matrix(
@@ -53,17 +58,18 @@ def find_matrix(
     sources, targets = sources[:_TRAINING_WORDS], targets[:_TRAINING_WORDS]
     if backward:
         sources, targets = targets, sources
+    enough = _LEAST_AGREEMENT_FROM_ONE_START if settings.start == "identity" else _LEAST_AGREEMENT
     runs: list[Run] = []
-    agreements: list[tuple[float, Run]] = []
     for random in progress(np.random.default_rng(settings.seed).spawn(settings.runs), "Aligning"):
-        run = _judged(_run(_sample(sources, random), _sample(targets, random), settings, random), sources, targets)
-        agreements += [(float(np.mean(run.translations == other.translations)), _better(run, other)) for other in runs]
-        runs.append(run)
-        if any(agreement >= LEAST_AGREEMENT for agreement, _ in agreements):
+        matrix = _run(_sample(sources, random), _sample(targets, random), settings, random)
+        runs.append(_judged(matrix, sources, targets))
+        # Only the best run matters: two poorer ones that agree have found the same wrong matrix.
+        best = max(runs, key=_criterion)
+        agreement = max((_agreement(best, run) for run in runs if run is not best), default=0.0)
+        if agreement >= enough:
             break
-    agreement, best = max(agreements, key=lambda entry: entry[0])
     matrix, pairs = refine(best.matrix, sources, targets, settings.refinements)
-    return Outcome(matrix.T if backward else matrix, len(pairs), agreement)
+    return Outcome(matrix.T if backward else matrix, len(pairs), agreement, converged=agreement >= enough)
 
 
 def _run(sources: Floats, targets: Floats, settings: UnsupervisedSettings, random: np.random.Generator) -> Floats:
@@ -75,7 +81,7 @@ def _run(sources: Floats, targets: Floats, settings: UnsupervisedSettings, rando
         idle = 0
         for matrix in islice(epochs, settings.epochs):
             latest = _judged(matrix, sources, targets)
-            best = _better(best, latest)
+            best = max(best, latest, key=_criterion)
             idle = 0 if best is latest else idle + 1
             if idle == _PATIENCE:
                 break
@@ -101,5 +107,5 @@ def _judged(matrix: Floats, sources: Floats, targets: Floats) -> Run:
     return Run(matrix, translations, float((mapped * candidates[translations]).sum(axis=1).mean()))
 
 
-def _better(first: Run, second: Run) -> Run:
-    return max(first, second, key=lambda run: run.criterion)
+def _agreement(first: Run, second: Run) -> float:
+    return float(np.mean(first.translations == second.translations))

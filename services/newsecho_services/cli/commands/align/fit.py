@@ -3,13 +3,14 @@
 import json
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 from click.core import ParameterSource
 
-from newsecho.alignment.settings import LEAST_PRECISION, UnsupervisedSettings
+from newsecho.alignment.settings import LEAST_PRECISION, REFINEMENTS, UnsupervisedSettings
 from newsecho.errors import NewsechoError
 from newsecho_services.cli.output_path import OutputPath
 from newsecho_services.cli.terminal import complain, show_progress
@@ -44,12 +45,14 @@ def _unsupervised_option(name: str, kind: Any, text: str) -> Callable[[_Command]
 )
 @click.option("--centre/--no-centre", default=True, help="Subtract each space's mean vector first.")
 @click.option("--min-precision", type=click.FloatRange(0, 1), default=LEAST_PRECISION, help="The least held-out P@1.")
+@click.option(
+    "--refinements", type=click.IntRange(min=0), default=REFINEMENTS, help="The most rounds of CSLS refinement."
+)
 @_unsupervised_option("start", click.Choice(["self-learning", "identity", "random"]), "the first matrix.")
 @_unsupervised_option("direction", click.Choice(["forward", "backward"]), "learn from source or from target.")
 @_unsupervised_option("beta", click.FloatRange(0, 0.5), "the strength of the orthogonality update.")
 @_unsupervised_option("epochs", click.IntRange(min=0), "the most adversarial epochs in a run.")
 @_unsupervised_option("steps", click.IntRange(min=1), "updates of the matrix in an epoch.")
-@_unsupervised_option("refinements", click.IntRange(min=0), "rounds of Procrustes on CSLS neighbours.")
 @_unsupervised_option("runs", click.IntRange(2, 1000), "the most runs in search of two that agree.")
 @_unsupervised_option("seed", click.IntRange(min=0), "for all that is random.")
 def fit(
@@ -60,6 +63,7 @@ def fit(
     method: str,
     centre: bool,
     min_precision: float,
+    refinements: int,
     **options: Any,
 ) -> None:
     """Fit the matrix that maps source vectors into the target space, and print its quality as JSON."""
@@ -78,7 +82,8 @@ def fit(
     word_pairs = read_dictionary(dictionary) if dictionary else None
     left, right = (Space.of(load_model(name, progress=show_progress)) for name in (source, target))
     pairs = None if word_pairs is None else pair_rows(word_pairs, left, right)
-    alignment = _fit(left, right, pairs, method, centre, UnsupervisedSettings(**options))
+    settings = UnsupervisedSettings(refinements=refinements, **options)
+    alignment = _fit(left, right, pairs, method, centre, settings)
     problem = objection(alignment.quality, min_precision)
     if not problem:
         save_alignment(dataclasses.replace(alignment, created_at=datetime.now(UTC)), out)
@@ -111,11 +116,12 @@ def _fit(
     from newsecho.alignment.dictionary import identical_pairs
     from newsecho.alignment.fitting import FEWEST_PAIRS, fit_supervised, fit_unsupervised
 
+    supervised = partial(fit_supervised, source, target, centring=centre, refinements=settings.refinements)
     if method == "dictionary" and pairs is not None:
-        return fit_supervised(source, target, pairs, "dictionary", centring=centre)
+        return supervised(pairs, "dictionary")
     if method != "unsupervised":
         shared = identical_pairs(source, target)
         if method == "identical" or len(shared) >= FEWEST_PAIRS:
-            return fit_supervised(source, target, shared, "identical", centring=centre)
+            return supervised(shared, "identical")
         complain(f"The models share only {len(shared)} spellings, so the alignment is unsupervised.")
     return fit_unsupervised(source, target, settings, centring=centre, test_pairs=pairs, progress=show_progress)
