@@ -40,6 +40,13 @@ def test_a_dictionary_gives_a_stored_matrix_and_held_out_precision(tmp_path, fit
     assert share_right(stored(tmp_path).mapping, SOURCE, TARGET) > 0.98
 
 
+def test_a_dictionary_the_other_way_round_is_turned(tmp_path, fit):
+    (tmp_path / "turned.csv").write_text("".join(f"t{row},s{row},0.9\n" for row in range(WORDS)))
+    result = fit("--dictionary", tmp_path / "turned.csv")
+    assert "target word first" in result.stderr
+    assert json.loads(result.stdout)["precision_at_1"] > 0.98
+
+
 def test_shared_spellings_serve_when_there_is_no_dictionary(fit):
     report = json.loads(fit(target=space("s", meanings(0), 2)).stdout)
     assert report["method"] == "identical"

@@ -24,7 +24,7 @@ def read_dictionary(path: Path) -> list[tuple[str, str]]:
         if len(fields) == 2:
             pairs.append((fields[0], fields[1]))
         elif fields and not fields[0].startswith("#"):
-            raise InputError(f"{path}:{number}: expected a source word and a target word, and nothing else.")
+            raise InputError(f"{path}:{number}: expected a source word and a target word.")
     return pairs
 
 
@@ -33,7 +33,9 @@ def _fields(line: str) -> list[str]:
         return words
     delimiter = next((mark for mark in "\t;," if mark in line), " ")
     fields = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
-    return [field.strip() for field in fields if field.strip()]
+    filled = [field.strip() for field in fields if field.strip()]
+    # A table's further columns, such as a score, are ignored. Further words may be half of a phrase.
+    return filled if delimiter == " " else filled[:2]
 
 
 def pair_rows(word_pairs: Iterable[tuple[str, str]], source: Space, target: Space) -> Longs:

@@ -46,7 +46,7 @@ def fit_supervised(
     if len(pairs) < FEWEST_PAIRS or len(set(testing[:, 0].tolist())) < _FEWEST_HELD_OUT:
         raise InputError(
             f"Too few word pairs to fit and test a matrix: the models know {len(pairs):,}, and "
-            f"{FEWEST_PAIRS} different source words are needed. A dictionary has the source word first."
+            f"{FEWEST_PAIRS} different source words are needed."
         )
     training = training[:_MOST_PAIRS]
     mapping = fit_mapping(source, target, training, centring=centring)
@@ -68,7 +68,7 @@ def fit_unsupervised(
         raise InputError(f"A model has only {size} words. With no word pairs, {_FEWEST_WORDS} are needed.")
     testing = None if test_pairs is None else hold_out(test_pairs, source)[1]
     if testing is not None and not len(testing):
-        raise InputError("The models know too few of the dictionary's pairs. It has the source word first.")
+        raise InputError("The models know too few of the dictionary's pairs.")
     left, right = (Centre.of(space.vectors, centring=centring) for space in (source, target))
     found = unsupervised.find_matrix(left.remove(source.vectors), right.remove(target.vectors), settings, progress)
     quality = Quality("unsupervised", found.pairs, agreement=found.agreement, converged=found.converged)

@@ -73,7 +73,7 @@ def fit(
 
     import msgspec
 
-    from newsecho.alignment.dictionary import pair_rows, read_dictionary
+    from newsecho.alignment.dictionary import read_dictionary
     from newsecho.alignment.fitting import objection
     from newsecho.alignment.matrix_file import save_alignment
     from newsecho.alignment.space import Space
@@ -81,7 +81,7 @@ def fit(
 
     word_pairs = read_dictionary(dictionary) if dictionary else None
     left, right = (Space.of(load_model(name, progress=show_progress)) for name in (source, target))
-    pairs = None if word_pairs is None else pair_rows(word_pairs, left, right)
+    pairs = None if word_pairs is None else _known_pairs(word_pairs, left, right)
     settings = UnsupervisedSettings(refinements=refinements, **options)
     alignment = _fit(left, right, pairs, method, centre, settings)
     problem = objection(alignment.quality, min_precision)
@@ -103,6 +103,19 @@ def _chosen_method(method: str, dictionary: Path | None, unsupervised_options: l
     if method == "identical" and dictionary:
         raise click.UsageError("--method identical takes no --dictionary.")
     return "dictionary" if method == "auto" and dictionary else method
+
+
+def _known_pairs(word_pairs: list[tuple[str, str]], source: "Space", target: "Space") -> "Longs":
+    from newsecho.alignment.dictionary import pair_rows
+
+    pairs, swapped = (
+        pair_rows(word_pairs, source, target),
+        pair_rows([pair[::-1] for pair in word_pairs], source, target),
+    )
+    if len(swapped) <= 2 * len(pairs):
+        return pairs
+    complain(f"Reading the dictionary target word first: {len(swapped):,} pairs fit that way, not {len(pairs):,}.")
+    return swapped
 
 
 def _fit(
