@@ -11,7 +11,7 @@ from tests.sources.servers import TOKEN, Fault, MastodonServer, XServer
 
 @pytest.fixture(autouse=True)
 def tokens(monkeypatch, caplog):
-    caplog.set_level(logging.DEBUG, "newsecho_services")
+    caplog.set_level(logging.DEBUG, "newsecho")
     monkeypatch.setenv("NEWSECHO_MASTODON_TOKEN", TOKEN)
     monkeypatch.setenv("NEWSECHO_X_TOKEN", f"{TOKEN}\n")
     yield

@@ -22,7 +22,7 @@ from newsecho_services.sources.feed_memory import FeedMemory, changed_articles
 from newsecho_services.sources.stream import Shared, doubling
 from newsecho_services.sources.web import Download, SourceError, StatusError
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger("newsecho.sources")
 
 _AT_ONCE = 100
 _AT_ONCE_A_HOST = 4

@@ -13,7 +13,7 @@ from newsecho.records import Article, Post
 from newsecho_services.sources.metrics import SourceMetrics
 from newsecho_services.sources.state import Changes, State, Table
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger("newsecho.sources")
 
 _MOST_WAITING = 5000
 # Gathers records for a moment, since a delivery costs about the same for one as for hundreds.

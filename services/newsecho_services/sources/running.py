@@ -9,7 +9,7 @@ from pathlib import Path
 from prometheus_client import CollectorRegistry
 
 from newsecho.formats.languages import primary_language
-from newsecho_services.sources.config import SourcesConfig
+from newsecho_services.sources.config import SourcesConfig, bearer_header
 from newsecho_services.sources.feed_lists import feed_urls
 from newsecho_services.sources.feeds import FeedPoller
 from newsecho_services.sources.jetstream import Jetstream
@@ -49,6 +49,15 @@ def run_sources(
 
     with contextlib.closing(State(state_path)) as state:
         asyncio.run(run(state))
+
+
+def check_sources(config: SourcesConfig) -> None:
+    """Raises InputError for a missing token or a bad feed list, for a caller with slow work to do first."""
+    feed_urls(config.feeds.lists if config.feeds else ())
+    for server in config.mastodon:
+        bearer_header(server.token_env, "Mastodon")
+    if config.x:
+        bearer_header(config.x.token_env, "X")
 
 
 def _stream_urls(config: SourcesConfig) -> list[str]:

@@ -15,7 +15,7 @@ from newsecho_services.sources.outbox import Outbox
 from newsecho_services.sources.state import Changes
 from newsecho_services.sources.web import SourceError, StatusError, Web, failures_named
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger("newsecho.sources")
 
 # A connection that lasts this long ends a run of failures.
 _STEADY_SECONDS = 30

@@ -14,7 +14,8 @@ from newsecho.formats.limits import MAX_RECORD, TOO_LONG
 
 TOO_DEEP = "JSON nested too deeply"
 # An X archive is a script: one assignment of an array.
-_BETWEEN_VALUES = re.compile(r"(?:[\s,;\[\]]++|window\.YTD\.[\w.]++\s*+=)*+")
+_BETWEEN_VALUES = re.compile(r"(?:[\s,;\[\]]++|window\.YTD\.[\w.]++\s*+=|(?://|```)[^\n]*+\n|```\Z)*+")
+_NO_VALUE = re.compile(r"\s*+(?:$|//|```)")
 _ARRAYS_IN_A_ROW = re.compile(r"(?:\[\s*+){100}")
 _INDENT = re.compile(r"[ \t]{0,100}")
 # A value that breaks this close to the end of what has arrived may only be incomplete.
@@ -63,7 +64,7 @@ def line_entries(blocks: Iterable[str]) -> Iterator[Entries]:
         yield [
             (at, ValueError(TOO_LONG) if line is None else line)
             for at, line in enumerate(lines, number)
-            if line is None or (line and not line.isspace())
+            if line is None or line[:1] == "{" or not _NO_VALUE.match(line)
         ]
         number += len(lines)
 

@@ -1,7 +1,7 @@
 """Mastodon statuses, alone or in the frames of its streaming API."""
 
 from collections import OrderedDict
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 import msgspec
@@ -28,7 +28,7 @@ class _Card(msgspec.Struct):
 
 class Status(msgspec.Struct):
     id: str | int
-    uri: str
+    uri: Annotated[str, msgspec.Meta(min_length=1)]
     account: _Account
     content: str | None = None
     spoiler_text: str | None = None

@@ -31,6 +31,7 @@ _BATCH_SIZES = {Post: 4096, Article: 512}
 _MOST_WAITING = 200_000
 _OPENING_BYTES = 1 << 16
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
+_REMARKS = re.compile(r"\A(?:(?://|```)[^\n]*\n\s*)+")
 _JSON_DOCUMENT = re.compile(r"window\.YTD\.|\[\s*(?:[\[\]{]|\Z)|\{(?:[^\n]*(?:[\[{]|[^}\s],))?[ \t]*\n")
 _JSON_LINES = re.compile(r'\{|(?:[^\n]*\n){1,5}?\s*\{\s*"')
 
@@ -158,6 +159,7 @@ class _FileReader(Generic[Record]):
         if opening.startswith("window.YTD."):
             archive = Archive(Path(self._source).parent if Path(self._source).is_file() else None)
             self._parser = Parser(self._kind, self._dates, columns, archive=archive)
+        opening = _REMARKS.sub("", opening)
         if _JSON_DOCUMENT.match(opening):
             return document_entries(text)
         if _JSON_LINES.match(opening):

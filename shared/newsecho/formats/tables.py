@@ -150,7 +150,9 @@ class _Table:
                 f"the row has {len(cells)} cells and the header {self._width}; "
                 f"a cell that holds {self._separator!r} needs quotes"
             )
-        row = {key: cells[place].strip() for key, place in self._places.items() if place < len(cells)}
+        row = {
+            key: cells[place].replace("\xa0", " ").strip() for key, place in self._places.items() if place < len(cells)
+        }
         if row and all(key == cell.lstrip("\ufeff") for key, cell in row.items()):
             return None
         try:

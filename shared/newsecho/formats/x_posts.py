@@ -50,7 +50,7 @@ class _Body(msgspec.Struct):
 
 class _User(msgspec.Struct):
     id_str: str | None = None
-    id: str | int | None = None
+    id: str | int | float | None = None
 
 
 class _Edits(msgspec.Struct):

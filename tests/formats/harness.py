@@ -1,0 +1,43 @@
+"""Reading bytes as a file."""
+
+import io
+import json
+
+from newsecho.formats.options import ReadOptions
+from newsecho.formats.reading import read_records
+from newsecho.records import Post
+
+
+class Pipe(io.RawIOBase):
+    """Gives its content in the given pieces, and notes how many are left."""
+
+    def __init__(self, pieces):
+        self.pieces = list(pieces)
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        piece = self.pieces.pop(0) if self.pieces else b""
+        buffer[: len(piece)] = piece
+        return len(piece)
+
+
+def read(content, kind=Post, *, piece=None, **options):
+    """The records, and each bad one as (line, cause). With `piece`, through a pipe in pieces of that size."""
+    data = content.encode() if isinstance(content, str) else content
+    pieces = (data[at : at + piece] for at in range(0, len(data), piece or 1))
+    stream = io.BufferedReader(Pipe(pieces) if piece else io.BytesIO(data))
+    batches = list(read_records(stream, "file", kind, ReadOptions(**options)))
+    records = [record for batch in batches for record in batch.records]
+    return records, [(bad.line, bad.cause) for batch in batches for bad in batch.bad]
+
+
+def read_clean(content, kind=Post, **options):
+    records, bad = read(content, kind, **options)
+    assert bad == [], (bad, content[:500])
+    return records
+
+
+def json_lines(*values):
+    return "".join(json.dumps(value) + "\n" for value in values)

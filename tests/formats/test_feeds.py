@@ -1,0 +1,71 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from newsecho.formats.reading import parse_message
+from newsecho.records import Article, Post
+from tests.formats.harness import read, read_clean
+from tests.formats.wire import rss
+
+ATOM = """<feed xmlns="http://www.w3.org/2005/Atom" xml:lang="pt-BR"><title>Diário</title>
+<entry><id>tag:daily.example,2027:1</id><title type="html">Chuva &amp;amp; &lt;b&gt;vento&lt;/b&gt;</title>
+<link rel="alternate" href="https://www.daily.example/chuva"/><updated>2027-01-02T09:30:00-03:00</updated>
+<summary>Curto</summary><content type="html"><![CDATA[<p>São <i>Pau</i>lo</p><script>track()</script>
+<img alt="a > b" src="x"><p>alagada</p>]]></content></entry>
+<entry><id>tag:daily.example,2027:2</id></entry></feed>"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+def test_atom_gives_plain_text_and_names_an_empty_entry(encoding):
+    noon, url = datetime(2027, 1, 2, 12, 30, tzinfo=UTC), "https://www.daily.example/chuva"
+    article = Article(
+        "tag:daily.example,2027:1", "Chuva & vento", "São Paulo\nalagada", noon, url, "daily.example", "pt"
+    )
+    assert read(ATOM.encode(encoding), Article) == ([article], [(6, "the feed item has no title or text")])
+
+
+def test_ids_survive_missing_reused_and_bare_guids():
+    feed = rss(
+        {"title": "A", "link": "https://daily.example/a?utm_source=rss&page=2"},
+        {"title": "B", "link": "/b", "guid": "same"},
+        {"title": "C", "link": "https://count.example/r/*https://daily.example/c", "guid": "same"},
+        {"title": "D", "guid": "1042"},
+        {"title": "E", "link": "javascript:alert(1)", "guid": "urn:e"},
+    )
+    articles = read_clean(feed, Article)
+    assert [(article.id, article.url) for article in articles[1:]] == [
+        ("daily.example/b", "https://daily.example/b"),
+        ("daily.example/c", "https://daily.example/c"),
+        ("daily.example#1042", None),
+        ("urn:e", None),
+    ]
+    assert articles[0].id == "daily.example/a?page=2"
+    assert parse_message(feed, Article) == articles
+
+
+def test_dates_that_feedparser_gets_wrong_are_right():
+    dates = ["Sáb, 02 Jan 2027 09:30:00 -0300", "Sat, 02 Jan 2027 09:30:00 BRT", "02/01/2027 12:30", "20/01/2027 15:07"]
+    articles = read_clean(rss(*[{"title": date, "pubDate": date} for date in dates]), Article)
+    assert [f"{one.published:%F %R}" for one in articles] == ["2027-01-02 12:30"] * 3 + ["2027-01-20 15:07"]
+
+
+def test_a_feed_that_is_cut_short_gives_its_whole_items_only():
+    feed = rss({"title": "Whole"}, {"title": "Cut", "description": "in the middle"})
+    articles, [(_, cause)] = read(feed[: feed.index(b"middle")], Article)
+    assert [article.title for article in articles] == ["Whole"] and "cut short" in cause
+
+
+@pytest.mark.parametrize(
+    ("document", "kind", "cause"),
+    [
+        (b"<html><body>Moved</body></html>", Article, "not an RSS or Atom feed"),
+        (b'<!DOCTYPE rss [<!ENTITY a "aa">]><rss><channel><item><title>&a;', Article, "entities"),
+        (b"<rss>&flaw;<channel><item>" + b"<a>" * 100_000, Article, "nested deeper"),
+        (b"<rss>" + b" " * (11 << 20), Article, "10 MiB"),
+        (rss({"title": "A"}), Post, "posts were expected"),
+    ],
+    ids=range(5),
+)
+def test_refusals(document, kind, cause):
+    records, [bad] = read(document, kind)
+    assert records == [] and cause in bad[1]

@@ -1,0 +1,224 @@
+"""Plain records in JSON and tables, as people save them."""
+
+import csv
+import gzip
+import io
+import json
+import random
+import tracemalloc
+from datetime import UTC, datetime
+
+import msgspec
+import pytest
+
+from newsecho.errors import InputError
+from newsecho.formats.limits import MAX_RECORD
+from newsecho.formats.reading import encode_records, parse_message, read_file, read_records
+from newsecho.records import Article, Post
+from tests.formats.harness import Pipe, json_lines, read, read_clean
+
+WHEN = datetime(2027, 1, 20, 15, 7, tzinfo=UTC)
+POSTS = [
+    Post("1440716895355764743", 'Enchente em São Paulo; "grave", diz\nprefeito', WHEN, "pt", "ana"),
+    Post("2", "Storm hits the coast", WHEN, "en", "bo", ("https://a.example/x,y", "https://b.example/")),
+    Post("3", deleted=True),
+]
+HEADER = ["id", "text", "created_at", "lang", "author", "urls", "deleted"]
+OBJECTS = json.loads(msgspec.json.encode(POSTS))
+LINES = "".join(json.dumps(one, ensure_ascii=False) + "\n" for one in OBJECTS)
+
+
+def table(header=HEADER, when="2027-01-20T15:07:00Z", true="true", **dialect):
+    text = io.StringIO()
+    rows = [
+        [
+            post.id,
+            post.text,
+            post.created_at and when,
+            post.lang,
+            post.author,
+            " ".join(post.urls),
+            (post.deleted and true) or "",
+        ]
+        for post in POSTS
+    ]
+    csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows([header, *rows])
+    return text.getvalue()
+
+
+SAVED = {
+    "json lines": LINES,
+    "json lines from Windows": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
+    "json lines from PowerShell": LINES.encode("utf-16"),
+    "json lines with commas and a comment": "// export\n" + LINES.replace("}\n", "},\n"),
+    "json lines with other keys": json_lines(*({key.title(): one[key] for key in one} | {"n": [1]} for one in OBJECTS)),
+    "json lines with numbers": LINES.replace('"1440716895355764743"', "1440716895355764743").replace('"2"', "2.0"),
+    "json lines with NaN": LINES.replace('"deleted"', '"author": NaN, "deleted"'),
+    "array": json.dumps(OBJECTS),
+    "indented array in a fence": f"```json\n{json.dumps(OBJECTS, indent=2)}\n```",
+    "indented objects": "\n".join(json.dumps(one, indent="\t") for one in OBJECTS),
+    "wrapped array": json.dumps({"count": 3, "posts": OBJECTS}, indent=1),
+    "gzip in two members": gzip.compress(LINES[:50].encode()) + gzip.compress(LINES[50:].encode()),
+    "csv": table(),
+    "excel in Brazil": "\ufeffsep=;\r\n"
+    + table(
+        ["ID", "Texto", "Data de publicação", "Idioma", "Autor", "Links", "Excluído"],
+        "20/01/2027 12:07 BRT",
+        "VERDADEIRO",
+        delimiter=";",
+    ).replace("\n", "\r\n"),
+    "excel's unicode text": table(delimiter="\t", when="1/20/2027 3:07 PM").encode("utf-16"),
+    "old mac": table().replace("\n", "\r"),
+    "title rows and empty rows": f'Mentions, "all\nQuery:,flood\n,,\n\n{table(quoting=csv.QUOTE_ALL)},,,,\n \n',
+    "monitoring tool": table(
+        ["Tweet Id ", "Full Text", "Date (GMT-3)", "Language", "Screen Name", "Expanded URLs", "Deleted"],
+        "20-Jan-2027 12:07PM",
+    ).replace("1440716895355764743", '"=""1440716895355764743"""'),
+    "two files joined": table().replace("\n3,", f"\n{','.join(HEADER)}\n3,"),
+}
+
+
+@pytest.mark.parametrize("piece", [None, 7])
+@pytest.mark.parametrize("name", SAVED)
+def test_every_way_of_saving_gives_the_same_posts(name, piece):
+    assert read_clean(SAVED[name], piece=piece) == POSTS
+
+
+def test_news_under_usual_names_and_a_link_as_its_id():
+    article = Article("https://a.example/1", "Flood", "Water rose.", WHEN, "https://a.example/1", "Daily")
+    row = {"headline": "Flood", "content": "Water rose.", "publishedAt": "2027-01-20T15:07Z", "url": article.url}
+    assert read_clean(json.dumps({"articles": [row | {"source": {"name": "Daily"}}]}), Article) == [article]
+    text = f"Manchete;Resumo;Data;Hora;Link;Veículo\nFlood;Water rose.;20/01/2027;15h07;{article.url};Daily\n"
+    assert read_clean(text, Article) == [article]
+
+
+def test_unusual_columns_are_named_by_the_user():
+    text = "Ref,Fala,text\n1,hello,ignored\n"
+    assert read_clean(text, columns={"id": "ref", "text": "Fala"}) == [Post("1", "hello")]
+    assert "no column for the id" in read(text)[1][0][1]
+    assert "no column for 'Other'" in read(text, columns={"id": "Ref", "text": "Other"})[1][0][1]
+
+
+def test_another_encoding_is_named_and_never_misread():
+    data = "id,text\n1,São Paulo\n2,plain\n".encode("cp1252")
+    posts, [(line, cause)] = read(data)
+    assert (posts, line) == ([Post("2", "plain")], 2) and "--encoding" in cause
+    assert read_clean(data, encoding="cp1252")[0].text == "São Paulo"
+
+
+GOOD = {"csv": "id,text\n1,good\n{}\n3,good\n", "json": '{{"id":"1","text":"good"}}\n\n{}\n{{"id":"3","text":"good"}}'}
+
+
+@pytest.mark.parametrize(
+    ("form", "line", "cause"),
+    [
+        ("csv", "1.23E+18,secret", "rounded"),
+        ("csv", '"1,23457E+18",secret', "rounded"),
+        ("csv", ",secret", "no id"),
+        ("csv", "2,secret, and more", "needs quotes"),
+        ("csv", '2,"secret', "never closed"),
+        ("json", '{"id": 1.23e18, "text": "secret"}', "rounded"),
+        ("json", '{"id": true, "text": "secret"}', "neither text nor"),
+        ("json", '{"id": "2", "words": "secret"}', "no text"),
+        ("json", '{"id": "2", "text": ["secret"]}', "not a string"),
+        ("json", '{"id": "2", "text": "x", "created_at": "secret words"}', "cannot be read"),
+        ("json", '{"id": "2", "text": "secret', "not valid JSON"),
+        ("json", '"secret"', "not an object"),
+        pytest.param("json", '{"a":' * 200_000, "nested too deeply", id="deep"),
+        pytest.param("json", "long", "16 MiB", id="long json"),
+        pytest.param("csv", "long", "16 MiB", id="long csv"),
+    ],
+)
+def test_a_bad_record_is_named_without_its_text_and_the_rest_is_read(form, line, cause):
+    posts, [bad] = read(GOOD[form].format("x" * (MAX_RECORD + 1) if line == "long" else line))
+    assert [post.id for post in posts] == ["1", "3"]
+    assert bad[0] == 3 and cause in bad[1] and "secret" not in bad[1]
+
+
+def test_a_broken_item_of_an_indented_array_costs_only_itself():
+    posts, [(line, _)] = read(json.dumps(OBJECTS, indent=2).replace('"Storm', "Storm"))
+    assert (posts, line) == ([POSTS[0], POSTS[2]], 9)
+
+
+def test_quotes_in_an_unquoted_table_are_text():
+    posts = read_clean('id\ttext\n1\t"Never again" she said\n2\t"open\n3\tend\n')
+    assert [post.text for post in posts] == ['"Never again" she said', '"open', "end"]
+
+
+def test_half_an_emoji_costs_only_itself():
+    assert read_clean('{"id": "1", "text": "cut \\ud83d"}') == [Post("1", "cut ?")]
+
+
+@pytest.mark.parametrize(
+    ("content", "kept", "cause"),
+    [
+        (gzip.compress(LINES.encode())[:-4], 3, "cut short"),
+        (json.dumps(OBJECTS)[:-1], 3, "cut short"),
+        (b"PK\x03\x04workbook", 0, "save it as CSV"),
+        (gzip.compress(LINES.encode() + b"\n" * (8 << 20)), 3, "compression bomb"),
+        ("[" * 100_000, 0, "nested too deeply"),
+        ("just some words\n", 0, "not JSON or a feed"),
+    ],
+    ids=range(6),
+)
+def test_a_file_that_cannot_be_finished_gives_what_it_has_and_the_cause(content, kept, cause):
+    posts, [bad] = read(content)
+    assert posts == POSTS[:kept] and cause in bad[1]
+
+
+@pytest.mark.parametrize(
+    "pieces", [['{"id":"1","text":"a"}\n', "{"], ["id,text\n1,a\n", "2"], ['[\n{"id":"1","text":"a"},\n', "{"]]
+)
+def test_a_slow_pipe_is_answered_before_more_is_read(pieces):
+    pipe = Pipe(piece.encode() for piece in pieces)
+    assert next(read_records(io.BufferedReader(pipe), "-", Post)).records == [Post("1", "a")]
+    assert len(pipe.pieces) == 1
+
+
+@pytest.mark.parametrize(
+    ("start", "row"), [("", '{{"id":{},"text":"{}"}}\n'), ("[", '{{"id":{},"text":"{}"}},'), ("id,text\n", "{},{}\n")]
+)
+def test_memory_does_not_grow_with_the_file(start, row):
+    stream = io.BytesIO((start + "".join(row.format(number, "w" * 2000) for number in range(10_000))).encode())
+    tracemalloc.start()
+    count = sum(len(batch.records) for batch in read_records(stream, "-", Post))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 10_000 and peak < 8 << 20
+
+
+def test_what_is_written_reads_back_the_same_from_a_file_or_a_message():
+    closed = msgspec.structs.replace(Post.account_deletion("cy"), created_at=WHEN)
+    posts = [*POSTS, Post("4"), Post("1e5", " spaced\u2028 ", lang="pt-BR"), Post.account_deletion("bo"), closed]
+    articles = [Article("a", "Title", "Text", WHEN, "https://a.example", "Daily", "en"), Article("b", deleted=True)]
+    for records in (posts, articles):
+        kind = type(records[0])
+        assert read_clean(encode_records(records), kind) == records
+        assert [parse_message(msgspec.json.encode(one), kind)[0] for one in records] == records
+    assert encode_records([Post.account_deletion("bo")]) == b'{"author":"bo","deleted":true}\n'
+
+
+@pytest.mark.parametrize("payload", [b"", b"[]", b"null", b"{}", b'{"id":"1","text":"\xff"}', b"<html/>"])
+def test_a_bad_message_raises_value_error(payload):
+    with pytest.raises(ValueError, match=r"\w"):
+        parse_message(payload, Post)
+
+
+def test_read_file_raises_on_a_bad_record_unless_told_what_to_do(tmp_path):
+    (path := tmp_path / "posts.jsonl").write_text("{}\n" + LINES, "utf-8")
+    with pytest.raises(InputError, match=r"posts\.jsonl:1: the record has no id"):
+        list(read_file(path, Post))
+    bad = []
+    assert list(read_file(path, Post, on_bad=bad.append)) == POSTS and len(bad) == 1
+
+
+def test_damaged_files_never_crash_and_give_only_records_that_can_be_written():
+    chance = random.Random(1)
+    for _ in range(1500):
+        saved = chance.choice(list(SAVED.values()))
+        data = bytearray(saved.encode() if isinstance(saved, str) else saved)
+        for _ in range(chance.randint(1, 4)):
+            at = chance.randrange(len(data))
+            data[at : at + chance.randint(0, 9)] = chance.choice([b"", b'"', b"\n", b"\xff", b"[", b"{", b",", b"\0"])
+        posts, _ = read(bytes(data), piece=chance.choice([None, 50]))
+        assert read_clean(encode_records(posts)) == posts

@@ -1,0 +1,80 @@
+import click
+import pytest
+from click.testing import CliRunner
+
+from newsecho.errors import InputError
+from newsecho_services.cli.source_options import source_options
+from newsecho_services.sources.config import JETSTREAM_URLS, read_config
+from newsecho_services.sources.feed_lists import STARTER_LISTS, feed_urls
+from newsecho_services.sources.state import State
+
+
+def configure(*arguments):
+    """The configuration that a command would get. Nothing is connected to."""
+    given = []
+    command = click.command("probe")(source_options(lambda sources: given.append(sources)))
+    result = CliRunner().invoke(command, [*map(str, arguments)])
+    return given[0] if given else result
+
+
+def test_flags_add_to_the_file_and_override_it(tmp_path):
+    (tmp_path / "mine.txt").write_text("https://a.example/feed\n")
+    (path := tmp_path / "sources.toml").write_text(
+        'languages = ["en"]\n[bluesky]\n[[mastodon]]\nserver = "social.example"\n'
+        '[feeds]\nlists = ["mine.txt"]\nevery = 60\n'
+    )
+    config = configure("--sources", path, "--feeds", "brazil", "--lang", "pt, es", "--x-rule", "rain", "--silence", 9)
+    assert config.feeds.lists == (str(tmp_path / "mine.txt"), "brazil")
+    assert (config.feeds.every, config.languages, config.x.rules) == (60, ("pt", "es"), ("rain",))
+    assert (config.bluesky.urls, config.mastodon[0].url) == (JETSTREAM_URLS, "https://social.example")
+    assert {config.bluesky.silence, config.x.silence, config.mastodon[0].silence} == {9}
+    assert not configure("--lang", "pt")
+
+
+@pytest.mark.parametrize(
+    "flags", ["--bluesky-url example.org", "--lang portuguese", "--allow-address x", "--mastodon-stream user"]
+)
+def test_a_wrong_flag_is_wrong_usage(flags):
+    assert configure(*flags.split()).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[blusky]", "unknown field `blusky`"),
+        ('[x]\ntoken = "secret"', "unknown field `token`"),
+        ('[feeds]\nlists = []\nevery = "5m"', "feeds.every"),
+        ('[[mastodon]]\nserver = "a.example"\n[[mastodon]]\nserver = "b.example"', "own token_env"),
+        ("[feeds", "line 1|end of document"),
+    ],
+)
+def test_a_wrong_file_is_refused_with_the_cause(tmp_path, text, cause):
+    (path := tmp_path / "sources.toml").write_text(text)
+    with pytest.raises(InputError, match=cause) as error:
+        read_config(path)
+    assert "secret" not in str(error.value)
+
+
+def test_feeds_come_from_opml_lists_and_urls_each_once(tmp_path):
+    (opml := tmp_path / "reader.opml").write_text(
+        '<opml><body><outline text="News"><outline xmlUrl="https://a.example/?a=1&amp;b=2"/></outline></body></opml>'
+    )
+    (listed := tmp_path / "feeds.txt").write_bytes(b"\xef\xbb\xbf# mine\r\n\r\n https://b.example/  # B\r\n")
+    assert feed_urls([str(opml), str(listed), "https://b.example/"]) == [
+        "https://a.example/?a=1&b=2",
+        "https://b.example/",
+    ]
+    listed.write_text("https://b.example/\nb.example/feed\n")
+    with pytest.raises(InputError, match=r"feeds\.txt:2: a URL here starts with https://"):
+        feed_urls([str(listed)])
+
+
+@pytest.mark.parametrize("name", STARTER_LISTS)
+def test_starter_lists_are_shipped(name):
+    assert len(feed_urls([name])) >= 10
+
+
+def test_a_state_file_of_another_kind_is_refused(tmp_path):
+    (path := tmp_path / "state").write_text("not a database, " * 20)
+    with pytest.raises(InputError, match="cannot hold the sources' state"):
+        State(path)
