@@ -55,6 +55,13 @@ def test_posts_and_news_go_through_the_matchers_tokenizer(tmp_path, corpus):
     assert not {"the", "xyz"} & words
 
 
+def test_text_in_a_named_encoding_gives_the_same_model(tmp_path, corpus):
+    (tmp_path / "windows.txt").write_text(corpus.read_text(encoding="utf-8"), encoding="cp1252")
+    run("vectors", "train", corpus, "--out", tmp_path / "a.bin", *QUICK)
+    run("vectors", "train", tmp_path / "windows.txt", "--encoding", "cp1252", "--out", tmp_path / "b.bin", *QUICK)
+    assert (tmp_path / "a.bin").read_bytes() == (tmp_path / "b.bin").read_bytes()
+
+
 def test_failures_are_explained_and_write_nothing(tmp_path, corpus):
     out, tiny = tmp_path / "model.bin", tmp_path / "tiny.txt"
     tiny.write_text("only a few words")

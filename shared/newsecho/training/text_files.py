@@ -25,11 +25,11 @@ class _WikiPage(msgspec.Struct):
     text: str
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """A UTF-8 file's lines. One of over 8 million characters comes in pieces, cut between words."""
+def numbered_lines(path: Path, encoding: str = "UTF-8") -> Iterator[tuple[int, str]]:
+    """A file's lines. One of over 8 million characters comes in pieces, cut between words."""
     number = 1
     opener = _OPENERS.get(path.suffix.lower(), open)
-    with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+    with opener(path, "rt", encoding=encoding, errors="surrogateescape") as file:
         try:
             while line := file.readline(_LONGEST_LINE):
                 for _ in range(_LONGEST_WORD):
@@ -37,26 +37,26 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
                         break
                     line += letter
                 if _NOT_TEXT.search(line):
-                    raise InputError(f"{path}:{number}: not UTF-8 text. Save the file as UTF-8.")
-                yield number, line
+                    raise InputError(f"{path}:{number}: not {encoding} text. Save the file as UTF-8.")
+                yield number, line.removeprefix("\ufeff")
                 number += line.endswith("\n")
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        except (OSError, UnicodeError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise InputError(f"{path}:{number}: cannot be read: {error}") from error
 
 
-def read_documents(path: Path) -> Iterator[str]:
+def read_documents(path: Path, encoding: str = "UTF-8") -> Iterator[str]:
     """Each line of a text file, or each page of WikiExtractor's output: one file of it, or its folder."""
     files = sorted(file for file in path.rglob("wiki_*") if file.is_file()) if path.is_dir() else [path]
     if not files:
         raise InputError(f"{path}: no WikiExtractor files (wiki_00, ...) here. Name text files one by one.")
     for file in files:
-        yield from _documents_in(file)
+        yield from _documents_in(file, encoding)
 
 
-def _documents_in(path: Path) -> Iterator[str]:
+def _documents_in(path: Path, encoding: str) -> Iterator[str]:
     first = ""
-    for number, line in numbered_lines(path):
-        if line.isspace():
+    for number, line in numbered_lines(path, encoding):
+        if not line.strip():
             continue
         first = first or line.lstrip()
         if first.startswith('{"'):

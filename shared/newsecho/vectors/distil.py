@@ -30,10 +30,8 @@ def common_words(sizes: Mapping[str, int]) -> dict[str, float]:
     tokenize = Tokenizer(stop_words=frozenset())
     frequencies: Counter[str] = Counter()
     numbers = [str(number) for number in range(_LARGEST_NUMBER)]
-    available = wordfreq.available_languages()
     for language, size in sizes.items():
-        if language not in available:
-            raise InputError(f"No word list for {language!r}. There are: {' '.join(sorted(available))}.")
+        _check_language(language)
         for entry in wordfreq.top_n_list(language, size) + numbers:
             if len(words := tokenize(entry)) == 1:
                 frequency = wordfreq.word_frequency(entry, language)
@@ -61,6 +59,15 @@ def distil(
     own_rows = (ngrams + 1) * targets - ngrams * (averaging @ bucket_rows)
     counts = np.array([max(round(frequencies[word] * _CORPUS_WORDS), 1) for word in words], np.int64)
     return FastTextFile(words, counts, np.vstack([own_rows, bucket_rows]), _MIN_N, _MAX_N)
+
+
+def _check_language(language: str) -> None:
+    if language not in (available := wordfreq.available_languages()):
+        raise InputError(f"No word list for {language!r}. There are: {' '.join(sorted(available))}.")
+    try:
+        wordfreq.tokenize("0", language)
+    except ImportError as error:
+        raise InputError(f"The word list for {language!r} needs: pip install 'wordfreq[cjk]'") from error
 
 
 def _encode(teacher: Teacher, words: list[str], progress: Progress) -> Floats:

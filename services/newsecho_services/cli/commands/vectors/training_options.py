@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from newsecho.training.settings import TrainingSettings
-from newsecho_services.cli.file_options import files_option
+from newsecho_services.cli.file_options import files_option, reading_settings
 from newsecho_services.cli.terminal import complain
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class TextSources:
         from newsecho.training.text_files import read_documents
 
         for path in self.texts:
-            yield from read_documents(path)
+            yield from read_documents(path, reading_settings().get("encoding", "UTF-8"))
         for articles in files.batches(self.news, Article):
             yield from (f"{article.title} {article.text}" for article in articles)
         for posts in files.batches(self.posts, Post):
