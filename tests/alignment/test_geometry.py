@@ -34,6 +34,11 @@ def test_pruned_csls_equals_the_formula(monkeypatch, seed, bounding_words):
     np.testing.assert_array_equal(neighbours.csls_nearest(sources[::3], sources, targets), expected[::3])
 
 
+def test_no_queries_against_a_large_space_find_nothing():
+    base = np.ones((20_000, 8), np.float32)
+    assert neighbours.nearest(base[:0], base, 10)[1].shape == (0, 10)
+
+
 def test_mutual_pairs_equal_the_formula():
     sources, targets = (space("w", meanings(0), 0, noise=noise).vectors for noise in (0.1, 1))
     scores = csls_by_the_formula(sources, targets[:400])

@@ -15,7 +15,11 @@ _BOUNDING_WORDS = 4000
 
 def nearest(queries: Floats, base: Floats, count: int) -> tuple[Floats, Longs]:
     """For each query, the largest inner products with `base`, best first, and their rows."""
-    products, rows = faiss.knn(queries, base, min(count, len(base)), metric=faiss.METRIC_INNER_PRODUCT)
+    count = min(count, len(base))
+    if not len(queries):
+        # With several threads and a large base, FAISS would divide by zero and end the process.
+        return np.empty((0, count), np.float32), np.empty((0, count), np.int64)
+    products, rows = faiss.knn(queries, base, count, metric=faiss.METRIC_INNER_PRODUCT)
     return products, rows
 
 

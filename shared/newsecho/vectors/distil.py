@@ -65,7 +65,7 @@ def _check_language(language: str) -> None:
     if language not in (available := wordfreq.available_languages()):
         raise InputError(f"No word list for {language!r}. There are: {' '.join(sorted(available))}.")
     try:
-        wordfreq.tokenize("0", language)
+        wordfreq.word_frequency("0", language)
     except ImportError as error:
         raise InputError(f"The word list for {language!r} needs: pip install 'wordfreq[cjk]'") from error
 
