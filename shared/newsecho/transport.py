@@ -26,16 +26,16 @@ class Cloud(NamedTuple):
 
 
 @hot_kernel
-def fill_costs(costs: Floats, left: Floats, left_rows: Longs, right: Floats, right_rows: Longs) -> None:
-    """Euclidean distances between chosen rows. Taken from differences, so a word is exactly 0 from itself."""
-    last_left, last_right = len(left_rows) - 1, len(right_rows) - 1
+def fill_costs(costs: Floats, left: Floats, right: Floats, right_rows: Longs) -> None:
+    """Euclidean distances to chosen rows on the right. Taken from differences, so a word is exactly 0 from itself."""
+    last_left, last_right = len(left) - 1, len(right_rows) - 1
     # Two rows by two halves the loads. At an odd end a row is simply done twice.
     for j in range(0, len(right_rows), 2):
         next_j = min(j + 1, last_right)
         c, d = right[right_rows[j]], right[right_rows[next_j]]
-        for i in range(0, len(left_rows), 2):
+        for i in range(0, len(left), 2):
             next_i = min(i + 1, last_left)
-            a, b = left[left_rows[i]], left[left_rows[next_i]]
+            a, b = left[i], left[next_i]
             ac = ad = bc = bd = np.float32(0)
             for axis in range(len(a)):
                 ac += (a[axis] - c[axis]) * (a[axis] - c[axis])
@@ -48,7 +48,7 @@ def fill_costs(costs: Floats, left: Floats, left_rows: Longs, right: Floats, rig
 
 def word_costs(left: Floats, right: Floats) -> Floats:
     costs = np.empty((len(left), len(right)), np.float32)
-    fill_costs(costs, left, np.arange(len(left)), right, np.arange(len(right)))
+    fill_costs(costs, left, right, np.arange(len(right)))
     return costs
 
 

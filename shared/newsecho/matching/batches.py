@@ -28,11 +28,10 @@ class Tally(msgspec.Struct):
 
     words: int = 0
     unknown_words: int = 0
-    # Posts given up after the inverted index alone.
+    # Posts given up before any word distances were taken.
     rejected_early: int = 0
     pairs: int = 0
-    # Pairs ruled out before any word distances, by RWMD against the threshold, and by RWMD against a better pair.
-    pruned_by_overlap: int = 0
+    # Pairs that RWMD ruled out: against the threshold, and against a better pair.
     pruned_by_threshold: int = 0
     pruned_by_rank: int = 0
     solved: int = 0

@@ -8,7 +8,7 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from newsecho.arrays import Doubles
+from newsecho.arrays import Doubles, Floats
 from newsecho.errors import ModelError
 from newsecho.matching.features import FEATURES
 from newsecho.matching.settings import Settings, Weighting
@@ -27,12 +27,33 @@ class Linear(msgspec.Struct, frozen=True):
     def vector(self, features: tuple[str, ...]) -> Doubles:
         return np.array([self.weights.get(name, 0.0) for name in features])
 
+    def __call__(self, values: Floats | Doubles, features: tuple[str, ...]) -> Doubles:
+        """For values whose last axis runs over those features."""
+        return self.intercept + np.einsum("...f,f->...", values, self.vector(features))
+
 
 class Ranking(msgspec.Struct, frozen=True):
     """One way to score a pair, and the least probability that counts as a match under it."""
 
     model: Linear
     threshold: float
+    # A post for which this is negative has next to no chance of reaching the threshold.
+    gate: Linear | None = None
+
+    def at(self, threshold: float | None) -> "Ranking":
+        if threshold is None:
+            return self
+        return Ranking(self.model, threshold, self.gate if threshold >= self.threshold else None)
+
+
+class Verification(msgspec.Struct, frozen=True):
+    """How a sentence encoder's verdict revises the score of a post in doubt."""
+
+    encoder: str
+    # Posts whose best score is from `doubt.threshold` up to `sure` are in doubt.
+    doubt: Ranking
+    sure: float
+    revised: Ranking
 
 
 class Calibration(msgspec.Struct, frozen=True, kw_only=True):
@@ -44,6 +65,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     weights: Weighting
     score: Ranking
     wmd: Ranking
+    verification: Verification | None = None
 
     @classmethod
     def load(cls, path: Path, model: Model, weights: Weighting) -> Self:
@@ -71,9 +93,13 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
         write_atomically(path, lambda partial: partial.write_bytes(text))
 
     def ranking(self, settings: Settings) -> Ranking:
-        """The ranking that the settings ask for, with their threshold if they name one."""
-        ranking = self.wmd if settings.rank == "wmd" else self.score
-        return ranking if settings.min_score is None else Ranking(ranking.model, settings.min_score)
+        """The ranking that the settings ask for, with the least score at which a pair is still of interest."""
+        if not settings.verify:
+            return (self.wmd if settings.rank == "wmd" else self.score).at(settings.min_score)
+        if self.verification is None:
+            raise ModelError("This calibration was fitted without --verify. Run `newsecho calibrate --verify`.")
+        doubt = self.verification.doubt
+        return doubt.at(min(doubt.threshold, self.verification.revised.at(settings.min_score).threshold))
 
     @classmethod
     def _decode(cls, text: bytes, place: str, model: Model, weights: Weighting) -> Self:
@@ -95,7 +121,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
             )
         if self.weights != weights:
             raise ModelError(f"{place} was fitted with --weights {self.weights}, not {weights}.")
-        for ranking in (self.score, self.wmd):
+        for ranking in (self.score, self.wmd, *([self.verification.doubt] if self.verification else [])):
             if unknown := ranking.model.weights.keys() - set(FEATURES):
                 raise ModelError(f"{place} weighs unknown features: {', '.join(sorted(unknown))}.")
             # Otherwise RWMD would not bound the score from above, and skipping a solve could lose a match.

@@ -1,85 +1,219 @@
-"""What the score knows of a post and a candidate. Provisional."""
+"""What the score knows of a post and a candidate.
+
+Each feature is about the words that the two share or nearly share. None is about the post's surface (its
+links, mentions or length in characters), which in labelled collections tends to give the label away.
+"""
 
 import numpy as np
 
-from newsecho.arrays import Doubles, Floats, Longs, kernel
-from newsecho.matching.queries import Queries, distinct_words, dot, vector_of
-from newsecho.matching.retrieval import K1, B
-from newsecho.rarity import blended_idf
-from newsecho.transport import fill_costs, nearest_costs
-from newsecho.window.leads import ONE_MORE, WORD_SHIFT
+from newsecho.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
+from newsecho.matching.by_terms import K1, saturation
+from newsecho.matching.clouds import PostCloud, compare, post_cloud
+from newsecho.matching.queries import Queries, distinct_words, dot
+from newsecho.transport import nearest_costs
+from newsecho.window.leads import LEAD_WORDS
 from newsecho.window.ragged import row_of
 from newsecho.window.term_index import TITLE_BOOST
 from newsecho.window.window import WindowArrays
 
-FEATURES = ("wmd", "rwmd_post", "rwmd_lead", "bm25", "cosine", "bm25_margin", "cosine_margin", "post_mass")
-WMD = 0
+GROUPS = {
+    "transport": (
+        "wmd",
+        # The cost of taking each of the post's words to its nearest in the lead, and the other way round.
+        "rwmd_post",
+        "rwmd_lead",
+    ),
+    "vectors": (
+        "cosine",
+        # The IDF mass of the post's words that the article has, early ones counting more, or nearly has.
+        "overlap",
+    ),
+    "lexical": (
+        "bm25",
+        # BM25 as a share of the post's IDF mass.
+        "bm25_share",
+        # How often the article repeats the post's words.
+        "repetition",
+        "lead_overlap",
+        "title_overlap",
+        # Shared words that follow one another in both. "San Diego" is one piece of evidence, not two.
+        "phrases",
+        # How much commoner the post's words are in the window than in general.
+        "topicality",
+    ),
+    # Against the post's candidates from other stories: their mean, their best, and the best on another subject.
+    "margins": (
+        "overlap_margin",
+        "bm25_shortfall",
+        "bm25_margin_unrelated",
+        "cosine_margin",
+        "cosine_margin_unrelated",
+    ),
+    # Margins are wide where there are few rivals, which these correct.
+    "window": ("smallness", "small_overlap", "small_share"),
+    # 1 for a post of one word, or of two that are a phrase of the article or not both in it. "Good morning"
+    # or a bare name fits every article that has it, while "Alder flood" may well mean one.
+    "guard": ("one_name",),
+}
+FEATURES = tuple(name for group in GROUPS.values() for name in group)
+(
+    WMD, RWMD_POST, RWMD_LEAD,
+    COSINE, OVERLAP,
+    BM25, BM25_SHARE, REPETITION, LEAD_OVERLAP, TITLE_OVERLAP, PHRASES, TOPICALITY,
+    OVERLAP_MARGIN, BM25_SHORTFALL, BM25_MARGIN_UNRELATED, COSINE_MARGIN, COSINE_MARGIN_UNRELATED,
+    SMALLNESS, SMALL_OVERLAP, SMALL_SHARE,
+    ONE_NAME,
+) = range(len(FEATURES))  # fmt: skip
+_FEATURE_COUNT = len(FEATURES)
+
+SHORT_POST = 2
+_LARGE_WINDOW = 2000
+# Two articles whose means have at least this cosine cover the same subject.
+_SAME_SUBJECT = 0.5
+# A word counts as shared not at all at the first cosine, and fully at the second.
+_UNRELATED, _SYNONYM = 0.25, 0.8
+_SYNONYM_WORTH = 0.8
+# A shared word is worth 1 in the title, and falls towards this through the body.
+_LATE_WORTH, _HALF_LIFE = 0.4, 15.0
+
+
+@inlined
+def smallness(window: WindowArrays, queries: Queries, post: int) -> float:
+    """1 where a single story is eligible, falling to 0 for a large window."""
+    stories = queries.eligible[post] * window.story_count / max(window.article_count, 1)
+    return max(1 - np.log(max(stories, 1.0)) / np.log(_LARGE_WINDOW), 0.0)
+
+
+@hot_kernel
+def topicality(queries: Queries, words: Longs) -> float:
+    total = 0.0
+    for word in words:
+        total += queries.words.general_idf[word] - queries.words.idf[word]
+    return total / len(words)
 
 
 @kernel
-def post_cloud(queries: Queries, post: int, by_idf: bool) -> tuple[Longs, Doubles]:
-    words, counts = distinct_words(queries, post)
-    known = queries.words.rows[words] >= 0
-    words, weights = words[known], counts[known].astype(np.float64)
-    if by_idf:
-        weights *= queries.words.idf[words]
-    return words, weights / weights.sum()
+def describe(
+    window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats, by_idf: bool, whole: bool
+) -> Floats:
+    """The features of each post's candidates, with RWMD standing in for WMD.
 
-
-@kernel
-def lead_cloud(window: WindowArrays, slot: int, by_idf: bool) -> tuple[Longs, Doubles]:
-    entries = row_of(window.leads.entries, slot)
-    words, weights = np.empty(len(entries), np.int64), np.empty(len(entries))
-    for place, entry in enumerate(entries):
-        word = words[place] = entry >> WORD_SHIFT
-        weights[place] = (entry & (1 << WORD_SHIFT) - 1) // ONE_MORE
-        if by_idf:
-            stories = window.terms.story_counts[window.leads.terms[word]]
-            weights[place] *= blended_idf(window.leads.general_idf[word], stories, window.story_count)
-    return words, weights / weights.sum()
-
-
-@kernel
-def pair_costs(window: WindowArrays, queries: Queries, words: Longs, lead: Longs) -> Floats:
-    vectors = np.empty((len(words), queries.table.shape[1]), np.float32)
-    for place, word in enumerate(words):
-        vectors[place] = vector_of(queries, word)
-    costs = np.empty((len(words), len(lead)), np.float32)
-    fill_costs(costs, vectors, np.arange(len(words)), window.leads.vectors, lead)
-    return costs
-
-
-@kernel
-def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats, by_idf: bool) -> Floats:
-    features = np.zeros((len(posts), slots.shape[1], 8), np.float32)
-    for place, post in enumerate(posts):
-        words, weights = post_cloud(queries, post, by_idf)
-        for column, slot in enumerate(slots[place]):
-            if slot < 0:
-                continue
-            row = features[place, column]
-            lead, lead_weights = lead_cloud(window, slot, by_idf)
-            a, b = nearest_costs(pair_costs(window, queries, words, lead))
-            row[1], row[2] = (a * weights).sum(), (b * lead_weights).sum()
-            row[0] = max(row[1], row[2])
-            sequence = row_of(window.terms.sequences, slot)
-            for word in distinct_words(queries, post)[0]:
-                hits = sequence == queries.words.terms[word]
-                tf = hits.sum() + (TITLE_BOOST - 1) * hits[: window.terms.title_lengths[slot]].sum()
-                row[3] += (
-                    queries.words.idf[word]
-                    * tf
-                    * (K1 + 1)
-                    / (tf + K1 * (1 - B + B * len(sequence) / window.mean_length))
-                )
-            row[3] = np.log1p(row[3])
-            row[4] = dot(means[place], window.leads.means[slot])
-            row[7] = np.log1p(queries.words.idf[words].sum())
-        for column in range(slots.shape[1]):
-            for source, floor in ((3, 2.5), (4, 0.3)):
-                rival = floor
-                for other in range(slots.shape[1]):
-                    if other != column:
-                        rival = max(rival, features[place, other, source])
-                features[place, column, source + 2] = features[place, column, source] - rival
+    Unless `whole`, word distances and margins, which are most of the cost, are left out.
+    """
+    features = np.zeros((len(posts), slots.shape[1], _FEATURE_COUNT), np.float32)
+    place_of_term = np.full(len(window.terms.story_counts) + 1, -1, np.int32)
+    no_cloud = PostCloud(np.empty(0, np.int64), np.empty(0), np.empty((0, 0), np.float32))
+    no_costs = np.empty(0, np.float32)
+    for row, post in enumerate(posts):
+        words = distinct_words(queries, post)[0]
+        cloud = post_cloud(queries, post, by_idf) if whole else no_cloud
+        small, topical = smallness(window, queries, post), topicality(queries, words)
+        idf = _mark_terms(queries, words, place_of_term)
+        counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
+        found = 0
+        while found < slots.shape[1] and slots[row, found] >= 0:
+            slot, pair = slots[row, found], features[row, found]
+            nearest = _transport_features(window, cloud, slot, by_idf, pair) if whole else no_costs
+            _find_terms(window, slot, place_of_term, counts, firsts)
+            _word_features(window, queries, slot, words, idf, counts, firsts, nearest, pair)
+            pair[COSINE] = dot(means[row], window.leads.means[slot])
+            pair[TOPICALITY], pair[SMALLNESS] = topical, small
+            pair[SMALL_OVERLAP], pair[SMALL_SHARE] = small * pair[OVERLAP], small * pair[BM25_SHARE]
+            found += 1
+        if whole:
+            _margins(window, slots[row, :found], features[row])
+        for word in words:
+            place_of_term[queries.words.terms[word]] = -1
     return features
+
+
+@kernel
+def _mark_terms(queries: Queries, words: Longs, place_of_term: Ints) -> Doubles:
+    """Note which of the words has each term, and return their IDF: 0 for a second word with the same term."""
+    idf = np.zeros(len(words))
+    for place, word in enumerate(words):
+        term = queries.words.terms[word]
+        if term < 0 or place_of_term[term] < 0:
+            place_of_term[term], idf[place] = place, queries.words.idf[word]
+    return idf
+
+
+@kernel
+def _transport_features(window: WindowArrays, cloud: PostCloud, slot: int, by_idf: bool, pair: Floats) -> Floats:
+    _, lead_weights, costs = compare(window, cloud, slot, by_idf)
+    from_post, from_lead = nearest_costs(costs)
+    pair[RWMD_POST], pair[RWMD_LEAD] = dot(from_post, cloud.weights), dot(from_lead, lead_weights)
+    pair[WMD] = max(pair[RWMD_POST], pair[RWMD_LEAD])
+    return from_post
+
+
+@hot_kernel
+def _find_terms(window: WindowArrays, slot: int, place_of_term: Ints, counts: Longs, firsts: Longs) -> None:
+    """How often, and where first, the article has each marked term."""
+    for place in range(len(counts)):
+        counts[place] = 0
+    for position, term in enumerate(row_of(window.terms.sequences, slot)):
+        place = place_of_term[np.uint32(term)]
+        if place >= 0:
+            if counts[place] == 0:
+                firsts[place] = position
+            counts[place] += TITLE_BOOST if position < window.terms.title_lengths[slot] else 1
+
+
+@hot_kernel
+def _word_features(
+    window: WindowArrays,
+    queries: Queries,
+    slot: int,
+    words: Longs,
+    idf: Doubles,
+    counts: Longs,
+    firsts: Longs,
+    nearest: Floats,
+    pair: Floats,
+) -> None:
+    mass = bm25 = repetition = lead_overlap = title_overlap = overlap = 0.0
+    known = phrases = 0
+    for place, word in enumerate(words):
+        worth = 0.0
+        if known < len(nearest) and queries.words.rows[word] >= 0:
+            cosine = 1 - nearest[known] ** 2 / 2
+            worth = _SYNONYM_WORTH * min(max((cosine - _UNRELATED) / (_SYNONYM - _UNRELATED), 0), 1)
+            known += 1
+        count = counts[place]
+        if count:
+            depth = max(firsts[place] - window.terms.title_lengths[slot], 0)
+            worth = max(worth, _LATE_WORTH + (1 - _LATE_WORTH) / (1 + depth / _HALF_LIFE))
+            bm25 += idf[place] * count * (K1 + 1) / (count + saturation(window, slot))
+            repetition += idf[place] * np.log1p(count)
+            lead_overlap += idf[place] * (firsts[place] < LEAD_WORDS)
+            title_overlap += idf[place] * (firsts[place] < window.terms.title_lengths[slot])
+            phrases += place > 0 and counts[place - 1] > 0 and firsts[place] == firsts[place - 1] + 1
+        overlap += idf[place] * worth
+        mass += idf[place]
+    pair[OVERLAP], pair[LEAD_OVERLAP] = np.log1p(overlap), np.log1p(lead_overlap)
+    pair[BM25], pair[BM25_SHARE], pair[REPETITION] = np.log1p(bm25), bm25 / mass, repetition / mass
+    pair[TITLE_OVERLAP], pair[PHRASES] = np.log1p(title_overlap), np.log1p(phrases)
+    if len(words) <= SHORT_POST:
+        pair[ONE_NAME] = not (counts[0] > 0 and counts[-1] > 0 and abs(firsts[0] - firsts[-1]) > 1)
+
+
+@hot_kernel
+def _margins(window: WindowArrays, slots: Longs, pairs: Floats) -> None:
+    """A rival that is missing counts as one with nothing in common with the post."""
+    means = window.leads.means
+    for place, slot in enumerate(slots):
+        overlaps = best_share = best_cosine = unrelated_share = unrelated_cosine = 0.0
+        for rival, rival_slot in enumerate(slots):
+            if rival != place:
+                share, cosine = pairs[rival, BM25_SHARE], pairs[rival, COSINE]
+                overlaps += pairs[rival, OVERLAP]
+                best_share, best_cosine = max(best_share, share), max(best_cosine, cosine)
+                may_count = share > unrelated_share or cosine > unrelated_cosine
+                if may_count and dot(means[slot], means[rival_slot]) < _SAME_SUBJECT:
+                    unrelated_share, unrelated_cosine = max(unrelated_share, share), max(unrelated_cosine, cosine)
+        pair = pairs[place]
+        pair[OVERLAP_MARGIN] = pair[OVERLAP] - overlaps / max(len(slots) - 1, 1)
+        pair[BM25_SHORTFALL] = min(pair[BM25_SHARE] - best_share, 0)
+        pair[BM25_MARGIN_UNRELATED] = pair[BM25_SHARE] - unrelated_share
+        pair[COSINE_MARGIN], pair[COSINE_MARGIN_UNRELATED] = pair[COSINE] - best_cosine, pair[COSINE] - unrelated_cosine

@@ -1,5 +1,6 @@
 """A batch of posts, weighed against the window, as kernels read it."""
 
+import math
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -32,15 +33,18 @@ class Queries(NamedTuple):
     # The span in which an article must have been published, for each post. NaN sets no limit.
     earliest: Doubles
     latest: Doubles
+    # How many articles that is.
+    eligible: Longs
 
 
 def make_queries(batch: EmbeddedPosts, window: Window, span: timedelta | None) -> Queries:
     arrays = window.arrays()
     terms = window.terms.vocabulary.find(batch.terms)
-    idf = _weigh(terms, batch.general_idf, arrays.terms.story_counts, arrays.story_count)
+    idf = _weigh(terms, batch.general_idf.copy(), arrays.terms.story_counts, arrays.story_count)
     times = np.full(len(batch.posts), np.nan)
     if span is not None:
-        times[:] = [epoch_seconds(post.created_at) for post in batch.posts]
+        times[:] = [math.nan if post.created_at is None else epoch_seconds(post.created_at) for post in batch.posts]
+    earliest, latest = times - (span or timedelta()).total_seconds(), times + HEAD_START.total_seconds()
     # Copies, because a batch decoded from a message is read-only, which numba would compile for anew.
     return Queries(
         batch.tokens.copy(),
@@ -48,8 +52,9 @@ def make_queries(batch: EmbeddedPosts, window: Window, span: timedelta | None) -
         Words(terms, idf, batch.general_idf.copy(), batch.rows.copy()),
         window.model.table,
         batch.composed.copy(),
-        earliest=times - (span or timedelta()).total_seconds(),
-        latest=times + HEAD_START.total_seconds(),
+        earliest,
+        latest,
+        window.eligible_counts(earliest, latest),
     )
 
 
@@ -104,8 +109,8 @@ def mean_vectors(queries: Queries, posts: Longs) -> Floats:
 
 
 @hot_kernel
-def dot(one: Floats, other: Floats) -> np.float32:
-    total = np.float32(0)
+def dot(one: Floats, other: Floats | Doubles) -> np.floating:
+    total: np.floating = np.float32(0)
     for axis in range(len(one)):
         total += one[axis] * other[axis]
     return total

@@ -1,70 +1,44 @@
-"""The `score` stage: exact WMD where the bound leaves a pair a chance, and a decision for each post."""
+"""The `score` stage: a decision for each post, and the records of its matches."""
 
 import copy
-import math
-from typing import NamedTuple
 
-from newsecho.arrays import Doubles
-from newsecho.errors import SolveError
-from newsecho.matching.batches import Candidate, Decisions, Reason, Shortlist, ShortlistedPosts, Tally
-from newsecho.matching.calibration import Calibration, log_odds, probability
-from newsecho.matching.features import FEATURES, WMD
+from newsecho.matching.batches import Decisions, Reason, Shortlist, ShortlistedPosts
+from newsecho.matching.best_pairs import BestPairs, Scored
+from newsecho.matching.calibration import Ranking, log_odds, probability
 from newsecho.matching.settings import Settings
+from newsecho.matching.verify import VERIFIED_PAIRS, Verifier
 from newsecho.records import Match, Post, epoch_seconds, stable_id
-from newsecho.transport import heaviest_pairs, solve
+from newsecho.transport import heaviest_pairs
 
 _EXPLAINED_PAIRS = 8
 # Unrelated unit vectors are about 1.4 apart. Moves between such words only balance the plan, and explain nothing.
 _RELATED = 1.15
 
 
-class Scored(NamedTuple):
-    log_odds: float
-    candidate: Candidate
-    wmd: float | None
-    plan: Doubles | None
-
-
 class Score:
-    def __init__(self, calibration: Calibration, settings: Settings) -> None:
+    def __init__(
+        self, ranking: Ranking, threshold: float, settings: Settings, verifier: Verifier | None = None
+    ) -> None:
         self._settings = settings
-        ranking = calibration.ranking(settings)
-        self._intercept = ranking.model.intercept
-        self._weights = ranking.model.vector(FEATURES)
-        self._wmd_weight = float(self._weights[WMD])
-        self._threshold = log_odds(ranking.threshold)
+        self._verifier = verifier
+        self._threshold = log_odds(threshold)
+        self._best = BestPairs(ranking, max(settings.top, VERIFIED_PAIRS) if verifier else settings.top)
 
     def __call__(self, batch: ShortlistedPosts) -> Decisions:
         decisions = Decisions(batch.posts, batch.reasons.copy(), {}, copy.copy(batch.tally))
+        tally = decisions.tally
         for shortlist in batch.shortlists:
-            failures = decisions.tally.failed_solves
-            if best := self._best(shortlist, decisions.tally):
-                post = batch.posts[shortlist.post]
+            post, failures = batch.posts[shortlist.post], tally.failed_solves
+            best = self._best(shortlist, tally)
+            if self._verifier and self._verifier.doubts(best):
+                best = self._verifier.revise(post.text, best)
+                tally.verified += 1
+            if best := [one for one in best if one.log_odds >= self._threshold][: self._settings.top]:
                 decisions.matches[shortlist.post] = [self._match(post, shortlist, one, batch.model) for one in best]
                 decisions.reasons[shortlist.post] = Reason.MATCHED
-            elif decisions.tally.failed_solves > failures:
+            elif tally.failed_solves > failures:
                 decisions.reasons[shortlist.post] = Reason.SOLVE_FAILED
         return decisions
-
-    def _best(self, shortlist: Shortlist, tally: Tally) -> list[Scored]:
-        top = self._settings.top
-        linked = [one for one in shortlist.candidates if one.linked]
-        if linked:
-            return [_explain_link(shortlist, candidate, tally) for candidate in linked[:top]]
-        # WMD weighs against a pair, so with RWMD in its place the sum is an upper bound.
-        bounds = [(self._intercept + float(one.features @ self._weights), one) for one in shortlist.candidates]
-        bounds.sort(key=lambda pair: -pair[0])
-        best: list[Scored] = []
-        for place, (bound, candidate) in enumerate(bounds):
-            if len(best) == top and bound < best[-1].log_odds:
-                tally.pruned_by_rank += len(bounds) - place
-                break
-            wmd, plan = _solve(shortlist, candidate, tally)
-            if wmd is not None:
-                exact = bound + self._wmd_weight * max(wmd - float(candidate.features[WMD]), 0)
-                if exact >= self._threshold:
-                    best = ranked([*best, Scored(exact, candidate, wmd, plan)])[:top]
-        return best
 
     def _match(self, post: Post, shortlist: Shortlist, scored: Scored, model: str) -> Match:
         _, candidate, wmd, plan = scored
@@ -90,22 +64,3 @@ class Score:
             alignment=shortlist.alignment,
             text=post.text if self._settings.include_text else None,
         )
-
-
-def ranked(scored: list[Scored]) -> list[Scored]:
-    return sorted(scored, key=lambda one: (-one.log_odds, one.candidate.article.id))
-
-
-def _explain_link(shortlist: Shortlist, candidate: Candidate, tally: Tally) -> Scored:
-    """A link is proof by itself, so it stands even where there are no words to compare."""
-    wmd, plan = _solve(shortlist, candidate, tally) if candidate.costs.size else (None, None)
-    return Scored(math.inf, candidate, wmd, plan)
-
-
-def _solve(shortlist: Shortlist, candidate: Candidate, tally: Tally) -> tuple[float | None, Doubles | None]:
-    tally.solved += 1
-    try:
-        return solve(shortlist.cloud.weights, candidate.lead.weights, candidate.costs)
-    except SolveError:
-        tally.failed_solves += 1
-        return None, None

@@ -21,6 +21,10 @@ _TOKEN = regex.compile(
     r"|(?P<number>\d++(?:[.,]\d++)++)"
     r"|(?P<word>[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:['’]\p{L}++)*+)"
 )
+# Handles that open a post say who is answered or quoted. Those further on are often its subject.
+_ADDRESS = re.compile(r"(?:[.\s]*+(?:[Rr][Tt] )?@[\w.@-]++:?)++")
+_ADDRESS_WITHIN = 5
+_PUNCTUATION = ".,;:!?()[]\"'*-“”‘’…"
 _CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$|['’]")
 _THOUSANDS_MARK = re.compile(r"[.,](?=\d{3}(?!\d))")
 _STRETCHED = re.compile(r"([^\W\d])\1{3,}")
@@ -40,12 +44,15 @@ class Tokenizer:
         self._words_of_chunk = Memo(self._split_chunk).__getitem__
 
     def __call__(self, text: str) -> list[str]:
+        if "@" in text[:_ADDRESS_WITHIN] and (address := _ADDRESS.match(text)):
+            text = text[address.end() :]
         return list(chain.from_iterable(map(self._words_of_chunk, text.split())))
 
     def _split_chunk(self, chunk: str) -> tuple[str, ...]:
         if chunk.startswith(("http://", "https://")):
             return ()
-        words = [_spell(chunk)] if chunk.isascii() and chunk.isalpha() else _scan(chunk)
+        bare = chunk.strip(_PUNCTUATION)
+        words = (_spell(bare),) if bare.isascii() and bare.isalnum() else _scan(chunk)
         return tuple([word for word in words if word not in self._stop_words and len(word) <= _LONGEST_WORD])
 
 

@@ -10,6 +10,9 @@ class Pages:
         self._by_page: dict[str, dict[int, frozenset[str]]] = {}
         self._hosts: Counter[str] = Counter()
 
+    def __len__(self) -> int:
+        return len(self._by_page)
+
     def add(self, slot: int, url: str) -> None:
         page, parameters = split_link(url)
         self._by_page.setdefault(page, {})[slot] = parameters

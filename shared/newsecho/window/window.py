@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Doubles, Flags, Longs, grown, hot_kernel
+from newsecho.arrays import Doubles, Flags, Longs, grown, inlined
 from newsecho.records import Article, epoch_seconds
 from newsecho.vectors.model import Model
 from newsecho.window.leads import LeadArrays, Leads
@@ -41,14 +41,18 @@ class WindowArrays(NamedTuple):
     slots: Slots
     terms: Terms
     leads: LeadArrays
+    # Slots in use or free for reuse. The arrays may be longer.
+    slot_count: int
+    article_count: int
     story_count: int
     mean_length: float
 
 
-@hot_kernel
+@inlined
 def is_eligible(slots: Slots, slot: int, earliest: float, latest: float) -> bool:
     """Whether the slot holds an article published in that span. NaN, for no time, passes."""
-    return bool(slots.live[slot] and not (slots.published[slot] < earliest or slots.published[slot] > latest))
+    outside = (slots.published[slot] < earliest) | (slots.published[slot] > latest)
+    return slots.live[slot] & (not outside)
 
 
 class Window:
@@ -69,6 +73,7 @@ class Window:
         self._members: dict[str, set[int]] = {}
         self._slots = Slots(np.zeros(0, np.bool_), np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int64))
         self._arrays: WindowArrays | None = None
+        self._times: Doubles | None = None
 
     def __len__(self) -> int:
         return len(self._held)
@@ -82,15 +87,38 @@ class Window:
 
     def published_span(self) -> tuple[float, float] | None:
         """When the oldest and the newest dated article were published, in seconds since 1970."""
-        times = self._slots.published[self._slots.live & ~np.isnan(self._slots.published)]
-        return (float(times.min()), float(times.max())) if len(times) else None
+        times = self._sorted_times()
+        return (float(times[0]), float(times[-1])) if len(times) else None
+
+    def eligible_counts(self, earliest: Doubles, latest: Doubles) -> Longs:
+        """How many articles were published in each span, or have no date."""
+        counts = np.full(len(earliest), len(self))
+        dated = ~np.isnan(earliest)
+        if dated.any():
+            times = self._sorted_times()
+            outside = np.searchsorted(times, earliest) + len(times) - np.searchsorted(times, latest, side="right")
+            counts[dated] -= outside[dated]
+        return counts
+
+    def _sorted_times(self) -> Doubles:
+        if self._times is None:
+            self._times = np.sort(self._slots.published[self._slots.live & ~np.isnan(self._slots.published)])
+        return self._times
 
     def arrays(self) -> WindowArrays:
         """The window as kernels read it, valid until the next change."""
         if self._arrays is None:
             terms = self.terms.arrays()
             mean_length = max(int(terms.sequences.lengths.sum()), 1) / max(len(self), 1)
-            self._arrays = WindowArrays(self._slots, terms, self.leads.arrays(), len(self._stories), mean_length)
+            self._arrays = WindowArrays(
+                self._slots,
+                terms,
+                self.leads.arrays(),
+                len(self._ids.names),
+                len(self),
+                len(self._stories),
+                mean_length,
+            )
         return self._arrays
 
     def apply(self, entries: Iterable[Entry]) -> None:
@@ -107,7 +135,7 @@ class Window:
             self._replace(last)
 
     def _replace(self, entries: dict[str, Entry]) -> None:
-        self._arrays = None
+        self._arrays = self._times = None
         leaving = self._ids.find(list(entries))
         leaving = leaving[leaving >= 0]
         entering = [entry for entry in entries.values() if isinstance(entry, Upsert)]

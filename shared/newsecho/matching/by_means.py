@@ -1,71 +1,18 @@
-"""Finding each post's candidates: by BM25 on the inverted index, and by mean vector with FAISS.
-
-Both give at most one article a story, test eligibility before they cut, and break ties by article id.
-A row of candidates is best first, and padded with -1.
-"""
+"""Candidates by mean vector, with FAISS."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from newsecho.arrays import Flags, Floats, Ints, Longs, hot_kernel, kernel
-from newsecho.matching.queries import Queries, dot, tokens_of
-from newsecho.window.ragged import row_of
-from newsecho.window.term_index import COUNT_BITS, COUNT_MASK
+from newsecho.arrays import Flags, Floats, Ints, Longs, kernel
+from newsecho.matching.best_stories import offer
+from newsecho.matching.queries import Queries, dot
 from newsecho.window.window import Slots, Window, WindowArrays, is_eligible
 
-K1, B = 1.2, 0.75
 # The stories nearest by sketch are compared by their true means.
 _SKETCH_POOL = 24
 # Posts this close in time, as a share of the span of eligibility, are searched together.
 _GROUP_SPREAD = 0.25
-
-
-@hot_kernel
-def offer(slots: Slots, best: Longs, scores: Floats, slot: int, score: np.float32) -> None:
-    """Put the slot among the best, if it beats the last of them and the other articles of its story."""
-    place = len(best) - 1
-    for held in range(len(best)):
-        if best[held] < 0 or slots.stories[best[held]] == slots.stories[slot]:
-            place = held
-            break
-    if not _beats(slots, slot, score, best[place], scores[place]):
-        return
-    while place and _beats(slots, slot, score, best[place - 1], scores[place - 1]):
-        best[place], scores[place] = best[place - 1], scores[place - 1]
-        place -= 1
-    best[place], scores[place] = slot, score
-
-
-@hot_kernel
-def _beats(slots: Slots, slot: int, score: np.float32, other: int, other_score: np.float32) -> bool:
-    return bool(other < 0 or score > other_score or (score == other_score and slots.ranks[slot] < slots.ranks[other]))
-
-
-@kernel
-def by_terms(window: WindowArrays, queries: Queries, posts: Longs, count: int) -> tuple[Longs, Floats]:
-    best, scores = np.full((len(posts), count), -1, np.int64), np.zeros((len(posts), count), np.float32)
-    lengths = window.terms.sequences.lengths
-    saturation = (K1 * (1 - B + B * lengths / window.mean_length)).astype(np.float32)
-    totals = np.zeros(len(lengths), np.float32)
-    last_post = np.full(len(window.terms.story_counts), -1, np.int32)
-    for place, post in enumerate(posts):
-        for word in tokens_of(queries, post):
-            term = queries.words.terms[word]
-            if term < 0 or last_post[term] == post:
-                continue
-            last_post[term] = post
-            weight = queries.words.idf[word] * np.float32(K1 + 1)
-            for posting in row_of(window.terms.postings, term):
-                slot, tf = posting >> COUNT_BITS, np.float32(posting & COUNT_MASK)
-                totals[slot] += weight * tf / (tf + saturation[slot])
-        least = np.float32(1e-9)
-        for slot in range(len(totals)):
-            if totals[slot] >= least and is_eligible(window.slots, slot, queries.earliest[post], queries.latest[post]):
-                offer(window.slots, best[place], scores[place], slot, totals[slot])
-                least = max(least, scores[place, -1])
-        totals[:] = 0
-    return best, scores
 
 
 def by_means(window: Window, queries: Queries, posts: Longs, means: Floats, count: int) -> Longs:
@@ -96,7 +43,11 @@ def _time_groups(slots: Slots, queries: Queries, posts: Longs) -> Iterator[tuple
 
 @kernel
 def _eligible_slots(slots: Slots, earliest: float, latest: float) -> Longs:
-    return np.array([slot for slot in range(len(slots.live)) if is_eligible(slots, slot, earliest, latest)])
+    found, count = np.empty(len(slots.live), np.int64), 0
+    for slot in range(len(found)):
+        found[count] = slot
+        count += is_eligible(slots, slot, earliest, latest)
+    return found[:count]
 
 
 @kernel

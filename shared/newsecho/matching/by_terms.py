@@ -1,0 +1,128 @@
+"""Candidates by BM25, on the inverted index."""
+
+import numpy as np
+
+from newsecho.arrays import Bytes, Floats, Ints, Longs, hot_kernel, inlined, kernel
+from newsecho.matching.best_stories import offer
+from newsecho.matching.queries import Queries, tokens_of
+from newsecho.window.ragged import row_of
+from newsecho.window.term_index import COUNT_BITS, COUNT_MASK
+from newsecho.window.window import Slots, WindowArrays, is_eligible
+
+K1, B = 1.2, 0.75
+# Scores are summed as whole numbers, so they do not depend on which terms a batch lays out densely.
+_IMPACT_STEPS, _IDF_STEPS = 255, 64
+# Adding a byte for every slot is as quick as following postings to one slot in this many.
+_DENSE_FROM = 32
+_DENSE_BYTES = 1 << 25
+_BLOCK = 128
+
+
+@inlined
+def saturation(window: WindowArrays, slot: int) -> np.float32:
+    """The count at which a term earns half of what it can."""
+    return np.float32(K1 * (1 - B + B * window.terms.sequences.lengths[slot] / window.mean_length))
+
+
+@inlined
+def _impact(posting: int, saturations: Floats) -> np.uint8:
+    count = np.float32(posting & COUNT_MASK)
+    return np.uint8(np.float32(_IMPACT_STEPS) * count / (count + saturations[np.uint32(posting) >> COUNT_BITS]))
+
+
+@kernel
+def by_terms(window: WindowArrays, queries: Queries, posts: Longs, count: int) -> tuple[Longs, Floats]:
+    """Each post's `count` best eligible stories, and their scores."""
+    best, scores = np.full((len(posts), count), -1, np.int64), np.zeros((len(posts), count), np.float32)
+    saturations = np.empty(window.slot_count, np.float32)
+    for slot in range(window.slot_count):
+        saturations[slot] = saturation(window, slot)
+    blocks = -(-window.slot_count // _BLOCK)
+    dense_row, dense = _lay_out_common_terms(window, queries, posts, saturations, blocks * _BLOCK)
+    totals, peaks = np.zeros(blocks * _BLOCK, np.int32), np.zeros(blocks, np.int32)
+    for place, post in enumerate(posts):
+        _accumulate(window, queries, post, saturations, dense_row, dense, totals)
+        if queries.eligible[post] < window.article_count:
+            _clear_ineligible(window.slots, queries.earliest[post], queries.latest[post], totals[: window.slot_count])
+        _select(window.slots, totals, peaks, best[place], scores[place])
+    return best, scores * np.float32((K1 + 1) / (_IMPACT_STEPS * _IDF_STEPS))
+
+
+@kernel
+def _lay_out_common_terms(
+    window: WindowArrays, queries: Queries, posts: Longs, saturations: Floats, width: int
+) -> tuple[Longs, Bytes]:
+    """Most postings followed are those of a few common words. Each gets a row with a byte for every slot."""
+    terms = queries.words.terms
+    uses = np.zeros(len(terms), np.int64)
+    for post in posts:
+        for word in tokens_of(queries, post):
+            uses[word] += 1
+    dense_row, rows = np.full(len(terms), -1, np.int64), 0
+    for word, term in enumerate(terms):
+        pays = term >= 0 and (uses[word] - 1) * (window.terms.postings.lengths[term] * _DENSE_FROM - width) > 4 * width
+        if pays and uses[word] > 1 and (rows + 1) * width <= _DENSE_BYTES:
+            dense_row[word] = rows
+            rows += 1
+    dense = np.zeros((rows, width), np.uint8)
+    for word, row in enumerate(dense_row):
+        if row >= 0:
+            for posting in row_of(window.terms.postings, terms[word]):
+                dense[row, np.uint32(posting) >> COUNT_BITS] = _impact(posting, saturations)
+    return dense_row, dense
+
+
+@hot_kernel
+def _accumulate(
+    window: WindowArrays, queries: Queries, post: int, saturations: Floats, dense_row: Longs, dense: Bytes, totals: Ints
+) -> None:
+    for slot in range(len(totals)):
+        totals[slot] = 0
+    tokens, terms = tokens_of(queries, post), queries.words.terms
+    for position, word in enumerate(tokens):
+        is_new = terms[word] >= 0
+        for earlier in tokens[:position]:
+            is_new &= terms[earlier] != terms[word]
+        if not is_new:
+            continue
+        weight = np.int16(queries.words.idf[word] * _IDF_STEPS)
+        if dense_row[word] >= 0:
+            impacts = dense[dense_row[word]]
+            for slot in range(len(totals)):
+                totals[slot] += weight * impacts[slot]
+        else:
+            for posting in row_of(window.terms.postings, terms[word]):
+                totals[np.uint32(posting) >> COUNT_BITS] += weight * _impact(posting, saturations)
+
+
+@hot_kernel
+def _clear_ineligible(slots: Slots, earliest: float, latest: float, totals: Ints) -> None:
+    for slot in range(len(totals)):
+        totals[slot] *= is_eligible(slots, slot, earliest, latest)
+
+
+@hot_kernel
+def _select(slots: Slots, totals: Ints, peaks: Ints, best: Longs, scores: Floats) -> None:
+    """Take articles from the top down, keeping each block's peak so that few totals are read twice."""
+    for block in range(len(peaks)):
+        peaks[block] = _peak(totals[block * _BLOCK : (block + 1) * _BLOCK])
+    while True:
+        top = _peak(peaks)
+        if top == 0 or np.float32(top) < scores[-1]:
+            return
+        for block in range(len(peaks)):
+            if peaks[block] == top:
+                part = totals[block * _BLOCK : (block + 1) * _BLOCK]
+                for place in range(_BLOCK):
+                    if part[place] == top:
+                        offer(slots, best, scores, block * _BLOCK + place, np.float32(top))
+                        part[place] = 0
+                peaks[block] = _peak(part)
+
+
+@hot_kernel
+def _peak(values: Ints) -> np.int32:
+    peak = np.int32(0)
+    for place in range(len(values)):
+        peak = max(peak, values[place])
+    return peak

@@ -1,0 +1,96 @@
+"""Each post's candidate articles and their features."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from newsecho.arrays import Bytes, Flags, Floats, Longs, kernel
+from newsecho.matching.batches import Reason
+from newsecho.matching.by_means import by_means
+from newsecho.matching.by_terms import by_terms
+from newsecho.matching.calibration import Linear
+from newsecho.matching.features import SHORT_POST, describe
+from newsecho.matching.gate import GATE_FEATURES, gate_features
+from newsecho.matching.queries import Queries, distinct_words, mean_vectors
+from newsecho.matching.settings import Settings
+from newsecho.window.window import Window, WindowArrays
+
+BY_TERMS, BY_MEANS = 7, 3
+
+
+class Candidates(NamedTuple):
+    # For every post of the batch: why it has no match, should it end with none.
+    reasons: Bytes
+    rejected_early: int
+    # The rest have a row for each of these posts.
+    posts: Longs
+    # One for each story, padded with -1.
+    slots: Longs
+    features: Floats
+    gate_features: Floats
+
+
+def find_candidates(window: Window, queries: Queries, settings: Settings, gate: Linear | None = None) -> Candidates:
+    arrays = window.arrays()
+    reasons, comparable = _screen(queries)
+    posts = np.flatnonzero(comparable)
+    slots, scores = by_terms(arrays, queries, posts, max(BY_TERMS, settings.top))
+    means = mean_vectors(queries, posts)
+    early = gate_features(arrays, queries, posts, means, slots, scores[:, :BY_TERMS])
+    hopeful = gate(early, GATE_FEATURES) >= 0 if gate else np.ones(len(posts), np.bool_)
+    posts, means = posts[hopeful], means[hopeful]
+    slots = _merge(arrays, slots[hopeful], by_means(window, queries, posts, means, BY_MEANS))
+    features = describe(arrays, queries, posts, slots, means, settings.weights == "idf", True)
+    return Candidates(reasons, len(hopeful) - len(posts), posts, slots, features, early[hopeful])
+
+
+def find_against(window: Window, queries: Queries, settings: Settings, slot: int, *, rivals: bool = True) -> Candidates:
+    """One given article as each post's only candidate. Margins are still against its usual ones, if `rivals`."""
+    arrays = window.arrays()
+    reasons, comparable = _screen(queries)
+    published = arrays.slots.published[slot]
+    eligible = ~((published < queries.earliest) | (published > queries.latest))
+    posts = np.flatnonzero(comparable & eligible & (arrays.leads.entries.lengths[slot] > 0))
+    slots = np.full((len(posts), 1), slot)
+    if rivals:
+        usual = find_candidates(window, queries, settings)
+        slots = _merge(arrays, slots, usual.slots[np.searchsorted(usual.posts, posts)])
+    features = describe(arrays, queries, posts, slots, mean_vectors(queries, posts), settings.weights == "idf", True)
+    return Candidates(reasons, 0, posts, slots[:, :1], features[:, :1], np.zeros((len(posts), 0), np.float32))
+
+
+@kernel
+def _screen(queries: Queries) -> tuple[Bytes, Flags]:
+    """Why each post would have no match, and whether it can be compared at all."""
+    reasons = np.empty(len(queries.eligible), np.uint8)
+    comparable = np.empty(len(reasons), np.bool_)
+    for post in range(len(reasons)):
+        words, known = distinct_words(queries, post)[0], 0
+        for word in words:
+            known += queries.words.rows[word] >= 0
+        comparable[post] = 2 * known >= len(words) > 0 and queries.eligible[post] > 0
+        if 2 * known < len(words):
+            reasons[post] = Reason.UNKNOWN_WORDS.value
+        elif len(words) <= SHORT_POST:
+            reasons[post] = Reason.TOO_FEW_WORDS.value
+        else:
+            reasons[post] = Reason.LOW_SCORE.value if comparable[post] else Reason.NO_CANDIDATE.value
+    return reasons, comparable
+
+
+@kernel
+def _merge(window: WindowArrays, first: Longs, second: Longs) -> Longs:
+    """Both rows' articles that have a lead, one for each story."""
+    merged = np.full((len(first), first.shape[1] + second.shape[1]), -1, np.int64)
+    stories = window.slots.stories
+    for row in range(len(merged)):
+        count = 0
+        for found in (first[row], second[row]):
+            for slot in found:
+                is_new = slot >= 0 and window.leads.entries.lengths[slot] > 0
+                for held in merged[row, :count]:
+                    is_new &= stories[held] != stories[slot]
+                if is_new:
+                    merged[row, count] = slot
+                    count += 1
+    return merged

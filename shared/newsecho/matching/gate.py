@@ -1,0 +1,30 @@
+"""Early rejection: before any word distances are taken, most posts can be seen to have no chance."""
+
+import numpy as np
+
+from newsecho.arrays import Floats, Longs
+from newsecho.matching.features import FEATURES, SMALLNESS, describe
+from newsecho.matching.queries import Queries
+from newsecho.window.window import WindowArrays
+
+_LEADING = 3
+_OF_PAIRS = (
+    *("cosine", "overlap", "bm25", "bm25_share", "repetition", "lead_overlap", "title_overlap", "phrases"),
+    *("topicality", "smallness", "small_overlap", "small_share"),
+)
+_COLUMNS = [FEATURES.index(name) for name in _OF_PAIRS]
+GATE_FEATURES = (*_OF_PAIRS, "margin_over_next", "margin_over_rest", "small_margin")
+
+
+def gate_features(
+    window: WindowArrays, queries: Queries, posts: Longs, means: Floats, slots: Longs, scores: Floats
+) -> Floats:
+    """The highest value of each feature among the post's leading articles by BM25, and the first one's margins."""
+    leading = np.ascontiguousarray(slots[:, :_LEADING])
+    pairs = describe(window, queries, posts, leading, means, False, False)
+    highest = np.maximum.reduce(
+        [np.where(leading[:, [place]] >= 0, pairs[:, place], pairs[:, 0]) for place in range(_LEADING)]
+    )
+    best, logs = np.log1p(scores[:, 0]), np.log1p(scores[:, 1:])
+    over_rest = best - logs.mean(axis=1)
+    return np.column_stack([highest[:, _COLUMNS], best - logs[:, 0], over_rest, over_rest * highest[:, SMALLNESS]])
