@@ -2,17 +2,16 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 
 import msgspec
 from rich.cells import cell_len, set_cell_size
 
+from newsecho.formats.match_csv import MatchCsvWriter
 from newsecho.matching.batches import Reason
 from newsecho.matching.ledger import Settled
-from newsecho.records import Match, Retraction, WordPair
+from newsecho.records import Match, Post, Retraction, WordPair
 from newsecho_services.cli.terminal import printable
-
-Writer = Callable[[Settled], None]
 
 _SHOWN_PAIRS = 4
 _REASONS = {
@@ -31,17 +30,50 @@ class NoMatch(msgspec.Struct):
     reason: str
 
 
-def json_lines(*, unmatched: bool) -> Writer:
+Row = Match | Retraction | NoMatch
+# Takes the posts that the rows are about, and the rows.
+Writer = Callable[[Sequence[Post], Sequence[Row]], None]
+
+
+def make_writer(name: str | None) -> Writer:
+    return {"table": _table, "jsonl": _json_lines, "csv": _csv}[name or ("table" if sys.stdout.isatty() else "jsonl")]()
+
+
+def with_misses(settled: Settled) -> list[Row]:
+    """The records, and a row for each live post with no match, in the order of the posts."""
+    decisions, records, written = settled.decisions, settled.records, 0
+    rows: list[Row] = []
+    for place, post in enumerate(decisions.posts):
+        if place in decisions.matches:
+            end = records.index(decisions.matches[place][-1], written) + 1
+            rows += records[written:end]
+            written = end
+        elif decisions.reason(place) != Reason.DELETED:
+            rows.append(NoMatch(post.id, None, decisions.reason(place).name.lower()))
+    return [*rows, *records[written:]]
+
+
+def _json_lines() -> Writer:
     encoder = msgspec.json.Encoder()
 
-    def write(settled: Settled) -> None:
-        sys.stdout.buffer.write(encoder.encode_lines(list(_with_misses(settled)) if unmatched else settled.records))
+    def write(posts: Sequence[Post], rows: Sequence[Row]) -> None:
+        sys.stdout.buffer.write(encoder.encode_lines(rows))
         sys.stdout.buffer.flush()
 
     return write
 
 
-def table(*, unmatched: bool) -> Writer:
+def _csv() -> Writer:
+    writer = MatchCsvWriter(sys.stdout.buffer)
+
+    def write(posts: Sequence[Post], rows: Sequence[Row]) -> None:
+        writer.write(row for row in rows if not isinstance(row, NoMatch))
+        sys.stdout.buffer.flush()
+
+    return write
+
+
+def _table() -> Writer:
     """Columns of fixed width, so that rows can be printed as they come."""
     room = max(shutil.get_terminal_size((130, 24)).columns, 60) - 11
     widths = (5, room * 36 // 100, room * 34 // 100, room * 30 // 100)
@@ -49,33 +81,20 @@ def table(*, unmatched: bool) -> Writer:
     def write_row(*cells: str) -> None:
         print("  ".join(map(_fit, cells, widths)).rstrip(), flush=True)  # noqa: T201
 
-    def write(settled: Settled) -> None:
-        texts = {post.id: post.text for post in settled.decisions.posts if post.text}
-        for record in _with_misses(settled) if unmatched else settled.records:
-            post = texts.get(record.post_id, record.post_id)
-            if isinstance(record, Match):
-                why = "links to it" if record.via == "link" else _pairs(record.explanation)
-                write_row(f"{record.score:.2f}", post, record.title or record.article_id, why)
-            elif isinstance(record, Retraction):
-                write_row("", post, record.article_id, "retracted")
+    def write(posts: Sequence[Post], rows: Sequence[Row]) -> None:
+        texts = {post.id: post.text for post in posts if post.text}
+        for row in rows:
+            post = texts.get(row.post_id, row.post_id)
+            if isinstance(row, Match):
+                why = "links to it" if row.via == "link" else _pairs(row.explanation)
+                write_row(f"{row.score:.2f}", post, row.title or row.article_id, why)
+            elif isinstance(row, Retraction):
+                write_row("", post, row.article_id, "retracted")
             else:
-                write_row("", post, "-", _REASONS[Reason[record.reason.upper()]])
+                write_row("", post, "-", _REASONS[Reason[row.reason.upper()]])
 
     write_row("SCORE", "POST", "ARTICLE", "WHY")
     return write
-
-
-def _with_misses(settled: Settled) -> Iterator[Match | Retraction | NoMatch]:
-    """The records, and one for each live post with no match, in the order of the posts."""
-    decisions, records, written = settled.decisions, settled.records, 0
-    for place, post in enumerate(decisions.posts):
-        if place in decisions.matches:
-            end = records.index(decisions.matches[place][-1], written) + 1
-            yield from records[written:end]
-            written = end
-        elif decisions.reason(place) != Reason.DELETED:
-            yield NoMatch(post.id, None, decisions.reason(place).name.lower())
-    yield from records[written:]
 
 
 def _pairs(pairs: tuple[WordPair, ...]) -> str:

@@ -57,26 +57,34 @@ window_option = _option(
     default="48h",
     help="How long after publication an article can be matched; none ignores times.",
 )
-_OPTIONS = (
-    _option(
+format_option = click.option(
+    "--format",
+    "output",
+    type=click.Choice(["table", "jsonl", "csv"]),
+    help="[default: a table on a terminal, JSON Lines otherwise]",
+)
+_OPTIONS = {
+    "min-score": _option(
         "min-score",
         type=click.FloatRange(0, 1),
         metavar="P",
         help="The least probability of a match; 0 gives every post's best candidate. [default: calibrated]",
     ),
-    _option("top", type=click.IntRange(1, MAX_TOP), default=1, metavar="K", help="Matches for each post."),
-    window_option,
-    _option("rank", type=click.Choice(["score", "wmd"]), default="score", help="The fitted score, or WMD alone."),
-    weights_option,
-    _option("verify", is_flag=True, help="Rescore the posts in doubt with a sentence encoder."),
-    _option("include-text", is_flag=True, help="Carry each post's text in its matches."),
-    model_option,
-    _option(
+    "top": _option("top", type=click.IntRange(1, MAX_TOP), default=1, metavar="K", help="Matches for each post."),
+    "window": window_option,
+    "rank": _option(
+        "rank", type=click.Choice(["score", "wmd"]), default="score", help="The fitted score, or WMD alone."
+    ),
+    "weights": weights_option,
+    "verify": _option("verify", is_flag=True, help="Rescore the posts in doubt with a sentence encoder."),
+    "include-text": _option("include-text", is_flag=True, help="Carry each post's text in its matches."),
+    "model": model_option,
+    "calibration": _option(
         "calibration",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="A file from `newsecho calibrate`.",
     ),
-)
+}
 
 
 @dataclass(frozen=True)
@@ -85,24 +93,29 @@ class MatcherOptions:
     calibration: Path | None
     settings: Settings
 
-    def load(self) -> "Setup":
+    def load(self, *, note: bool = True) -> "Setup":
         from newsecho.matching.setup import Setup
 
         setup = Setup.load(self.model, self.settings, self.calibration, show_progress)
-        if self.calibration is None and setup.calibration.model_name != setup.model.name:
+        if note and self.calibration is None and setup.calibration.model_name != setup.model.name:
             complain(f"Note: scores were fitted for the default model. `newsecho calibrate` fits {self.model}.")
         return setup
 
 
-def matcher_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the options, and hands them to the command as its one parameter `matching`."""
+def matcher_options(command: Callable[..., None] | None = None, *, without: tuple[str, ...] = ()) -> Callable[..., Any]:
+    """Adds the options, but for those named, and hands them to the command as its one parameter `matching`."""
+    if command is None:
+        return functools.partial(matcher_options, without=without)
 
     @functools.wraps(command)
-    def gather(*, model: str, calibration: Path | None, **others: Any) -> None:
+    def gather(*, model: str, calibration: Path | None = None, **others: Any) -> None:
         try:
-            settings = Settings(**{field.name: others.pop(field.name) for field in fields(Settings)})
+            settings = Settings(
+                **{field.name: others.pop(field.name) for field in fields(Settings) if field.name in others}
+            )
         except InputError as error:
             raise click.UsageError(str(error)) from error
         command(matching=MatcherOptions(model, calibration, settings), **others)
 
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), gather)
+    options = [option for name, option in _OPTIONS.items() if name not in without]
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(options), gather)

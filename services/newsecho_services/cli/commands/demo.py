@@ -12,8 +12,7 @@ from newsecho_services.cli.terminal import complain
 def demo(matching: MatcherOptions) -> None:
     """Match a small invented sample, in English and Portuguese."""
     from newsecho_services.cli.match_files import match_files
-    from newsecho_services.cli.match_output import table
 
     setup = matching.load()
     complain("These posts and articles are invented. Try your own: newsecho match --news FILE --posts FILE")
-    match_files(setup, [str(sample.NEWS)], [str(sample.POSTS)], table(unmatched=True))
+    match_files(setup, [str(sample.NEWS)], [str(sample.POSTS)], "table", unmatched=True)

@@ -1,32 +1,24 @@
 """`newsecho match`."""
 
-import sys
-
 import click
 
 from newsecho_services.cli.file_options import FilesCommand, files_option
-from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
+from newsecho_services.cli.matcher_options import MatcherOptions, format_option, matcher_options
 
 
 @click.command(cls=FilesCommand)
 @files_option("news", required=True)
 @files_option("posts", required=True)
 @matcher_options
-@click.option(
-    "--format",
-    "output",
-    type=click.Choice(["table", "jsonl"]),
-    help="[default: a table on a terminal, JSON Lines otherwise]",
-)
+@format_option
 @click.option("--unmatched", is_flag=True, help="Also list each post that has no match, with the reason.")
 def match(
     news: tuple[str, ...], posts: tuple[str, ...], matching: MatcherOptions, output: str | None, unmatched: bool
 ) -> None:
     """Match files of posts to files of news."""
-    from newsecho_services.cli import match_output
+    if unmatched and output == "csv":
+        raise click.UsageError("--unmatched lists reasons, which the CSV has no column for. Use jsonl or table.")
+
     from newsecho_services.cli.match_files import match_files
 
-    setup = matching.load()
-    writers = {"table": match_output.table, "jsonl": match_output.json_lines}
-    write = writers[output or ("table" if sys.stdout.isatty() else "jsonl")](unmatched=unmatched)
-    match_files(setup, news, posts, write)
+    match_files(matching.load(), news, posts, output, unmatched=unmatched)

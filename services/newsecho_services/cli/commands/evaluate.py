@@ -1,0 +1,106 @@
+"""`newsecho evaluate`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from newsecho.evaluation.options import RANKERS, EvaluationOptions
+from newsecho.extras import require
+from newsecho_services.cli.file_options import FilesCommand
+from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
+from newsecho_services.cli.terminal import complain, printable, show_progress
+
+_DEFAULTS = EvaluationOptions()
+_COLUMNS = {
+    "average_precision": "AP",
+    "recall_at_90_precision": "R@90P",
+    "hit_at_1": "hit@1",
+    "mrr": "MRR",
+    "precision": "prec.",
+    "recall": "recall",
+    "false_alarms_chatter": "chatter",
+    "false_alarms_news_like": "newsy",
+    "p_at_5": "P@5",
+    "p_at_10": "P@10",
+}
+_LEGEND = """
+AP to MRR: articles for each post. P@5, P@10: posts for each article.
+prec. to newsy: at the threshold for score ({threshold:.2f}), and at 90% precision for the others.
+chatter, newsy: the share of chatter, and of other posts with no article, that was matched."""
+
+
+@click.command(cls=FilesCommand)
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--ranker",
+    "rankers",
+    type=click.Choice([*RANKERS, "all"]),
+    multiple=True,
+    default=_DEFAULTS.rankers,
+    show_default=True,
+    help="Repeat it to compare several.",
+)
+@click.option("--least-grade", type=click.IntRange(1), default=1, show_default=True, help="Lower grades are wrong.")
+@click.option("--chatter-prefix", default=_DEFAULTS.chatter_prefix, show_default=True, help="How chatter's ids start.")
+@click.option("--judged-only", is_flag=True, help="For P@k, rank only the posts judged for each article.")
+@click.option(
+    "--pool",
+    type=click.IntRange(10),
+    default=_DEFAULTS.pool,
+    show_default=True,
+    help="For P@k, how many of the most promising posts each ranker orders.",
+)
+@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Draw the curves to a PNG, SVG or PDF.")
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@matcher_options
+def evaluate(
+    folder: Path,
+    rankers: tuple[str, ...],
+    least_grade: int,
+    chatter_prefix: str,
+    judged_only: bool,
+    pool: int,
+    plot: Path | None,
+    as_json: bool,
+    matching: MatcherOptions,
+) -> None:
+    """Measure matching on a labelled folder.
+
+    FOLDER has news.*, posts.* and qrels.* (post id, article id, grade), or BEIR's layout.
+    """
+    from newsecho.evaluation import report
+    from newsecho_services.cli.labelled_folders import read_labelled
+
+    if plot:
+        require("matplotlib", extra="plots", purpose="--plot")
+        if plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir():
+            raise click.BadParameter("name a .png, .svg or .pdf file in a folder that exists.", param_hint="--plot")
+    stream, setup = read_labelled(folder, matching.settings), matching.load()
+    chosen = RANKERS if "all" in rankers else tuple(dict.fromkeys(rankers))
+    options = EvaluationOptions(chosen, least_grade, chatter_prefix, judged_only, pool)
+    results = report.evaluate(stream, setup, options, show_progress)
+    if as_json:
+        click.echo(json.dumps({ranker: result.figures for ranker, result in results.items()}))
+    else:
+        counts = f"{len(stream.news):,} articles, {len(stream.posts):,} posts"
+        click.echo(printable(f"{stream.name}: {counts}, {len(stream.relevant(least_grade)):,} with an article"))
+        click.echo(_row("ranker", list(_COLUMNS.values())))
+        for ranker, result in results.items():
+            click.echo(_row(ranker, [_cell(name, result.figures[name]) for name in _COLUMNS]))
+        click.echo(_LEGEND.format(threshold=setup.threshold))
+    if plot:
+        from newsecho.evaluation.plots import plot_results
+
+        plot_results(results, stream.name, plot)
+        complain(f"Wrote {plot}.")
+
+
+def _row(name: str, cells: list[str]) -> str:
+    return f"{name:<14}" + "".join(f"{cell:>8}" for cell in cells)
+
+
+def _cell(name: str, value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.2%}" if name.startswith("false_alarms") else f"{value:.3f}"

@@ -1,0 +1,56 @@
+"""`newsecho search`."""
+
+import click
+
+from newsecho_services.cli.file_options import FilesCommand, files_option
+from newsecho_services.cli.matcher_options import MatcherOptions, format_option, matcher_options
+
+_TYPED_ID = "typed"
+
+
+@click.command(cls=FilesCommand)
+@click.option("--article", metavar="ID_OR_URL", help="An article of the news files.")
+@click.option("--text", help="Or a headline or text of your own, set among the news files if any are given.")
+@files_option("news")
+@files_option("posts", required=True)
+@click.option("--limit", type=click.IntRange(1, 100_000), default=20, show_default=True, help="The most posts listed.")
+@click.option("--min-score", "least", type=click.FloatRange(0, 1), default=0.1, show_default=True, metavar="P")
+@matcher_options(without=("min-score", "top"))
+@format_option
+def search(
+    article: str | None,
+    text: str | None,
+    news: tuple[str, ...],
+    posts: tuple[str, ...],
+    limit: int,
+    least: float,
+    matching: MatcherOptions,
+    output: str | None,
+) -> None:
+    """List the posts about one article, best first."""
+    if (article is None) == (text is None) or (article and not news):
+        raise click.UsageError("Give either --article with --news, or --text.")
+
+    from newsecho.errors import InputError
+    from newsecho.matching.search import Search
+    from newsecho.records import Article, Post
+    from newsecho_services.cli.files import InputFiles
+    from newsecho_services.cli.match_files import load_news
+    from newsecho_services.cli.match_output import make_writer
+    from newsecho_services.cli.terminal import complain
+
+    setup, files = matching.load().with_settings(min_score=least), InputFiles()
+    matcher = load_news(setup, files, news)
+    if text is not None:
+        title, _, body = text.partition("\n")
+        matcher.add_news([Article(_TYPED_ID, title, body)])
+    slot = matcher.window.slot_of(article or _TYPED_ID)
+    if slot is None:
+        slot = min(matcher.window.pages.find(article or ""), default=None)
+    if slot is None:
+        raise InputError(f"No article in the news has the id or the URL {article!r}.")
+    found = Search(setup, matcher.window)(slot, files.batches(posts, Post), limit)
+    make_writer(output)([post for post, _ in found], [match for _, match in found])
+    if not found:
+        complain(f"No post scores {least} or more. --min-score 0 lists the nearest; --window none ignores times.")
+    files.exit_if_any_bad()

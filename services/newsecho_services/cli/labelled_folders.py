@@ -1,0 +1,26 @@
+"""The labelled folders that a command is given."""
+
+from pathlib import Path
+
+from newsecho.evaluation.labelled import Labelled, load_labelled
+from newsecho.matching.settings import HEAD_START, Settings
+from newsecho.records import Article, Post, epoch_seconds
+from newsecho_services.cli.files import InputFiles
+from newsecho_services.cli.terminal import complain
+
+
+def read_labelled(folder: Path, settings: Settings) -> Labelled:
+    """Stops at a bad record: figures from part of a folder would mislead."""
+    files = InputFiles()
+    stream = load_labelled(folder, files._options(Article), files._options(Post))
+    if settings.window is not None:
+        published = {article.id: epoch_seconds(article.published) for article in stream.news}
+        created = {post.id: epoch_seconds(post.created_at) for post in stream.posts}
+        ages = [created[post] - published[one] for post, articles in stream.relevant().items() for one in articles]
+        outside = sum(age < -HEAD_START.total_seconds() or age > settings.window.total_seconds() for age in ages)
+        if outside:
+            complain(
+                f"Note: {outside:,} of the {len(ages):,} right pairs in {folder} fall outside the window, "
+                "and cannot be found. --window none ignores times."
+            )
+    return stream

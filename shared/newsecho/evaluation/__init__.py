@@ -1,0 +1,1 @@
+"""Judging and fitting the score on labelled posts."""

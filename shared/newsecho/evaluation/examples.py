@@ -1,0 +1,109 @@
+"""Labelled candidate pairs to fit on, from whole windows and from small ones."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from newsecho.arrays import Doubles, Floats, Longs
+from newsecho.evaluation.labelled import Labelled
+from newsecho.matching.candidates import find_candidates
+from newsecho.matching.clouds import compare, post_cloud
+from newsecho.matching.features import WMD
+from newsecho.matching.queries import make_queries
+from newsecho.matching.setup import Setup
+from newsecho.matching.tokenize import Tokenize
+from newsecho.records import Article, Post
+from newsecho.transport import solve
+from newsecho.window.indexer import Indexer
+from newsecho.window.log import Entry
+from newsecho.window.window import Window
+
+# Articles in a small window, how many of them have posts, and how many such windows are drawn from a folder.
+_SMALL_WINDOWS = ((1, 1, 24), (8, 2, 10), (60, 5, 5), (500, 20, 2))
+_MOST_POSTS_AN_ARTICLE = 8
+_OTHER_POSTS = 250
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One window's posts that have candidates, a row each."""
+
+    posts: list[Post]
+    # A column for each candidate. Where a post has fewer, the grade is -1.
+    articles: list[list[Article]]
+    features: Floats
+    grades: Longs
+    # The highest grade that the post has in this window.
+    best_grades: Longs
+    gate_features: Floats
+    is_whole: bool
+    posts_with_article: int
+
+    def best_of(self, odds: Doubles) -> tuple[Longs, Longs]:
+        """The row and column of each post's best candidate."""
+        return np.arange(len(odds)), np.where(self.grades >= 0, odds, -np.inf).argmax(axis=1)
+
+
+def draw_examples(stream: Labelled, setup: Setup) -> list[Examples]:
+    entries = sorted(Indexer()(stream.news), key=lambda entry: entry.id)
+    posts = sorted(stream.posts, key=lambda post: post.id)
+    windows = [(entries, posts), *_small_windows(stream, entries, posts)]
+    tokenize = Tokenize()
+    return [_describe(stream, setup, tokenize, *window, is_whole=window[0] is entries) for window in windows]
+
+
+def _small_windows(
+    stream: Labelled, entries: list[Entry], posts: list[Post]
+) -> Iterator[tuple[list[Entry], list[Post]]]:
+    draw = random.Random(0)
+    about: dict[str, list[Post]] = {}
+    relevant = stream.relevant()
+    for post in posts:
+        if post.id in relevant:
+            about.setdefault(max(sorted(relevant[post.id]), key=stream.grades[post.id].__getitem__), []).append(post)
+    discussed = [entry for entry in entries if entry.id in about]
+    for size, with_posts, repeats in _SMALL_WINDOWS:
+        for _ in range(repeats if size < len(entries) else 0):
+            chosen = draw.sample(discussed, min(with_posts, len(discussed)))
+            window = {entry.id: entry for entry in [*chosen, *draw.sample(entries, size - len(chosen))]}
+            own = [
+                post
+                for entry in chosen
+                for post in draw.sample(about[entry.id], len(about[entry.id]))[:_MOST_POSTS_AN_ARTICLE]
+            ]
+            others = [post for post in posts if window.keys().isdisjoint(relevant.get(post.id, ()))]
+            yield list(window.values()), own + draw.sample(others, min(_OTHER_POSTS, len(others)))
+
+
+def _describe(
+    stream: Labelled, setup: Setup, tokenize: Tokenize, entries: list[Entry], posts: list[Post], *, is_whole: bool
+) -> Examples:
+    window = Window(setup.model)
+    window.apply(entries)
+    queries = make_queries(setup.embed()(tokenize(posts)), window, setup.settings.window)
+    found = find_candidates(window, queries, setup.settings)
+    by_idf, held = setup.settings.weights == "idf", {entry.id for entry in entries}
+    rows = np.flatnonzero(found.slots[:, 0] >= 0)
+    grades, articles, best_grades = np.full(found.slots.shape, -1), [], []
+    for row in rows:
+        labels = stream.grades.get(posts[found.posts[row]].id, {})
+        cloud, slots = post_cloud(queries, found.posts[row], by_idf), [slot for slot in found.slots[row] if slot >= 0]
+        for column, slot in enumerate(slots):
+            _, lead_weights, costs = compare(window.arrays(), cloud, slot, by_idf)
+            found.features[row, column, WMD] = solve(cloud.weights, lead_weights, costs)[0]
+            grades[row, column] = max(labels.get(window[slot].article.id, 0), 0)
+        articles.append([window[slot].article for slot in slots])
+        best_grades.append(max((grade for article, grade in labels.items() if article in held), default=0))
+    relevant = stream.relevant()
+    return Examples(
+        [posts[post] for post in found.posts[rows]],
+        articles,
+        found.features[rows],
+        grades[rows],
+        np.array(best_grades, np.int64),
+        found.gate_features[rows],
+        is_whole,
+        sum(post.id in relevant for post in posts),
+    )
