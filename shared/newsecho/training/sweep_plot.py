@@ -24,7 +24,7 @@ def plot_sweep(results: Sequence[SweepResult], path: Path) -> None:
         panel.set(title=f"{passes} epochs, learning rate {rate:g}", xlabel="Window", xticks=windows)
         panel.yaxis.set_major_formatter(PercentFormatter(1))
         panel.grid(alpha=0.3)
-    panels[0].set_ylim(bottom=0)
+    panels[0].set_ylim(0, 1.1 * max(accuracy.values()) or 1)
     figure.supylabel("Analogy accuracy")
     figure.legend(*panels[0].get_legend_handles_labels(), title="Dimensions", loc="outside right center")
     figure.savefig(path, dpi=110)
