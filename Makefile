@@ -4,14 +4,14 @@ EXTRAS ?= --extra plots
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo install install-dev test lint lock
+.PHONY: demo install install-dev test lint lock services services-stop dashboard
 
 demo: install
 	@$(BIN)/newsecho demo
 
 $(UV):
-	$(PYTHON) -m venv .tools
-	.tools/bin/pip install --quiet uv
+	@$(PYTHON) -m venv .tools
+	@.tools/bin/pip install --quiet uv
 
 install: $(UV)
 	@$(UV) sync --quiet --frozen --inexact --compile-bytecode --no-dev --python $(PYTHON)
@@ -19,8 +19,19 @@ install: $(UV)
 install-dev: $(UV)
 	@$(UV) sync --quiet --locked --inexact --compile-bytecode $(EXTRAS) --python $(PYTHON)
 
+# Tests whose programs are missing are skipped, and listed at the end. .ci/run installs them all.
 test: install-dev
-	$(BIN)/pytest
+	PATH="$(CURDIR)/.tools/compose/bin:$$PATH" $(BIN)/pytest
+
+# Kafka and Redis on loopback, in the background: eval "$(make -s services)"
+services: install
+	@$(BIN)/python -m deploy.local.servers start
+
+services-stop:
+	@$(BIN)/python -m deploy.local.servers stop
+
+dashboard: install-dev
+	$(BIN)/python deploy/grafana/dashboard.py
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -12,10 +12,12 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
-from kafka import KafkaAdminClient, TopicPartition
+from kafka import KafkaAdminClient, TopicPartition, errors
 from prometheus_client.parser import text_string_to_metric_families
 
 from newsecho_services.broker.clients import open_consumer
+from newsecho_services.broker.producer import Producer
+from newsecho_services.broker.raw_writer import RawWriter
 from newsecho_services.broker.subscriber import follow
 from newsecho_services.broker.topics import Topic, ensure_topics
 
@@ -87,6 +89,7 @@ class Deployment:
     def __init__(self, cluster, redis_url, folder):
         self.cluster, self.redis_url, self.folder = cluster, redis_url, folder
         self.services = []
+        self._producer, self._writer = Producer(cluster), None
         self.environment = os.environ | {
             "NEWSECHO_KAFKA": cluster.servers,
             "NEWSECHO_REDIS": redis_url,
@@ -98,11 +101,15 @@ class Deployment:
         return self
 
     def __exit__(self, failure, *_):
+        self._producer.close()
         for service in self.services:
             service.stop(signal.SIGKILL)
-            if service.output():
-                # pytest shows this if the test failed.
-                sys.stderr.write(f"--- {' '.join(service.arguments)}\n{service.output()[-3000:]}")
+        if failure:
+            self.show_logs()
+
+    def show_logs(self):
+        for service in self.services:
+            sys.stderr.write(f"--- {' '.join(service.arguments)}\n{service.output()[-3000:]}")
 
     def start(self, *arguments, **variables):
         log = self.folder / f"{self.cluster.prefix}-{len(self.services)}.log"
@@ -115,6 +122,23 @@ class Deployment:
         assert done.returncode == status, done.stderr
         return done
 
+    def send(self, news=(), posts=()):
+        """What `publish` does, without a process."""
+        self._writer = self._writer or RawWriter(self._producer, ensure_topics(self.cluster).partitions)
+        self._writer.news(news)
+        self._producer.flush()
+        self._writer.posts(posts)
+        self._producer.flush()
+
+    def members(self, stage):
+        """How many replicas share the stage's partitions; 0 while they are being dealt out."""
+        with contextlib.closing(KafkaAdminClient(**self.cluster.client_config())) as admin:
+            try:
+                [group] = admin.describe_groups([self.cluster.group(stage)]).values()
+            except errors.RetriableError:
+                return 0
+        return len(group["members"]) if group["group_state"] == "Stable" else 0
+
     def records(self, topic):
         """Every Kafka record that the topic holds."""
         return [record for some in follow(self.cluster, topic, from_start=True, idle=0) for record in some]
@@ -122,8 +146,8 @@ class Deployment:
     def values(self, topic):
         return [json.loads(record.value) for record in self.records(topic)]
 
-    def drain(self, *stages, seconds=180):
-        """Wait until each of these consumer groups in turn, or every one that exists, has committed all its input."""
+    def drain(self, *stages, seconds=180, abort=lambda: False):
+        """Wait until each of these consumer groups in turn, or all five, has committed all its input."""
         layout = ensure_topics(self.cluster)
         with (
             contextlib.closing(KafkaAdminClient(**self.cluster.client_config())) as admin,
@@ -134,8 +158,12 @@ class Deployment:
                 count = 1 if stage == "index" else layout.partitions
                 partitions = [TopicPartition(self.cluster.name(INPUTS[stage]), number) for number in range(count)]
                 group = self.cluster.group(stage)
-                committed = admin.list_group_offsets(group)[group]
+                try:
+                    committed = admin.list_group_offsets(group)[group]
+                except errors.RetriableError:
+                    return False
                 ends = consumer.end_offsets(partitions).items()
                 return all(end == (committed[one].offset if one in committed else 0) for one, end in ends)
 
-            wait_for(lambda: all(map(drained, stages or INPUTS)), "the topics to drain", seconds)
+            # Twice over, since a stage may write to its own input.
+            wait_for(lambda: abort() or all(map(drained, [*(stages or INPUTS)] * 2)), "the topics to drain", seconds)

@@ -63,3 +63,5 @@ def cluster(kafka):
 def deployment(cluster, redis, tmp_path):
     with Deployment(cluster, f"redis://{redis.address}", tmp_path) as running:
         yield running
+        # pytest shows them only if the test failed.
+        running.show_logs()

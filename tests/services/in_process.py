@@ -1,0 +1,47 @@
+"""Workers on threads, where a test can stop one at an exact step."""
+
+import contextlib
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+from newsecho_services.broker.inbox import Patience
+from newsecho_services.broker.worker import Worker
+from newsecho_services.streaming.service import make_jobs
+
+POST_STAGES = ("tokenize", "embed", "prefilter", "score")
+PATIENT, IMPATIENT = Patience(), Patience(session=2, poll=2)
+
+
+def job_for(deployment, setup, *stages, backlog=timedelta(hours=24)):
+    [job] = make_jobs(stages, deployment.cluster, deployment.redis_url, setup.settings, lambda: setup, backlog)
+    return job
+
+
+@contextlib.contextmanager
+def working(job, patience=PATIENT):
+    """Yields the worker's future."""
+    stop = threading.Event()
+    with ThreadPoolExecutor() as threads:
+        try:
+            yield threads.submit(Worker(job, patience).run, stop)
+        finally:
+            stop.set()
+
+
+def work_off(deployment, setup, *stages, **options):
+    """Start a new worker, let it finish its input, and stop it."""
+    with working(job_for(deployment, setup, *stages, **options)) as outcome:
+        deployment.drain(stages[0], abort=outcome.done)
+    outcome.result()
+
+
+def intercept(producer, action):
+    """Call `action(topic)` before each record is sent."""
+    send = producer.send
+
+    def intercepted(topic, *arguments, **options):
+        action(topic)
+        send(topic, *arguments, **options)
+
+    producer.send = intercepted

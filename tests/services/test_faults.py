@@ -1,0 +1,123 @@
+"""Everything that can fail does, while posts keep coming."""
+
+import contextlib
+import itertools
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from redis import Redis
+
+from newsecho.matching.batches import Decisions
+from newsecho_services.broker.cluster import OutageError
+from newsecho_services.broker.parts import Assembler
+from newsecho_services.broker.topics import Topic
+from newsecho_services.streaming.batch_codec import decode_batch
+from tests.services.deployment import INPUTS, wait_for
+from tests.services.stream import assert_same_matches, make_events, make_news, matched_in_process, pairs, post_about
+
+IMPATIENT = ("--session-timeout", "3s", "--poll-interval", "4s")
+
+
+@contextlib.contextmanager
+def load(deployment, news, *, with_news):
+    """Publishes until the block ends. Yields the events sent and the articles added, which keep growing."""
+    events, added, stop = [], [], threading.Event()
+
+    def publish():
+        source = (event for seed in itertools.count(10) for event in make_events(news, 400, seed=seed))
+        for seed in itertools.count(10):
+            if stop.wait(0.05):
+                return
+            some, fresh = list(itertools.islice(source, 15)), make_news(int(with_news and seed % 5 == 0), seed=seed)
+            while True:
+                with contextlib.suppress(OutageError):
+                    deployment.send(fresh, some)
+                    break
+            events.extend(some)
+            added.extend(fresh)
+
+    with ThreadPoolExecutor() as threads:
+        publisher = threads.submit(publish)
+        try:
+            yield events, added
+        finally:
+            stop.set()
+        publisher.result()
+
+
+def keeps_working(service):
+    before = service.metric("newsecho_records_total")
+    wait_for(lambda: service.metric("newsecho_records_total") > before, f"{service.arguments} to do more work")
+
+
+def restart(server, how):
+    server.stop(how)
+    server.start()
+
+
+def test_no_match_is_lost_or_changed(deployment, kafka, redis, default_setup):
+    news = make_news()
+    deployment.send(news)
+    running = {stage: deployment.start("serve", stage, *IMPATIENT) for stage in INPUTS}
+    deployment.drain("index")
+
+    with load(deployment, news, with_news=False) as (events, _):
+        keeps_working(running["score"])
+        for stage in INPUTS:
+            running[stage].stop(signal.SIGKILL)
+            if stage == "prefilter":
+                Redis(port=redis.port).flushall()
+            running[stage] = deployment.start("serve", stage, *IMPATIENT).wait_until_ready()
+        keeps_working(running["score"])
+
+        extras = {stage: deployment.start("serve", stage, *IMPATIENT) for stage in ("prefilter", "score")}
+        for stage, extra in extras.items():
+            keeps_working(extra)
+            running[stage].process.send_signal(signal.SIGSTOP)
+        for stage, extra in extras.items():
+            wait_for(lambda stage=stage: deployment.members(stage) == 1, "the stalled worker to be dropped")
+            keeps_working(extra)
+        for stage, extra in extras.items():
+            running[stage].process.send_signal(signal.SIGCONT)
+            wait_for(lambda stage=stage: deployment.members(stage) == 2, "the stalled worker to come back")
+            assert extra.stop() == 0
+
+        restart(redis, signal.SIGKILL)
+        restart(kafka, signal.SIGKILL)
+        keeps_working(running["score"])
+
+    deployment.drain()
+    assert_same_matches(deployment.values(Topic.MATCHES), matched_in_process(default_setup, news, events))
+    assert deployment.records(Topic.DEAD_LETTERS) == []
+    for service in running.values():
+        service.check_running()
+
+
+def test_with_news_arriving_every_post_gets_a_decision(deployment, kafka, redis, default_setup):
+    news = make_news()
+    deployment.send(news)
+    first, second = (deployment.start("serve", "all", *IMPATIENT) for _ in range(2))
+
+    with load(deployment, news, with_news=True) as (events, added):
+        keeps_working(second)
+        keeps_working(first)
+        Redis(port=redis.port).flushall()
+        keeps_working(second)
+        first.stop(signal.SIGKILL)
+        redis.stop()
+        wait_for(lambda: "waiting for Redis" in second.get("/readyz")[1], "the outage to show")
+        assert second.get("/healthz")[0] == 200
+        redis.start()
+        keeps_working(second.wait_until_ready())
+        kafka.stop(signal.SIGTERM)
+        wait_for(lambda: "Kafka" in second.get("/readyz")[1], "the outage to show")
+        kafka.start()
+        keeps_working(second.wait_until_ready())
+
+    deployment.send(posts=[post_about(article, f"about-{article.id}") for article in added])
+    deployment.drain("index", "tokenize")
+    batches = [decode_batch(message, Decisions) for message in Assembler()(deployment.records(Topic.DECISIONS))]
+    assert {post for batch in batches for post in batch.posts} >= set(events)
+    assert pairs(deployment.values(Topic.MATCHES)) >= {(f"about-{article.id}", article.id) for article in added}
+    assert deployment.records(Topic.DEAD_LETTERS) == []
