@@ -2,6 +2,7 @@ import base64
 import dataclasses
 import json
 
+import msgspec
 import pytest
 from kafka import KafkaProducer
 
@@ -57,6 +58,22 @@ def test_unkeyed_deletions_find_their_posts_on_other_partitions(deployment, defa
     deletions = [{"author": "ana", "deleted": True}, *({"id": f"p{n}", "deleted": True} for n in range(8, 15))]
     send_plainly(deployment, Topic.POSTS, [(None, json.dumps(one).encode()) for one in deletions], partition=1)
     assert run_all(deployment, default_setup) == {"p15"}
+
+
+def test_compressed_and_transactional_producers_are_read(deployment, default_setup):
+    cluster, codecs = deployment.cluster, {"gzip", "snappy", "lz4", "zstd"}
+    ensure_topics(cluster)
+    with KafkaProducer(bootstrap_servers=cluster.servers, transactional_id=cluster.prefix) as producer:
+        producer.init_transactions()
+        for article, finish in zip(NEWS, [producer.commit_transaction, producer.abort_transaction], strict=False):
+            producer.begin_transaction()
+            producer.send(cluster.name(Topic.NEWS), msgspec.json.encode(article)).get(60)
+            finish()
+    for codec in codecs:
+        with KafkaProducer(bootstrap_servers=cluster.servers, compression_type=codec) as producer:
+            producer.send(cluster.name(Topic.POSTS), plain(codec, padding=" " * 1000))
+    deployment.send(posts=[post_about(NEWS[1], "about the aborted article")])
+    assert run_all(deployment, default_setup) == codecs
 
 
 def test_bad_news_and_damaged_batches_block_nothing(deployment, default_setup):

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from newsecho.records import Post
+from newsecho.records import Article, Post
 from newsecho_services.broker.topics import Topic
 from tests.services.deployment import wait_for
 from tests.services.in_process import IMPATIENT, POST_STAGES, intercept, job_for, work_off, working
@@ -18,7 +18,7 @@ STALLED_THEN_KILLED = """
 import os, signal, time
 from newsecho_services.broker.inbox import Inbox
 from newsecho_services.cli.main import main
-from newsecho_services.streaming.post_job import PostJob
+from newsecho_services.streaming.post_job import Article, PostJob
 
 process, stalls = PostJob.process, [4]
 def slow(job, inbox):
@@ -93,7 +93,7 @@ def test_a_crash_at_any_write_leaves_no_match_that_cannot_be_retracted(indexed, 
         assert isinstance(outcome.exception(120), CrashError)
 
     # The edit now finds another answer than the one that may have gone out.
-    indexed.send([type(NEWS[1])(NEWS[1].id, deleted=True)], [Post("p", deleted=True)])
+    indexed.send([Article(NEWS[1].id, deleted=True)], [Post("p", deleted=True)])
     work_off(indexed, default_setup, "index")
     work_off(indexed, default_setup, *POST_STAGES)
     assert indexed.values(Topic.MATCHES)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from newsecho.records import Article, Post
 from newsecho_services.broker.topics import Topic
 from tests.services.deployment import INPUTS, wait_for
 from tests.services.stream import assert_same_matches, make_events, make_news, standing, write
@@ -21,24 +22,26 @@ def matched_by_command(deployment, *arguments):
     return [json.loads(line) for line in deployment.run("match", *arguments).stdout.splitlines()]
 
 
-@pytest.mark.parametrize("dated", [True, False], ids=["dated", "undated"])
 @pytest.mark.parametrize("shape", SHAPES)
-def test_services_agree_with_match(deployment, tmp_path, shape, dated):
-    news = make_news(dated=dated)
-    given = files(tmp_path, news, make_events(news, dated=dated))
+def test_services_agree_with_match_on_dated_and_undated_files(deployment, tmp_path, shape):
     services = [deployment.start("serve", stage) for stage in SHAPES[shape]]
-    expected = matched_by_command(deployment, *given)
-    assert len(standing(expected)) > 200
-    assert any(record.get("retracted") for record in expected)
     for service in services:
         service.wait_until_ready()
     for stage in INPUTS if shape == "two replicas" else ():
         wait_for(lambda stage=stage: deployment.members(stage) == 2, "both replicas to join")
 
-    deployment.run("publish", *given)
-    deployment.drain(*(["tokenize"] if shape == "fused" else INPUTS))
+    expected = []
+    for seed, dated in enumerate([True, False]):
+        news = make_news(dated=dated, seed=seed)
+        given = files(tmp_path, news, make_events(news, dated=dated, seed=seed))
+        deployment.run("publish", *given)
+        records = matched_by_command(deployment, *given)
+        assert len(standing(records)) > 200
+        assert any(record.get("retracted") for record in records)
+        deployment.drain(*(["tokenize"] if shape == "fused" else INPUTS))
+        assert_same_matches(deployment.values(Topic.MATCHES), expected := expected + records)
+        deployment.send([Article(article.id, deleted=True) for article in news])
 
-    assert_same_matches(deployment.values(Topic.MATCHES), expected)
     for service, stage in zip(services, SHAPES[shape], strict=True):
         assert stage == "index" or service.metric("newsecho_records_total") > 0
         service.process.terminate()
@@ -49,7 +52,7 @@ def test_a_backlog_with_the_largest_options_crosses_topics_in_parts(deployment, 
     news = make_news()
     events = make_events(news, 300)
     long = " ".join(article.text for article in news)
-    events += [type(events[0])(f"long-{number}", long[number * 99 :], news[40].published) for number in range(8)]
+    events += [Post(f"long-{number}", long[number * 99 :], news[40].published) for number in range(8)]
     given, options = files(tmp_path, news, events), ["--min-score", "0", "--top", "50", "--include-text"]
     deployment.run("publish", *given)
     deployment.start("serve", "tokenize", "embed", "prefilter", *options)

@@ -70,10 +70,15 @@ class IndexJob(Job):
             return
         entries = [entry for message in inbox.held[0] for entry in self._index(message)]
         self.producer.flush()
-        # After a failure the indexer is ahead of the log, so `obstacle` resumes from the log's head.
-        with contextlib.suppress(StoreError):
+        try:
             writer.append(entries, inbox.positions()[0])
-            self._writer = writer
+        except StoreError as error:
+            # The indexer is now ahead of the log. Commit no progress, and let `obstacle` resume from the head.
+            log.warning("index: %s", error)
+            inbox.seek(0, inbox.committed[0])
+            time.sleep(1)
+            return
+        self._writer = writer
         if inbox.held[0]:
             self._meter.delivered(inbox.held[0][0].timestamp)
 

@@ -10,7 +10,7 @@ import msgspec
 from kafka import TopicPartition
 
 from newsecho.errors import NewsechoError
-from newsecho.matching.batches import EmbeddedPosts, ShortlistedPosts, TokenizedPosts
+from newsecho.matching.batches import Decisions, EmbeddedPosts, ShortlistedPosts, TokenizedPosts
 from newsecho.matching.settings import Settings
 from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
@@ -114,7 +114,8 @@ class PostJob(Job):
         return obstacle
 
     def process(self, inbox: Inbox) -> None:
-        decided, arrivals = [], []
+        decided: list[tuple[int, Decisions, dict[str, bytes]]] = []
+        arrivals = []
         for number, messages in inbox.held.items():
             for parcel in self._intake(messages):
                 arrivals.append(parcel.arrived_ms)
@@ -125,7 +126,11 @@ class PostJob(Job):
                         decided.append((number, result, headers))
                     else:
                         send_in_parts(self.producer, STAGES[self._last].writes, number, encode_batch(result), headers)
-        if self._outlet:
+                # Small batches share their round trips to the broker; large ones must not pile up.
+                if self._outlet and sum(len(one.posts) for _, one, _ in decided) >= self._batch_size:
+                    self._outlet.deliver(decided)
+                    decided = []
+        if self._outlet and decided:
             self._outlet.deliver(decided)
         self.producer.flush()
         for arrived in arrivals:
