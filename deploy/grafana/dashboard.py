@@ -35,7 +35,6 @@ def rows() -> dict[str, list[timeseries.Panel]]:
     matched = rate('decisions_total{reason="matched"}')
     by_stage = f"histogram_quantile(0.99, {rate('latency_seconds_bucket', 'stage, le')})"
     pruned = {
-        "by word overlap": share("pruned_by_overlap", "pairs"),
         "by RWMD against the threshold": share("pruned_by_threshold", "pairs"),
         "by RWMD against a better pair": share("pruned_by_rank", "pairs"),
         "solved exactly": share("solved", "pairs"),

@@ -90,6 +90,9 @@ class Worker:
                 if not obstacle and (any(inbox.held.values()) or inbox.positions() != inbox.committed):
                     self._work(inbox)
                     time.sleep(max(started + job.pace - time.monotonic(), 0))
+                elif inbox.has_joined:
+                    # A poll does not tell a quiet topic from a broker that has gone.
+                    inbox.confirm()
 
     def _work(self, inbox: Inbox) -> None:
         inbox.confirm()
