@@ -1,0 +1,107 @@
+"""Speed and memory of `newsecho read` on each format, and how soon it refuses input past its limits.
+
+python benchmarks/readers.py DATA/load/posts.jsonl.gz DATA/wire
+"""
+
+import argparse
+import csv
+import gzip
+import io
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+NEWSECHO = Path(sys.executable).with_name("newsecho")
+# Started from a small process, since a child's peak memory counts what its parent held when it forked.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[2:], stdout=open(sys.argv[1], "wb"))
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
+
+
+class Run(NamedTuple):
+    records: int
+    cpu_seconds: float
+    peak_mb: float
+    seconds: float
+    complaint: str
+
+
+def read(content: bytes, flag: str = "--posts") -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        source, output = Path(folder, "input"), Path(folder, "output")
+        source.write_bytes(content)
+        start = time.perf_counter()
+        command = [sys.executable, "-c", MEASURE, output, NEWSECHO, "read", flag, source]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        seconds = time.perf_counter() - start
+        cpu_seconds, peak_mb = map(float, done.stdout.split())
+        complaint = done.stderr.partition("\n")[0].partition(": ")[2]
+        return Run(output.read_bytes().count(b"\n"), cpu_seconds, peak_mb, seconds, complaint)
+
+
+def formats(posts: list[dict[str, str]], wire: Path) -> Iterator[tuple[str, bytes, bytes]]:
+    """Each format's name, its header, and a body that can be repeated."""
+    rows = [post | {"created_at": "2027-01-20T09:30:00Z", "lang": "en", "author": "a", "likes": 3} for post in posts]
+    yield "JSON Lines", b"", "".join(json.dumps(row) + "\n" for row in rows).encode()
+    yield "JSON arrays, indented", b"", json.dumps(rows, indent=2).encode()
+    table = io.StringIO()
+    csv.writer(table, delimiter=";").writerows([post["id"], post["text"], "20/01/2027 09:30"] for post in posts)
+    yield "CSV with dd/mm/yyyy", b"id;text;date\n", table.getvalue().encode()
+    events = (wire / "bluesky/expected_v1.jsonl").read_bytes().splitlines(keepends=True)
+    post_events = [line for line in events if b'"collection":"app.bsky.feed.post"' in line]
+    yield "Jetstream v1, posts", b"", b"".join(post_events) * 2000
+    yield "Jetstream v2, posts", b"", b"".join(map(as_version_2, post_events)) * 2000
+    yield "Jetstream v1, all events", b"", b"".join(events) * 800
+    yield "X v2 pages", b"", (wire / "twitter_v2/brexit.jsonl").read_bytes() * 150
+    stream = (wire / "twitter_v2/streaming_output_with_error.jsonl").read_bytes().splitlines(keepends=True)
+    yield "X v2 stream", b"", b"".join(stream[:-1]) * 2000
+    tweets = (wire / "twitter_v1/public_api_sample.json").read_bytes()
+    yield "X v1.1", b"", tweets * 700
+    items = [{"tweet": json.loads(line) | {"user": None}} for line in tweets.splitlines()]
+    yield "X archive", b"window.YTD.tweets.part0 = ", json.dumps(items * 500, indent=2).encode()
+    yield "Mastodon", b"", (wire / "mastodon/statuses.jsonl").read_bytes() * 1200
+
+
+def as_version_2(line: bytes) -> bytes:
+    event = json.loads(line)
+    payload = {"$type": "#commit", "seq": 1, "did": event["did"], "time": "2026-07-04T14:38:08Z", **event["commit"]}
+    return json.dumps({"$type": "message", "payload": payload}).encode() + b"\n"
+
+
+def excesses() -> Iterator[tuple[str, bytes, str]]:
+    yield "A JSON line of 200 MB", b'{"id":"1","text":"' + b"a" * (200 << 20) + b'"}\n', "--posts"
+    yield "A CSV row of 200 MB", b"id,text\n1," + b"a" * (200 << 20) + b"\n", "--posts"
+    yield "JSON nested a million deep", b'{"a":' * 1_000_000, "--posts"
+    yield "XML nested a million deep", b"<rss>" + b"<a>" * 1_000_000, "--news"
+    yield "A gzip bomb of 1 GB", gzip.compress(b"\n" * (32 << 20)) * 32, "--posts"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("posts", type=Path, help="Gzipped JSON Lines of plain posts")
+    parser.add_argument("wire", type=Path, help="A folder of captures")
+    arguments = parser.parse_args()
+    posts = [json.loads(line) for line in gzip.decompress(arguments.posts.read_bytes()).splitlines()]
+    print("| Format | Posts | Posts per CPU second | Peak MB | Peak MB on a quarter |\n|---|--:|--:|--:|--:|")
+    for name, header, body in formats(posts, arguments.wire):
+        small, large = read(header + body), read(header + body * 4)
+        if large.complaint:
+            sys.exit(f"{name}: {large.complaint}")
+        rate = large.records / large.cpu_seconds
+        print(f"| {name} | {large.records:,} | {rate:,.0f} | {large.peak_mb:.0f} | {small.peak_mb:.0f} |")
+    print("\n| Input | Seconds | Peak MB | Message |\n|---|--:|--:|---|")
+    for name, content, flag in excesses():
+        run = read(content, flag)
+        print(f"| {name} | {run.seconds:.2f} | {run.peak_mb:.0f} | {run.complaint} |")
+
+
+if __name__ == "__main__":
+    main()
