@@ -92,6 +92,14 @@ def test_news_under_usual_names_and_a_link_as_its_id():
     assert read_clean(text, Article) == [article]
 
 
+def test_keys_that_x_also_uses_do_not_make_a_post_one_of_xs():
+    line = json_lines({"id": 1, "text": "&amp;", "author": 7, "entities": ["Rio"], "data": {"a": 1}})
+    assert read_clean(line) == [Post("1", "&amp;", author="7")]
+    line = json_lines({"id": 1, "text": "a", "author_id": 7, "created_at": "02/01/2027"})
+    assert read_clean(line, date_order="dmy")[0].created_at == datetime(2027, 1, 2, tzinfo=UTC)
+    assert read_clean(json_lines({"data": {"id": "1", "text": "&amp;"}})) == [Post("1", "&")]
+
+
 def test_unusual_columns_are_named_by_the_user():
     text = "Ref,Fala,text\n1,hello,ignored\n"
     assert read_clean(text, columns={"id": "ref", "text": "Fala"}) == [Post("1", "hello")]

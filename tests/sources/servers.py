@@ -77,7 +77,7 @@ class StreamServer(Server):
             return web.json_response({"title": "Refused"}, status=self.script.popleft())
         return None
 
-    async def serve(self, request, at, send, *, heartbeat=None, error=None):
+    async def serve(self, request, at, send, *, heartbeat=None, error=None, ping=None):
         """Sends the log from `at`, and on as it grows."""
         fault, sent = self.script.popleft() if self.script else None, 0
         self.listeners += 1
@@ -95,6 +95,9 @@ class StreamServer(Server):
                 request.transport.abort()
             elif fault.then == "error":
                 await error()
+            while ping and fault.then == "silent":
+                await ping()
+                await asyncio.sleep(0.05)
             await asyncio.Event().wait()
         finally:
             self.listeners -= 1
@@ -147,6 +150,7 @@ class JetstreamServer(StreamServer):
             max(at, self.floor),
             lambda place: socket.send_str(self.log[place][1]),
             error=lambda: socket.send_json({"$type": "error", "error": "ConsumerTooSlow"}),
+            ping=socket.ping,
         )
 
 

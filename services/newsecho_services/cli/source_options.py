@@ -98,7 +98,9 @@ def _add_sources(settings: dict[str, Any], flags: dict[str, Any]) -> None:
     if flags["bluesky"] or flags["bluesky_url"]:
         settings["bluesky"] = (settings["bluesky"] or {}) | given(urls=flags["bluesky_url"])
     if flags["x"] or flags["x_rule"] or flags["x_url"]:
-        settings["x"] = (settings["x"] or {}) | given(rules=flags["x_rule"], url=flags["x_url"])
+        settings["x"] = (settings["x"] or {}) | given(rules=list(filter(None, flags["x_rule"])), url=flags["x_url"])
+    if flags["mastodon"] == "":
+        raise click.UsageError("--mastodon needs a server, such as social.example.")
     if flags["mastodon"]:
         server = given(server=flags["mastodon"], stream=flags["mastodon_stream"])
         settings["mastodon"] = [*settings["mastodon"], server]

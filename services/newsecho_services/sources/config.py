@@ -1,13 +1,14 @@
 """Which sources to follow, as flags or a TOML file give them."""
 
+import contextlib
 import ipaddress
 import os
 import tomllib
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlsplit
 
 import msgspec
+from yarl import URL
 
 from newsecho.errors import InputError
 from newsecho.formats.dates import parse_zone
@@ -120,9 +121,10 @@ def read_config(path: Path) -> SourcesConfig:
 
 def check_url(url: str, *schemes: str) -> None:
     """Raises ValueError, which does not repeat the URL, since it may hold a secret."""
-    parts = urlsplit(url)
-    if parts.scheme not in schemes or not parts.hostname or parts.port == 0:
-        raise ValueError(f"a URL here starts with {' or '.join(f'{scheme}://' for scheme in schemes)} and a host")
+    with contextlib.suppress(ValueError):
+        if (parsed := URL(url)).scheme in schemes and parsed.host and parsed.port:
+            return
+    raise ValueError(f"a URL here starts with {' or '.join(f'{scheme}://' for scheme in schemes)} and a host")
 
 
 def bearer_header(variable: str, service: str) -> dict[str, str]:

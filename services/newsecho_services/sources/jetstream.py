@@ -53,12 +53,17 @@ class Jetstream(Stream):
                 socket = await self._connect(url)
             async with socket:
                 self._opened(url.host)
-                while (frame := await socket.receive(self._silence)).type is aiohttp.WSMsgType.TEXT:
+                while (frame := await self._receive(socket)).type is aiohttp.WSMsgType.TEXT:
                     heard = True
                     await self._take(frame.data, url.host_port_subcomponent or "")
         finally:
             if not heard:
                 self._urls.append(self._urls.pop(0))
+
+    async def _receive(self, socket: aiohttp.ClientWebSocketResponse) -> aiohttp.WSMessage:
+        # aiohttp's own timeout starts again at each ping, which a stuck server may still send.
+        async with asyncio.timeout(self._silence):
+            return await socket.receive()
 
     async def _connect(self, url: URL) -> aiohttp.ClientWebSocketResponse:
         if url.path != "/":
@@ -123,5 +128,7 @@ class Jetstream(Stream):
         self._cursor = self._cursor.after(time_us, event.seq, host)
         # Repeats are told by what they are, never by the cursor, whose kind or origin may have changed.
         commit = event.commit or event
-        version = f"{commit.operation} {commit.rev}" if commit.rev else f"{event.did} {seen} {commit.operation}"
+        version = (
+            f"{commit.operation} {commit.rev} {commit.cid}" if commit.rev else f"{event.did} {seen} {commit.operation}"
+        )
         await self._offer(posts, [version], {("cursors", self.name): msgspec.json.encode(self._cursor)})

@@ -105,9 +105,9 @@ class Mastodon(Stream):
             except ValueError as error:
                 self._bad_event(error)
             else:
-                await self._take_status(value)
+                await self._take_status(value, changed=event == b"status.update")
 
-    async def _take_status(self, value: dict[str, Any]) -> None:
+    async def _take_status(self, value: dict[str, Any], *, changed: bool = False) -> None:
         try:
             status = msgspec.convert(value, Status)
             post = post_of(status)
@@ -116,7 +116,7 @@ class Mastodon(Stream):
             return
         self._newest_id = max(self._newest_id, str(status.id), key=_order)
         changes: Changes = {("cursors", self._cursor_key): self._newest_id.encode()}
-        if post.created_at and not status.edited_at:
+        if post.created_at and not changed:
             self._note_lag(post.created_at.timestamp())
         if status.is_private or status.account.noindex:
             self._drop("private")
@@ -125,7 +125,8 @@ class Mastodon(Stream):
         if self._is_wanted(post):
             changes["mastodon_uris", self._key(str(status.id))] = post.id.encode()
         # An edit that arrives first makes the original out of date.
-        await self._offer([post], ["", status.edited_at] if status.edited_at else [""], changes)
+        edit = [f"{status.edited_at} {post.text} {post.urls}"] if changed or status.edited_at else []
+        await self._offer([post], ["", *edit], changes)
 
     def _key(self, local_id: str) -> str:
         return f"{self._server.host_port_subcomponent} {local_id}"

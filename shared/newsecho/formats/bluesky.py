@@ -52,6 +52,7 @@ class _Commit(msgspec.Struct):
     collection: str = ""
     rkey: str = ""
     rev: str = ""
+    cid: str | None = None
     record: Any = None
 
 

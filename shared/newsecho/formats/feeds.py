@@ -125,7 +125,12 @@ def _article(feed: Any, entry: Any, base: str, *, guid_is_shared: bool) -> Artic
         article_id = page_key(link) if link else stable_id(base, title or text)
     language = (entry.get("title_detail") or {}).get("language") or feed.get("language")
     source = (entry.get("source") or {}).get("title") or outlet or _text(feed.get("title_detail"))
-    return Article(article_id, title, text, None, link, source or None, primary_language(language))
+    article = Article(article_id, title, text, None, link, source or None, primary_language(language))
+    try:
+        msgspec.json.encode(article)
+    except UnicodeError:
+        raise ValueError("the feed item has characters that are not valid Unicode") from None
+    return article
 
 
 def _link(entry: Any, base: str) -> str | None:

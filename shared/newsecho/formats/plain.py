@@ -44,7 +44,8 @@ class _Layout:
 
     def _moment(self, row: Row) -> datetime | None:
         value = row.get(self._time)
-        if value is None or value == "":
+        # `data` is a date in Portuguese, and anything at all in English.
+        if value is None or value == "" or (self._time == "data" and isinstance(value, dict | list)):
             return None
         if self._clock and ":" not in str(value) and _TIME_OF_DAY.match(str(clock := row.get(self._clock))):
             value = f"{value} {clock}"

@@ -7,7 +7,6 @@ from typing import Any, Generic
 from newsecho.formats import bluesky, x_posts
 from newsecho.formats.dates import AmbiguousDateError, DateReader
 from newsecho.formats.entries import Entry, PartlyReadError, Record
-from newsecho.formats.field_names import POST_NAMES, find_fields
 from newsecho.formats.json_text import TOO_DEEP, decode_leniently, decode_strictly
 from newsecho.formats.mastodon import MastodonReader
 from newsecho.formats.plain import ArticleLayout, PostLayout
@@ -22,6 +21,8 @@ _X_KEYS = frozenset(
     "id_str extended_tweet retweeted_status note_tweet note_post referenced_tweets referenced_posts "  # noqa: SIM905
     "edit_history_tweet_ids edit_history_post_ids".split()
 )
+_X_COMPANIONS = frozenset({"entities", "conversation_id", "public_metrics"})
+_X_BARE = frozenset({"id", "text", "created_at", "lang", "author_id", "entities"})
 # What X sends for a page with no results, and when it closes a stream.
 _X_EMPTY = frozenset({"meta", "errors", "__twarc"})
 
@@ -117,17 +118,16 @@ class Parser(Generic[Record]):
 
     def _read_x_item(self, included: dict[str, dict[str, Any]], item: dict[str, Any]) -> list[Any]:
         read = self._reader_for(tuple(item))
-        return x_posts.read_tweet(item, included) if read is x_posts.read_tweet else read(item)
+        # With few fields requested, only its place under `data` shows that a post is X's.
+        bare = {"id", "text"} <= item.keys() <= _X_BARE and str(item.get("created_at", "Z")).endswith("Z")
+        return x_posts.read_tweet(item, included) if bare or read is x_posts.read_tweet else read(item)
 
 
 def _is_tweet(keys: set[str]) -> bool:
     if keys & {"urls", "deleted"} or not keys & {"text", "full_text"}:
         return False
-    if keys & _X_KEYS:
-        return True
-    # These two names are not X's alone, so the rest must be spelled as X spells it.
-    spelled_so = "id" in keys and find_fields(keys, POST_NAMES, {})["created_at"][:1] in ([], ["created_at"])
-    return spelled_so and ("author_id" in keys or ("entities" in keys and "author" not in keys))
+    # `author_id` and `entities` are not X's alone.
+    return bool(keys & _X_KEYS or ("author_id" in keys and keys & _X_COMPANIONS))
 
 
 def _read_all(items: list[Any], read: _Reader) -> list[Any]:
