@@ -1,0 +1,61 @@
+"""What the posts about a story say: the top posts and the distinctive words."""
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+
+from newsecho.monitor.timeline import Mention
+from newsecho.rarity import general_idf
+from newsecho.text.terms import term_of
+from newsecho.text.tokenizer import Tokenizer
+from newsecho.vectors.model import Model
+
+# Both read an even sample of a large story.
+_POSTS_COMPARED, _POSTS_READ = 5000, 300
+_WORDS_A_POST = 60
+
+
+def top_posts(mentions: Sequence[Mention], count: int) -> list[tuple[Mention, int]]:
+    """One post for each text, with how many authors posted it: most repeated first, then by score.
+
+    An author appears once, and a bare link, though certain, comes after the posts that say something.
+    """
+    firsts: dict[str, Mention] = {}
+    voices: dict[str, set[str]] = {}
+    for mention in _sample(mentions, _POSTS_COMPARED):
+        firsts.setdefault(mention.text, mention)
+        voices.setdefault(mention.text, set()).add(mention.voice)
+    order = sorted(firsts.values(), key=lambda one: (-len(voices[one.text]), one.via == "link", -one.score))
+    top: dict[str, Mention] = {}
+    for mention in order:
+        top.setdefault(mention.voice, mention)
+        if len(top) == count:
+            break
+    return [(mention, len(voices[mention.text])) for mention in top.values()]
+
+
+class DistinctiveWords:
+    """The words that many authors use of a story and that are rare in general."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._tokenize = Tokenizer()
+
+    def __call__(self, mentions: Sequence[Mention], count: int) -> list[str]:
+        spellings: Counter[str] = Counter()
+        voices: dict[str, set[str]] = {}
+        for mention in _sample(mentions, _POSTS_READ):
+            words = self._tokenize(mention.text)[:_WORDS_A_POST]
+            spellings.update(words)
+            for word in words:
+                voices.setdefault(term_of(word), set()).add(mention.voice)
+        commonest = {term_of(word): word for word, _ in reversed(spellings.most_common())}
+        # A word of one author alone is a quotation, which would outlive the post in an alert.
+        words = sorted(word for term, word in commonest.items() if len(voices[term]) > 1 and not word.isdigit())
+        rarity = general_idf(self._model.surprisal(self._model.rows(words))).tolist()
+        weights = {word: len(voices[term_of(word)]) * idf for word, idf in zip(words, rarity, strict=True)}
+        return heapq.nlargest(count, words, key=weights.__getitem__)
+
+
+def _sample(mentions: Sequence[Mention], size: int) -> Sequence[Mention]:
+    return mentions[:: len(mentions) // size + 1]

@@ -1,0 +1,164 @@
+"""The monitor's state: a fold over the window's log and the settled decisions."""
+
+import heapq
+import math
+from collections.abc import Iterable
+from datetime import timedelta
+from itertools import islice
+
+from newsecho.matching.batches import Decisions, Reason
+from newsecho.matching.settings import HEAD_START
+from newsecho.monitor.limits import HISTORY, MOST_POSTS
+from newsecho.monitor.story import Story, published_at
+from newsecho.monitor.timeline import Mention
+from newsecho.records import Article, Match, Post, epoch_seconds
+from newsecho.window.log import Entry, Upsert
+
+# Expiry visits every story, so it waits until the clock has moved this many seconds.
+_SWEEP_EVERY = 300.0
+
+# For each post that changed, all its mentions now. None are left of one that is gone.
+MentionChanges = dict[str, tuple[Mention, ...]]
+
+
+class Monitor:
+    """Counts each post once, under its latest decision. `history` of None keeps posts up to `capacity`."""
+
+    def __init__(self, history: timedelta | None = HISTORY, capacity: int = MOST_POSTS) -> None:
+        self.stories: dict[str, Story] = {}
+        # Posts from before this time are no longer counted.
+        self.horizon = self._swept = -math.inf
+        self._history = history.total_seconds() if history else math.inf
+        self._capacity = capacity
+        self._by_post: dict[str, tuple[Mention, ...]] = {}
+        self._posts_of_author: dict[str, list[str]] = {}
+        self._in_window: dict[str, str] = {}
+        self._changes: MentionChanges = {}
+        self._stirred: dict[str, tuple[float, float]] = {}
+        self._forgotten: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self._by_post)
+
+    def apply(self, entries: Iterable[Entry]) -> None:
+        """Follow the window's log. An article that has left it stays while its story has posts."""
+        for entry in entries:
+            if isinstance(entry, Upsert):
+                self._story(entry.story_id).articles[entry.id] = entry.article
+                self._in_window[entry.id] = entry.story_id
+                # A rule that names an outlet may hold now, for the posts that came before this copy.
+                self._stir(entry.story_id, published_at(entry.article) - HEAD_START.total_seconds(), math.inf)
+            else:
+                self._in_window.pop(entry.id, None)
+
+    def count(self, decisions: Decisions, now: float) -> None:
+        """Take in settled decisions. A post with no time, or a future one, counts at `now`."""
+        matches, by_post = decisions.matches, self._by_post
+        for place, post in enumerate(decisions.posts):
+            if place in matches:
+                self._replace(post, matches[place], now)
+            elif post.id in by_post:
+                # A repeat that comes after its article has expired says nothing against the earlier match.
+                if decisions.reason(place) != Reason.TOO_OLD:
+                    self._drop(post.id)
+            elif post.deleted and post.deletes_account:
+                for post_id in self._posts_of_author.get(post.author or "", [])[::-1]:
+                    self._drop(post_id)
+
+    def restore(self, stored: Iterable[tuple[Mention, ...]]) -> None:
+        """Take up stored mentions, once `apply` has had their articles."""
+        for mentions in sorted(stored, key=lambda mentions: mentions[0].time):
+            self._add(mentions)
+        self._changes, self._stirred = {}, {}
+
+    def expire(self, now: float) -> None:
+        """Let go of what is older than the history, or over the capacity. Check the rules first."""
+        if len(self) > self._capacity:
+            for post_id in list(islice(self._by_post, len(self) - self._capacity * 99 // 100))[::-1]:
+                self._drop(post_id)
+        if now >= self._swept + _SWEEP_EVERY:
+            self._swept = now
+            self._sweep(now - self._history)
+
+    def mentions_of(self, post_id: str) -> tuple[Mention, ...]:
+        return self._by_post.get(post_id, ())
+
+    def with_posts(self) -> list[Story]:
+        return [story for story in self.stories.values() if story.timeline.times]
+
+    def ranked(self, count: int) -> list[Story]:
+        """The stories of most repercussion."""
+        return heapq.nlargest(count, self.with_posts(), key=lambda story: story.timeline.standing())
+
+    def take_changes(self) -> MentionChanges:
+        changes, self._changes = self._changes, {}
+        return changes
+
+    def take_forgotten(self) -> list[str]:
+        """The articles let go since the last call."""
+        forgotten, self._forgotten = self._forgotten, []
+        return [article_id for article_id in forgotten if article_id not in self._in_window]
+
+    def take_stirred(self) -> list[tuple[Story, float, float]]:
+        """The stories that gained posts or articles since the last call, each with the times that changed."""
+        stirred, self._stirred = self._stirred, {}
+        return [(self.stories[key], *times) for key, times in stirred.items() if key in self.stories]
+
+    def _story(self, story_id: str) -> Story:
+        if story_id not in self.stories:
+            self.stories[story_id] = Story(story_id)
+        return self.stories[story_id]
+
+    def _replace(self, post: Post, matches: list[Match], now: float) -> None:
+        # An edit or a repeat may carry a later time, but the post was made once.
+        earlier = self._drop(post.id)
+        time = earlier[0].time if earlier else max(min(now, epoch_seconds(post.created_at)), 0.0)
+        if time < self.horizon:
+            return
+        for match in matches:
+            articles = self._story(match.story_id).articles
+            if match.article_id not in articles:
+                known = Article(match.article_id, match.title, "", match.published, match.url, match.source)
+                articles[match.article_id] = known
+        self._add(tuple(Mention.of(post, match, time) for match in matches))
+
+    def _add(self, mentions: tuple[Mention, ...]) -> None:
+        first = mentions[0]
+        self._by_post[first.post_id] = self._changes[first.post_id] = mentions
+        if first.author:
+            self._posts_of_author.setdefault(first.author, []).append(first.post_id)
+        for mention in mentions:
+            self._story(mention.story_id).timeline.add(mention)
+            self._stir(mention.story_id, mention.time, mention.time)
+
+    def _drop(self, post_id: str) -> tuple[Mention, ...]:
+        mentions = self._unlist(post_id)
+        for mention in mentions:
+            self.stories[mention.story_id].timeline.remove(mention)
+        return mentions
+
+    def _unlist(self, post_id: str) -> tuple[Mention, ...]:
+        mentions = self._by_post.pop(post_id, ())
+        if mentions:
+            self._changes[post_id] = ()
+            if author := mentions[0].author:
+                self._posts_of_author[author].remove(post_id)
+                if not self._posts_of_author[author]:
+                    del self._posts_of_author[author]
+        return mentions
+
+    def _stir(self, story_id: str, start: float, end: float) -> None:
+        low, high = self._stirred.get(story_id, (start, end))
+        self._stirred[story_id] = min(low, start), max(high, end)
+
+    def _sweep(self, horizon: float) -> None:
+        self.horizon = horizon
+        for story in list(self.stories.values()):
+            for mention in story.timeline.expire(horizon):
+                self._unlist(mention.post_id)
+            if not story.timeline.times:
+                for article_id in [key for key in story.articles if self._in_window.get(key) != story.id]:
+                    del story.articles[article_id]
+                    self._forgotten.append(article_id)
+                if not story.articles:
+                    del self.stories[story.id]
