@@ -1,18 +1,43 @@
 """`newsecho demo`."""
 
+import sys
+
 import click
 
 from newsecho_services import sample
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
+from newsecho_services.cli.monitor_options import page_options
 from newsecho_services.cli.terminal import complain
+from newsecho_services.page.address import PageAddress
 
 
 @click.command()
+@click.option("--web", is_flag=True, help="Replay an invented day into the monitor's page.")
+@page_options
 @matcher_options
-def demo(matching: MatcherOptions) -> None:
+def demo(web: bool, page: PageAddress, matching: MatcherOptions) -> None:
     """Match a small invented sample, in English and Portuguese."""
+    if web:
+        _show_page(page, matching)
+        return
+
     from newsecho_services.cli.match_files import match_files
 
     setup = matching.load()
     complain("These posts and articles are invented. Try your own: newsecho match --news FILE --posts FILE")
     match_files(setup, [str(sample.NEWS)], [str(sample.POSTS)], "table", unmatched=True)
+
+
+def _show_page(page: PageAddress, matching: MatcherOptions) -> None:
+    from newsecho_services.monitor.settings import DeskSettings
+    from newsecho_services.watch import session
+    from newsecho_services.watch.replay import Replay
+
+    def open_browser(url: str) -> None:
+        if sys.stdout.isatty():
+            click.launch(url)
+
+    setup = matching.load()
+    complain("These posts and articles are invented. Try your own: newsecho watch --news FILE --posts FILE")
+    news, posts = [str(sample.NEWS), str(sample.DAY_NEWS)], [str(sample.POSTS), str(sample.DAY_POSTS)]
+    session.run(setup, DeskSettings(), None, Replay(news, posts, page, open_browser))

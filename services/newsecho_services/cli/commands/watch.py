@@ -1,0 +1,92 @@
+"""`newsecho watch`."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from click.core import ParameterSource
+
+from newsecho_services.cli.file_options import FilesCommand, files_option
+from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
+from newsecho_services.cli.monitor_options import MonitorOptions, monitor_options, page_options
+from newsecho_services.cli.source_options import source_options
+from newsecho_services.page.address import PageAddress
+
+if TYPE_CHECKING:
+    from newsecho_services.sources.config import SourcesConfig
+
+
+@click.command(cls=FilesCommand)
+@files_option("news")
+@files_option("posts")
+@click.option("--once", is_flag=True, help="Replay the files, print the alerts that they raise, and exit.")
+@source_options
+@page_options
+@monitor_options
+@matcher_options
+def watch(
+    news: tuple[str, ...],
+    posts: tuple[str, ...],
+    once: bool,
+    sources: "SourcesConfig",
+    page: PageAddress,
+    monitoring: MonitorOptions,
+    matching: MatcherOptions,
+) -> None:
+    """Follow which stories are spreading, with alerts and a live page, in one process.
+
+    To go live: newsecho watch --feeds FILE --bluesky
+
+    Alerts are printed as JSON Lines. Given only files, it replays them in the order of their times.
+    """
+    if once and sources:
+        raise click.UsageError("--once replays files, and a live source has no end.")
+    # Between small batches, a pool of maths threads would only spin.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    if once or not (sources or "-" in (*news, *posts)):
+        _replay(news, posts, None if once else page, monitoring, matching)
+        return
+
+    from newsecho.lookback.lookback import Lookback
+    from newsecho_services.watch import session
+    from newsecho_services.watch.live import Live
+
+    if not (news or sources.feeds):
+        raise click.UsageError("Give news too: --feeds or --news.")
+    if not (posts or sources.bluesky or sources.mastodon or sources.x):
+        raise click.UsageError("Give posts too: --bluesky, --mastodon, --x or --posts.")
+    settings = session.printing_alerts(monitoring.desk("watch"))
+    lookback = Lookback(matching.settings.window, monitoring.hold, monitoring.hold_posts)
+    session.run(matching.load(), settings, lookback, Live(sources, news, posts, page))
+
+
+def _replay(
+    news: tuple[str, ...],
+    posts: tuple[str, ...],
+    page: PageAddress | None,
+    monitoring: MonitorOptions,
+    matching: MatcherOptions,
+) -> None:
+    from newsecho.records import stable_id
+    from newsecho_services.watch import session
+    from newsecho_services.watch.replay import Replay
+
+    # A preview must not reach the channel, or the state, that the environment sets up for the live run.
+    source = click.get_current_context().get_parameter_source
+    unasked = {"webhook": (), "slack_webhook": (), "state": None}
+    unasked = {name: value for name, value in unasked.items() if source(name) != ParameterSource.COMMANDLINE}
+    monitoring = replace(monitoring, **unasked)  # type: ignore[arg-type]
+    if not (monitoring.state or (news and posts)):
+        raise click.UsageError("Give news (--feeds or --news) and posts (--bluesky, --posts or another source).")
+    name = stable_id(*(str(Path(path).resolve()) for path in (*news, *posts)))[:12]
+    settings = replace(monitoring.desk(f"replay-{name}"), durable=bool(monitoring.state), history=monitoring.history)
+    if not (page or monitoring.state):
+        settings = replace(settings, folder=None)
+    replay = Replay(news, posts, page)
+    finished = session.run(matching.load(), session.printing_alerts(settings), None, replay)
+    replay.files.exit_if_any_bad()
+    if not (finished or page):
+        sys.exit("Stopped before the end of the files.")

@@ -1,0 +1,142 @@
+"""The options of every command that runs the monitor, its page or the look-back."""
+
+import functools
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import click
+
+from newsecho.errors import InputError
+from newsecho.lookback.limits import HOLD_FOR, HOLD_POSTS
+from newsecho.monitor.limits import HISTORY
+from newsecho_services.cli.matcher_options import Duration
+from newsecho_services.cli.service_options import setting
+from newsecho_services.page.address import TOKEN_VARIABLE, USUAL_PORT, PageAddress
+
+if TYPE_CHECKING:
+    from newsecho_services.monitor.settings import DeskSettings
+
+_Command = Callable[..., None]
+_HOUR = timedelta(hours=1)
+
+
+def _check_urls(_: click.Context, __: click.Parameter, urls: tuple[str, ...]) -> tuple[str, ...]:
+    for url in urls:
+        try:
+            parts = urlsplit(url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable:
+            # The URL itself is a secret.
+            raise click.BadParameter("it must be a whole URL that starts with http:// or https://")
+    return urls
+
+
+_PAGE_OPTIONS = (
+    setting(
+        "page-host",
+        "--host",
+        default=PageAddress.host,
+        metavar="ADDRESS",
+        help=f"Where the page listens. Any but a loopback address needs {TOKEN_VARIABLE}.",
+    ),
+    setting(
+        "page-port",
+        "--port",
+        type=click.IntRange(0, 65535),
+        metavar="PORT",
+        help=f"Its port; 0 picks one.  [default: {USUAL_PORT}, or any if that is taken]",
+    ),
+)
+_WEBHOOK: dict[str, Any] = {"multiple": True, "metavar": "URL", "callback": _check_urls}
+_MONITOR_OPTIONS = (
+    setting(
+        "rules",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Alert rules in TOML, in place of the default rule.",
+    ),
+    setting("webhook", **_WEBHOOK, help="POST each alert here as JSON."),
+    setting("slack-webhook", **_WEBHOOK, help="Send each alert to this Slack incoming webhook."),
+    setting(
+        "state",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="The folder for the monitor's state and marks.  [default: in the user's state folder]",
+    ),
+    setting(
+        "history",
+        type=Duration(),
+        help=f"How long matched posts are counted.  [default: {HISTORY / _HOUR:g}h; in a replay, all]",
+    ),
+    setting("hold", type=Duration(), default=f"{HOLD_FOR / _HOUR:g}h", help="How long a post waits for its article."),
+    setting(
+        "hold-posts",
+        type=click.IntRange(0, 50_000_000),
+        default=HOLD_POSTS,
+        metavar="N",
+        help="The most posts that wait; 0 turns the look-back off.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class MonitorOptions:
+    rules: Path | None
+    webhook: tuple[str, ...]
+    slack_webhook: tuple[str, ...]
+    state: Path | None
+    history: timedelta | None
+    hold: timedelta
+    hold_posts: int
+
+    def desk(self, usual_folder: str) -> "DeskSettings":
+        """`usual_folder` names the state's place in the user's state folder, should --state not be given."""
+        import platformdirs
+
+        from newsecho.monitor.rules import DEFAULT_RULE
+        from newsecho_services.monitor.rules_file import read_rules
+        from newsecho_services.monitor.settings import DeskSettings
+        from newsecho_services.monitor.webhooks import Webhook, slack_message
+
+        return DeskSettings(
+            self.state or platformdirs.user_state_path("newsecho") / usual_folder,
+            history=self.history or HISTORY,
+            rules=read_rules(self.rules) if self.rules else [DEFAULT_RULE],
+            destinations=[*map(Webhook, self.webhook), *(Webhook(url, slack_message) for url in self.slack_webhook)],
+        )
+
+
+def page_options(command: _Command) -> _Command:
+    """Adds the options, and hands them to the command as its one parameter `page`."""
+
+    @functools.wraps(command)
+    def gather(*, page_host: str, page_port: int | None, **others: Any) -> None:
+        try:
+            page = PageAddress(page_host, page_port, os.environ.get(TOKEN_VARIABLE, "").strip() or None)
+        except InputError as error:
+            raise click.UsageError(str(error)) from error
+        command(page=page, **others)
+
+    return _with(_PAGE_OPTIONS, gather)
+
+
+def monitor_options(command: _Command) -> _Command:
+    """Adds the options, and hands them to the command as its one parameter `monitoring`."""
+
+    @functools.wraps(command)
+    def gather(**others: Any) -> None:
+        monitoring = MonitorOptions(**{field.name: others.pop(field.name) for field in fields(MonitorOptions)})
+        if monitoring.history == timedelta(0):
+            raise click.UsageError("--history must be longer than zero.")
+        command(monitoring=monitoring, **others)
+
+    return _with(_MONITOR_OPTIONS, gather)
+
+
+def _with(options: tuple[Callable[[_Command], _Command], ...], command: _Command) -> _Command:
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(options), command)

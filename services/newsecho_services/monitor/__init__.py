@@ -1,0 +1,1 @@
+"""The monitor as a service: its stored state, marks and deliveries. `watch` and `serve` both run it."""

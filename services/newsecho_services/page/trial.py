@@ -1,0 +1,23 @@
+"""Trying any text against the window."""
+
+from newsecho.matching.batches import Decisions
+from newsecho.matching.setup import Setup
+from newsecho.matching.tokenize import Tokenize
+from newsecho.records import Post
+from newsecho.window.window import Window
+
+_CANDIDATES = 3
+
+
+class Trial:
+    """Gives the nearest stories even under the threshold, so that a miss can be understood. Nothing is kept."""
+
+    def __init__(self, setup: Setup, window: Window) -> None:
+        self.window = window
+        self.threshold = setup.threshold
+        lenient = setup.with_settings(min_score=0, top=_CANDIDATES)
+        self._tokenize, self._embed = Tokenize(), lenient.embed()
+        self._prefilter, self._score = lenient.prefilter(window), lenient.score()
+
+    def __call__(self, text: str) -> Decisions:
+        return self._score(self._prefilter(self._embed(self._tokenize([Post("", text)]))))

@@ -1,0 +1,1 @@
+"""Sources, matcher, monitor, alerts and page in one process."""

@@ -1,0 +1,150 @@
+import asyncio
+import contextlib
+import json
+import sqlite3
+
+import msgspec
+import pytest
+
+from newsecho.errors import NewsechoError
+from newsecho.records import Article, Post
+from newsecho.text.tokenizer import Tokenizer
+from newsecho.window.indexer import Indexer
+from newsecho_services.monitor import outbox
+from newsecho_services.monitor.clock import Clock
+from newsecho_services.monitor.marks import whole_article
+from newsecho_services.monitor.settings import DeskSettings
+from newsecho_services.monitor.webhooks import Webhook, slack_message
+from tests.monitor.made_up import at, decided, default_setup, said, upsert
+from tests.monitor.receiver import Receiver
+from tests.monitor.scripted_day import DAM_TEXT, SECRET
+
+BURST = [said(f"p{n}", n) for n in range(10)]
+
+
+def open_desk(folder, *destinations):
+    return DeskSettings(folder, destinations=destinations).open(default_setup().model, Clock(running=False))
+
+
+def stored_bytes(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def deliver(desk):
+    async def run():
+        delivering = asyncio.create_task(desk.outbox.deliver(desk.save))
+        await desk.outbox.emptied(60)
+        delivering.cancel()
+
+    asyncio.run(run())
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The pauses between tries, which are noted and skipped."""
+    noted, sleep = [], asyncio.sleep
+
+    async def note(seconds):
+        noted.extend([seconds] * (seconds >= 0.5))
+        await sleep(min(seconds, 0.01))
+
+    monkeypatch.setattr(outbox.asyncio, "sleep", note)
+    return noted
+
+
+def test_a_webhook_is_retried_with_the_same_key(tmp_path, pauses, caplog):
+    with Receiver("drop", "drop", 503, 429) as receiver, open_desk(tmp_path, Webhook(f"{receiver.url}/s3cret")) as desk:
+        desk.count(decided(*BURST))
+        desk.save()
+        deliver(desk)
+        [alert] = desk.alerts()
+    assert receiver.tries == [(alert.id, json.loads(msgspec.json.encode(alert)))] * 5
+    assert pauses == [0.5, 1, 7, 7]
+    assert "HTTP 503" in caplog.text
+    assert "s3cret" not in caplog.text
+    assert b"s3cret" not in stored_bytes(tmp_path)
+
+
+@pytest.mark.parametrize("status", [404, 307])
+def test_a_refusal_or_redirect_is_final_and_holds_up_no_other_webhook(tmp_path, pauses, status):
+    with Receiver(status) as bad, Receiver() as good, open_desk(tmp_path, Webhook(bad.url), Webhook(good.url)) as desk:
+        desk.count(decided(*BURST))
+        desk.save()
+        deliver(desk)
+        assert (len(bad.tries), len(good.accepted), desk.outbox.given_up, pauses) == (1, 1, 1, [])
+
+
+def test_an_alert_is_delivered_after_a_restart_and_not_raised_again(tmp_path):
+    with Receiver() as receiver:
+        with open_desk(tmp_path, Webhook(receiver.url)) as desk:
+            desk.count(decided(*BURST))
+            desk.save()
+        for _ in range(2):
+            with open_desk(tmp_path, Webhook(receiver.url)) as desk:
+                desk.count(decided(*BURST, said("more", 11)))
+                desk.save()
+                deliver(desk)
+    assert len(receiver.tries) == 1
+
+
+@pytest.mark.parametrize("url", ["javascript:alert(1)", "https://a.example/x|y> <!channel>"])
+def test_a_headline_stays_text_in_slack(tmp_path, url):
+    with open_desk(tmp_path) as desk:
+        desk.apply([upsert("story", title="<!channel> *Q&A* " + "&" * 9000, url=url, source="<@U1>")])
+        desk.count(decided(*BURST))
+        desk.save()
+        message = slack_message(desk.alerts()[0])
+    headline, _, *links = message["blocks"]
+    assert headline["text"]["type"] == "plain_text"
+    assert headline["text"]["text"].startswith("&lt;!channel&gt; *Q&amp;A*")
+    assert len(headline["text"]["text"]) <= 3000
+    assert "<" not in json.dumps([message["text"], message["blocks"][:2]])
+    expected = ["<https://a.example/x%7Cy%3E%20%3C!channel%3E>"] if url.startswith("https") else []
+    assert [link["text"]["text"] for link in links] == expected
+
+
+@pytest.mark.parametrize("deletion", [Post("odd id\t%", deleted=True), Post.account_deletion("writer")])
+def test_a_deleted_post_leaves_the_state_and_the_marks_even_after_it_has_expired(tmp_path, deletion):
+    with open_desk(tmp_path) as desk:
+        desk.apply([upsert("story")])
+        desk.count(decided(said("odd id\t%", 0, "writer", f"{SECRET} " * 2000), said("kept", 1)))
+        desk.mark(desk.monitor.mentions_of("odd id\t%")[0], True)
+        desk.mark(desk.monitor.mentions_of("kept")[0], False)
+        desk.save()
+        assert SECRET.encode() in (tmp_path / "state.sqlite").read_bytes()
+        desk.count(decided(said("much later", 10_000)))
+        desk.save()
+    assert (tmp_path / "marks/qrels.tsv").read_text() == "odd%20id%09%25\tstory\t1\nkept\tstory\t0\n"
+    with open_desk(tmp_path) as desk:
+        desk.count(decided(deletion))
+        desk.save()
+        assert SECRET.encode() not in stored_bytes(tmp_path)
+    assert (tmp_path / "marks/qrels.tsv").read_text() == "kept\tstory\t0\n"
+
+
+def test_a_marked_article_keeps_all_its_words():
+    text = f"{DAM_TEXT} The WHO and the US sent 1,200 tents. " * 4
+    [entry] = Indexer()([Article("a", "A title", text)])
+    assert len(entry.article.text) < len(text)
+    assert Tokenizer()(whole_article(entry).text) == Tokenizer()(text)
+
+
+def test_a_state_in_use_damaged_or_of_another_version_is_refused(tmp_path):
+    with open_desk(tmp_path), pytest.raises(NewsechoError, match="Another newsecho"), open_desk(tmp_path):
+        pass
+    with contextlib.closing(sqlite3.connect(tmp_path / "state.sqlite")) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(NewsechoError, match="format 99"), open_desk(tmp_path):
+        pass
+    (tmp_path / "state.sqlite").write_text("not a database" * 99)
+    with pytest.raises(NewsechoError, match=r"state\.sqlite"), open_desk(tmp_path):
+        pass
+
+
+def test_the_clock_follows_the_posts_and_runs_on_but_never_past_the_present():
+    present = [at(1000).timestamp()]
+    clock = Clock(running=True, present=lambda: present[0])
+    assert clock.follow([said("old", 10)[0], said("older", 5)[0]]) == at(10).timestamp()
+    present[0] += 60
+    assert clock.follow([said("late", 1)[0]]) == at(11).timestamp()
+    assert clock.follow([said("future", 9999)[0]]) == present[0]

@@ -1,0 +1,42 @@
+"""The real engine and page in a thread of the test's own process."""
+
+import asyncio
+import contextlib
+import threading
+from concurrent.futures import Future
+
+from newsecho.lookback.lookback import Lookback
+from newsecho_services.monitor.clock import Clock
+from newsecho_services.monitor.settings import DeskSettings
+from newsecho_services.page.address import PageAddress
+from newsecho_services.watch.engine import Engine
+from newsecho_services.watch.live import EngineSink
+from newsecho_services.watch.session import page_of
+from tests.monitor.made_up import default_setup
+from tests.page.client import Client
+
+
+@contextlib.contextmanager
+def served(folder, token=None):
+    """A client, whose `deliver(posts, articles)` feeds the engine."""
+    started, stop, setup = Future(), threading.Event(), default_setup()
+
+    async def serve():
+        try:
+            with DeskSettings(folder).open(setup.model, Clock(running=False)) as desk:
+                engine = Engine(setup, desk, Lookback(setup.settings.window))
+                async with page_of(engine, PageAddress(port=0, token=token)) as url:
+                    client = Client(url)
+                    client.deliver = EngineSink(engine).deliver
+                    started.set_result(client)
+                    await asyncio.to_thread(stop.wait)
+        except Exception as error:
+            started.set_exception(error)
+
+    thread = threading.Thread(target=asyncio.run, args=[serve()])
+    thread.start()
+    try:
+        yield started.result()
+    finally:
+        stop.set()
+        thread.join()

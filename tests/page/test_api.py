@@ -1,0 +1,149 @@
+import csv
+import io
+import zipfile
+
+import pytest
+
+from newsecho.errors import InputError
+from newsecho.records import Post
+from newsecho_services.page.address import PageAddress
+from tests.monitor.made_up import at
+from tests.monitor.scripted_day import CHATTER, DAM_POSTS, DAM_TITLE, EARLY, EXPECTED, RATES_TITLE, scripted_day
+from tests.page.served import served
+
+TOKEN = "an-invented-token-for-tests"
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    day = scripted_day()
+    with served(tmp_path_factory.mktemp("state")) as client:
+        client.deliver(day.morning, day.other_news)
+        client.deliver(day.burst + day.aftermath, day.wire_copies)
+        yield client
+
+
+def rows_of(page, path):
+    status, headers, body = page.call(path)
+    assert (status, headers.get_content_type(), headers.get_content_disposition()) == (200, "text/csv", "attachment")
+    return list(csv.DictReader(io.StringIO(body.decode("utf-8-sig"))))
+
+
+def test_stories_are_ranked_and_can_be_searched(page):
+    assert page.counts() == EXPECTED
+    assert [row["posts"] for row in page("stories")["stories"]] == [30, 12, 41]
+    assert [row["posts"] for row in page("stories?order=total&limit=2")["stories"]] == [41, 30]
+    assert [sum(row["sparkline"]["posts"]) for row in page("stories?order=total")["stories"]] == [41, 30, 12]
+    assert [row["title"] for row in page("stories?search=outlet3+KESTREL")["stories"]] == [DAM_TITLE]
+
+
+def test_a_story_and_each_of_its_articles_have_their_own_figures(page):
+    story = page.story(DAM_TITLE)
+    assert (story["first_post_at"], story["came_first"], story["by_text"]) == ("2026-05-05T07:00:00Z", 5, 26)
+    assert sum(story["timeline"]["posts"]) == sum(article["posts"] for article in story["articles"]) == 30
+    assert "kestrel" in story["words"]
+    copy = page(f"stories/{story['id']}?article=dam-2")
+    assert (copy["posts"], copy["authors"], copy["by_link"], sum(copy["timeline"]["authors"])) == (1, 1, 1, 1)
+
+
+def test_posts_come_in_the_order_asked_for_with_their_words_marked(page):
+    path = f"stories/{page.story(DAM_TITLE)['id']}/posts"
+    earliest = page(f"{path}?order=earliest&limit=5")["posts"]
+    assert [post["post_id"] for post in earliest] == EARLY
+    assert page(f"{path}?order=latest&limit=1")["posts"][0]["post_id"] == "burst-28"
+    scores = [post["score"] for post in page(f"{path}?order=doubtful&limit=30")["posts"]]
+    assert scores == sorted(scores)
+    post = earliest[0]
+    assert "".join(text for text, _ in post["pieces"]) == DAM_POSTS[0]
+    lead = post["article"]["title_pieces"] + post["article"]["opening_pieces"]
+    for pieces, side in ((post["pieces"], "post_word"), (lead, "article_word")):
+        assert {word for _, words in pieces for word in words} == {pair[side] for pair in post["explanation"]} != set()
+
+
+def test_trying_a_text_explains_a_match_and_a_miss_and_keeps_nothing(page):
+    answer = page("try", {"text": DAM_POSTS[1]})
+    assert (answer["reason"], answer["candidates"][0]["article"]["title"]) == ("matched", DAM_TITLE)
+    miss = page("try", {"text": CHATTER})
+    assert miss["reason"] != "matched"
+    assert not any(candidate["matches"] for candidate in miss["candidates"])
+    assert page("try", {"text": ""})["reason"] == "too_few_words"
+    assert page.counts() == EXPECTED
+
+
+def test_csv_has_every_story_and_post(page):
+    assert {row["title"]: int(row["posts"]) for row in rows_of(page, "api/stories.csv")} == {
+        title: counts["posts"] for title, counts in EXPECTED.items()
+    }
+    assert len(rows_of(page, "api/posts.csv")) == 83
+    assert len(rows_of(page, f"api/posts.csv?story={page.story(RATES_TITLE)['id']}")) == 12
+
+
+def test_a_formula_stays_text_in_csv(tmp_path):
+    with served(tmp_path) as page:
+        page.deliver([Post("1" * 19, f"=1+1 {DAM_POSTS[0]}", at(510), author="@x")], scripted_day().news)
+        [row] = rows_of(page, "api/posts.csv")
+    assert (row["post_id"], row["author"], row["text"][:5]) == ("'" + "1" * 19, "'@x", "'=1+1")
+
+
+def test_marks_come_out_as_a_labelled_folder(page):
+    for post, right in (
+        ("steady-0", True),
+        ("steady-1", True),
+        ("steady-1", False),
+        ("steady-2", True),
+        ("steady-2", None),
+    ):
+        page("marks", {"post_id": post, "article_id": "rates", "right": right})
+    with zipfile.ZipFile(io.BytesIO(page.call("api/marks.zip")[2])) as files:
+        assert files.read("marks/qrels.tsv") == b"steady-0\trates\t1\nsteady-1\trates\t0\n"
+        assert [files.read(f"marks/{name}.jsonl").count(b"\n") for name in ("posts", "news")] == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "cause"),
+    [
+        ("api/stories?limit=0", None, 400, b"limit"),
+        ("api/stories?order=best", None, 400, b"order"),
+        ("api/stories/none", None, 404, b"no such story"),
+        ("api/posts.csv?story=none", None, 404, b"no such story"),
+        ("api/try", b"{", 400, b"truncated"),
+        ("api/try", b'{"text": "\xff"}', 400, b"error"),
+        ("api/try", {"text": "a" * 25_001}, 400, b"25000"),
+        ("api/try", {"text": "a" * 300_000}, 413, b"size"),
+        ("api/marks", {"post_id": "steady-0", "article_id": "comet", "right": True}, 404, b"not matched"),
+        ("missing.js", None, 404, b"Not Found"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_a_wrong_request_gets_its_cause(page, path, body, status, cause):
+    answer = page.call(path, body)
+    assert answer[0] == status
+    assert cause in answer[2]
+
+
+def test_other_sites_and_other_names_are_refused_on_loopback(page):
+    text = {"text": "hello"}
+    assert page.call("api/stories", Host="localhost:1")[0] == page.call("api/try", text, Origin=page.url[:-1])[0] == 200
+    for host in ("other.example", "127.0.0.1.other.example:80", "localhost.other.example"):
+        assert page.call("api/stories", Host=host)[0] == page.call("", Host=host)[0] == 403
+    for headers in ({"Origin": "https://other.example"}, {"Origin": "null"}, {"Sec_Fetch_Site": "same-site"}):
+        assert page.call("api/try", text, **headers)[0] == page.call("api/posts.csv", **headers)[0] == 403
+    assert page.call("api/try", text, Content_Type="text/plain")[0] == 415
+    # A link to the page from elsewhere still opens it.
+    status, headers, _ = page.call("", Sec_Fetch_Site="cross-site")
+    assert status == 200
+    assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
+
+
+def test_a_token_guards_all_but_the_static_files(tmp_path):
+    with served(tmp_path, TOKEN) as page:
+        for path in ("api/status", "api/stories.csv", "api/marks.zip", "metrics"):
+            assert [page.call(path, Authorization=one)[0] for one in ("", f"Bearer {TOKEN}x", "Bearer é")] == [401] * 3
+            assert page.call(path, Authorization=f"Bearer {TOKEN}", Host="monitor.example")[0] == 200
+        assert page.call("app.js")[0] == 200
+
+
+@pytest.mark.parametrize(("host", "token"), [("0.0.0.0", None), ("", None), ("::", None), ("127.0.0.1", "short")])
+def test_an_open_address_needs_a_long_token(host, token):
+    with pytest.raises(InputError, match="NEWSECHO_PAGE_TOKEN"):
+        PageAddress(host, 0, token)

@@ -1,0 +1,142 @@
+import json
+import os
+import signal
+import subprocess
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import msgspec
+import pytest
+
+from newsecho.lookback.lookback import Lookback
+from newsecho.records import Article, Post
+from newsecho_services.monitor.clock import Clock
+from newsecho_services.monitor.settings import DeskSettings
+from newsecho_services.watch.engine import Engine
+from tests.formats.wire import bluesky_account, bluesky_commit, rss
+from tests.monitor.made_up import at, default_setup
+from tests.monitor.receiver import Receiver
+from tests.monitor.scripted_day import CHATTER, DAM_POSTS, DAM_TITLE, EXPECTED, SECRET, scripted_day, write_lines
+from tests.page.client import Client, page_of
+from tests.services.deployment import NEWSECHO, Service, wait_for
+from tests.sources.servers import FeedServer, JetstreamServer
+
+
+def as_events(day, posts):
+    authors = {post.id: post.author for post in day.posts if not post.deleted}
+    for post in posts:
+        if post.deletes_account:
+            yield bluesky_account(post.author, "deleted")
+        elif post.deleted:
+            yield bluesky_commit(post.id, operation="delete", did=authors[post.id])
+        else:
+            # A revision of its own gets a repeat past the source, to the monitor.
+            created, revision = post.created_at.isoformat(), os.urandom(4).hex()
+            yield bluesky_commit(post.id, post.text, did=post.author, rev=revision, createdAt=created)
+
+
+def as_feeds(articles):
+    feeds = {}
+    for one in articles:
+        item = {"guid": one.id, "title": one.title, "link": one.url, "description": one.text}
+        feeds[f"/{one.id}"] = rss(item | {"pubDate": format_datetime(one.published)})
+    return feeds
+
+
+@pytest.fixture
+def start(tmp_path):
+    services = []
+
+    def start(*arguments):
+        arguments = ["watch", "--port", "0", "--state", tmp_path / "state", *arguments]
+        services.append(Service([*map(str, arguments)], os.environ, tmp_path / f"{len(services)}.log"))
+        return services[-1], page_of(services[-1])
+
+    yield start
+    for service in services:
+        service.stop(signal.SIGKILL)
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_the_scripted_day_from_live_sources(start, tmp_path, killed):
+    day = scripted_day(datetime.now(UTC).replace(microsecond=0) - timedelta(hours=11))
+    empty_feeds = {f"/{article.id}": rss() for article in day.wire_copies}
+    with JetstreamServer() as stream, FeedServer(empty_feeds | as_feeds(day.other_news)) as feeds, Receiver() as hook:
+        (tmp_path / "feeds.txt").write_text("".join(f"{feeds.url}{path}\n" for path in feeds.pages))
+        arguments = ["--feeds", tmp_path / "feeds.txt", "--poll-every", 0.2, "--bluesky-url", stream.ws_url]
+        service, page = start(*arguments, "--webhook", hook.url)
+
+        def kill_and_restart():
+            service.stop(signal.SIGKILL)
+            return start(*arguments, "--webhook", hook.url)
+
+        wait_for(lambda: page("status")["articles"] == 2, "the first news")
+        stream.publish(*as_events(day, day.morning))
+        wait_for(lambda: page("status")["posts_seen"] == len(day.morning), "the morning")
+        if killed:
+            service, page = kill_and_restart()
+        for count, copy in enumerate(day.wire_copies, 3):
+            feeds.pages |= as_feeds([copy])
+            wait_for(lambda count=count: page("status")["articles"] == count, "a wire copy")
+        wait_for(lambda: page("status")["posts_matched"] == 58, "the early posts")
+        assert page.story(DAM_TITLE)["came_first"] == 5
+
+        stream.publish(*as_events(day, day.burst[:12]))
+        if killed:
+            wait_for(lambda: page("status")["posts_matched"] > 58, "the burst")
+            service, page = kill_and_restart()
+        stream.publish(*as_events(day, day.burst[12:] + day.aftermath))
+        wait_for(lambda: page("status")["now"] >= f"{day.aftermath[-1].created_at:%FT%T}", "the day's end")
+        wait_for(lambda: hook.accepted, "the alert")
+        assert page.counts() == EXPECTED
+        [alert] = page("alerts")["alerts"]
+        assert service.stop() == 0
+    # Only a kill between a delivery and its record repeats it, and then with the same key.
+    assert 1 <= len(hook.accepted) <= 1 + killed
+    assert all(received == (alert["id"], alert) for received in hook.accepted)
+    assert not [path for path in (tmp_path / "state").iterdir() if SECRET.encode() in path.read_bytes()]
+
+
+def test_posts_from_a_pipe_that_stays_open(tmp_path):
+    news = write_lines(tmp_path / "news.jsonl", [msgspec.structs.replace(scripted_day().news[2], published=None)])
+    command = [NEWSECHO, "watch", "--news", news, "--posts", "-", "--port", "0", "--state", tmp_path / "state"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        try:
+            page = Client(process.stderr.readline().split("page is at ")[1].split()[0])
+            process.stdin.writelines(json.dumps({"id": n, "text": DAM_POSTS[0]}) + "\n" for n in range(10))
+            process.stdin.flush()
+            assert json.loads(process.stdout.readline())["title"] == DAM_TITLE
+            assert page.story(DAM_TITLE)["posts_last_hour"] == 10
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert (process.wait(60), process.stderr.read()) == (0, "")
+
+
+def test_what_is_stored_stays_level_as_days_pass_and_a_deletion_is_remembered(tmp_path):
+    setup, present, sizes = default_setup(), [0.0], []
+    dam = scripted_day().news[2]
+
+    def engine_on(desk):
+        return Engine(setup, desk, Lookback(setup.settings.window))
+
+    with DeskSettings(tmp_path).open(setup.model, Clock(running=True, present=lambda: present[0])) as desk:
+        engine = engine_on(desk)
+        for step in range(4 * 20):
+            now = at(360 * step)
+            present[0] = now.timestamp()
+            link = f"https://news.example/{step}"
+            engine.add_news([Article(f"a{step}", f"Report number {step}", published=now, url=link)])
+            engine.add_posts([Post(f"{step}-{n}", CHATTER if n % 2 else link, now, author=f"{n}") for n in range(24)])
+            engine.tick()
+            tables = ("articles", "mentions", "held", "alerts", "deliveries")
+            sizes.append([desk.database.execute(f"SELECT count(*) FROM {one}").fetchone()[0] for one in tables])
+        assert sizes[-1] == sizes[-20]
+        assert all(sizes[-1][:4])
+        engine.add_posts([Post("gone", deleted=True)])
+        desk.save()
+    with DeskSettings(tmp_path).open(setup.model, Clock(running=True, present=lambda: present[0])) as desk:
+        engine = engine_on(desk)
+        engine.add_news([msgspec.structs.replace(dam, published=now)])
+        engine.add_posts([Post("gone", DAM_POSTS[0], now), Post("here", DAM_POSTS[0], now)])
+        assert [len(desk.monitor.mentions_of(post_id)) for post_id in ("gone", "here")] == [0, 1]

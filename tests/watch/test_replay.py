@@ -1,0 +1,100 @@
+import json
+import os
+import random
+import subprocess
+
+import pytest
+
+from newsecho.matcher import Matcher
+from newsecho.records import Post
+from newsecho_services.watch.time_order import in_time_order
+from tests.monitor.made_up import at, default_setup
+from tests.monitor.receiver import Receiver
+from tests.monitor.scripted_day import DAM_TITLE, EXPECTED, OUTLETS, RATES_TITLE, scripted_day, write_lines
+from tests.page.client import page_of
+from tests.services.deployment import NEWSECHO, Service
+
+DAY = scripted_day()
+
+
+@pytest.fixture
+def files(tmp_path):
+    news, posts = write_lines(tmp_path / "news.jsonl", DAY.news), write_lines(tmp_path / "posts.jsonl", DAY.posts)
+    return ["--news", news, "--posts", posts]
+
+
+def watch(*arguments, status=0, **variables):
+    command = [NEWSECHO, "watch", *map(str, arguments)]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=300)
+    assert done.returncode == status, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()], done.stderr
+
+
+def test_the_scripted_day_raises_one_alert_and_only_for_webhooks_on_the_command_line(files, tmp_path):
+    with Receiver(503) as asked, Receiver() as unasked:
+        variables = {"NEWSECHO_WEBHOOK": unasked.url, "NEWSECHO_STATE": str(tmp_path / "live")}
+        asked.retry_after = "0"
+        [alert], messages = watch(*files, "--once", "--slack-webhook", asked.url, **variables)
+    assert (alert["title"], alert["outlets"], alert["at"]) == (DAM_TITLE, OUTLETS, "2026-05-05T08:33:20Z")
+    assert "Matched: 83. Stories: 3. Alerts: 1." in messages
+    [(key, message)] = asked.accepted
+    assert (key, DAM_TITLE in message["text"]) == (alert["id"], True)
+    assert unasked.tries == []
+    assert not (tmp_path / "live").exists()
+
+
+def test_a_rule_is_previewed_and_a_bad_record_is_named(files, tmp_path):
+    (tmp_path / "rules.toml").write_text('[[rule]]\nname = "slow"\nwithin = "6h"\nwords = ["interest rate"]')
+    with (tmp_path / "posts.jsonl").open("a") as posts:
+        posts.write("{oops\n")
+    [alert], messages = watch(*files, "--once", "--rules", tmp_path / "rules.toml", status=1)
+    assert (alert["rule"], alert["title"], alert["at"]) == ("slow", RATES_TITLE, "2026-05-05T04:40:00Z")
+    assert f"posts.jsonl:{len(DAY.posts) + 1}" in messages
+
+
+def test_the_page_of_a_replay_has_the_matches_of_match_even_when_replayed_twice(files, tmp_path):
+    matcher, expected = Matcher(default_setup()), {}
+    matcher.add_news(DAY.news)
+    for record in matcher.match(DAY.posts):
+        expected[record.post_id, record.article_id] = getattr(record, "score", None)
+    assert len(watch(*files, "--once", "--state", tmp_path / "state")[0]) == 1
+    service = Service(
+        ["watch", *files, "--port", "0", "--state", str(tmp_path / "state")], os.environ, tmp_path / "log"
+    )
+    try:
+        page = page_of(service)
+        assert page.counts() == EXPECTED
+        posts = [
+            page(f"stories/{row['id']}/posts?order=latest&limit=99")["posts"] for row in page("stories")["stories"]
+        ]
+        scores = {(post["post_id"], post["article"]["id"]): post["score"] for some in posts for post in some}
+        assert scores == pytest.approx({pair: score for pair, score in expected.items() if score}, abs=1e-4)
+        assert len(page("alerts")["alerts"]) == 1
+    finally:
+        assert service.stop() == 0
+    assert "taking-off" not in service.output()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "Give news"),
+        (["--posts", "-"], "Give news too"),
+        (["--once", "--bluesky-url", "ws://127.0.0.1:1"], "no end"),
+        (["--host", "0.0.0.0"], "NEWSECHO_PAGE_TOKEN"),
+        (["--webhook", "hooks.example/s3cret"], "http://"),
+    ],
+)
+def test_wrong_usage(arguments, cause):
+    _, messages = watch(*arguments, status=2)
+    assert cause in messages
+    assert "s3cret" not in messages
+
+
+def test_time_order_keeps_each_posts_own_records_in_order():
+    dated = [Post(f"p{n}", "first", at(n)) for n in range(5000)]
+    shuffled = random.Random(0).sample(dated, len(dated))
+    edit, deletion, undated = Post("p9", "edit", at(0)), Post("p7", deleted=True), Post("u", "undated")
+    batches = list(in_time_order([[undated], shuffled, [deletion, edit]]))
+    assert [post for batch in batches for post in batch] == [*dated[:10], edit, *dated[10:], deletion, undated]
+    assert batches[-1] == [deletion, undated]
