@@ -8,10 +8,12 @@ import numpy as np
 
 from newsecho.arrays import Doubles, Floats, Longs
 from newsecho.evaluation.labelled import Labelled
+from newsecho.matching.calibration import Ranking
 from newsecho.matching.candidates import find_candidates
 from newsecho.matching.clouds import compare, post_cloud
-from newsecho.matching.features import WMD
+from newsecho.matching.features import FEATURES, WMD
 from newsecho.matching.queries import make_queries
+from newsecho.matching.quick_features import QUICK_FEATURES
 from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
 from newsecho.records import Article, Post
@@ -37,13 +39,16 @@ class Examples:
     grades: Longs
     # The highest grade that the post has in this window.
     best_grades: Longs
-    gate_features: Floats
+    quick_features: Floats
     is_whole: bool
     posts_with_article: int
 
-    def best_of(self, odds: Doubles) -> tuple[Longs, Longs]:
-        """The row and column of each post's best candidate."""
-        return np.arange(len(odds)), np.where(self.grades >= 0, odds, -np.inf).argmax(axis=1)
+    def odds(self, ranking: Ranking) -> Doubles:
+        """Each candidate's log-odds as the matcher would give them, and minus infinity where there is none."""
+        odds = np.where(self.grades >= 0, ranking.model(self.features, FEATURES), -np.inf)
+        if ranking.ceiling:
+            odds -= np.maximum(odds.max(axis=1) - ranking.ceiling(self.quick_features, QUICK_FEATURES), 0)[:, None]
+        return odds
 
 
 def draw_examples(stream: Labelled, setup: Setup) -> list[Examples]:
@@ -103,7 +108,7 @@ def _describe(
         found.features[rows],
         grades[rows],
         np.array(best_grades, np.int64),
-        found.gate_features[rows],
+        found.quick_features[rows],
         is_whole,
         sum(post.id in relevant for post in posts),
     )

@@ -1,4 +1,4 @@
-"""Fitting a calibration: the score, its threshold, early rejection and verification."""
+"""Fitting a calibration: the score, its ceiling, its threshold and verification."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from newsecho.evaluation.examples import Examples
 from newsecho.evaluation.logistic import fit_logistic
 from newsecho.matching.calibration import Calibration, Linear, Ranking, Verification, log_odds, probability
 from newsecho.matching.features import FEATURES, ONE_NAME
-from newsecho.matching.gate import GATE_FEATURES
+from newsecho.matching.quick_features import QUICK_FEATURES
 from newsecho.matching.setup import Setup
 from newsecho.matching.verify import VERIFIED_PAIRS, VERIFY_FEATURES, SentenceCosines
 
@@ -21,9 +21,11 @@ LEAST_LABELLED = 20
 _WMD_AT_MOST = -0.5
 # Set, not fitted: labelled collections have too few such posts.
 _ONE_NAME_WEIGHT = -12.0
-# The gate is cut to lose this share of the matches that it was fitted on, and then eased by this many log-odds.
-_GATE_LOSS, _GATE_EASING = 0.003, 0.5
-_LEAST_FOR_A_GATE = 300
+# The ceiling overrules this share of the full model's matches: those with the least evidence in plain words.
+_OVERRULED = 0.02
+# Flatter than the score, so that under the threshold it seldom binds and leaves the order of posts alone.
+_CEILING_SLOPE = 0.3
+_LEAST_FOR_A_CEILING = 300
 _CONTENDERS = 2
 _DOUBT, _SURE = 0.06, 0.97
 
@@ -33,19 +35,25 @@ def fit_calibration(
 ) -> Calibration:
     """Thresholds are the lowest that give `precision` on the whole windows, pooled."""
     _check_enough(examples)
-    score, wmd = fit_score(examples), fit_score(examples, ("wmd",))
-    threshold = _threshold(examples, _best_odds(examples, score), precision)
-    if threshold is None:
-        raise InputError(f"No threshold gives a precision of {precision} on these labels. Ask for less.")
+    score, wmd = fit_ranking(examples, precision), Ranking(fit_score(examples, ("wmd",)), 1.0)
     return Calibration(
         model=setup.model.fingerprint,
         model_name=setup.model.name,
         unit_vectors=setup.model.unit,
         weights=setup.settings.weights,
-        score=Ranking(score, threshold, _fit_gate(examples, score, threshold)),
-        wmd=Ranking(wmd, _threshold(examples, _best_odds(examples, wmd), precision) or 1.0),
+        score=score,
+        wmd=wmd.at(_threshold(examples, _best_odds(examples, wmd), precision)),
         verification=_fit_verification(examples, score, precision, encoder) if encoder else None,
     )
+
+
+def fit_ranking(examples: Sequence[Examples], precision: float) -> Ranking:
+    ranking = Ranking(fit_score(examples), 0)
+    threshold = _threshold(examples, _best_odds(examples, ranking), precision)
+    if threshold is None:
+        raise InputError(f"No threshold gives a precision of {precision} on these labels. Ask for less.")
+    ranking = Ranking(ranking.model, threshold, _fit_ceiling(examples, ranking.at(threshold)))
+    return ranking.at(_threshold(examples, _best_odds(examples, ranking), precision))
 
 
 def fit_score(examples: Sequence[Examples], names: Sequence[str] = FEATURES) -> Linear:
@@ -60,7 +68,7 @@ def fit_score(examples: Sequence[Examples], names: Sequence[str] = FEATURES) -> 
     leading = [(odds >= np.sort(odds)[:, -_CONTENDERS, None]) & np.isfinite(odds) for odds in rough_odds]
     fitted = _fit_pairs(examples, leading, names)
     guarded = Linear(fitted.intercept, fitted.weights | {"one_name": _ONE_NAME_WEIGHT})
-    odds, right = _best_odds(examples, guarded)
+    odds, right = _best_odds(examples, Ranking(guarded, 0))
     plain = odds > _ONE_NAME_WEIGHT
     # Fitted on minus the odds, so that the limit keeps their order.
     rescaling = fit_logistic(-odds[plain, None], right[plain], ["odds"], {"odds": -0.1})
@@ -70,7 +78,7 @@ def fit_score(examples: Sequence[Examples], names: Sequence[str] = FEATURES) -> 
 
 
 def precision_and_recall(examples: Sequence[Examples], ranking: Ranking) -> tuple[float, float]:
-    odds, right = _best_odds(examples, ranking.model)
+    odds, right = _best_odds(examples, ranking)
     accepted = right[odds >= log_odds(ranking.threshold)]
     return accepted.sum() / max(len(accepted), 1), accepted.sum() / max(_posts_with_article(examples), 1)
 
@@ -98,11 +106,11 @@ def _check_enough(examples: Sequence[Examples]) -> None:
         )
 
 
-def _best_odds(examples: Sequence[Examples], model: Linear) -> tuple[Doubles, Flags]:
+def _best_odds(examples: Sequence[Examples], ranking: Ranking) -> tuple[Doubles, Flags]:
     """The log-odds of each post's top candidate and whether it is right, over the whole windows."""
-    scored = [(one, model(one.features, FEATURES)) for one in examples if one.is_whole]
-    odds = np.concatenate([odds[one.best_of(odds)] for one, odds in scored])
-    return odds, np.concatenate([one.grades[one.best_of(odds)] > 0 for one, odds in scored])
+    scored = [(one.odds(ranking), one.grades) for one in examples if one.is_whole]
+    odds, grades = (np.concatenate(part) for part in zip(*scored, strict=True))
+    return odds.max(axis=1), grades[np.arange(len(odds)), odds.argmax(axis=1)] > 0
 
 
 def _threshold(examples: Sequence[Examples], best: tuple[Doubles, Flags], precision: float) -> float | None:
@@ -114,30 +122,24 @@ def _threshold(examples: Sequence[Examples], best: tuple[Doubles, Flags], precis
     return round(probability(float(curve.scores[cut : cut + 2].mean())), 6)
 
 
-def _fit_gate(examples: Sequence[Examples], model: Linear, threshold: float) -> Linear | None:
-    odds = [model(one.features, FEATURES) for one in examples]
-    passes = np.concatenate([each[one.best_of(each)] for one, each in zip(examples, odds, strict=True)]) >= log_odds(
-        threshold
-    )
-    if min(passes.sum(), (~passes).sum()) < _LEAST_FOR_A_GATE:
+def _fit_ceiling(examples: Sequence[Examples], ranking: Ranking) -> Linear | None:
+    """Predict from the quick features which posts will match, and put nearly all of those above the threshold."""
+    threshold = log_odds(ranking.threshold)
+    passes = np.concatenate([one.odds(ranking).max(axis=1) for one in examples]) >= threshold
+    if min(passes.sum(), (~passes).sum()) < _LEAST_FOR_A_CEILING:
         return None
-    values = np.concatenate([one.gate_features for one in examples])
-    gate = fit_logistic(values, passes, GATE_FEATURES)
-    cut = float(np.quantile(gate(values[passes], GATE_FEATURES), _GATE_LOSS))
-    return _rounded(Linear(gate.intercept - cut + _GATE_EASING, gate.weights))
+    values = np.concatenate([one.quick_features for one in examples])
+    fitted = fit_logistic(values, passes, QUICK_FEATURES)
+    cut = float(np.quantile(fitted(values[passes], QUICK_FEATURES), _OVERRULED))
+    weights = {name: weight * _CEILING_SLOPE for name, weight in fitted.weights.items()}
+    return _rounded(Linear(threshold + (fitted.intercept - cut) * _CEILING_SLOPE, weights))
 
 
-def _fit_verification(examples: Sequence[Examples], score: Linear, precision: float, encoder: str) -> Verification:
+def _fit_verification(examples: Sequence[Examples], score: Ranking, precision: float, encoder: str) -> Verification:
     cosines = SentenceCosines(encoder)
     best_odds, best_right = _best_odds(examples, score)
-    rows = [
-        (post, articles, np.where(grades >= 0, odds, -np.inf), grades)
-        for one in examples
-        if one.is_whole
-        for post, articles, odds, grades in zip(
-            one.posts, one.articles, score(one.features, FEATURES), one.grades, strict=True
-        )
-    ]
+    whole = [one for one in examples if one.is_whole]
+    rows = [row for one in whole for row in zip(one.posts, one.articles, one.odds(score), one.grades, strict=True)]
     doubted: dict[int, tuple[Doubles, Flags]] = {}
     for place in np.flatnonzero((best_odds >= log_odds(_DOUBT)) & (best_odds < log_odds(_SURE))).tolist():
         post, articles, odds, grades = rows[place]
@@ -152,8 +154,7 @@ def _fit_verification(examples: Sequence[Examples], score: Linear, precision: fl
         odds = revised(features, VERIFY_FEATURES)
         best_odds[place], best_right[place] = odds.max(), right[odds.argmax()]
     threshold = _threshold(examples, (best_odds, best_right), precision) or 1.0
-    doubt = Ranking(score, _DOUBT, _fit_gate(examples, score, _DOUBT))
-    return Verification(encoder, doubt, _SURE, Ranking(revised, threshold))
+    return Verification(encoder, _DOUBT, _SURE, Ranking(revised, threshold))
 
 
 def _rounded(model: Linear) -> Linear:

@@ -81,6 +81,8 @@ class Shortlist(msgspec.Struct, gc=False):
     post: int
     cloud: Cloud
     candidates: list[Candidate]
+    # The most log-odds that the post may get.
+    ceiling: float
     alignment: str | None
 
 

@@ -47,6 +47,8 @@ class BestPairs:
                 exact = bound + self._wmd_weight * max(wmd - float(candidate.features[WMD]), 0)
                 if exact >= self._threshold:
                     best = ranked([*best, Scored(exact, candidate, wmd, plan)])[: self._count]
+        if best and best[0].log_odds > shortlist.ceiling:
+            return [one._replace(log_odds=one.log_odds - best[0].log_odds + shortlist.ceiling) for one in best]
         return best
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from newsecho.arrays import Doubles, Floats
 from newsecho.errors import ModelError
 from newsecho.matching.features import FEATURES
+from newsecho.matching.quick_features import QUICK_FEATURES
 from newsecho.matching.settings import Settings, Weighting
 from newsecho.vectors.cache import write_atomically
 from newsecho.vectors.model import Model
@@ -37,21 +38,19 @@ class Ranking(msgspec.Struct, frozen=True):
 
     model: Linear
     threshold: float
-    # A post for which this is negative has next to no chance of reaching the threshold.
-    gate: Linear | None = None
+    # No pair scores above what this quicker model allows its post, so early rejection loses nothing.
+    ceiling: Linear | None = None
 
     def at(self, threshold: float | None) -> "Ranking":
-        if threshold is None:
-            return self
-        return Ranking(self.model, threshold, self.gate if threshold >= self.threshold else None)
+        return self if threshold is None else Ranking(self.model, threshold, self.ceiling)
 
 
 class Verification(msgspec.Struct, frozen=True):
     """How a sentence encoder's verdict revises the score of a post in doubt."""
 
     encoder: str
-    # Posts whose best score is from `doubt.threshold` up to `sure` are in doubt.
-    doubt: Ranking
+    # A post is in doubt if its best score is between these two.
+    doubt: float
     sure: float
     revised: Ranking
 
@@ -98,8 +97,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
             return (self.wmd if settings.rank == "wmd" else self.score).at(settings.min_score)
         if self.verification is None:
             raise ModelError("This calibration was fitted without --verify. Run `newsecho calibrate --verify`.")
-        doubt = self.verification.doubt
-        return doubt.at(min(doubt.threshold, self.verification.revised.at(settings.min_score).threshold))
+        return self.score.at(min(self.verification.doubt, self.verification.revised.at(settings.min_score).threshold))
 
     @classmethod
     def _decode(cls, text: bytes, place: str, model: Model, weights: Weighting) -> Self:
@@ -121,12 +119,14 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
             )
         if self.weights != weights:
             raise ModelError(f"{place} was fitted with --weights {self.weights}, not {weights}.")
-        for ranking in (self.score, self.wmd, *([self.verification.doubt] if self.verification else [])):
+        for ranking in (self.score, self.wmd):
             if unknown := ranking.model.weights.keys() - set(FEATURES):
                 raise ModelError(f"{place} weighs unknown features: {', '.join(sorted(unknown))}.")
             # Otherwise RWMD would not bound the score from above, and skipping a solve could lose a match.
             if ranking.model.weights.get("wmd", 0) >= 0:
                 raise ModelError(f"{place} must give wmd a negative weight.")
+            if ranking.ceiling and (unknown := ranking.ceiling.weights.keys() - set(QUICK_FEATURES)):
+                raise ModelError(f"{place} has a ceiling with unknown features: {', '.join(sorted(unknown))}.")
             if not 0 <= ranking.threshold <= 1:
                 raise ModelError(f"{place} has the threshold {ranking.threshold}, which is no probability.")
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Bytes, Flags, Floats, Longs, kernel
+from newsecho.arrays import Bytes, Doubles, Flags, Floats, Longs, kernel
 from newsecho.matching.batches import Reason
 from newsecho.matching.by_means import by_means
 from newsecho.matching.by_terms import by_terms
-from newsecho.matching.calibration import Linear
+from newsecho.matching.calibration import Ranking, log_odds
 from newsecho.matching.features import SHORT_POST, describe
-from newsecho.matching.gate import GATE_FEATURES, gate_features
 from newsecho.matching.queries import Queries, distinct_words, mean_vectors
+from newsecho.matching.quick_features import QUICK_FEATURES, quick_features
 from newsecho.matching.settings import Settings
 from newsecho.window.window import Window, WindowArrays
 
@@ -27,21 +27,25 @@ class Candidates(NamedTuple):
     # One for each story, padded with -1.
     slots: Longs
     features: Floats
-    gate_features: Floats
+    quick_features: Floats
+    # The most log-odds that each post may get.
+    ceilings: Doubles
 
 
-def find_candidates(window: Window, queries: Queries, settings: Settings, gate: Linear | None = None) -> Candidates:
+def find_candidates(window: Window, queries: Queries, settings: Settings, ranking: Ranking | None = None) -> Candidates:
+    """Given a ranking, posts whose ceiling is under its threshold are dropped before the costly part."""
     arrays = window.arrays()
     reasons, comparable = _screen(queries)
     posts = np.flatnonzero(comparable)
     slots, scores = by_terms(arrays, queries, posts, max(BY_TERMS, settings.top))
     means = mean_vectors(queries, posts)
-    early = gate_features(arrays, queries, posts, means, slots, scores[:, :BY_TERMS])
-    hopeful = gate(early, GATE_FEATURES) >= 0 if gate else np.ones(len(posts), np.bool_)
+    quick = quick_features(arrays, queries, posts, means, slots, scores[:, :BY_TERMS])
+    ceilings = ranking.ceiling(quick, QUICK_FEATURES) if ranking and ranking.ceiling else np.full(len(posts), np.inf)
+    hopeful = ceilings >= log_odds(ranking.threshold if ranking else 0)
     posts, means = posts[hopeful], means[hopeful]
     slots = _merge(arrays, slots[hopeful], by_means(window, queries, posts, means, BY_MEANS))
     features = describe(arrays, queries, posts, slots, means, settings.weights == "idf", True)
-    return Candidates(reasons, len(hopeful) - len(posts), posts, slots, features, early[hopeful])
+    return Candidates(reasons, len(hopeful) - len(posts), posts, slots, features, quick[hopeful], ceilings[hopeful])
 
 
 def find_against(window: Window, queries: Queries, settings: Settings, slot: int, *, rivals: bool = True) -> Candidates:
@@ -56,7 +60,8 @@ def find_against(window: Window, queries: Queries, settings: Settings, slot: int
         usual = find_candidates(window, queries, settings)
         slots = _merge(arrays, slots, usual.slots[np.searchsorted(usual.posts, posts)])
     features = describe(arrays, queries, posts, slots, mean_vectors(queries, posts), settings.weights == "idf", True)
-    return Candidates(reasons, 0, posts, slots[:, :1], features[:, :1], np.zeros((len(posts), 0), np.float32))
+    no_quick, no_ceilings = np.zeros((len(posts), 0), np.float32), np.full(len(posts), np.inf)
+    return Candidates(reasons, 0, posts, slots[:, :1], features[:, :1], no_quick, no_ceilings)
 
 
 @kernel

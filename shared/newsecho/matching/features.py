@@ -36,14 +36,17 @@ GROUPS = {
         "repetition",
         "lead_overlap",
         "title_overlap",
-        # Shared words that follow one another in both. "San Diego" is one piece of evidence, not two.
+        # How many shared words follow one another in both; and BM25 with such words discounted, since
+        # "San Diego" is one piece of evidence rather than two.
         "phrases",
+        "bm25_by_phrase",
         # How much commoner the post's words are in the window than in general.
         "topicality",
     ),
     # Against the post's candidates from other stories: their mean, their best, and the best on another subject.
     "margins": (
         "overlap_margin",
+        "bm25_margin",
         "bm25_shortfall",
         "bm25_margin_unrelated",
         "cosine_margin",
@@ -59,8 +62,8 @@ FEATURES = tuple(name for group in GROUPS.values() for name in group)
 (
     WMD, RWMD_POST, RWMD_LEAD,
     COSINE, OVERLAP,
-    BM25, BM25_SHARE, REPETITION, LEAD_OVERLAP, TITLE_OVERLAP, PHRASES, TOPICALITY,
-    OVERLAP_MARGIN, BM25_SHORTFALL, BM25_MARGIN_UNRELATED, COSINE_MARGIN, COSINE_MARGIN_UNRELATED,
+    BM25, BM25_SHARE, REPETITION, LEAD_OVERLAP, TITLE_OVERLAP, PHRASES, BM25_BY_PHRASE, TOPICALITY,
+    OVERLAP_MARGIN, BM25_MARGIN, BM25_SHORTFALL, BM25_MARGIN_UNRELATED, COSINE_MARGIN, COSINE_MARGIN_UNRELATED,
     SMALLNESS, SMALL_OVERLAP, SMALL_SHARE,
     ONE_NAME,
 ) = range(len(FEATURES))  # fmt: skip
@@ -73,6 +76,7 @@ _SAME_SUBJECT = 0.5
 # A word counts as shared not at all at the first cosine, and fully at the second.
 _UNRELATED, _SYNONYM = 0.25, 0.8
 _SYNONYM_WORTH = 0.8
+_PHRASE_DISCOUNT = 0.7
 # A shared word is worth 1 in the title, and falls towards this through the body.
 _LATE_WORTH, _HALF_LIFE = 0.4, 15.0
 
@@ -172,7 +176,7 @@ def _word_features(
     nearest: Floats,
     pair: Floats,
 ) -> None:
-    mass = bm25 = repetition = lead_overlap = title_overlap = overlap = 0.0
+    mass = bm25 = by_phrase = repetition = lead_overlap = title_overlap = overlap = 0.0
     known = phrases = 0
     for place, word in enumerate(words):
         worth = 0.0
@@ -184,16 +188,20 @@ def _word_features(
         if count:
             depth = max(firsts[place] - window.terms.title_lengths[slot], 0)
             worth = max(worth, _LATE_WORTH + (1 - _LATE_WORTH) / (1 + depth / _HALF_LIFE))
-            bm25 += idf[place] * count * (K1 + 1) / (count + saturation(window, slot))
+            impact = count * (K1 + 1) / (count + saturation(window, slot))
+            follows = place > 0 and counts[place - 1] > 0 and firsts[place] == firsts[place - 1] + 1
+            bm25 += idf[place] * impact
+            by_phrase += (idf[place] - follows * _PHRASE_DISCOUNT * min(idf[place], idf[place - 1])) * impact
             repetition += idf[place] * np.log1p(count)
             lead_overlap += idf[place] * (firsts[place] < LEAD_WORDS)
             title_overlap += idf[place] * (firsts[place] < window.terms.title_lengths[slot])
-            phrases += place > 0 and counts[place - 1] > 0 and firsts[place] == firsts[place - 1] + 1
+            phrases += follows
         overlap += idf[place] * worth
         mass += idf[place]
     pair[OVERLAP], pair[LEAD_OVERLAP] = np.log1p(overlap), np.log1p(lead_overlap)
     pair[BM25], pair[BM25_SHARE], pair[REPETITION] = np.log1p(bm25), bm25 / mass, repetition / mass
     pair[TITLE_OVERLAP], pair[PHRASES] = np.log1p(title_overlap), np.log1p(phrases)
+    pair[BM25_BY_PHRASE] = np.log1p(by_phrase)
     if len(words) <= SHORT_POST:
         pair[ONE_NAME] = not (counts[0] > 0 and counts[-1] > 0 and abs(firsts[0] - firsts[-1]) > 1)
 
@@ -203,17 +211,19 @@ def _margins(window: WindowArrays, slots: Longs, pairs: Floats) -> None:
     """A rival that is missing counts as one with nothing in common with the post."""
     means = window.leads.means
     for place, slot in enumerate(slots):
-        overlaps = best_share = best_cosine = unrelated_share = unrelated_cosine = 0.0
+        overlaps = best_bm25 = best_share = best_cosine = unrelated_share = unrelated_cosine = 0.0
         for rival, rival_slot in enumerate(slots):
             if rival != place:
                 share, cosine = pairs[rival, BM25_SHARE], pairs[rival, COSINE]
                 overlaps += pairs[rival, OVERLAP]
+                best_bm25 = max(best_bm25, pairs[rival, BM25])
                 best_share, best_cosine = max(best_share, share), max(best_cosine, cosine)
                 may_count = share > unrelated_share or cosine > unrelated_cosine
                 if may_count and dot(means[slot], means[rival_slot]) < _SAME_SUBJECT:
                     unrelated_share, unrelated_cosine = max(unrelated_share, share), max(unrelated_cosine, cosine)
         pair = pairs[place]
         pair[OVERLAP_MARGIN] = pair[OVERLAP] - overlaps / max(len(slots) - 1, 1)
+        pair[BM25_MARGIN] = pair[BM25] - best_bm25
         pair[BM25_SHORTFALL] = min(pair[BM25_SHARE] - best_share, 0)
         pair[BM25_MARGIN_UNRELATED] = pair[BM25_SHARE] - unrelated_share
         pair[COSINE_MARGIN], pair[COSINE_MARGIN_UNRELATED] = pair[COSINE] - best_cosine, pair[COSINE] - unrelated_cosine

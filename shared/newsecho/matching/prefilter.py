@@ -1,5 +1,7 @@
 """The `prefilter` stage: the only one that reads the window."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from newsecho.arrays import Floats
@@ -14,6 +16,13 @@ from newsecho.transport import Cloud
 from newsecho.window.window import Window, is_eligible
 
 
+class _Choice(NamedTuple):
+    slots: list[int]
+    features: Floats
+    ceiling: float
+    linked: bool = False
+
+
 class Prefilter:
     """Finds each post's candidates, and drops those whose RWMD bound already puts them under the threshold."""
 
@@ -26,7 +35,7 @@ class Prefilter:
         """Given `only`, the article in that slot is the sole candidate."""
         queries = make_queries(batch, self._window, self._settings.window)
         if only is None:
-            found = find_candidates(self._window, queries, self._settings, self._ranking.gate)
+            found = find_candidates(self._window, queries, self._settings, self._ranking)
         else:
             found = find_against(self._window, queries, self._settings, only)
         kept = found.slots >= 0
@@ -40,29 +49,29 @@ class Prefilter:
             pruned_by_threshold=pairs - int(kept.sum()),
         )
         chosen = {
-            int(found.posts[row]): (found.slots[row, kept[row]].tolist(), found.features[row, kept[row]], False)
+            int(found.posts[row]): _Choice(
+                found.slots[row, kept[row]].tolist(), found.features[row, kept[row]], float(found.ceilings[row])
+            )
             for row in np.flatnonzero(kept.any(axis=1)).tolist()
         }
         for post, links in batch.links.items() if self._window.pages else ():
             if linked := linked_slots(self._window, queries, post, links, only):
-                chosen[post] = linked, np.zeros((len(linked), len(FEATURES)), np.float32), True
+                chosen[post] = _Choice(linked, np.zeros((len(linked), len(FEATURES)), np.float32), np.inf, linked=True)
         found.reasons[queries.earliest <= self._window.expired_through] = Reason.TOO_OLD
         found.reasons[[place for place, post in enumerate(batch.posts) if post.deleted]] = Reason.DELETED
-        shortlists = [self._shortlist(batch, queries, post, *chosen[post]) for post in sorted(chosen)]
+        shortlists = [self._shortlist(batch, queries, post, chosen[post]) for post in sorted(chosen)]
         return ShortlistedPosts(batch.posts, batch.model, found.reasons, shortlists, tally)
 
-    def _shortlist(
-        self, batch: EmbeddedPosts, queries: Queries, post: int, slots: list[int], features: Floats, linked: bool
-    ) -> Shortlist:
+    def _shortlist(self, batch: EmbeddedPosts, queries: Queries, post: int, choice: _Choice) -> Shortlist:
         window, by_idf = self._window, self._settings.weights == "idf"
         cloud, names = post_cloud(queries, post, by_idf), window.leads.vocabulary.names
         candidates = []
-        for slot, row in zip(slots, features, strict=True):
+        for slot, row in zip(choice.slots, choice.features, strict=True):
             words, weights, costs = compare(window.arrays(), cloud, slot, by_idf)
             lead = Cloud([names[word] for word in words.tolist()], weights)
-            candidates.append(Candidate(*window[slot], lead, costs, row, linked))
+            candidates.append(Candidate(*window[slot], lead, costs, row, choice.linked))
         own = Cloud([batch.words[word] for word in cloud.words.tolist()], cloud.weights)
-        return Shortlist(post, own, candidates, batch.alignments.get(post))
+        return Shortlist(post, own, candidates, choice.ceiling, batch.alignments.get(post))
 
 
 def linked_slots(window: Window, queries: Queries, post: int, links: list[str], only: int | None = None) -> list[int]:

@@ -38,7 +38,7 @@ class Verifier:
     def __init__(self, verification: Verification) -> None:
         self._cosines = SentenceCosines(verification.encoder)
         self._model = verification.revised.model
-        self._lowest, self._sure = log_odds(verification.doubt.threshold), log_odds(verification.sure)
+        self._lowest, self._sure = log_odds(verification.doubt), log_odds(verification.sure)
 
     def doubts(self, best: list[Scored]) -> bool:
         return bool(best) and self._lowest <= best[0].log_odds < self._sure

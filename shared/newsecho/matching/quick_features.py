@@ -1,4 +1,4 @@
-"""Early rejection: before any word distances are taken, most posts can be seen to have no chance."""
+"""What is known of a post before any word distances are taken: enough to reject most posts early."""
 
 import numpy as np
 
@@ -10,13 +10,13 @@ from newsecho.window.window import WindowArrays
 _LEADING = 3
 _OF_PAIRS = (
     *("cosine", "overlap", "bm25", "bm25_share", "repetition", "lead_overlap", "title_overlap", "phrases"),
-    *("topicality", "smallness", "small_overlap", "small_share"),
+    *("bm25_by_phrase", "topicality", "smallness", "small_overlap", "small_share"),
 )
 _COLUMNS = [FEATURES.index(name) for name in _OF_PAIRS]
-GATE_FEATURES = (*_OF_PAIRS, "margin_over_next", "margin_over_rest", "small_margin")
+QUICK_FEATURES = (*_OF_PAIRS, "margin_over_next", "margin_over_rest", "small_margin")
 
 
-def gate_features(
+def quick_features(
     window: WindowArrays, queries: Queries, posts: Longs, means: Floats, slots: Longs, scores: Floats
 ) -> Floats:
     """The highest value of each feature among the post's leading articles by BM25, and the first one's margins."""
