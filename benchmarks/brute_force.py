@@ -1,0 +1,33 @@
+"""The nearest article by exact WMD, with no index."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from newsecho import Article, Matcher, Post
+from newsecho.matching.clouds import compare, post_cloud
+from newsecho.matching.features import WMD, describe
+from newsecho.matching.queries import make_queries, mean_vectors
+from newsecho.matching.setup import Setup
+from newsecho.transport import solve
+
+
+def nearest_by_wmd(setup: Setup, news: Sequence[Article], posts: Sequence[Post]) -> Iterator[set[str]]:
+    """For each post, the ids of the nearest article and its copies. Every article is bounded or solved."""
+    matcher = Matcher(setup)
+    matcher.add_news(news)
+    window, arrays = matcher.window, matcher.window.arrays()
+    queries = make_queries(matcher.embed(matcher.tokenize(posts)), window, None)
+    slots = np.flatnonzero(arrays.leads.entries.lengths)
+    for post in range(len(posts)):
+        repeated = np.full(len(slots), post)
+        bounds = describe(arrays, queries, repeated, slots[:, None], mean_vectors(queries, repeated), True, True)[
+            :, 0, WMD
+        ]
+        cloud, best = post_cloud(queries, post, True), (math.inf, 0)
+        for place in np.argsort(bounds):
+            if bounds[place] > best[0]:
+                break
+            best = min(best, (solve(cloud.weights, *compare(arrays, cloud, slots[place], True)[1:])[0], slots[place]))
+        yield {window[slot].article.id for slot in slots[arrays.slots.stories[slots] == arrays.slots.stories[best[1]]]}
