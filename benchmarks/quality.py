@@ -176,7 +176,7 @@ def prefilter_recall(shipped: Setup, streams: Sequence[Labelled], examples: dict
         right = [post for post, story in nearest.items() if story & relevant[post]]
         print(
             f"{stream.name}: a right article {(whole.grades > 0).any(axis=1).sum() / len(relevant):.3f}; "
-            f"brute force's nearest by WMD {np.mean([bool(story & held[post]) for post, story in nearest.items()]):.3f}; "
+            f"nearest by WMD {np.mean([bool(story & held[post]) for post, story in nearest.items()]):.3f}; "
             f"where that is right {np.mean([bool(nearest[post] & held[post]) for post in right]):.3f}"
         )
 

@@ -1,14 +1,17 @@
 """Running the matcher over files."""
 
+import gc
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from newsecho.errors import SolveError
 from newsecho.matcher import Matcher
 from newsecho.matching.setup import Setup
 from newsecho.records import Article, Post
 from newsecho_services.cli.files import InputFiles
-from newsecho_services.cli.match_output import make_writer, with_misses
+from newsecho_services.cli.match_output import Writer, make_writer, with_misses
+from newsecho_services.cli.match_workers import decide_in_order
 from newsecho_services.cli.terminal import complain
 
 
@@ -20,21 +23,32 @@ def load_news(setup: Setup, files: InputFiles, news: Sequence[str]) -> Matcher:
 
 
 def match_files(
-    setup: Setup, news: Sequence[str], posts: Sequence[str], output: str | None, *, unmatched: bool
+    setup: Setup, news: Sequence[str], posts: Sequence[str], output: str | None, *, unmatched: bool, jobs: int = 1
 ) -> None:
     """Hold all the news, then stream the posts past it."""
     files = InputFiles()
     matcher = load_news(setup, files, news)
-    write = make_writer(output)
     if not len(matcher.window):
         complain("Note: the news holds no article, so no post can match.")
-    failed_solves = 0
-    # A bar would be drawn among the rows on a terminal.
-    for batch in files.batches(posts, Post, bar=not sys.stdout.isatty()):
-        decisions = matcher.decide(batch)
-        failed_solves += decisions.tally.failed_solves
-        settled = matcher.ledger(decisions)
-        write(batch, with_misses(settled) if unmatched else settled.records)
+    failed_solves = stream_posts(matcher, files, posts, make_writer(output), unmatched=unmatched, jobs=jobs)
     files.exit_if_any_bad()
     if failed_solves:
         raise SolveError(f"The transport solver failed on {failed_solves:,} pairs, which were not matched.")
+
+
+def stream_posts(
+    matcher: Matcher, files: InputFiles, posts: Sequence[str], write: Writer, *, unmatched: bool = False, jobs: int = 1
+) -> int:
+    """Returns how many solves failed."""
+    # The window is now fixed, so the collector need not walk it again, nor dirty pages that workers share.
+    gc.freeze()
+    # A bar would be drawn among the rows on a terminal.
+    batches = files.batches(posts, Post, bar=not sys.stdout.isatty())
+    # Workers read ahead, which would keep the answers to a slow pipe waiting.
+    jobs = jobs if all(Path(path).is_file() for path in posts) else 1
+    failed_solves = 0
+    for decisions in decide_in_order(matcher, batches, jobs):
+        failed_solves += decisions.tally.failed_solves
+        settled = matcher.ledger(decisions)
+        write(decisions.posts, with_misses(settled) if unmatched else settled.records)
+    return failed_solves

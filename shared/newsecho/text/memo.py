@@ -11,7 +11,7 @@ _LONGEST_KEY = 48
 class Memo(dict[str, _Value]):
     """`memo[key]` is `function(key)`. A hit is a plain dict look-up, several times cheaper than an LRU's."""
 
-    def __init__(self, function: Callable[[str], _Value], capacity: int = 300_000) -> None:
+    def __init__(self, function: Callable[[str], _Value], capacity: int = 500_000) -> None:
         self._function = function
         self._capacity = capacity
 

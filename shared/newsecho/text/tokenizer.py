@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import regex
@@ -27,7 +27,7 @@ _ADDRESS_WITHIN = 5
 _PUNCTUATION = ".,;:!?()[]\"'*-“”‘’…"
 _CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$|['’]")
 _THOUSANDS_MARK = re.compile(r"[.,](?=\d{3}(?!\d))")
-_STRETCHED = re.compile(r"([^\W\d])\1{3,}")
+_STRETCHED = re.compile(r"(\D)\1\1\1+")
 # Spelled like stop words, but names when in capitals.
 _ACRONYMS = {"US": "usa", "WHO": "w.h.o"}
 _LONGEST_WORD = 40
@@ -52,7 +52,13 @@ class Tokenizer:
         if chunk.startswith(("http://", "https://")):
             return ()
         bare = chunk.strip(_PUNCTUATION)
-        words = (_spell(bare),) if bare.isascii() and bare.isalnum() else _scan(chunk)
+        words: Iterable[str]
+        if not (bare.isascii() and bare[1:].isalnum()):
+            words = _scan(chunk)
+        elif bare[0] in "#@":
+            words = _split_tag(bare)
+        else:
+            words = (_spell(bare),) if bare[0].isalnum() else _scan(chunk)
         return tuple([word for word in words if word not in self._stop_words and len(word) <= _LONGEST_WORD])
 
 
@@ -85,4 +91,5 @@ def _split_tag(tag: str) -> list[str]:
 
 
 def _spell(word: str) -> str:
-    return _ACRONYMS.get(word) or _STRETCHED.sub(r"\1", word.lower())
+    lower = word.lower()
+    return _STRETCHED.sub(r"\1", lower) if _STRETCHED.search(lower) else _ACRONYMS.get(word, lower)

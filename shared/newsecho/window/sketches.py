@@ -30,6 +30,10 @@ class Sketches:
     def nearest(self, codes: Bytes, count: int, among: Longs) -> tuple[Ints, Longs]:
         """For each code, the distances and slots of the nearest `count` of the slots `among`, nearest first."""
         held = self._codes[: self._count] if len(among) == self._count else self._codes[among]
+        # One thread: idle OpenMP workers spin, and cannot be carried into a forked process.
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)
         # Never more than there are, or FAISS pads with -1.
         distances, places = faiss.knn_hamming(np.ascontiguousarray(codes), held, min(count, len(among)))
+        faiss.omp_set_num_threads(threads)
         return distances, among[places]

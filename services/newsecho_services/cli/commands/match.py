@@ -12,13 +12,22 @@ from newsecho_services.cli.matcher_options import MatcherOptions, format_option,
 @matcher_options
 @format_option
 @click.option("--unmatched", is_flag=True, help="Also list each post that has no match, with the reason.")
+@click.option(
+    "--jobs", type=click.IntRange(1, 64), help="Processes for large files, on Linux. [default: the cores, up to 4]"
+)
 def match(
-    news: tuple[str, ...], posts: tuple[str, ...], matching: MatcherOptions, output: str | None, unmatched: bool
+    news: tuple[str, ...],
+    posts: tuple[str, ...],
+    matching: MatcherOptions,
+    output: str | None,
+    unmatched: bool,
+    jobs: int | None,
 ) -> None:
     """Match files of posts to files of news."""
     if unmatched and output == "csv":
         raise click.UsageError("--unmatched lists reasons, which the CSV has no column for. Use jsonl or table.")
 
     from newsecho_services.cli.match_files import match_files
+    from newsecho_services.cli.match_workers import default_jobs
 
-    match_files(matching.load(), news, posts, output, unmatched=unmatched)
+    match_files(matching.load(), news, posts, output, unmatched=unmatched, jobs=jobs or default_jobs())

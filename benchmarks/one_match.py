@@ -1,0 +1,35 @@
+"""One run of `newsecho match` in a fresh process, with indexing and matching timed apart. Prints JSON."""
+
+import contextlib
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+from newsecho import Article, Matcher, Post, Settings
+from newsecho.matching.setup import Setup
+from newsecho_services import sample
+from newsecho_services.cli.files import InputFiles
+from newsecho_services.cli.match_files import load_news, stream_posts
+from newsecho_services.cli.match_output import make_writer
+
+
+def main(news: str, posts: str, jobs: str = "1", verify: str = "") -> None:
+    setup, files = Setup.load(settings=Settings(verify=bool(verify))), InputFiles()
+    # Loads the compiled kernels and word lists, which a process does once. The word caches stay cold.
+    warm = Matcher(setup)
+    warm.add_news(next(files.batches([str(sample.NEWS)], Article)))
+    warm.match(next(files.batches([str(sample.POSTS)], Post)))
+    start = time.process_time()
+    matcher = load_news(setup, files, [news])
+    indexed, wall = time.process_time(), time.perf_counter()
+    with Path(os.devnull).open("w") as sink, contextlib.redirect_stdout(sink):
+        stream_posts(matcher, files, [posts], make_writer("jsonl"), jobs=int(jobs))
+    figures = {"index": indexed - start, "match": time.process_time() - indexed, "wall": time.perf_counter() - wall}
+    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    print(json.dumps(figures | {"megabytes": int(peak.split()[1]) / 1024}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,56 @@
+"""Posts per CPU second on one core, beside the rivals, and the cost of each other interface.
+
+    python -m benchmarks.speed DATA [SECTION...]
+
+DATA holds load/ and streams/. Sections: rivals, inputs, scale, interfaces, cores, services. The default is all.
+Every ratio is to the hybrid rival, measured in the same run on the same kind of posts.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "RAYON_NUM_THREADS"):
+    os.environ[variable] = "1"
+os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"
+
+from benchmarks import speed_interfaces, speed_matching  # noqa: E402
+from benchmarks.workloads import Workloads  # noqa: E402
+
+
+def _services(loads: Workloads) -> None:
+    """The benchmarks that start servers of their own."""
+    load = loads.data / "load"
+    for name in ("readers", "services", "watch"):
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}", str(load)], check=True)
+
+
+SECTIONS = {
+    "rivals": speed_matching.rivals_side_by_side,
+    "inputs": speed_matching.other_inputs,
+    "scale": speed_matching.ten_times_the_articles,
+    "interfaces": speed_interfaces.interfaces,
+    "cores": speed_interfaces.cores,
+    "services": _services,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("sections", nargs="*", metavar="SECTION")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - SECTIONS.keys():
+        parser.error(f"no such section: {', '.join(sorted(unknown))}")
+    with tempfile.TemporaryDirectory() as scratch:
+        loads = Workloads(arguments.data, Path(scratch))
+        for name in arguments.sections or SECTIONS:
+            print(f"\n## {name}", flush=True)
+            SECTIONS[name](loads)
+
+
+if __name__ == "__main__":
+    main()

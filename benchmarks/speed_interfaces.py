@@ -1,0 +1,68 @@
+"""The commands and the Python API, timed as a user meets them."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.speed_matching import time_match
+from benchmarks.workloads import Workloads
+from newsecho import Matcher, distance
+
+_NEWSECHO = Path(sys.executable).with_name("newsecho")
+
+
+def _median_seconds(call: Callable[[int], object], repeats: int) -> float:
+    times = []
+    for repeat in range(repeats):
+        start = time.perf_counter()
+        call(repeat)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def _command(name: str, *command: object, repeats: int = 3) -> None:
+    seconds = _median_seconds(
+        lambda _: subprocess.run(list(map(str, command)), check=True, capture_output=True), repeats
+    )
+    print(f"| {name} | {seconds:.2f} s |", flush=True)
+
+
+def interfaces(loads: Workloads) -> None:
+    news, posts = loads.data / "load/news.jsonl.gz", loads.data / "load/posts.jsonl.gz"
+    files = ("--news", news, "--posts", posts)
+    print("| Call | Wall time |")
+    _command("newsecho --help", _NEWSECHO, "--help", repeats=9)
+    _command("make demo, warm", "make", "demo")
+    _command("newsecho distance", _NEWSECHO, "distance", loads.posts[0].text, loads.posts[1].text)
+    _command("newsecho match, 10,000 articles and 100,000 posts", _NEWSECHO, "match", *files, repeats=1)
+    _command("newsecho search, the same", _NEWSECHO, "search", "--article", loads.news[0].id, *files, repeats=1)
+    _command("newsecho evaluate, signal", _NEWSECHO, "evaluate", loads.data / "streams/signal", repeats=1)
+    _command(
+        "newsecho calibrate, signal",
+        _NEWSECHO,
+        "calibrate",
+        loads.data / "streams/signal",
+        "--out",
+        loads.write("fitted", []),
+        repeats=1,
+    )
+    matcher, related = Matcher(), loads.news_related(1000)
+    matcher.add_news(loads.news)
+    model = matcher.setup.model
+    for name, call, repeats in (
+        ("Matcher.match, one post", lambda n: matcher.match(loads.posts[n : n + 1]), 1000),
+        ("Matcher.match, one news-related post", lambda n: matcher.match(related[n : n + 1]), 1000),
+        ("Matcher.match, 1,000 posts", lambda n: matcher.match(loads.posts[1000 * n : 1000 * (n + 1)]), 50),
+        ("distance, a post and a headline", lambda n: distance(loads.posts[0].text, loads.news[n].title, model), 200),
+    ):
+        print(f"| {name} | {_median_seconds(call, repeats) * 1000:.2f} ms |", flush=True)
+
+
+def cores(loads: Workloads) -> None:
+    """The load posts five times over, so that starting the workers is a small part."""
+    files = loads.write("news", loads.news), loads.write("posts", loads.posts * 5)
+    one, two = (time_match(*files, jobs)["wall"] for jobs in "12")
+    print(f"Matching 500,000 posts: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f} times.")

@@ -1,0 +1,124 @@
+"""The matcher's throughput, JSON in to JSON out, against the rivals'."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from gensim.models import KeyedVectors
+
+from benchmarks import rivals
+from benchmarks.workloads import Workloads
+from newsecho import Article, Matcher, Post, Settings, load_model
+from newsecho.formats.reading import encode_records
+from newsecho.records import stable_id
+from newsecho.text.tokenizer import Tokenizer
+from newsecho.vectors.cache import cached_file
+
+_RIVAL_POSTS = 3000
+_RIVAL_BATCH = 1024
+
+
+def time_match(news: Path, posts: Path, *options: str) -> dict[str, float]:
+    command = [sys.executable, "-m", "benchmarks.one_match", str(news), str(posts), *options]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def _rate(rival: Callable[[Sequence[str]], rivals.Best], news: Sequence[Article], posts: Sequence[Post]) -> float:
+    """Posts per CPU second. A rival writes only its top 5% of matches, as few as newsecho does."""
+    lines, decode = encode_records(posts).splitlines(), msgspec.json.Decoder(Post).decode
+    rival([post.text for post in posts[:20]])
+    start = time.process_time()
+    for first in range(0, len(lines), _RIVAL_BATCH):
+        batch = [decode(line) for line in lines[first : first + _RIVAL_BATCH]]
+        places, scores = rival([post.text for post in batch])
+        kept = np.flatnonzero(scores >= np.quantile(scores, 0.95))
+        msgspec.json.Encoder().encode_lines([(batch[n].id, news[places[n]].id, float(scores[n])) for n in kept])
+    return len(posts) / (time.process_time() - start)
+
+
+def _indexes(news: Sequence[Article], language: str = "english") -> tuple[rivals.Bm25, rivals.Transformer]:
+    """The transformer's article vectors take minutes and are not what is timed, so they are kept."""
+    name = f"benchmark-articles-{stable_id(*(article.id for article in news))}.npy"
+    vectors = np.load(cached_file(name, lambda path: np.save(path, rivals.Transformer(news).vectors)))
+    return rivals.Bm25(news, language), rivals.Transformer(news, vectors=vectors)
+
+
+def _row(name: str, rate: float, hybrid: float) -> None:
+    print(f"| {name} | {rate:,.0f} | {rate / hybrid:.3g} |", flush=True)
+
+
+def rivals_side_by_side(loads: Workloads) -> None:
+    news, posts, model = loads.news, loads.posts, load_model()
+    bm25, transformer = _indexes(news)
+    files = loads.write("news", news), loads.write("posts", posts)
+    # Interleaved, so that a change in the machine's pace touches both alike.
+    rounds = [(_rate(rivals.Hybrid(bm25, transformer), news, posts[::33]), time_match(*files)) for _ in range(3)]
+    hybrid = float(np.median([rate for rate, _ in rounds]))
+    ours = {name: float(np.median([figures[name] for _, figures in rounds])) for name in rounds[0][1]}
+    print("| System | Posts per CPU second | Times the hybrid |")
+    _row("newsecho", len(posts) / ours["match"], hybrid)
+    _row("newsecho --verify", len(posts) / time_match(*files, "1", "verify")["match"], hybrid)
+    _row("BM25 (bm25s)", _rate(bm25, news, posts), hybrid)
+    _row("MiniLM", _rate(transformer, news, posts[::33]), hybrid)
+    _row("Hybrid", hybrid, hybrid)
+    cascade = rivals.TextbookCascade(news, model)
+    _row("Textbook WMD cascade", _rate(cascade, news, posts[::100]), hybrid)
+    vectors, tokenize = KeyedVectors(model.dim), Tokenizer()
+    vectors.add_vectors(model.words, np.array(model.table))
+    start = time.process_time()
+    for post, lead in zip(posts[:2000], cascade.leads, strict=False):
+        vectors.wmdistance(tokenize(post.text), lead)
+    _row("gensim, one pair for each post", 2000 / (time.process_time() - start), hybrid)
+    print(f"Indexing {len(news):,} articles: {ours['index']:.1f} CPU s. Peak memory: {ours['megabytes']:,.0f} MB.")
+
+
+def other_inputs(loads: Workloads) -> None:
+    english = rivals.Hybrid(*_indexes(loads.news))
+    portuguese_news, portuguese_posts = loads.portuguese()
+    portuguese = rivals.Hybrid(*_indexes(portuguese_news, "portuguese"))
+    print("| Input | Posts per CPU second | Times the hybrid |")
+    for name, hybrid, news, posts in (
+        ("All news-related", english, loads.news, loads.news_related(30_000)),
+        ("Dated, over four days", english, *loads.dated()),
+        ("2,000 characters a post", english, loads.news, loads.long(4000)),
+        ("Only 1,000 posts", english, loads.news, loads.posts[:1000]),
+        ("Portuguese", portuguese, portuguese_news, portuguese_posts),
+    ):
+        seconds = time_match(loads.write("news", news), loads.write("posts", posts))["match"]
+        sample = posts[:: max(sum(len(post.text) for post in posts) // (100 * _RIVAL_POSTS), 1)]
+        _row(name, len(posts) / seconds, _rate(hybrid, news, sample))
+
+
+def ten_times_the_articles(loads: Workloads) -> None:
+    pieces, posts, related = loads.pieces(), loads.write("posts", loads.posts), loads.news_related(2000)
+    print("| Articles | Indexing, CPU s | Peak MB | µs a post | Source among the candidates |")
+    for news in (loads.news, pieces[:10_000], pieces):
+        figures = time_match(loads.write("news", news), posts)
+        matcher = Matcher(settings=Settings(min_score=0, top=7), keep=timedelta(seconds=len(pieces)))
+        matcher.add_news(news)
+        sources = {article.id.split()[0] for article in news}
+        asked = [post for post in related if post.id.split()[0] in sources]
+        found = {one.post_id for one in matcher.match(asked) if one.article_id.split()[0] == one.post_id.split()[0]}
+        print(
+            f"| {len(news):,} {'whole' if news is loads.news else 'pieces'} | {figures['index']:.1f} "
+            f"| {figures['megabytes']:,.0f} | {figures['match'] / len(loads.posts) * 1e6:.0f} "
+            f"| {len(found) / len(asked):.3f} |",
+            flush=True,
+        )
+    pauses = []
+    for first in range(0, 30_000, 10):
+        later = [
+            Article(f"later {one.id}", one.title, one.text, one.published + timedelta(seconds=len(pieces)))
+            for one in pieces[first : first + 10]
+        ]
+        start = time.perf_counter()
+        matcher.add_news(later)
+        pauses.append((time.perf_counter() - start) * 1000)
+    median, p99, worst = np.percentile(pauses, [50, 99, 100])
+    print(f"Adding 10 articles, with expiry, at 100,000: median {median:.1f} ms, p99 {p99:.0f}, worst {worst:.0f}.")
