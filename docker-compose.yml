@@ -1,6 +1,10 @@
 # docker compose up -d                     Kafka, Redis, the stages, Prometheus and Grafana
 # docker compose --profile sample up -d    the same, fed with the bundled sample
+# docker compose --profile live up -d      the same, fed by news feeds and Bluesky
 name: newsecho
+
+include:
+  - deploy/compose/sources.yml
 
 x-stage: &stage
   extends: {file: deploy/compose/base.yml, service: service}

@@ -73,3 +73,9 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations: {summary: "The model has no vector for over a quarter of the posts' words."}
+
+      - alert: SourceDown
+        expr: max by (source) (newsecho_source_connected) == 0
+        for: 15m
+        labels: {severity: critical}
+        annotations: {summary: "The {{ $labels.source }} source cannot connect."}

@@ -144,3 +144,14 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "The model has no vector for over a quarter of the posts' words."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'newsecho_source_connected{source="bluesky"}', values: 1 0 0 1x10 0x30}
+    alert_rule_test:
+      - {alertname: SourceDown, eval_time: 20m, exp_alerts: []}
+      - alertname: SourceDown
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: critical, source: bluesky}
+            exp_annotations: {summary: "The bluesky source cannot connect."}

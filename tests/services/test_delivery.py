@@ -18,7 +18,7 @@ STALLED_THEN_KILLED = """
 import os, signal, time
 from newsecho_services.broker.inbox import Inbox
 from newsecho_services.cli.main import main
-from newsecho_services.streaming.post_job import Article, PostJob
+from newsecho_services.streaming.post_job import PostJob
 
 process, stalls = PostJob.process, [4]
 def slow(job, inbox):

@@ -53,7 +53,8 @@ def reaching(cluster: Cluster) -> Iterator[None]:
     except _REFUSALS as error:
         raise NewsechoError(f"Kafka at {cluster.servers} refused the request: {error}") from error
     except errors.KafkaError as error:
-        raise OutageError(f"Kafka at {cluster.servers} (NEWSECHO_KAFKA) is not answering: {error}") from error
+        cause = str(error).removesuffix(": None")
+        raise OutageError(f"Kafka at {cluster.servers} (NEWSECHO_KAFKA) is not answering: {cause}") from error
 
 
 def connect(kind: Callable[..., _Client], cluster: Cluster, **config: Any) -> _Client:
