@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from newsecho.errors import NewsechoError
+    from newsecho.formats.reading import read_file
     from newsecho.matcher import Matcher
     from newsecho.matching.batches import Reason
     from newsecho.matching.settings import Settings
@@ -23,6 +24,7 @@ __all__ = [
     "Settings",
     "distance",
     "load_model",
+    "read_file",
 ]
 
 # Imported on first use: the numerical libraries take a second, which a program that needs only records is spared.
@@ -33,6 +35,7 @@ _MODULES = {
     "Settings": "matching.settings",
     "distance": "text_distance",
     "load_model": "vectors.loading",
+    "read_file": "formats.reading",
 }
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from datetime import UTC
@@ -32,9 +31,9 @@ class InputFiles:
         for path in paths:
             source = "<stdin>" if path == "-" else path
             with _open(path) as stream, progress_bar(shown=bar) as progress:
-                size = os.fstat(stream.fileno()).st_size if stream.seekable() else None
+                size = Path(path).stat().st_size if path != "-" and stream.seekable() else None
                 task = progress.add_task(printable(source), total=size)
-                for batch in read_records(stream, source, kind, self._options(kind)):
+                for batch in read_records(stream, source, kind, self.options(kind)):
                     for bad in batch.bad[: max(_MOST_NAMED - self.bad_records, 0)]:
                         complain(bad)
                     self.bad_records += len(batch.bad)
@@ -48,7 +47,7 @@ class InputFiles:
             complain(f"Bad records skipped: {self.bad_records:,}{named}. The others were processed.")
             sys.exit(1)
 
-    def _options(self, kind: type[Record]) -> ReadOptions:
+    def options(self, kind: type[Record]) -> ReadOptions:
         return ReadOptions(
             columns=self._settings.get("post_column" if kind is Post else "news_column", {}),
             date_order=self._settings.get("date_order"),

@@ -12,7 +12,7 @@ from newsecho_services.cli.terminal import complain
 def read_labelled(folder: Path, settings: Settings) -> Labelled:
     """Stops at a bad record: figures from part of a folder would mislead."""
     files = InputFiles()
-    stream = load_labelled(folder, files._options(Article), files._options(Post))
+    stream = load_labelled(folder, files.options(Article), files.options(Post))
     if settings.window is not None:
         published = {article.id: epoch_seconds(article.published) for article in stream.news}
         created = {post.id: epoch_seconds(post.created_at) for post in stream.posts}

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 # The look-behind gives a bare domain one place to start, which keeps the search linear.
 LINK = re.compile(
     r"(?:https?://|(?<![a-z0-9])www\.|pic\.twitter\.com/)\S*"
-    r"|(?<![\w.@#-])[a-z0-9][a-z0-9.-]{0,100}\.[a-z]{2,6}/\S*",
+    r"|(?<![\w.@#-])[a-z0-9][a-z0-9.-]{0,100}\.[a-z]{2,18}/\S*",
     re.IGNORECASE,
 )
 _HOST = re.compile(r"(?:https?://)?(?:(?:www|m|mobile|amp)\.)?([^/?#:]*)", re.IGNORECASE)

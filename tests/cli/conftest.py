@@ -1,0 +1,14 @@
+import pytest
+from click.testing import CliRunner
+
+from newsecho_services.cli.main import newsecho
+
+
+@pytest.fixture
+def cli(model):
+    def run(*arguments, status=0, **options):
+        result = CliRunner().invoke(newsecho, list(map(str, arguments)), catch_exceptions=False, **options)
+        assert result.exit_code == status, result.stderr
+        return result
+
+    return run

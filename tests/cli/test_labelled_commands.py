@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from newsecho import Post
+from newsecho.formats.reading import encode_records
+from newsecho_services.sample import NEWS, POSTS
+from tests.invented import SAMPLE_POSTS, Inventor, json_lines
+
+
+@pytest.fixture(scope="module")
+def folder(model, tmp_path_factory):
+    return Inventor(model).labelled_folder(tmp_path_factory.mktemp("labelled"))
+
+
+def figures(cli, folder, *options):
+    return json.loads(cli("evaluate", folder, "--json", "--ranker", "score", "--pool", 10, *options).stdout)["score"]
+
+
+def test_evaluate_counts_what_match_prints(cli, folder):
+    right = {tuple(line.split("\t")[:2]) for line in (folder / "qrels.tsv").read_text().splitlines()}
+    lines = json_lines(cli("match", "--news", folder / "news.jsonl", "--posts", folder / "posts.jsonl").stdout)
+    hits = sum((line["post_id"], line["article_id"]) in right for line in lines)
+    found = figures(cli, folder)
+    assert (found["precision"], found["recall"]) == pytest.approx((hits / len(lines), hits / len(right)))
+
+
+def test_evaluate_prints_a_table_and_draws(cli, folder, tmp_path):
+    table = cli("evaluate", folder, "--pool", 10, "--plot", tmp_path / "curves.png").stdout
+    assert [line.split()[0] for line in table.splitlines()[1:5]] == ["ranker", "score", "wmd-idf", "bm25"]
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_calibrate_reaches_the_precision_asked_for(cli, folder, tmp_path):
+    recalls = []
+    for precision in (0.7, 0.98):
+        cli("calibrate", folder, "--precision", precision, "--out", tmp_path / "fit.json")
+        found = figures(cli, folder, "--calibration", tmp_path / "fit.json")
+        assert precision <= found["precision"] < precision + 0.02
+        recalls.append(found["recall"])
+    assert recalls[0] > recalls[1]
+    refused = cli("evaluate", folder, "--calibration", tmp_path / "fit.json", "--verify", status=1)
+    assert "calibrate --verify" in refused.stderr
+
+
+def test_calibrate_fits_the_verifier(cli, folder, tmp_path):
+    cli("calibrate", folder, "--verify", "--out", tmp_path / "fit.json")
+    assert figures(cli, folder, "--calibration", tmp_path / "fit.json", "--verify")["precision"] >= 0.9
+
+
+def test_calibrate_refuses_too_few_labels(cli, model, tmp_path):
+    few = Inventor(model).labelled_folder(tmp_path / "few", articles=5, posts=18)
+    assert "at least 20" in cli("calibrate", few, "--out", tmp_path / "fit.json", status=1).stderr
+    assert not (tmp_path / "fit.json").exists()
+
+
+@pytest.mark.parametrize("article", ["recall", "https://gazette.example/recall?utm_source=x"])
+def test_search_lists_an_articles_posts_best_first(cli, article):
+    lines = json_lines(cli("search", "--article", article, "--news", NEWS, "--posts", POSTS).stdout)
+    assert [(line["post_id"], line["via"]) for line in lines] == [("invented-08", "link"), ("invented-07", "text")]
+    matched = {line["id"]: line["score"] for line in json_lines(cli("match", "--news", NEWS, "--posts", POSTS).stdout)}
+    assert lines[1]["score"] == pytest.approx(matched[lines[1]["id"]], abs=0.02)
+
+
+def test_search_takes_typed_text_and_honours_deletions(cli):
+    flood = SAMPLE_POSTS[0]
+    posts = encode_records(
+        [*SAMPLE_POSTS, Post("gone", flood.text), Post("gone", deleted=True), Post("gone", flood.text)]
+    )
+    result = cli("search", "--text", "River Wend bursts its banks in Port Alder", "--posts", "-", input=posts)
+    assert [line["post_id"] for line in json_lines(result.stdout)] == [flood.id]
+
+
+def test_search_names_an_unknown_article(cli):
+    assert "'absent'" in cli("search", "--article", "absent", "--news", NEWS, "--posts", POSTS, status=1).stderr

@@ -1,0 +1,118 @@
+import gzip
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from newsecho import Post, transport
+from newsecho.formats.reading import encode_records
+from newsecho_services.sample import NEWS, POSTS
+from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, json_lines
+
+NEWSECHO = Path(sys.executable).with_name("newsecho")
+SAMPLE = ("--news", NEWS, "--posts", POSTS)
+
+
+def test_piped_output_is_json_lines_with_the_documented_fields(cli):
+    first = json_lines(cli("match", *SAMPLE).stdout)[0]
+    assert first.keys() >= {"id", "post_id", "article_id", "story_id", "score", "wmd", "via", "title", "url", "model"}
+    assert first["explanation"][0].keys() == {"post_word", "article_word", "mass", "cost"}
+    masses = [pair["mass"] for pair in first["explanation"]]
+    assert masses == sorted(masses, reverse=True)
+
+
+def test_gzip_standard_input_and_several_files_give_the_same(cli, tmp_path):
+    (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(encode_records(SAMPLE_NEWS[:3])))
+    (tmp_path / "b.jsonl").write_bytes(encode_records(SAMPLE_NEWS[3:]))
+    result = cli("match", "--news", *tmp_path.iterdir(), "--posts", "-", input=POSTS.read_bytes())
+    assert result.stdout == cli("match", *SAMPLE).stdout != ""
+
+
+def test_a_bad_line_is_named_and_the_rest_is_matched(cli, tmp_path):
+    first, *others = POSTS.read_bytes().splitlines()
+    (tmp_path / "posts.jsonl").write_bytes(b"\n".join([first, b'{"id": "x", "text": "secret', b'{"id": "y"}', *others]))
+    result = cli("match", "--news", NEWS, "--posts", tmp_path / "posts.jsonl", status=1)
+    assert result.stdout == cli("match", *SAMPLE).stdout
+    assert "posts.jsonl:2: " in result.stderr
+    assert "posts.jsonl:3: " in result.stderr
+    assert "secret" not in result.stderr
+
+
+def test_unmatched_gives_every_post_a_line_in_order(cli):
+    lines = json_lines(cli("match", *SAMPLE, "--unmatched").stdout)
+    assert [line["post_id"] for line in lines] == [post.id for post in SAMPLE_POSTS]
+    assert lines[4] == {"post_id": "invented-05", "article_id": None, "reason": "low_score"}
+
+
+def test_csv_has_a_row_for_each_match(cli):
+    assert len(cli("match", *SAMPLE, "--format", "csv").stdout.splitlines()) == 1 + len(
+        json_lines(cli("match", *SAMPLE).stdout)
+    )
+
+
+def test_a_posts_text_cannot_drive_the_terminal(cli):
+    posts = encode_records([Post("p", f"\x1b[2J\x9b1m\u202e[red]{SAMPLE_POSTS[0].text}")])
+    table = cli("match", "--news", NEWS, "--posts", "-", "--format", "table", input=posts).stdout
+    assert "[red]" in table
+    assert all(line.isprintable() for line in table.splitlines())
+
+
+def test_a_failed_solve_fails_the_command(cli, monkeypatch):
+    monkeypatch.setattr(transport, "MAX_STEPS", 1)
+    result = cli("match", *SAMPLE, status=1)
+    assert [line["via"] for line in json_lines(result.stdout)] == ["link"]
+    assert "solver failed" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "wrong", [("--window", "soon"), ("--window", "0h"), ("--min-score", "nan"), ("--top", "0"), ("--posts", "absent")]
+)
+def test_wrong_usage_exits_2(cli, wrong):
+    assert "Error" in cli("match", *SAMPLE, *wrong, status=2).stderr
+
+
+def test_a_missing_model_is_named(cli):
+    assert "absent.bin: no such model" in cli("match", *SAMPLE, "--model", "absent.bin", status=1).stderr
+
+
+def test_a_slow_pipe_gets_each_answer_before_the_next_post(model):
+    command = [NEWSECHO, "match", "--news", NEWS, "--posts", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        for post in (SAMPLE_POSTS[place] for place in (0, 2, 3, 5)):
+            process.stdin.write(encode_records([post]))
+            assert json.loads(process.stdout.readline())["post_id"] == post.id
+
+
+def test_several_processes_give_what_one_gives(model, tmp_path):
+    invent = Inventor(model)
+    news = invent.news(200, hours=20)
+    posts = invent.posts(news, 18_000, hours=20)
+    (tmp_path / "news").write_bytes(encode_records(news))
+    (tmp_path / "posts").write_bytes(encode_records([*posts, *(Post(post.id, deleted=True) for post in posts[:99])]))
+    command = [NEWSECHO, "match", "--news", tmp_path / "news", "--posts", tmp_path / "posts", "--unmatched", "--jobs"]
+    one, three = (subprocess.run([*command, jobs], check=True, capture_output=True).stdout for jobs in "13")
+    assert one == three
+    assert b'"retracted":true' in one
+
+
+def test_demo_says_that_it_is_invented(cli):
+    result = cli("demo")
+    assert "invented" in result.stderr
+    assert len(result.stdout.splitlines()) > len(SAMPLE_POSTS)
+
+
+def test_distance_prints_the_plan(cli):
+    result = json.loads(cli("distance", "G20 flood", "flood", "--json", "--weights", "tf").stdout)
+    assert {(move["post_word"], move["mass"]) for move in result["plan"]} == {("g20", 0.5), ("flood", 0.5)}
+    assert 0 < result["rwmd"] <= result["wmd"]
+    assert "nothing to compare" in cli("distance", "😀", "flood", status=1).stderr
+
+
+def test_help_imports_no_numerical_library():
+    program = (
+        "import sys; from newsecho_services.cli.main import newsecho; newsecho(['--help'], standalone_mode=False); "
+        "print(sorted({'numpy', 'numba', 'kafka', 'aiohttp'} & sys.modules.keys()))"
+    )
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.endswith("[]\n")
