@@ -2,6 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from newsecho import Article, Match, Matcher, Post, Reason, Retraction, Settings
+from newsecho.matching.calibration import log_odds, probability
 from newsecho.matching.ledger import Ledger
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, matcher_of
 
@@ -123,10 +124,16 @@ def test_verify_rescores_only_posts_in_doubt_whatever_the_batch(model):
     ]
     posts = [*SAMPLE_POSTS, *(Post(text, text) for text in texts)]
     plain, verifying = (matcher_of(model, news, min_score=0, verify=verify) for verify in (False, True))
-    before, after, band = plain.decide(posts), verifying.decide(posts), plain.setup.calibration.verification
-    in_doubt = {place for place, (best,) in before.matches.items() if band.doubt <= best.score < band.sure}
-    assert {place for place in before.matches if before.matches[place] != after.matches[place]} == in_doubt != set()
-    assert after.tally.verified == len(in_doubt)
+    before, after = plain.decide(posts), verifying.decide(posts)
+    revision = plain.setup.calibration.verification.revised.model
+    unopposed = {
+        place: probability(revision.intercept + revision.weights["log_odds"] * log_odds(best.score))
+        for place, (best,) in before.matches.items()
+    }
+    in_doubt = {place for place, (best,) in before.matches.items() if 0.02 <= best.score < 0.9}
+    assert after.tally.verified == len(in_doubt) > 0
+    assert after.matches[len(posts) - 1][0].score < unopposed[len(posts) - 1] / 2
+    assert after.matches[0][0].score == pytest.approx(unopposed[0])
     default = Matcher(model, Settings(verify=True))
     default.add_news(news)
     cut = [best for (best,) in after.matches.values() if best.score >= default.setup.threshold]

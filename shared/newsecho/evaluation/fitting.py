@@ -13,7 +13,7 @@ from newsecho.matching.calibration import Calibration, Linear, Ranking, Verifica
 from newsecho.matching.features import FEATURES, ONE_NAME
 from newsecho.matching.quick_features import QUICK_FEATURES
 from newsecho.matching.setup import Setup
-from newsecho.matching.verify import VERIFIED_PAIRS, VERIFY_FEATURES, SentenceCosines
+from newsecho.matching.verify import VERIFIED_PAIRS, VERIFY_FEATURES, SecondOpinion, in_doubt
 
 DEFAULT_PRECISION = 0.9
 LEAST_LABELLED = 20
@@ -27,7 +27,6 @@ _OVERRULED = 0.02
 _CEILING_SLOPE = 0.3
 _LEAST_FOR_A_CEILING = 300
 _CONTENDERS = 2
-_DOUBT, _SURE = 0.06, 0.97
 
 
 def fit_calibration(
@@ -136,25 +135,28 @@ def _fit_ceiling(examples: Sequence[Examples], ranking: Ranking) -> Linear | Non
 
 
 def _fit_verification(examples: Sequence[Examples], score: Ranking, precision: float, encoder: str) -> Verification:
-    cosines = SentenceCosines(encoder)
-    best_odds, best_right = _best_odds(examples, score)
-    whole = [one for one in examples if one.is_whole]
-    rows = [row for one in whole for row in zip(one.posts, one.articles, one.odds(score), one.grades, strict=True)]
-    doubted: dict[int, tuple[Doubles, Flags]] = {}
-    for place in np.flatnonzero((best_odds >= log_odds(_DOUBT)) & (best_odds < log_odds(_SURE))).tolist():
-        post, articles, odds, grades = rows[place]
-        columns = [column for column in np.argsort(-odds)[:VERIFIED_PAIRS] if odds[column] >= log_odds(_DOUBT)]
-        features = cosines.features(post.text, [articles[column] for column in columns], odds[columns].tolist())
-        doubted[place] = features, grades[columns] > 0
-    if len(doubted) < LEAST_LABELLED:
-        raise InputError(f"Fitting --verify needs {LEAST_LABELLED} posts in doubt; these labels have {len(doubted)}.")
-    values, labels = (np.concatenate(part) for part in zip(*doubted.values(), strict=True))
-    revised = _rounded(fit_logistic(values, labels, VERIFY_FEATURES))
-    for place, (features, right) in doubted.items():
-        odds = revised(features, VERIFY_FEATURES)
-        best_odds[place], best_right[place] = odds.max(), right[odds.argmax()]
-    threshold = _threshold(examples, (best_odds, best_right), precision) or 1.0
-    return Verification(encoder, _DOUBT, _SURE, Ranking(revised, threshold))
+    second_opinion = SecondOpinion(encoder)
+    posts, values, labels = [], [], []
+    for one in (one for one in examples if one.is_whole):
+        for row, odds in enumerate(one.odds(score)):
+            columns = np.argsort(-odds)[: min(VERIFIED_PAIRS, len(one.articles[row]))]
+            leading, grades = odds[columns].tolist(), one.grades[row, columns]
+            features = second_opinion(one.posts[row].text, [one.articles[row][column] for column in columns], leading)
+            posts.append((features, grades > 0))
+            # An article that is right, but not the post's best, teaches neither way.
+            clear = [place for place in range(in_doubt(leading)) if grades[place] in (0, one.best_grades[row])]
+            values += list(features[clear])
+            labels += list(grades[clear] > 0)
+    if min(sum(labels), len(labels) - sum(labels)) < LEAST_LABELLED:
+        raise InputError(f"Fitting --verify needs {LEAST_LABELLED} right and as many wrong pairs in doubt. Label more.")
+    # The score's odds are turned round, so that an upper limit keeps their weight positive.
+    fitted = fit_logistic(
+        np.array(values) * [-1, 1], np.array(labels), VERIFY_FEATURES, {"log_odds": -0.1, "dissent": 0}
+    )
+    revised = _rounded(Linear(fitted.intercept, fitted.weights | {"log_odds": -fitted.weights["log_odds"]}))
+    judged = [(revised(features, VERIFY_FEATURES), right) for features, right in posts]
+    best = np.array([odds.max() for odds, _ in judged]), np.array([right[odds.argmax()] for odds, right in judged])
+    return Verification(encoder, Ranking(revised, _threshold(examples, best, precision) or 1.0))
 
 
 def _rounded(model: Linear) -> Linear:

@@ -46,13 +46,17 @@ class Ranking(msgspec.Struct, frozen=True):
 
 
 class Verification(msgspec.Struct, frozen=True):
-    """How a sentence encoder's verdict revises the score of a post in doubt."""
+    """How a sentence encoder revises a score: `revised` weighs the score's `log_odds` and the encoder's `dissent`."""
 
     encoder: str
-    # A post is in doubt if its best score is between these two.
-    doubt: float
-    sure: float
     revised: Ranking
+
+    def least_score(self, threshold: float | None) -> float:
+        """Dissent only lowers a score, so a pair under this cannot reach the threshold and need not be verified."""
+        model = self.revised.model
+        return probability(
+            (log_odds(self.revised.at(threshold).threshold) - model.intercept) / model.weights["log_odds"]
+        )
 
 
 class Calibration(msgspec.Struct, frozen=True, kw_only=True):
@@ -97,7 +101,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
             return (self.wmd if settings.rank == "wmd" else self.score).at(settings.min_score)
         if self.verification is None:
             raise ModelError("This calibration was fitted without --verify. Run `newsecho calibrate --verify`.")
-        return self.score.at(min(self.verification.doubt, self.verification.revised.at(settings.min_score).threshold))
+        return self.score.at(self.verification.least_score(settings.min_score))
 
     @classmethod
     def _decode(cls, text: bytes, place: str, model: Model, weights: Weighting) -> Self:
@@ -119,6 +123,9 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
             )
         if self.weights != weights:
             raise ModelError(f"{place} was fitted with --weights {self.weights}, not {weights}.")
+        revision = self.verification.revised.model.weights if self.verification else None
+        if revision is not None and not revision.get("log_odds", 0) > 0 >= revision.get("dissent", 0):
+            raise ModelError(f"{place} must give log_odds a positive weight, and dissent none or a negative one.")
         for ranking in (self.score, self.wmd):
             if unknown := ranking.model.weights.keys() - set(FEATURES):
                 raise ModelError(f"{place} weighs unknown features: {', '.join(sorted(unknown))}.")

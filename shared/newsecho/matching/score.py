@@ -30,9 +30,8 @@ class Score:
         for shortlist in batch.shortlists:
             post, failures = batch.posts[shortlist.post], tally.failed_solves
             best = self._best(shortlist, tally)
-            if self._verifier and self._verifier.doubts(best):
-                best = self._verifier.revise(post.text, best)
-                tally.verified += 1
+            if self._verifier:
+                best = self._verifier(post.text, best, tally)
             if best := [one for one in best if one.log_odds >= self._threshold][: self._settings.top]:
                 decisions.matches[shortlist.post] = [self._match(post, shortlist, one, batch.model) for one in best]
                 decisions.reasons[shortlist.post] = Reason.MATCHED

@@ -2,10 +2,12 @@
 
 import functools
 import html
+from collections.abc import Sequence
 
 import numpy as np
 
 from newsecho.arrays import Doubles, Floats
+from newsecho.matching.batches import Tally
 from newsecho.matching.best_pairs import Scored, ranked
 from newsecho.matching.calibration import Verification, log_odds
 from newsecho.records import Article
@@ -13,21 +15,36 @@ from newsecho.text.links import LINK
 from newsecho.vectors.encoder import OnnxEncoder
 
 VERIFIED_PAIRS = 3
-VERIFY_FEATURES = ("log_odds", "cosine", "cosine_shortfall")
-_MAX_TOKENS = 80
+VERIFY_FEATURES = ("log_odds", "dissent")
+# Pairs that score between these are in doubt.
+_HOPELESS, _SURE = log_odds(0.02), log_odds(0.9)
+# Dissent is how far the cosine falls short of this, at which two texts plainly agree.
+_AGREEMENT = 0.65
+# What the encoder usually says of a hopeless pair.
+_ASSUMED_DISSENT = 0.45
+_MAX_TOKENS = 128
 _MAX_CHARACTERS = 700
 _CACHED_TEXTS = 20_000
 
 
-class SentenceCosines:
+def in_doubt(odds: Sequence[float]) -> int:
+    """How many of a post's pairs, best first, go to the encoder."""
+    return 0 if odds[0] >= _SURE else sum(one >= _HOPELESS for one in odds[:VERIFIED_PAIRS])
+
+
+class SecondOpinion:
     def __init__(self, repository: str) -> None:
         self._encoder = OnnxEncoder(repository, max_tokens=_MAX_TOKENS, threads=1)
         self._vector = functools.lru_cache(_CACHED_TEXTS)(self._encode)
 
-    def features(self, text: str, articles: list[Article], odds: list[float]) -> Doubles:
-        post = self._vector(LINK.sub("", html.unescape(text[:_MAX_CHARACTERS])))
-        cosines = np.array([post @ self._vector(f"{one.title}. {one.text}"[:_MAX_CHARACTERS]) for one in articles])
-        return np.column_stack([odds, cosines, cosines - cosines.max()])
+    def __call__(self, text: str, articles: Sequence[Article], odds: Sequence[float]) -> Doubles:
+        """`VERIFY_FEATURES` for a post's pairs, best first."""
+        dissent = np.full(len(odds), 0 if odds[0] >= _SURE else _ASSUMED_DISSENT, np.float64)
+        for place, article in enumerate(articles[: in_doubt(odds)]):
+            post = self._vector(LINK.sub("", html.unescape(text[:_MAX_CHARACTERS])))
+            opening = self._vector(f"{article.title}. {article.text}"[:_MAX_CHARACTERS])
+            dissent[place] = max(_AGREEMENT - float(post @ opening), 0)
+        return np.column_stack([odds, dissent])
 
     def _encode(self, text: str) -> Floats:
         # One at a time: 8-bit activations are scaled by batch, so neighbours would change a post's score.
@@ -36,18 +53,15 @@ class SentenceCosines:
 
 class Verifier:
     def __init__(self, verification: Verification) -> None:
-        self._cosines = SentenceCosines(verification.encoder)
+        self._second_opinion = SecondOpinion(verification.encoder)
         self._model = verification.revised.model
-        self._lowest, self._sure = log_odds(verification.doubt), log_odds(verification.sure)
 
-    def doubts(self, best: list[Scored]) -> bool:
-        return bool(best) and self._lowest <= best[0].log_odds < self._sure
-
-    def revise(self, text: str, best: list[Scored]) -> list[Scored]:
-        doubted = [one for one in best[:VERIFIED_PAIRS] if one.log_odds >= self._lowest]
-        articles, odds = [one.candidate.article for one in doubted], [one.log_odds for one in doubted]
-        revised = self._model(self._cosines.features(text, articles, odds), VERIFY_FEATURES).tolist()
-        verified = [one._replace(log_odds=new) for one, new in zip(doubted, revised, strict=True)]
-        # The rest were never looked at, so they may not overtake those that were.
-        rest = [one._replace(log_odds=min(one.log_odds, *revised) - 1e-6) for one in best[len(doubted) :]]
-        return ranked(verified) + rest
+    def __call__(self, text: str, best: list[Scored], tally: Tally) -> list[Scored]:
+        if not best or best[0].candidate.linked:
+            return best
+        odds = [one.log_odds for one in best]
+        tally.verified += in_doubt(odds) > 0
+        revised = self._model(
+            self._second_opinion(text, [one.candidate.article for one in best], odds), VERIFY_FEATURES
+        )
+        return ranked([one._replace(log_odds=new) for one, new in zip(best, revised.tolist(), strict=True)])
