@@ -30,6 +30,21 @@ services:
   score:
     <<: *stage
     command: [serve, score]
+  lookback:
+    <<: *stage
+    command: [serve, lookback]
+  monitor:
+    <<: *stage
+    command: [serve, monitor]
+    ports: ["127.0.0.1:8765:8765"]
+    environment:
+      # The page can be reached from outside the container only once .env gives it a token.
+      NEWSECHO_PAGE_HOST: ${NEWSECHO_PAGE_TOKEN:+0.0.0.0}
+      NEWSECHO_PAGE_TOKEN: ${NEWSECHO_PAGE_TOKEN:-}
+      NEWSECHO_PAGE_PORT: "8765"
+      NEWSECHO_STATE: /data
+    volumes:
+      - monitor:/data
 
   sample:
     extends: {file: deploy/compose/base.yml, service: command}
@@ -39,7 +54,9 @@ services:
     command:
       - publish
       - --news=services/newsecho_services/sample/news.jsonl
+      - --news=services/newsecho_services/sample/day-news.jsonl
       - --posts=services/newsecho_services/sample/posts.jsonl
+      - --posts=services/newsecho_services/sample/day-posts.jsonl
 
   kafka:
     image: apache/kafka:4.3.2
@@ -104,4 +121,5 @@ services:
 volumes:
   cache:
   kafka:
+  monitor:
   prometheus:

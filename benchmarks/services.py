@@ -22,7 +22,7 @@ from deploy.local.servers import kafka_server, redis_server
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.subscriber import follow
 from newsecho_services.broker.topics import Topic
-from tests.services.deployment import INPUTS, NEWSECHO, Deployment, Service
+from tests.services.deployment import INPUTS, LATER_INPUTS, NEWSECHO, Deployment, Service
 
 WARM_UP = 5000
 RATE, LATENCY_SECONDS = 500, 20
@@ -69,7 +69,7 @@ class Run:
 
     def __init__(self, deployment: Deployment, fused: bool, news: Path, posts: list[Record]) -> None:
         self.deployment, self.posts = deployment, posts[WARM_UP:]
-        self._groups = ["index", "tokenize"] if fused else list(INPUTS)
+        self._groups = ["index", "tokenize", *LATER_INPUTS] if fused else list(INPUTS)
         deployment.run("publish", "--news", news)
         self.services = {stage: deployment.start("serve", stage) for stage in (["all"] if fused else INPUTS)}
         for service in self.services.values():

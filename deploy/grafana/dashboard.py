@@ -41,6 +41,10 @@ def rows() -> dict[str, list[timeseries.Panel]]:
     }
     early = rate('work_total{kind="rejected_early"}')
     return {
+        "Stories": [
+            panel("Top stories", "short", {"{{title}}": "max by (title) (newsecho_story_repercussion)"}).span(16),
+            panel("Alerts since the start", "short", {"{{rule}}": "sum by (rule) (newsecho_alerts_total)"}),
+        ],
         "Flow": [
             panel("Records a second", "short", {"{{stage}}": rate("records_total", "stage")}),
             panel("From post to match", "s", quantiles('latency_seconds_bucket{stage="score"}', 50, 99)),
@@ -64,6 +68,7 @@ def rows() -> dict[str, list[timeseries.Panel]]:
         "Window": [
             panel("Articles", "short", {"{{instance}}": "newsecho_window_articles"}),
             panel("Age of articles", "s", {"{{edge}}": "time() - max by (edge) (newsecho_window_published_seconds)"}),
+            panel("Posts waiting for an article", "short", {"held": "sum(newsecho_held_posts)"}),
             panel("Rebuilds from Kafka", "short", {"since the start": "sum(newsecho_window_rebuilds_total)"}),
         ],
         "Processes": [

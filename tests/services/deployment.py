@@ -29,6 +29,7 @@ INPUTS = {
     "prefilter": Topic.EMBEDDED,
     "score": Topic.SHORTLISTS,
 }
+LATER_INPUTS = {"lookback": Topic.DECISIONS, "monitor": Topic.DECISIONS}
 
 
 def wait_for(condition, what="a condition", seconds=180):
@@ -95,6 +96,8 @@ class Deployment:
             "NEWSECHO_REDIS": redis_url,
             "NEWSECHO_PREFIX": cluster.prefix,
             "NEWSECHO_PARTITIONS": str(cluster.partitions),
+            "NEWSECHO_STATE": str(folder / f"{cluster.prefix}-state"),
+            "NEWSECHO_PAGE_PORT": "0",
         }
 
     def __enter__(self):
@@ -156,7 +159,9 @@ class Deployment:
 
             def drained(stage):
                 count = 1 if stage == "index" else layout.partitions
-                partitions = [TopicPartition(self.cluster.name(INPUTS[stage]), number) for number in range(count)]
+                partitions = [
+                    TopicPartition(self.cluster.name((INPUTS | LATER_INPUTS)[stage]), number) for number in range(count)
+                ]
                 group = self.cluster.group(stage)
                 try:
                     committed = admin.list_group_offsets(group)[group]

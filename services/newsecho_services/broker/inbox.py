@@ -49,7 +49,7 @@ class _Cursor:
 
 
 class Inbox(ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, cluster: Cluster, stage: str, topic: Topic, patience: Patience) -> None:
+    def __init__(self, cluster: Cluster, stage: str, topic: Topic, patience: Patience, assignor: type | None) -> None:
         self._stage, self._topic = stage, cluster.name(topic)
         self._overrun = _OVERRUN.labels(stage)
         # The group cannot drop a member for a whole session after it was last seen. This leaves a wide margin.
@@ -66,6 +66,7 @@ class Inbox(ConsumerRebalanceListener):  # type: ignore[misc]
             max_poll_interval_ms=int(patience.poll * 1000),
             # Requests queue behind a waiting fetch.
             fetch_max_wait_ms=200,
+            **{"partition_assignment_strategy": [assignor]} if assignor else {},
         )
         self._consumer.subscribe([self._topic], listener=self)
 

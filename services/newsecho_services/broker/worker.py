@@ -26,6 +26,10 @@ class Job(abc.ABC):
     topic: Topic
     # The least seconds between two polls. A trickle of records then comes in batches, which cost less.
     pace = 0.0
+    # Whether a write that comes late, after a stall, can undo the work of the partition's next owner.
+    rewinds = True
+    # How the group deals out partitions, if not evenly.
+    assignor: type | None = None
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
@@ -79,7 +83,7 @@ class Worker:
         # Joining first would take partitions from replicas that are able to work.
         while (obstacle := job.obstacle(None)) and not stop.is_set():
             self.pulse.beat(obstacle)
-        with contextlib.closing(Inbox(job.cluster, job.stage, job.topic, self._patience)) as inbox:
+        with contextlib.closing(Inbox(job.cluster, job.stage, job.topic, self._patience, job.assignor)) as inbox:
             while not stop.is_set():
                 started = time.monotonic()
                 if inbox.poll(0 if obstacle else 0.5, paused=bool(obstacle)):
@@ -102,7 +106,7 @@ class Worker:
             inbox.commit()
         except (LapsedError, OutageError):
             # A worker that stalled while writing may have put old results after its successor's newer ones.
-            if not inbox.is_sure:
+            if self._job.rewinds and not inbox.is_sure:
                 self._rewinds = {number: records[0].offset for number, records in inbox.held.items() if records}
             raise
 

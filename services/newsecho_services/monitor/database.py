@@ -33,6 +33,10 @@ COMMIT;
 pack = msgspec.msgpack.encode
 
 
+class FolderInUseError(NewsechoError):
+    """Another process has the state's folder."""
+
+
 def unpack(blob: bytes, kind: type[_Value]) -> _Value:
     return msgspec.msgpack.decode(blob, type=kind)
 
@@ -56,7 +60,7 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         lock = filelock.FileLock(folder / "lock").acquire(blocking=False)
     except filelock.Timeout:
-        raise NewsechoError(f"Another newsecho is using {folder}. Stop it, or give this one its own --state.") from None
+        raise FolderInUseError(f"Another newsecho is using {folder}. Stop it, or use another --state.") from None
     with lock:
         yield
 

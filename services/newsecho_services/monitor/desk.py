@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from pathlib import Path
 
-import prometheus_client
-
 from newsecho.matching.batches import Decisions
 from newsecho.monitor.alert import Alert
 from newsecho.monitor.alerter import Alerter
@@ -17,10 +15,10 @@ from newsecho.window.log import Entry, Removal, Upsert
 from newsecho_services.monitor.clock import Clock
 from newsecho_services.monitor.database import pack, read_note, unpack, write_note
 from newsecho_services.monitor.marks import Marks, whole_article
+from newsecho_services.monitor.metrics import ALERTS, TopStories
 from newsecho_services.monitor.outbox import Outbox
 
 _ALERTS_KEPT = timedelta(days=7)
-_ALERTS = prometheus_client.Counter("newsecho_alerts", "Alerts raised.", ["rule"])
 
 
 class Desk:
@@ -45,6 +43,9 @@ class Desk:
         # Since the process started.
         self.posts_seen = self.alerts_raised = 0
         self._pruned_at = monitor.horizon
+        self._top_stories = TopStories()
+        for rule in alerter.rules:
+            ALERTS.labels(rule.name)
         self._restore()
 
     def apply(self, entries: Sequence[Entry]) -> list[Entry]:
@@ -65,13 +66,14 @@ class Desk:
         self.outbox.queue(self.remember(alerts))
         self.alerts_raised += len(alerts)
         for alert in alerts:
-            _ALERTS.labels(alert.rule).inc()
+            ALERTS.labels(alert.rule).inc()
         # Until the first post, the clock cannot tell a live stream from a backlog.
         if self.clock.reading:
             self.monitor.expire(now)
             write_note(self.database, "clock", self.clock.reading)
         self._write_changes()
         self.database.commit()
+        self._top_stories.refresh(self.monitor, now)
 
     def remember(self, alerts: Iterable[Alert]) -> list[Alert]:
         """Store alerts. Returns those that are new."""

@@ -6,15 +6,13 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
-import prometheus_client
-
 from newsecho.monitor.alert import Alert
 from newsecho_services.health import log
 from newsecho_services.monitor.database import pack, unpack
+from newsecho_services.monitor.metrics import DELIVERIES
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 300.0
 _GIVE_UP_AFTER = 24 * 3600.0
-_DELIVERIES = prometheus_client.Counter("newsecho_alert_deliveries", "Tries to deliver an alert.", ["outcome"])
 
 
 class DeliveryError(Exception):
@@ -37,6 +35,8 @@ class Outbox:
 
     def __init__(self, database: sqlite3.Connection, destinations: Sequence[Destination]) -> None:
         self.given_up = 0
+        for outcome in ("delivered", "retried", "given_up"):
+            DELIVERIES.labels(outcome)
         self._database = database
         self._destinations = {destination.name: destination for destination in destinations}
         self._wakes = {name: asyncio.Event() for name in self._destinations}
@@ -84,14 +84,14 @@ class Outbox:
             except DeliveryError as error:
                 if error.wait is None or time.time() > deadline:
                     log.error("Alert %s was not delivered to %s: %s.", alert.id, destination.name, error)
-                    _DELIVERIES.labels("given_up").inc()
+                    DELIVERIES.labels("given_up").inc()
                     self.given_up += 1
                     return
                 pause = max(wait, error.wait)
                 log.warning("Alert %s to %s: %s. Trying again in %g s.", alert.id, destination.name, error, pause)
-                _DELIVERIES.labels("retried").inc()
+                DELIVERIES.labels("retried").inc()
                 await asyncio.sleep(pause)
                 wait = min(2 * wait, _LONGEST_WAIT)
             else:
-                _DELIVERIES.labels("delivered").inc()
+                DELIVERIES.labels("delivered").inc()
                 return

@@ -13,11 +13,13 @@ class Trial:
     """Gives the nearest stories even under the threshold, so that a miss can be understood. Nothing is kept."""
 
     def __init__(self, setup: Setup, window: Window) -> None:
-        self.window = window
         self.threshold = setup.threshold
-        lenient = setup.with_settings(min_score=0, top=_CANDIDATES)
-        self._tokenize, self._embed = Tokenize(), lenient.embed()
-        self._prefilter, self._score = lenient.prefilter(window), lenient.score()
+        self._setup = setup.with_settings(min_score=0, top=_CANDIDATES)
+        self._tokenize, self._embed, self._score = Tokenize(), self._setup.embed(), self._setup.score()
+        self.use(window)
+
+    def use(self, window: Window) -> None:
+        self.window, self._prefilter = window, self._setup.prefilter(window)
 
     def __call__(self, text: str) -> Decisions:
         return self._score(self._prefilter(self._embed(self._tokenize([Post("", text)]))))

@@ -18,6 +18,8 @@ _Batch = TypeVar("_Batch")
 SETUP_HEADER = "newsecho-setup"
 # When the batch's first post reached the raw topic, in milliseconds since 1970.
 ARRIVED_HEADER = "newsecho-arrived"
+# From `prefilter` on: the batch met the articles before this offset of the news topic.
+NEWS_HEADER = "newsecho-news"
 
 
 def _from_array(array: Any) -> object:

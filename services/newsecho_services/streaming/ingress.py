@@ -1,17 +1,16 @@
 """What a message on a raw topic says, and when it arrived."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import msgspec
 from kafka.consumer.fetcher import ConsumerRecord
 
 from newsecho.formats.reading import Record, parse_message
-from newsecho.records import Article, Post, epoch_seconds
+from newsecho.records import Article, Post
 from newsecho_services.broker.raw_writer import PACKED_HEADER
 
 # Ids, authors and links are copied into keys and matches, which must fit a Kafka record.
 _LONGEST_NAME = 10_000
-_TOLERATED_SKEW = timedelta(hours=2).total_seconds()
 _DECODERS = {kind: msgspec.json.Decoder(kind) for kind in (Post, Article)}
 
 
@@ -42,14 +41,3 @@ def flaw(record: Post | Article) -> str | None:
         if name and len(name) > _LONGEST_NAME:
             return f"an id, author, link or source is longer than {_LONGEST_NAME:,} characters"
     return None
-
-
-def dated(posts: list[Post], message: ConsumerRecord) -> list[Post]:
-    """A post with no time, or one far in the future, takes its arrival time. Articles get theirs in the indexer."""
-    latest, arrived = message.timestamp / 1000 + _TOLERATED_SKEW, arrival(message)
-    return [
-        post
-        if post.deleted or (post.created_at is not None and epoch_seconds(post.created_at) <= latest)
-        else msgspec.structs.replace(post, created_at=arrived)
-        for post in posts
-    ]

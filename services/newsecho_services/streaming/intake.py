@@ -7,6 +7,7 @@ import msgspec
 from kafka.consumer.fetcher import ConsumerRecord
 
 from newsecho.records import Post
+from newsecho_services.arrival import dated
 from newsecho_services.broker.dead_letters import DeadLetters
 from newsecho_services.broker.raw_writer import RawWriter, partitions_of
 from newsecho_services.streaming import ingress
@@ -59,7 +60,7 @@ class RawIntake:
                 self._dead_letters(message._replace(value=msgspec.json.encode(post)), flaw)
             else:
                 sound.append(post)
-        return ingress.dated(sound, message)
+        return dated(sound, ingress.arrival(message))
 
 
 class BatchIntake:

@@ -24,7 +24,13 @@ from newsecho_services.broker.raw_writer import RawWriter
 from newsecho_services.broker.topics import Layout, Topic
 from newsecho_services.broker.worker import Job
 from newsecho_services.streaming import metrics
-from newsecho_services.streaming.batch_codec import ARRIVED_HEADER, SETUP_HEADER, describe_setup, encode_batch
+from newsecho_services.streaming.batch_codec import (
+    ARRIVED_HEADER,
+    NEWS_HEADER,
+    SETUP_HEADER,
+    describe_setup,
+    encode_batch,
+)
 from newsecho_services.streaming.intake import BatchIntake, Parcel, RawIntake
 from newsecho_services.streaming.outlet import Outlet
 from newsecho_services.streaming.window_replica import WindowReplica
@@ -120,6 +126,10 @@ class PostJob(Job):
             for parcel in self._intake(messages):
                 arrivals.append(parcel.arrived_ms)
                 headers = {SETUP_HEADER: self._setup_header, ARRIVED_HEADER: b"%d" % parcel.arrived_ms}
+                if self._replica:
+                    headers[NEWS_HEADER] = b"%d" % self._replica.covered
+                elif self.stage == "score" and parcel.origins:
+                    headers[NEWS_HEADER] = dict(parcel.origins[0].headers).get(NEWS_HEADER, b"0")
                 for result in self._run(parcel):
                     inbox.confirm()
                     if self._outlet:

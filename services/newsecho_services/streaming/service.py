@@ -1,6 +1,5 @@
 """One process of `serve`: a worker for each run of neighbouring stages."""
 
-import functools
 import itertools
 import threading
 import time
@@ -27,8 +26,8 @@ def make_jobs(
     load: Callable[[], Setup],
     backlog: timedelta,
 ) -> list[Job]:
-    """The model is loaded once, and only if a stage needs it."""
-    load, store = functools.cache(load), WindowStore(redis_url, cluster)
+    """`load` is called only if a stage needs the model, and should remember its result."""
+    store = WindowStore(redis_url, cluster)
     runs = [list(run) for chosen, run in itertools.groupby(STAGES, stages.__contains__) if chosen]
     jobs: list[Job] = [PostJob(cluster, run, settings, load, store) for run in runs]
     if "index" in stages:

@@ -1,8 +1,10 @@
 """One process's copy of the window, following the log in Redis."""
 
 import time
+from collections.abc import Sequence
 
 from newsecho.matching.setup import Setup
+from newsecho.window.log import Entry
 from newsecho.window.window import Window
 from newsecho_services.streaming import metrics
 from newsecho_services.streaming.window_store import START, Head, StoreError, WindowStore
@@ -11,6 +13,8 @@ _TURN_SECONDS = 0.5
 
 
 class WindowReplica:
+    """`covered` is the offset of the news topic that the copy has reached, or -1 part-way through the log."""
+
     def __init__(self, store: WindowStore, setup: Setup) -> None:
         self._store, self._setup = store, setup
         self._start_over(None)
@@ -21,7 +25,7 @@ class WindowReplica:
         A copy that already holds it does not ask Redis, so an outage there matters only once more news comes.
         """
         deadline, obstacle = time.monotonic() + _TURN_SECONDS, None
-        while self._covered < offset or not self._head or self._head.news_id != news_id:
+        while self.covered < offset or not self._head or self._head.news_id != news_id:
             if time.monotonic() > deadline:
                 return obstacle or "catching up with the news"
             try:
@@ -30,14 +34,18 @@ class WindowReplica:
                 obstacle = str(error)
             if obstacle:
                 time.sleep(_TURN_SECONDS / 2)
-            elif 0 <= self._covered < offset:
+            elif 0 <= self.covered < offset:
                 time.sleep(0.005)
         return None
 
     def _start_over(self, head: Head | None) -> None:
         self.window = Window(self._setup.model)
         self.prefilter = self._setup.prefilter(self.window)
-        self._head, self._place, self._covered = head, START, -1
+        self._head, self._place, self.covered = head, START, -1
+
+    def _apply(self, entries: Sequence[Entry]) -> None:
+        self.window.apply(entries)
+        metrics.observe_window(self.window)
 
     def _read_page(self, news_id: str) -> str | None:
         head, entries, is_last = self._store.read(self._place)
@@ -51,10 +59,9 @@ class WindowReplica:
             self._start_over(head)
             return None
         if entries:
-            self.window.apply(entry for _, entry in entries)
+            self._apply([entry for _, entry in entries])
             self._place = entries[-1][0]
-            metrics.observe_window(self.window)
         if head.expired_through is not None:
             self.window.expired_through = max(self.window.expired_through, head.expired_through)
-        self._head, self._covered = head, head.offset if is_last else -1
+        self._head, self.covered = head, head.offset if is_last else -1
         return None

@@ -13,6 +13,8 @@ from newsecho.matching.batches import Decisions, Reason, Tally
 from newsecho.matching.ledger import Ledger
 from newsecho.matching.setup import Setup
 from newsecho.records import Article, Post
+from newsecho_services.arrival import dated
+from newsecho_services.monitor import metrics
 from newsecho_services.monitor.database import pack, unpack
 from newsecho_services.monitor.desk import Desk
 
@@ -34,6 +36,8 @@ class Engine:
         self._database = desk.database
         self._ledger = Ledger(_DELETIONS_REMEMBERED)
         self._restore()
+        if lookback:
+            metrics.HELD.set_function(lookback.held.__len__)
 
     def add_news(self, articles: Sequence[Article]) -> None:
         entries = self.desk.apply(self.matcher.indexer(articles, self._arrival() if self.lookback else None))
@@ -42,11 +46,11 @@ class Engine:
             self.lookback.nominate(entries)
             while nominees := self.lookback.take():
                 self._decide(nominees)
+                metrics.NOMINEES.inc(len(nominees))
 
     def add_posts(self, posts: Sequence[Post]) -> None:
         if self.lookback:
-            now = self._arrival()
-            posts = [post if post.created_at or post.deleted else replace(post, created_at=now) for post in posts]
+            posts = dated(posts, self._arrival())
         self._store_deletions([post for post in posts if post.deleted])
         self.desk.posts_seen += len(posts)
         self._decide(posts)

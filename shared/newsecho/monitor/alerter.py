@@ -10,7 +10,7 @@ from newsecho.monitor.rules import Burst, Rule
 from newsecho.monitor.story import Story, headline, outlets_of, published_at
 from newsecho.records import Article, stable_id
 
-_WORDS, _TOP_POSTS = 8, 3
+_WORDS, _TOP_POSTS, _OUTLETS = 8, 3, 100
 
 
 class Alerter:
@@ -51,7 +51,7 @@ class Alerter:
             story_id=story.id,
             title=headline(articles[0]),
             url=articles[0].url,
-            outlets=tuple(outlets_of(story.in_order())),
+            outlets=tuple(outlets_of(story.in_order())[:_OUTLETS]),
             at=datetime.fromtimestamp(max(burst.end, min(published_at(articles[0]), now)), UTC),
             span_start=datetime.fromtimestamp(burst.start, UTC),
             span_end=datetime.fromtimestamp(burst.end, UTC),

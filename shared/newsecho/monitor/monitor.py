@@ -26,13 +26,14 @@ class Monitor:
 
     def __init__(self, history: timedelta | None = HISTORY, capacity: int = MOST_POSTS) -> None:
         self.stories: dict[str, Story] = {}
+        # The story of each article in the window.
+        self.in_window: dict[str, str] = {}
         # Posts from before this time are no longer counted.
         self.horizon = self._swept = -math.inf
         self._history = history.total_seconds() if history else math.inf
         self._capacity = capacity
         self._by_post: dict[str, tuple[Mention, ...]] = {}
         self._posts_of_author: dict[str, list[str]] = {}
-        self._in_window: dict[str, str] = {}
         self._changes: MentionChanges = {}
         self._stirred: dict[str, tuple[float, float]] = {}
         self._forgotten: list[str] = []
@@ -45,11 +46,11 @@ class Monitor:
         for entry in entries:
             if isinstance(entry, Upsert):
                 self._story(entry.story_id).articles[entry.id] = entry.article
-                self._in_window[entry.id] = entry.story_id
+                self.in_window[entry.id] = entry.story_id
                 # A rule that names an outlet may hold now, for the posts that came before this copy.
                 self._stir(entry.story_id, published_at(entry.article) - HEAD_START.total_seconds(), math.inf)
             else:
-                self._in_window.pop(entry.id, None)
+                self.in_window.pop(entry.id, None)
 
     def count(self, decisions: Decisions, now: float) -> None:
         """Take in settled decisions. A post with no time, or a future one, counts at `now`."""
@@ -97,7 +98,7 @@ class Monitor:
     def take_forgotten(self) -> list[str]:
         """The articles let go since the last call."""
         forgotten, self._forgotten = self._forgotten, []
-        return [article_id for article_id in forgotten if article_id not in self._in_window]
+        return [article_id for article_id in forgotten if article_id not in self.in_window]
 
     def take_stirred(self) -> list[tuple[Story, float, float]]:
         """The stories that gained posts or articles since the last call, each with the times that changed."""
@@ -157,7 +158,7 @@ class Monitor:
             for mention in story.timeline.expire(horizon):
                 self._unlist(mention.post_id)
             if not story.timeline.times:
-                for article_id in [key for key in story.articles if self._in_window.get(key) != story.id]:
+                for article_id in [key for key in story.articles if self.in_window.get(key) != story.id]:
                     del story.articles[article_id]
                     self._forgotten.append(article_id)
                 if not story.articles:

@@ -8,6 +8,8 @@ from newsecho.monitor.timeline import Timeline
 from newsecho.records import Article, epoch_seconds
 from newsecho.text.links import host_of
 
+_LONGEST_HEADLINE, _OPENING_AS_HEADLINE, _LONGEST_OUTLET = 1000, 120, 200
+
 
 @dataclass(slots=True)
 class Story:
@@ -29,11 +31,11 @@ def published_at(article: Article) -> float:
 
 
 def headline(article: Article) -> str:
-    return article.title or article.text[:120]
+    return article.title[:_LONGEST_HEADLINE] or article.text[:_OPENING_AS_HEADLINE]
 
 
 def outlet_of(article: Article) -> str:
-    return article.source or host_of(article.url or "")
+    return (article.source or host_of(article.url or ""))[:_LONGEST_OUTLET]
 
 
 def outlets_of(articles: Iterable[Article]) -> list[str]:

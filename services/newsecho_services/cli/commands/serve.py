@@ -1,5 +1,6 @@
 """`newsecho serve`."""
 
+import functools
 import os
 from datetime import timedelta
 
@@ -7,9 +8,11 @@ import click
 
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.cli.matcher_options import Duration, MatcherOptions, matcher_options
+from newsecho_services.cli.monitor_options import MonitorOptions, monitor_options, page_options
 from newsecho_services.cli.service_options import kafka_options, metrics_options, setting
+from newsecho_services.page.address import PageAddress
 
-_STAGES = ("index", "tokenize", "embed", "prefilter", "score")
+_STAGES = ("index", "tokenize", "embed", "prefilter", "score", "lookback", "monitor")
 
 
 @click.command()
@@ -20,6 +23,8 @@ _STAGES = ("index", "tokenize", "embed", "prefilter", "score")
 @setting("session-timeout", type=Duration(), default="20s", help="When a dead replica's partitions move on.")
 @setting("poll-interval", type=Duration(), default="5m", help="When a stuck replica's do, and /healthz fails.")
 @metrics_options
+@page_options
+@monitor_options
 @matcher_options
 def serve(
     stages: tuple[str, ...],
@@ -30,9 +35,11 @@ def serve(
     poll_interval: timedelta,
     metrics_host: str,
     metrics_port: int,
+    page: PageAddress,
+    monitoring: MonitorOptions,
     matching: MatcherOptions,
 ) -> None:
-    """Run stages as Kafka consumers: index, tokenize, embed, prefilter, score, or all.
+    """Run stages as Kafka consumers: index, tokenize, embed, prefilter, score, lookback, monitor, or all.
 
     Neighbours in one process skip the topic between them. Give every stage the same matching options.
     """
@@ -41,12 +48,22 @@ def serve(
     # Services scale by replicas. Between small batches, a pool of maths threads would only spin.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+    from newsecho.records import stable_id
     from newsecho_services.broker.inbox import Patience
     from newsecho_services.broker.worker import Worker
     from newsecho_services.health import start_service
+    from newsecho_services.streaming.lookback_job import LookbackJob
+    from newsecho_services.streaming.monitor_job import MonitorJob
     from newsecho_services.streaming.service import make_jobs, run_workers
+    from newsecho_services.streaming.window_store import WindowStore
 
-    jobs = make_jobs(_STAGES if "all" in stages else stages, cluster, redis, matching.settings, matching.load, backlog)
+    stages, load = _STAGES if "all" in stages else stages, functools.cache(matching.load)
+    jobs = make_jobs(stages, cluster, redis, matching.settings, load, backlog)
+    if "lookback" in stages:
+        jobs.append(LookbackJob(cluster, matching.settings.window, monitoring.hold, monitoring.hold_posts))
+    if "monitor" in stages:
+        desk = monitoring.desk(f"serve-{stable_id(cluster.servers, cluster.prefix)[:12]}")
+        jobs.append(MonitorJob(cluster, WindowStore(redis, cluster), load(), desk, page))
     patience = Patience(session_timeout.total_seconds(), poll_interval.total_seconds())
     workers = [Worker(job, patience) for job in jobs]
     run_workers(workers, start_service([worker.pulse for worker in workers], metrics_host, metrics_port))

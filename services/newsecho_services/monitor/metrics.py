@@ -1,0 +1,44 @@
+"""What the monitor and the look-back tell Prometheus."""
+
+import math
+import time
+
+from prometheus_client import Counter, Gauge
+
+from newsecho.monitor.monitor import Monitor
+from newsecho.monitor.story import headline
+from newsecho_services.cli.terminal import printable
+
+ALERTS = Counter("newsecho_alerts", "Alerts raised.", ["rule"])
+DELIVERIES = Counter("newsecho_alert_deliveries", "Tries to deliver an alert.", ["outcome"])
+HELD = Gauge("newsecho_held_posts", "Unmatched posts that wait for an article.")
+NOMINEES = Counter("newsecho_nominated_posts", "Held posts sent through the stages again.")
+TOP = Gauge("newsecho_story_repercussion", "Distinct authors of a top story, each fading by the hour.", ["title"])
+
+_STORIES, _TITLE_LENGTH = 10, 80
+_SECONDS_BETWEEN_CHANGES = 300
+
+
+class TopStories:
+    """At most ten series at a time. Their places change hands every five minutes, which bounds the churn too."""
+
+    def __init__(self) -> None:
+        self._titles: dict[str, str] = {}
+        self._chosen_at = self._refreshed_at = -math.inf
+
+    def refresh(self, monitor: Monitor, now: float) -> None:
+        if time.monotonic() < self._refreshed_at + 1:
+            return
+        self._refreshed_at = time.monotonic()
+        if time.monotonic() >= self._chosen_at + _SECONDS_BETWEEN_CHANGES:
+            self._titles, self._chosen_at = {}, time.monotonic()
+            TOP.clear()
+        if len(self._titles) < _STORIES:
+            for story in monitor.ranked(_STORIES):
+                if len(self._titles) < _STORIES and story.articles:
+                    self._titles.setdefault(story.id, printable(headline(story.in_order()[0]))[:_TITLE_LENGTH])
+        values = dict.fromkeys(self._titles.values(), 0.0)
+        for story_id, title in self._titles.items():
+            values[title] += monitor.stories[story_id].timeline.repercussion(now) if story_id in monitor.stories else 0
+        for title, value in values.items():
+            TOP.labels(title).set(value)

@@ -1,0 +1,47 @@
+"""The `alerts` topic: one of the places that alerts go, and what a new monitor learns the cool-downs from."""
+
+import asyncio
+import contextlib
+
+import msgspec
+from kafka import KafkaConsumer, TopicPartition
+
+from newsecho.errors import NewsechoError
+from newsecho.monitor.alert import Alert
+from newsecho_services.broker.clients import TIMEOUT_MS, read_until
+from newsecho_services.broker.cluster import Cluster
+from newsecho_services.broker.producer import Producer
+from newsecho_services.broker.topics import Topic
+from newsecho_services.monitor.outbox import DeliveryError
+
+
+class AlertsTopic:
+    name = "the alerts topic"
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._partition = TopicPartition(cluster.name(Topic.ALERTS), 0)
+        self._producer = Producer(cluster)
+        self._present: set[str] = set()
+
+    def read(self, consumer: KafkaConsumer) -> list[Alert]:
+        """The alerts that it holds. None of them will be sent again."""
+        alerts = []
+        end = consumer.end_offsets([self._partition], TIMEOUT_MS)[self._partition]
+        for records in read_until(consumer, self._partition, end):
+            for record in records:
+                with contextlib.suppress(ValueError):
+                    alerts.append(msgspec.json.decode(record.value or b"", type=Alert))
+        consumer.unsubscribe()
+        self._present = {alert.id for alert in alerts}
+        return alerts
+
+    async def send(self, alert: Alert) -> None:
+        if alert.id not in self._present:
+            try:
+                await asyncio.to_thread(self._write, alert)
+            except NewsechoError as error:
+                raise DeliveryError(str(error)) from error
+
+    def _write(self, alert: Alert) -> None:
+        self._producer.send(Topic.ALERTS, msgspec.json.encode(alert), key=alert.story_id.encode())
+        self._producer.flush()

@@ -1,0 +1,136 @@
+"""`serve lookback`: holds unmatched posts, and puts those that a new article nominates back on the raw topic."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from kafka.consumer.fetcher import ConsumerRecord
+
+from newsecho.lookback.lookback import Lookback
+from newsecho.records import Article
+from newsecho.window.indexer import Indexer
+from newsecho.window.log import Entry
+from newsecho_services.broker.clients import TIMEOUT_MS
+from newsecho_services.broker.cluster import Cluster
+from newsecho_services.broker.inbox import Inbox
+from newsecho_services.broker.raw_writer import RawWriter
+from newsecho_services.broker.topics import Layout, Topic
+from newsecho_services.monitor import metrics
+from newsecho_services.streaming import ingress
+from newsecho_services.streaming.batch_codec import NEWS_HEADER
+from newsecho_services.streaming.decisions_job import DecisionsJob
+
+_TURN_SECONDS = 0.5
+
+
+@dataclass
+class _Share:
+    """One partition's held posts."""
+
+    lookback: Lookback
+    position: int
+    # Until this offset is reached, a held post may yet turn out to be matched or deleted.
+    rebuilt_at: int
+    # By offset of the news topic: the numbers of the posts that have met only the articles before it.
+    met: dict[int, range] = field(default_factory=dict)
+
+    def note(self, news_offset: int, numbers: range) -> None:
+        if numbers:
+            known = self.met.get(news_offset, numbers)
+            self.met[news_offset] = range(min(known.start, numbers.start), max(known.stop, numbers.stop))
+
+    def first_unmet(self) -> float:
+        self.met = {offset: numbers for offset, numbers in self.met.items() if numbers.stop > self.lookback.held.first}
+        return min(self.met, default=math.inf) if self.position >= self.rebuilt_at else math.inf
+
+    def meet(self, offset: int, entries: list[Entry]) -> None:
+        """Show the articles at that offset to the posts that were decided without them."""
+        for earlier in [one for one in self.met if one <= offset]:
+            self.note(-1, self.met.pop(earlier))
+        if numbers := self.met.pop(-1, None):
+            self.lookback.nominate(entries, numbers)
+            self.note(offset + 1, numbers)
+
+
+class LookbackJob(DecisionsJob):
+    """It stores nothing: after a restart or rebalance it reads the recent decisions again.
+
+    Each batch of decisions says how much of the news it met. So whichever of a post and its article is read
+    first, the article nominates the post exactly when the post was decided without it.
+    """
+
+    stage = "lookback"
+
+    def __init__(self, cluster: Cluster, window: timedelta | None, hold: timedelta, capacity: int) -> None:
+        super().__init__(cluster)
+        self._hold = hold.total_seconds()
+        self._make: Callable[[int], Lookback] = lambda shares: Lookback(window, hold, math.ceil(capacity / shares))
+        self._shares: dict[int, _Share] = {}
+
+    @contextlib.contextmanager
+    def open(self, layout: Layout) -> Iterator[None]:
+        self._shares, self._writer = {}, RawWriter(self.producer, layout.partitions)
+        with super().open(layout):
+            self._reader.assign([self._partition(Topic.NEWS)])
+            yield
+
+    def assign(self, inbox: Inbox) -> None:
+        self._shares = {n: share for n, share in self._shares.items() if inbox.committed.get(n) == share.position}
+        for number, committed in inbox.committed.items():
+            if number not in self._shares:
+                partition, since = self._partition(self.topic, number), max(time.time() - self._hold, 0)
+                found = self._reader.offsets_for_times({partition: int(1000 * since)}, TIMEOUT_MS)[partition]
+                start = min(found.offset, committed) if found else committed
+                self._shares[number] = _Share(self._make(self._layout.partitions), start, committed)
+                inbox.seek(number, start)
+
+    def obstacle(self, inbox: Inbox | None) -> str | None:
+        """Nothing holds this stage up. It is the turn in which the news is read."""
+        if inbox and inbox.has_joined:
+            self._meet_news()
+            self._send_nominees(inbox)
+        return None
+
+    def process(self, inbox: Inbox) -> None:
+        for message, decisions in self._batches(inbox):
+            share = self._shares[message.partition]
+            first = share.lookback.held.end
+            share.lookback.observe(decisions, message.timestamp / 1000)
+            share.note(int(dict(message.headers).get(NEWS_HEADER) or 0), range(first, share.lookback.held.end))
+        for number, position in inbox.positions().items():
+            self._shares[number].position = position
+        self._send_nominees(inbox)
+
+    def _meet_news(self) -> None:
+        starts = {number: share.first_unmet() for number, share in self._shares.items()}
+        news, start = self._partition(Topic.NEWS), min(starts.values(), default=math.inf)
+        if math.isinf(start) or start >= self._end_of(news):
+            return
+        self._reader.seek(news, int(start))
+        deadline = time.monotonic() + _TURN_SECONDS
+        for message in self._reader.poll(1000).get(news, []):
+            entries = _entries(message)
+            for number, first in starts.items():
+                if first <= message.offset:
+                    self._shares[number].meet(message.offset, entries)
+            if time.monotonic() > deadline:
+                break
+
+    def _send_nominees(self, inbox: Inbox) -> None:
+        metrics.HELD.set(sum(len(share.lookback.held) for share in self._shares.values()))
+        if nominees := [post for share in self._shares.values() for post in share.lookback.take()]:
+            inbox.confirm()
+            self._writer.posts(nominees)
+            self.producer.flush()
+            metrics.NOMINEES.inc(len(nominees))
+
+
+def _entries(message: ConsumerRecord) -> list[Entry]:
+    try:
+        return Indexer()(ingress.parse(message, Article), ingress.arrival(message))
+    except ValueError:
+        # The index stage reports it.
+        return []

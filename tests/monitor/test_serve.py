@@ -1,0 +1,82 @@
+import signal
+from datetime import timedelta
+from pathlib import Path
+
+from newsecho_services.broker.inbox import Patience
+from newsecho_services.broker.topics import Topic
+from newsecho_services.streaming.lookback_job import LookbackJob
+from tests.monitor.made_up import default_setup
+from tests.monitor.receiver import Receiver
+from tests.monitor.scripted_day import DAM_POSTS, DAM_TITLE, EARLY, EXPECTED, SECRET, scripted_day
+from tests.page.client import page_of
+from tests.services.deployment import wait_for
+from tests.services.in_process import POST_STAGES, job_for, working
+
+DAY = scripted_day()
+QUICK = ["--session-timeout", "3s"]
+
+
+def early_matches(deployment):
+    records = deployment.values(Topic.MATCHES)
+    return {one["post_id"] for one in records if one.get("led_by") and one["title"] == DAM_TITLE}
+
+
+def settle(deployment, *stages):
+    deployment.drain("index", "tokenize", *stages, "tokenize", *stages)
+
+
+def test_the_scripted_day_through_kafka_with_kills_and_a_lost_state(deployment, tmp_path):
+    with Receiver() as hook:
+        service = deployment.start("serve", "all", *QUICK, "--webhook", hook.url)
+
+        def kill_and_restart():
+            service.stop(signal.SIGKILL)
+            return deployment.start(*service.arguments)
+
+        deployment.send(DAY.other_news, DAY.morning)
+        settle(deployment, "lookback")
+        service = kill_and_restart()
+        deployment.send(DAY.wire_copies)
+        page = page_of(service)
+        wait_for(lambda: page("status")["posts_matched"] == 58, "the early posts")
+        assert early_matches(deployment) == set(EARLY)
+
+        deployment.send(posts=DAY.burst[:12])
+        wait_for(lambda: page("status")["posts_matched"] > 58, "the burst")
+        service = kill_and_restart()
+        deployment.send(posts=DAY.burst[12:] + DAY.aftermath)
+        page = page_of(service)
+        settle(deployment, "lookback", "monitor")
+        assert page.counts() == EXPECTED
+        assert page("try", {"text": DAM_POSTS[0]})["reason"] == "matched"
+        [alert] = wait_for(lambda: hook.accepted and deployment.values(Topic.ALERTS), "the alert")
+        assert all(received == (alert["id"], alert) for received in hook.accepted)
+        assert service.metric("newsecho_story_repercussion", title=DAM_TITLE) > 0
+        state = (Path(deployment.environment["NEWSECHO_STATE"]) / "state.sqlite").read_bytes()
+        assert (DAM_POSTS[0].encode() in state, SECRET.encode() in state) == (True, False)
+
+        # A standby with no state of its own takes over from the topics alone, and raises nothing twice.
+        standby = deployment.start("serve", "monitor", *QUICK, "--state", tmp_path / "elsewhere")
+        wait_for(lambda: deployment.members("monitor") == 2, "the standby")
+        assert "page is at" not in standby.output()
+        assert page.counts() == EXPECTED
+        assert service.stop() == 0
+        page = page_of(standby)
+        wait_for(lambda: page.counts() == EXPECTED, "the standby's counts")
+        assert page("alerts")["alerts"] == deployment.values(Topic.ALERTS) == [alert]
+
+
+def test_held_posts_move_with_their_partition_and_only_those_that_missed_an_article_go_again(deployment):
+    setup, patience = default_setup(), Patience(session=3)
+
+    def lookback():
+        return working(LookbackJob(deployment.cluster, setup.settings.window, timedelta(hours=2), 1000), patience)
+
+    with working(job_for(deployment, setup, "index")), working(job_for(deployment, setup, *POST_STAGES)), lookback():
+        deployment.send(DAY.other_news, DAY.morning)
+        settle(deployment, "lookback")
+        assert sum(record.value.count(b"\n") for record in deployment.records(Topic.POSTS)) == len(DAY.morning)
+        with lookback():
+            wait_for(lambda: deployment.members("lookback") == 2, "the second replica")
+            deployment.send(DAY.wire_copies[:1])
+            wait_for(lambda: early_matches(deployment) == set(EARLY), "the early posts")
