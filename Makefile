@@ -4,7 +4,7 @@ EXTRAS ?= --extra plots
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo install install-dev test lint lock services services-stop dashboard
+.PHONY: demo install install-dev test lint lock services services-stop dashboard weights
 
 demo: install
 	@$(BIN)/newsecho demo
@@ -13,8 +13,12 @@ $(UV):
 	@$(PYTHON) -m venv .tools
 	@.tools/bin/pip install --quiet uv
 
-install: $(UV)
+install: .venv/installed
+
+.venv/installed: pyproject.toml uv.lock | $(UV)
+	@echo "Installing into .venv..." >&2
 	@$(UV) sync --quiet --frozen --inexact --compile-bytecode --no-dev --python $(PYTHON)
+	@touch $@
 
 install-dev: $(UV)
 	@$(UV) sync --quiet --locked --inexact --compile-bytecode $(EXTRAS) --python $(PYTHON)
@@ -32,6 +36,13 @@ services-stop:
 
 dashboard: install-dev
 	$(BIN)/python deploy/grafana/dashboard.py
+
+# The shipped weights: make weights DATA=folder-that-holds-streams
+weights: install
+	for weights in idf tf; do \
+	  $(BIN)/newsecho calibrate $(addprefix $(DATA)/streams/,signal events factchecks claims-pt) --verify \
+	    --precision 0.905 --weights $$weights --out shared/newsecho/matching/weights/default-$$weights.json || exit; \
+	done
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -66,10 +66,10 @@ def nonzero_rows(matrix: Floats) -> Flags:
     return np.einsum("rc,rc->r", matrix, matrix) > 0
 
 
-def grown(array: _Array, length: int, fill: float = 0) -> _Array:
+def grown(array: _Array, length: int) -> _Array:
     """The array itself if it has that many rows, or else a copy with room to spare."""
     if len(array) >= length:
         return array
-    larger = np.full((length + length // 2, *array.shape[1:]), fill, array.dtype)
+    larger = np.zeros((length + length // 2, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return cast(_Array, larger)

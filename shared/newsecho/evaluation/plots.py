@@ -15,14 +15,14 @@ _BINS = 10
 def plot_results(results: Mapping[str, Result], title: str, path: Path) -> None:
     """Only the fitted score is a probability, so only it has a calibration plot."""
     panels = 2 if "score" in results else 1
-    figure = Figure(figsize=(5.5 * panels, 4.8), layout="constrained")
+    figure = Figure(figsize=(5.5 * panels + 2, 4.8), layout="constrained")
     figure.suptitle(title, parse_math=False)
     axes = figure.subplots(1, panels, squeeze=False)[0]
     for place, (name, result) in enumerate(results.items()):
         label = f"{name} ({result.curve.average_precision:.3f})"
         axes[0].plot(result.curve.recall, result.curve.precision, "-" if place < 10 else "--", label=label)
     axes[0].set(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02), title="Each post's best article")
-    axes[0].legend(title="Ranker (average precision)", loc="lower left", fontsize="small")
+    figure.legend(title="Average precision", loc="outside left center", fontsize="small")
     if "score" in results:
         _plot_calibration(axes[1], results["score"])
     for panel in axes:
