@@ -3,37 +3,19 @@
 Posts outnumber articles by thousands to one, so holding a post is only a copy and the article pays for the search.
 """
 
-import zlib
-from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from newsecho.arrays import Bytes, Doubles, Floats, Longs, hot_kernel, offsets_of
+from newsecho.arrays import Bytes, Doubles, Floats, Longs, hot_kernel
+from newsecho.lookback.keys import KEYS, Keys, keys_of
 from newsecho.records import Post, epoch_seconds
 from newsecho.text.links import find_links, split_link
-from newsecho.text.memo import Memo
-from newsecho.text.terms import term_of
-from newsecho.text.tokenizer import Tokenizer
 
 # A post is found by its first terms and links. 32 keys of 16 bits fill one cache line.
 _TERMS, _LINKS, _CHARACTERS = 32, 3, 1000
-_KEYS = 1 << 16
 _SAMPLE_STEP = 61
-
-Keys = NDArray[np.uint16]
-
-_tokenize = Tokenizer()
-
-
-def _key_of(word: str) -> int:
-    return zlib.crc32(term_of(word).encode(errors="replace")) % _KEYS
-
-
-# Straight from a run of text between spaces to its packed keys, which spares a list of words for every post.
-_keys_of_chunk = Memo(lambda chunk: array("H", map(_key_of, _tokenize(chunk))).tobytes()).__getitem__
 
 
 class HeldPost(NamedTuple):
@@ -60,7 +42,7 @@ class HeldPosts:
         self._posts: list[Post | None] = [None] * capacity
         self.numbers: dict[str, int] = {}
         self._terms = _Terms(
-            np.zeros((capacity, _TERMS), np.uint16), np.zeros(capacity, np.uint8), np.zeros(_KEYS, np.int64)
+            np.zeros((capacity, _TERMS), np.uint16), np.zeros(capacity, np.uint8), np.zeros(KEYS, np.int64)
         )
         self._times, self._arrivals = np.zeros(capacity), np.zeros(capacity)
         self._authors = np.zeros(capacity, np.int64)
@@ -86,8 +68,7 @@ class HeldPosts:
         self._times[slots] = [epoch_seconds(post.created_at) for post in posts]
         self._arrivals[slots] = np.broadcast_to(arrivals, skipped + len(posts))[skipped:]
         self._authors[slots] = [hash(post.author) for post in posts]
-        keys = [b"".join(map(_keys_of_chunk, post.text[:_CHARACTERS].split())) for post in posts]
-        _fill(self._terms, slots, np.frombuffer(b"".join(keys), np.uint16), offsets_of(keys) // 2)
+        _fill(self._terms, slots, *keys_of([post.text[:_CHARACTERS] for post in posts]))
         self._pages[:, slots] = 0
         for slot, post in zip(slots.tolist(), posts, strict=True):
             if post.urls or "/" in post.text:
@@ -128,10 +109,10 @@ class HeldPosts:
 
     def sharing(self, emphasis: dict[str, float], among: range, span: tuple[float, float], count: int) -> list[Post]:
         """The posts of those numbers and times that share most with these words, rare ones above all. Best first."""
-        weights = np.zeros(_KEYS, np.float32)
-        keys = np.fromiter(map(_key_of, emphasis), np.int64, len(emphasis))
+        weights = np.zeros(KEYS, np.float32)
+        keys, offsets = keys_of(list(emphasis))
         rarity = np.log1p(len(self) / np.maximum(self._terms.holders[keys], 1))
-        np.maximum.at(weights, keys, rarity * list(emphasis.values()))
+        np.maximum.at(weights, keys, rarity * np.repeat(list(emphasis.values()), np.diff(offsets)))
         runs = self._runs(among)
         scores = [np.zeros(stop - start, np.float32) for start, stop in runs]
         for (start, _), some in zip(runs, scores, strict=True):
