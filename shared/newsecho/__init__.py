@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from newsecho.bridges.settings import Bridging
     from newsecho.errors import NewsechoError
     from newsecho.formats.reading import read_file
     from newsecho.matcher import Matcher
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Article",
+    "Bridging",
     "Match",
     "Matcher",
     "NewsechoError",
@@ -29,6 +31,7 @@ __all__ = [
 
 # Imported on first use: the numerical libraries take a second, which a program that needs only records is spared.
 _MODULES = {
+    "Bridging": "bridges.settings",
     "Matcher": "matcher",
     "NewsechoError": "errors",
     "Reason": "matching.batches",

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from newsecho.bridges.settings import Bridging
 from newsecho.matching.batches import Decisions
 from newsecho.matching.ledger import Ledger
 from newsecho.matching.settings import Settings
@@ -35,9 +36,10 @@ class Matcher:
         settings: Settings | None = None,
         *,
         calibration: str | Path | None = None,
+        bridging: Bridging | None = None,
         keep: timedelta | None = None,
     ) -> None:
-        self.setup = model if isinstance(model, Setup) else Setup.load(model, settings, calibration)
+        self.setup = model if isinstance(model, Setup) else Setup.load(model, settings, calibration, bridging=bridging)
         self.window = Window(self.setup.model)
         self.indexer = Indexer(keep)
         self.tokenize = Tokenize()
@@ -56,9 +58,9 @@ class Matcher:
         batches = _batched(posts, _POSTS_A_BATCH)
         return [record for batch in batches for record in self.ledger(self.decide(batch)).records]
 
-    def match_text(self, text: str) -> list[Match]:
+    def match_text(self, text: str, lang: str | None = None) -> list[Match]:
         """The matches of one text, against articles of any date. Nothing is remembered."""
-        return self.decide([Post("", text)]).matches.get(0, [])
+        return self.decide([Post("", text, lang=lang)]).matches.get(0, [])
 
     def decide(self, posts: Sequence[Post]) -> Decisions:
         """Each post's matches, or the reason that it has none. Nothing is remembered."""

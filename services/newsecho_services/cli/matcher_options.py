@@ -3,14 +3,16 @@
 import functools
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from newsecho.bridges.settings import Bridging
 from newsecho.errors import InputError
+from newsecho.formats.languages import primary_language
 from newsecho.matching.settings import MAX_TOP, Settings
 from newsecho_services.cli.terminal import complain, show_progress
 
@@ -57,6 +59,12 @@ window_option = _option(
     default="48h",
     help="How long after publication an article can be matched; none ignores times.",
 )
+refreshed_option = _option(
+    "refreshed",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Where `newsecho align refresh` keeps the meanings of new words. A new version is taken up between batches.",
+)
 format_option = click.option(
     "--format",
     "output",
@@ -79,6 +87,22 @@ _OPTIONS = {
     "verify": _option("verify", is_flag=True, help="Rescore the posts in doubt with a sentence encoder."),
     "include-text": _option("include-text", is_flag=True, help="Carry each post's text in its matches."),
     "model": model_option,
+    "post-model": _option(
+        "post-model",
+        multiple=True,
+        metavar="[LANG=]NAME_OR_PATH",
+        help="Another model for the posts, or for those of one language. It needs a --matrix. Repeat it for several.",
+    ),
+    "matrix": _option(
+        "matrix", multiple=True, metavar="[LANG=]FILE", help="From `newsecho align fit`: joins --post-model to --model."
+    ),
+    "news-lang": _option(
+        "news-lang",
+        metavar="LANG",
+        help="With a model of several languages, also look words up by their translation into this one, or none. "
+        "[default: en with multilingual]",
+    ),
+    "refreshed": refreshed_option,
     "calibration": _option(
         "calibration",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
@@ -92,13 +116,16 @@ class MatcherOptions:
     model: str
     calibration: Path | None
     settings: Settings
+    bridging: Bridging = field(default_factory=Bridging)
 
     def load(self, *, note: bool = True) -> "Setup":
         from newsecho.matching.setup import Setup
 
-        setup = Setup.load(self.model, self.settings, self.calibration, show_progress)
+        setup = Setup.load(self.model, self.settings, self.calibration, show_progress, self.bridging)
         if note and self.calibration is None and setup.calibration.model_name != setup.model.name:
             complain(f"Note: scores were fitted for the default model. `newsecho calibrate` fits {self.model}.")
+        elif note and self.calibration is None and self.bridging.post_models:
+            complain("Note: scores were fitted without --post-model. `newsecho calibrate` fits them with it.")
         return setup
 
 
@@ -110,12 +137,33 @@ def matcher_options(command: Callable[..., None] | None = None, *, without: tupl
     @functools.wraps(command)
     def gather(*, model: str, calibration: Path | None = None, **others: Any) -> None:
         try:
-            settings = Settings(
-                **{field.name: others.pop(field.name) for field in fields(Settings) if field.name in others}
-            )
+            settings = Settings(**{one.name: others.pop(one.name) for one in fields(Settings) if one.name in others})
+            post_models = _paired(others.pop("post_model", ()), others.pop("matrix", ()))
+            bridging = Bridging(post_models, others.pop("news_lang", None), others.pop("refreshed", None), complain)
         except InputError as error:
             raise click.UsageError(str(error)) from error
-        command(matching=MatcherOptions(model, calibration, settings), **others)
+        command(matching=MatcherOptions(model, calibration, settings, bridging), **others)
 
     options = [option for name, option in _OPTIONS.items() if name not in without]
     return functools.reduce(lambda decorated, option: option(decorated), reversed(options), gather)
+
+
+def _paired(post_models: tuple[str, ...], matrices: tuple[str, ...]) -> dict[str | None, tuple[str, str]]:
+    """Each post model with its matrix, by language. A lone pair need name its language only once."""
+    models, files = _by_language(post_models, "--post-model"), _by_language(matrices, "--matrix")
+    if len(models) == len(files) == 1 and None in (*models, *files):
+        return {next(iter(models)) or next(iter(files)): (*models.values(), *files.values())}  # type: ignore[dict-item]
+    if models.keys() != files.keys():
+        raise InputError("Each --post-model needs a --matrix for the same language, and each --matrix a --post-model.")
+    return {language: (model, files[language]) for language, model in models.items()}
+
+
+def _by_language(values: tuple[str, ...], option: str) -> dict[str | None, str]:
+    found: dict[str | None, str] = {}
+    for value in values:
+        tagged = re.fullmatch(r"([A-Za-z]{2,3}(?:[-_]\w{2,8})*)=(.+)", value)
+        language = primary_language(tagged[1]) if tagged else None
+        if language in found:
+            raise InputError(f"{option} is given twice for {language or 'all languages'}. Write LANG= before each.")
+        found[language] = tagged[2] if tagged else value
+    return found

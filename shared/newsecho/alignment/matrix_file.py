@@ -1,6 +1,5 @@
-"""The stored matrix: one line that names the format, a SHA-256 checksum, then a MessagePack record."""
+"""The stored matrix: a MessagePack record in an envelope."""
 
-import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
+from newsecho.alignment.envelope import read_stored, seal, unseal
 from newsecho.alignment.mapping import Centre, Mapping
 from newsecho.arrays import Floats
 from newsecho.errors import ModelError
@@ -19,11 +19,6 @@ from newsecho.vectors.model import Model
 
 Method = Literal["dictionary", "identical", "unsupervised"]
 
-_NAME = b"newsecho matrix "
-_FORMAT = b"1"
-_CHECKSUM_BYTES = 32
-# Room for 8,000 × 8,000.
-_LARGEST_FILE = 1 << 28
 _ORTHOGONALITY_TOLERANCE = 1e-3
 
 
@@ -80,12 +75,7 @@ def save_alignment(alignment: Alignment, path: Path) -> None:
 
 def load_alignment(path: Path, source: Model, target: Model) -> Alignment:
     """Refuses a damaged file, and one made for other models."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_FILE)
-    except OSError as error:
-        raise ModelError(f"{path}: cannot read the matrix: {error.strerror}.") from error
-    alignment = decode_alignment(data, str(path))
+    alignment = decode_alignment(read_stored(path, "matrix"), str(path))
     check_models(alignment, source, target, str(path))
     return alignment
 
@@ -100,21 +90,13 @@ def encode_alignment(alignment: Alignment) -> bytes:
         quality=alignment.quality,
         created_at=alignment.created_at,
     )
-    body = msgspec.msgpack.encode(record)
-    return _NAME + _FORMAT + b"\n" + hashlib.sha256(body).digest() + body
+    return seal(msgspec.msgpack.encode(record), "matrix")
 
 
 def decode_alignment(data: bytes, place: str) -> Alignment:
     """Follow it with `check_models`. `place` says in messages where the bytes came from."""
-    if not data.startswith(_NAME):
-        raise ModelError(f"{place}: not a newsecho matrix. `newsecho align fit` makes one.")
-    stored_format, _, rest = data.removeprefix(_NAME).partition(b"\n")
-    if stored_format != _FORMAT and stored_format.isdigit():
-        raise ModelError(f"{place}: matrix format {stored_format[:9].decode()} needs a newer newsecho.")
-    checksum, body = rest[:_CHECKSUM_BYTES], rest[_CHECKSUM_BYTES:]
     try:
-        if stored_format != _FORMAT or hashlib.sha256(body).digest() != checksum:
-            raise ValueError("its checksum is wrong")
+        body = unseal(data, "matrix", place, "align fit")
         return _rebuild(msgspec.msgpack.decode(body, type=_Record))
     except ValueError as error:
         raise ModelError(f"{place}: the matrix is cut short or damaged ({error}). Fit it again.") from error
@@ -142,15 +124,15 @@ def _side(fingerprint: str, centre: Centre) -> _Side:
 
 def _rebuild(record: _Record) -> Alignment:
     source, target = record.source, record.target
-    matrix = _numbers(record.matrix, source.dim, target.dim)
+    matrix = stored_numbers(record.matrix, source.dim, target.dim)
     if np.abs(np.linalg.svd(matrix, compute_uv=False) - 1).max() > _ORTHOGONALITY_TOLERANCE:
         raise ValueError("it is not orthogonal")
-    centres = [Centre(_numbers(side.mean, side.dim), side.radius) for side in (source, target)]
+    centres = [Centre(stored_numbers(side.mean, side.dim), side.radius) for side in (source, target)]
     mapping = Mapping(matrix, *centres)
     return Alignment(mapping, source.fingerprint, target.fingerprint, record.quality, record.created_at)
 
 
-def _numbers(data: bytes, *shape: int) -> Floats:
+def stored_numbers(data: bytes, *shape: int) -> Floats:
     numbers = np.frombuffer(data, "<f4").reshape(shape).astype(np.float32)
     if not np.isfinite(numbers).all():
         raise ValueError("it holds NaN or infinity")

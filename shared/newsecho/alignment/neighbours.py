@@ -4,6 +4,8 @@ CSLS(x, y) = 2·cos(x, y) − r(x) − r(y), where r is a word's mean cosine to 
 space. That marks down hubs, which are near to everything. All vectors here are unit rows in one space.
 """
 
+from collections.abc import Callable
+
 import faiss
 import numpy as np
 
@@ -52,10 +54,16 @@ def csls_nearest(queries: Floats, sources: Floats, targets: Floats) -> Longs:
     return best
 
 
+def nearest_less_penalty(targets: Floats, penalties: Floats) -> Callable[[Floats], Longs]:
+    """A search for each query's best target, by twice the cosine less the target's penalty."""
+    penalised = _with_column(targets, penalties)
+    return lambda queries: nearest(_with_column(queries, np.float32(-0.5)), penalised, 1)[1][:, 0]
+
+
 def mutual_pairs(sources: Floats, targets: Floats) -> Longs:
     """The (source row, target row) pairs in which each is the other's best by CSLS."""
     forward, backward = (
-        nearest(_with_column(queries, np.float32(-0.5)), _with_column(base, hubness(base, queries)), 1)[1][:, 0]
+        nearest_less_penalty(base, hubness(base, queries))(queries)
         for queries, base in ((sources, targets), (targets, sources))
     )
     rows = np.flatnonzero(backward[forward] == np.arange(len(sources)))

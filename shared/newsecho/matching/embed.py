@@ -3,6 +3,7 @@
 import numpy as np
 
 from newsecho.arrays import nonzero_rows
+from newsecho.bridges.bridges import Bridges
 from newsecho.matching.batches import EmbeddedPosts, TokenizedPosts
 from newsecho.rarity import general_idf
 from newsecho.text.terms import term_of
@@ -12,10 +13,14 @@ from newsecho.vectors.model import Model
 class Embed:
     """Gives each word its vector. Only those that the model's shared table lacks travel with the batch."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, bridges: Bridges | None = None) -> None:
+        self._model, self._bridges = model, bridges
 
     def __call__(self, batch: TokenizedPosts) -> EmbeddedPosts:
+        embedded = self._as_spelled(batch)
+        return self._bridges(embedded, len(self._model.table)) if self._bridges else embedded
+
+    def _as_spelled(self, batch: TokenizedPosts) -> EmbeddedPosts:
         model = self._model
         rows = model.rows(batch.words)
         idf = general_idf(model.surprisal(rows))

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from newsecho.bridges.bridges import Bridges
+from newsecho.bridges.settings import Bridging
 from newsecho.matching.calibration import Calibration
 from newsecho.matching.embed import Embed
 from newsecho.matching.prefilter import Prefilter
@@ -23,6 +25,7 @@ class Setup:
     model: Model
     calibration: Calibration
     settings: Settings
+    bridges: Bridges | None = None
 
     @classmethod
     def load(
@@ -31,16 +34,19 @@ class Setup:
         settings: Settings | None = None,
         calibration: str | Path | None = None,
         progress: Progress = silent,
+        bridging: Bridging | None = None,
     ) -> Self:
         settings = settings or Settings()
         if not isinstance(model, Model):
             model = load_model(model, progress=progress)
         if calibration is None:
-            return cls(model, Calibration.shipped(model, settings.weights), settings)
-        return cls(model, Calibration.load(Path(calibration), model, settings.weights), settings)
+            fitted = Calibration.shipped(model, settings.weights)
+        else:
+            fitted = Calibration.load(Path(calibration), model, settings.weights)
+        return cls(model, fitted, settings, Bridges.load(bridging or Bridging(), model, progress))
 
     def embed(self) -> Embed:
-        return Embed(self.model)
+        return Embed(self.model, self.bridges)
 
     def prefilter(self, window: Window) -> Prefilter:
         return Prefilter(window, self.calibration.ranking(self.settings), self.settings)

@@ -1,0 +1,78 @@
+"""What a bridge makes of a batch's words, and how that enters the batch."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+from msgspec.structs import replace
+
+from newsecho.arrays import Flags, Floats, Longs
+from newsecho.matching.batches import EmbeddedPosts
+from newsecho.matching.features import SHORT_POST
+from newsecho.rarity import general_idf
+from newsecho.text.terms import term_of
+from newsecho.vectors.model import Model
+
+
+class Readings(NamedTuple):
+    """Some of the words that a bridge was shown, by their places, as the news space sees them."""
+
+    places: Longs
+    terms: list[str]
+    general_idf: Floats
+    vectors: Floats
+
+    @classmethod
+    def as_words(cls, places: Longs, model: Model, rows: Longs, vectors: Floats) -> Self:
+        """Each is looked up and weighed as the model's word of that row."""
+        terms = [term_of(model.words[row]) for row in rows.tolist()]
+        return cls(places, terms, general_idf(model.surprisal(rows)), vectors)
+
+
+class Bridge(Protocol):
+    def read(self, words: Sequence[str]) -> Readings: ...
+
+
+def in_place_of_words(batch: EmbeddedPosts, posts: Flags, bridge: Bridge, table_rows: int) -> EmbeddedPosts:
+    """The batch, with the words of those posts replaced by their readings."""
+    batch, read = _enter(batch, posts, bridge, table_rows)
+    return replace(batch, tokens=np.where(read >= 0, read, batch.tokens).astype(np.int32))
+
+
+def beside_words(batch: EmbeddedPosts, posts: Flags, bridge: Bridge, table_rows: int) -> EmbeddedPosts:
+    """The batch, with those posts' words both read and as they were: an article may well spell them as the post does.
+
+    Readings take their words' places, so that phrases survive, and the words themselves follow the post.
+    """
+    owners = _owners(batch)
+    # Doubled, a bare name or a greeting would slip past the guard against very short posts.
+    distinct = np.unique(owners * len(batch.words) + batch.tokens) // max(len(batch.words), 1)
+    batch, read = _enter(batch, posts & (np.bincount(distinct, minlength=len(posts)) > SHORT_POST), bridge, table_rows)
+    is_read = read >= 0
+    tokens = np.concatenate([np.where(is_read, read, batch.tokens), batch.tokens[is_read]])
+    owners = np.concatenate([owners, owners[is_read]])
+    offsets = np.append(0, np.cumsum(np.bincount(owners, minlength=len(posts))))
+    return replace(batch, tokens=tokens[np.argsort(owners, kind="stable")].astype(np.int32), offsets=offsets)
+
+
+def _owners(batch: EmbeddedPosts) -> Longs:
+    return np.repeat(np.arange(len(batch.posts)), np.diff(batch.offsets))
+
+
+def _enter(batch: EmbeddedPosts, posts: Flags, bridge: Bridge, table_rows: int) -> tuple[EmbeddedPosts, Longs]:
+    """List the readings among the batch's words. Also gives each token's reading, or -1."""
+    is_shown = np.repeat(posts, np.diff(batch.offsets))
+    shown = np.flatnonzero(np.bincount(batch.tokens[is_shown], minlength=len(batch.words)))
+    readings = bridge.read([batch.words[word] for word in shown.tolist()])
+    words, numbers = shown[readings.places], np.arange(len(readings.places))
+    reading_of = np.full(len(batch.words), -1)
+    reading_of[words] = len(batch.words) + numbers
+    longer = replace(
+        batch,
+        words=batch.words + [batch.words[word] for word in words.tolist()],
+        terms=batch.terms + readings.terms,
+        general_idf=np.concatenate([batch.general_idf, readings.general_idf]),
+        rows=np.concatenate([batch.rows, table_rows + len(batch.composed) + numbers]),
+        composed=np.concatenate([batch.composed, readings.vectors]),
+    )
+    return longer, np.where(is_shown, reading_of[batch.tokens], -1)
