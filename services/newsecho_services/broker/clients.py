@@ -89,10 +89,15 @@ def open_consumer(cluster: Cluster, **overrides: Any) -> KafkaConsumer:
     return connect(KafkaConsumer, cluster, **config | overrides)
 
 
-def read_until(consumer: KafkaConsumer, partition: TopicPartition, end: int) -> Iterator[list[ConsumerRecord]]:
-    """A partition's records from its start, as they are fetched, until that offset is reached."""
+def read_until(
+    consumer: KafkaConsumer, partition: TopicPartition, end: int, start: int | None = None
+) -> Iterator[list[ConsumerRecord]]:
+    """A partition's records from `start` or its beginning, as they are fetched, until `end` is reached."""
     consumer.assign([partition])
-    consumer.seek_to_beginning(partition)
+    if start is None:
+        consumer.seek_to_beginning(partition)
+    else:
+        consumer.seek(partition, start)
     while (consumer.position(partition, TIMEOUT_MS) or 0) < end:
         records = consumer.poll(1000).get(partition, [])
         if not records:

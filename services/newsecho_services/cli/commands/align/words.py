@@ -1,0 +1,29 @@
+"""`newsecho align words`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from newsecho.errors import InputError
+from newsecho_services.cli.matcher_options import model_option, refreshed_option
+from newsecho_services.cli.terminal import complain, show_progress
+
+
+@click.command()
+@refreshed_option
+@model_option
+def words(refreshed: Path | None, model: str) -> None:
+    """Print the live refreshed version's new words and their meanings as JSON Lines, commonest first."""
+    if refreshed is None:
+        raise click.UsageError("Give --refreshed FOLDER.")
+
+    from newsecho.bridges.lexicon_store import Store
+    from newsecho.bridges.live_lexicon import LiveLexicon
+    from newsecho.vectors.loading import load_model
+
+    lexicon = LiveLexicon(Store(refreshed), load_model(model, progress=show_progress), complain).current()
+    if lexicon is None:
+        raise InputError("`newsecho align refresh` publishes one.")
+    for word, meaning in lexicon.meanings.items():
+        click.echo(json.dumps({"word": word, "meaning": meaning}, ensure_ascii=False))
