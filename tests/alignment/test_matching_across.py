@@ -16,6 +16,7 @@ from newsecho.alignment.space import Space
 from newsecho.arrays import unit_rows
 from newsecho.errors import InputError
 from newsecho.text.stop_words import STOP_WORDS
+from newsecho.text.terms import term_of
 from newsecho.vectors.fasttext_file import FastTextFile, write_fasttext
 from newsecho.vectors.loading import load_model
 from newsecho_services.cli.main import newsecho
@@ -157,3 +158,16 @@ def test_translation_does_not_make_two_words_enough_for_a_match(bilingual):
 def test_a_model_without_the_news_language_is_refused(spaces):
     with pytest.raises(InputError, match="does not hold both"):
         matcher_of(spaces[1]["pt"][0], news_lang="en")
+
+
+def test_readings_take_their_words_places_and_the_words_follow_the_post(bilingual):
+    chance, words = random.Random(0), [*ENGLISH[:3], *foreign(" ".join(ENGLISH[3:6]), "pt").split()]
+    posts = [Post(str(number), " ".join(chance.choices(words, k=chance.randrange(7)))) for number in range(200)]
+    matcher = matcher_of(bilingual, news_lang="en")
+    batch = matcher.embed(matcher.tokenize(posts))
+    for place, post in enumerate(posts):
+        expected = said = post.text.split()
+        if len(set(said)) > 2:
+            expected = [ENGLISH[words.index(word)] for word in said] + [word for word in said if word in words[3:]]
+        tokens = batch.tokens[batch.offsets[place] : batch.offsets[place + 1]]
+        assert [batch.terms[token] for token in tokens] == list(map(term_of, expected))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from msgspec.structs import replace
 
-from newsecho.arrays import Flags, Floats, Longs
+from newsecho.arrays import Flags, Floats, Ints, Longs, kernel
 from newsecho.matching.batches import EmbeddedPosts
 from newsecho.matching.features import SHORT_POST
 from newsecho.rarity import general_idf
@@ -44,19 +44,28 @@ def beside_words(batch: EmbeddedPosts, posts: Flags, bridge: Bridge, table_rows:
 
     Readings take their words' places, so that phrases survive, and the words themselves follow the post.
     """
-    owners = _owners(batch)
+    batch, read = _enter(batch, posts, bridge, table_rows)
+    owners = np.repeat(np.arange(len(posts)), np.diff(batch.offsets))
     # Doubled, a bare name or a greeting would slip past the guard against very short posts.
-    distinct = np.unique(owners * len(batch.words) + batch.tokens) // max(len(batch.words), 1)
-    batch, read = _enter(batch, posts & (np.bincount(distinct, minlength=len(posts)) > SHORT_POST), bridge, table_rows)
-    is_read = read >= 0
-    tokens = np.concatenate([np.where(is_read, read, batch.tokens), batch.tokens[is_read]])
-    owners = np.concatenate([owners, owners[is_read]])
-    offsets = np.append(0, np.cumsum(np.bincount(owners, minlength=len(posts))))
-    return replace(batch, tokens=tokens[np.argsort(owners, kind="stable")].astype(np.int32), offsets=offsets)
+    places = np.flatnonzero((read >= 0) & _are_long(batch.tokens, batch.offsets)[owners])
+    tokens = batch.tokens.copy()
+    tokens[places] = read[places]
+    tokens = np.insert(tokens, batch.offsets[owners[places] + 1], batch.tokens[places])
+    return replace(batch, tokens=tokens, offsets=batch.offsets + np.searchsorted(places, batch.offsets))
 
 
-def _owners(batch: EmbeddedPosts) -> Longs:
-    return np.repeat(np.arange(len(batch.posts)), np.diff(batch.offsets))
+@kernel
+def _are_long(tokens: Ints, offsets: Longs) -> Flags:
+    """Whether each post has more than `SHORT_POST` distinct words."""
+    are_long, seen = np.empty(len(offsets) - 1, np.bool_), np.empty(SHORT_POST + 1, np.int32)
+    for post in range(len(are_long)):
+        count = 0
+        for token in tokens[offsets[post] : offsets[post + 1]]:
+            if count <= SHORT_POST and token not in seen[:count]:
+                seen[count] = token
+                count += 1
+        are_long[post] = count > SHORT_POST
+    return are_long
 
 
 def _enter(batch: EmbeddedPosts, posts: Flags, bridge: Bridge, table_rows: int) -> tuple[EmbeddedPosts, Longs]:
