@@ -45,6 +45,9 @@ services:
       NEWSECHO_STATE: /data
     volumes:
       - monitor:/data
+  refresh:
+    <<: *stage
+    command: [align, refresh, --every=6h]
 
   sample:
     extends: {file: deploy/compose/base.yml, service: command}

@@ -16,6 +16,7 @@ services:
     environment:
       NEWSECHO_KAFKA: kafka:19092
       NEWSECHO_REDIS: redis://redis:6379
+      NEWSECHO_REFRESHED: /cache/refreshed
     volumes:
       - cache:/cache
     logging:

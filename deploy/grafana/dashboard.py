@@ -71,6 +71,25 @@ def rows() -> dict[str, list[timeseries.Panel]]:
             panel("Posts waiting for an article", "short", {"held": "sum(newsecho_held_posts)"}),
             panel("Rebuilds from Kafka", "short", {"since the start": "sum(newsecho_window_rebuilds_total)"}),
         ],
+        "New words": [
+            panel(
+                "Age of the version",
+                "s",
+                {"{{service}}": "time() - min by (service) (newsecho_alignment_created_seconds)"},
+            ),
+            panel(
+                "Held-out anchor words",
+                "percentunit",
+                {
+                    "found": "min(newsecho_alignment_anchors_found)",
+                    "put first": "min(newsecho_alignment_precision_at_1)",
+                },
+            ),
+            panel("Words given a meaning", "short", {"words": "min(newsecho_alignment_new_words)"}),
+            panel("Processes on each version", "short", {"{{version}}": "sum by (version) (newsecho_alignment_info)"}),
+            panel("Refreshes", "short", {"{{outcome}}": "sum by (outcome) (newsecho_refreshes_total)"}),
+            panel("Processes that refused a version", "short", {"refused": "sum(newsecho_alignment_refused)"}),
+        ],
         "Processes": [
             panel("Replicas ready", "short", {"{{loop}}": "sum by (loop) (newsecho_ready)"}),
             panel("Cores busy", "short", {"{{stage}}": rate("busy_seconds_total", "stage")}),

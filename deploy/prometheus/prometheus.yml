@@ -8,7 +8,7 @@ scrape_configs:
   - job_name: newsecho
     # A compose service's name resolves to all its replicas.
     dns_sd_configs:
-      - names: [index, tokenize, embed, prefilter, score, lookback, monitor, feeds, bluesky, mastodon, x]
+      - names: [index, tokenize, embed, prefilter, score, lookback, monitor, refresh, feeds, bluesky, mastodon, x]
         type: A
         port: 9400
         refresh_interval: 10s

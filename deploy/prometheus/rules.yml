@@ -74,6 +74,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "The model has no vector for over a quarter of the posts' words."}
 
+      - alert: VersionRefused
+        expr: max(newsecho_alignment_refused) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The newest refreshed version cannot be loaded. An older one is in use, or none."}
+
       - alert: SourceDown
         expr: max by (source) (newsecho_source_connected) == 0
         for: 15m

@@ -155,3 +155,14 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, source: bluesky}
             exp_annotations: {summary: "The bluesky source cannot connect."}
+
+  - interval: 1m
+    input_series:
+      - {series: newsecho_alignment_refused, values: 0x10 1x20}
+    alert_rule_test:
+      - {alertname: VersionRefused, eval_time: 10m, exp_alerts: []}
+      - alertname: VersionRefused
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "The newest refreshed version cannot be loaded. An older one is in use, or none."}

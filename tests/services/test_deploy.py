@@ -8,6 +8,7 @@ import sys
 import urllib.error
 import urllib.parse
 import urllib.request
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,10 @@ import yaml
 
 from deploy.grafana import dashboard
 from deploy.local.servers import Server, free_port
+from newsecho.alignment.space import Space
+from newsecho.bridges.lexicon_store import Store
 from newsecho.records import Post
+from newsecho.refresh.candidate import make_candidate
 from newsecho_services.broker.topics import Topic
 from tests.services.deployment import wait_for
 from tests.services.fixtures import need
@@ -96,11 +100,14 @@ def prometheus_scraping(services, folder):
 
 
 @pytest.mark.usefixtures("default_setup")
-def test_compose_commands_run_and_every_panel_has_data(compose, deployment, tmp_path, monkeypatch):
+def test_compose_commands_run_and_every_panel_has_data(compose, deployment, model, tmp_path, monkeypatch):
     need("prometheus")
     monkeypatch.chdir(ROOT)
     commands = {name: one["command"] for name, one in compose.items() if one["image"] == compose["index"]["image"]}
-    services = {name: deployment.start(*command) for name, command in commands.items() if command[0] == "serve"}
+    long_running = ("serve", "align")
+    deployment.environment["NEWSECHO_REFRESHED"] = str(tmp_path / "refreshed")
+    Store(tmp_path / "refreshed").publish(make_candidate(Space.of(model, 500), model, datetime.now(UTC)), [])
+    services = {name: deployment.start(*command) for name, command in commands.items() if command[0] in long_running}
     for name, service in services.items():
         port = service.wait_until_ready().address.split(":")[1]
         _, _, *check = compose[name]["healthcheck"]["test"]

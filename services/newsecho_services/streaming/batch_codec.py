@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from kafka.consumer.fetcher import ConsumerRecord
 
+from newsecho.bridges.bridges import Bridges
 from newsecho.errors import ModelError
 from newsecho.matching.setup import Setup
 from newsecho_services.broker.producer import VERSION, VERSION_HEADER
@@ -52,7 +53,8 @@ def describe_setup(setup: Setup) -> dict[str, str]:
     """Everything that decides a match, by the name of its option."""
     settings = {name.replace("_", "-"): str(value) for name, value in dataclasses.asdict(setup.settings).items()}
     calibration = hashlib.sha256(msgspec.json.encode(setup.calibration)).hexdigest()[:16]
-    return {"model": setup.model.fingerprint, **settings, "calibration": calibration}
+    bridges = (setup.bridges or Bridges()).describe()
+    return {"model": setup.model.fingerprint, **settings, "calibration": calibration, **bridges}
 
 
 def check_setup(message: ConsumerRecord, own: dict[str, str]) -> None:

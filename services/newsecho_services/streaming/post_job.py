@@ -23,6 +23,7 @@ from newsecho_services.broker.parts import send_in_parts
 from newsecho_services.broker.raw_writer import RawWriter
 from newsecho_services.broker.topics import Layout, Topic
 from newsecho_services.broker.worker import Job
+from newsecho_services.refresh.metrics import report_live_version
 from newsecho_services.streaming import metrics
 from newsecho_services.streaming.batch_codec import (
     ARRIVED_HEADER,
@@ -86,7 +87,11 @@ class PostJob(Job):
             replica = self._replica = WindowReplica(store, load())
             # The replica makes a new one when it starts over.
             return lambda batch: replica.prefilter(batch)
-        return load().embed() if stage == "embed" else load().score()
+        if stage == "score":
+            return load().score()
+        if (bridges := load().bridges) and bridges.refreshed:
+            report_live_version(bridges.refreshed)
+        return load().embed()
 
     @contextlib.contextmanager
     def open(self, layout: Layout) -> Iterator[None]:

@@ -43,6 +43,12 @@ class Bridges:
         refreshed = LiveLexicon(Store(Path(folder)), model, bridging.notify) if folder else None
         return cls(spaces, foreign, refreshed) if spaces or foreign or refreshed else None
 
+    def describe(self) -> dict[str, str]:
+        """What replicas must share, by the name of its option. The refreshed version is meant to change."""
+        matrices = sorted(f"{language or '*'}={space.version}" for language, space in self.post_spaces.items())
+        language = self.foreign_words.language if self.foreign_words else "none"
+        return {"matrix": " ".join(matrices) or "none", "news-lang": language}
+
     def __call__(self, batch: EmbeddedPosts, table_rows: int) -> EmbeddedPosts:
         tags = [post.lang for post in batch.posts]
         primary = {tag: primary_language(tag) or "" for tag in set(tags)}
