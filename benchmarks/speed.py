@@ -2,7 +2,8 @@
 
     python -m benchmarks.speed DATA [SECTION...]
 
-DATA holds load/ and streams/. Sections: rivals, inputs, scale, interfaces, cores, services. The default is all.
+DATA holds load/, streams/, portuguese/ and wire/.
+Sections: rivals, inputs, scale, interfaces, cores, services. The default is all.
 Every ratio is to the hybrid rival, measured in the same run on the same kind of posts.
 """
 
@@ -22,10 +23,15 @@ from benchmarks.workloads import Workloads  # noqa: E402
 
 
 def _services(loads: Workloads) -> None:
-    """The benchmarks that start servers of their own."""
-    load = loads.data / "load"
-    for name in ("readers", "services", "watch"):
-        subprocess.run([sys.executable, "-m", f"benchmarks.{name}", str(load)], check=True)
+    """The readers, `serve` and `watch`, which have benchmarks of their own."""
+    news, posts = loads.data / "load/news.jsonl.gz", loads.data / "load/posts.jsonl.gz"
+    files = ["--news", news, "--posts", posts]
+    for name, *arguments in (
+        ["readers", posts, loads.data / "wire"],
+        ["services", *files, "fused", "separate"],
+        ["watch", *files, "live"],
+    ):
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
 
 
 SECTIONS = {

@@ -1,6 +1,7 @@
 """Inputs for the speed benchmarks, made from the load data."""
 
 import functools
+import gzip
 import random
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -46,8 +47,6 @@ class Workloads:
 
     def portuguese(self) -> tuple[list[Article], list[Post]]:
         """The corpus's long documents as articles and its short ones as posts."""
-        import gzip
-
         with gzip.open(self.data / "portuguese/corpus.txt.gz", "rt", encoding="utf-8") as file:
             lines = list(enumerate(file))
         news = [Article(str(number), line[:80], line[80:]) for number, line in lines if len(line) > 600]
