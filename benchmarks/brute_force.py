@@ -7,8 +7,8 @@ import numpy as np
 
 from newsecho import Article, Matcher, Post
 from newsecho.matching.clouds import compare, post_cloud
-from newsecho.matching.features import WMD, describe
-from newsecho.matching.queries import make_queries, mean_vectors
+from newsecho.matching.features import FEATURES, WMD, add_distances
+from newsecho.matching.queries import make_queries
 from newsecho.matching.setup import Setup
 from newsecho.transport import solve
 
@@ -22,9 +22,9 @@ def nearest_by_wmd(setup: Setup, news: Sequence[Article], posts: Sequence[Post])
     slots = np.flatnonzero(arrays.leads.entries.lengths)
     for post in range(len(posts)):
         repeated = np.full(len(slots), post)
-        bounds = describe(arrays, queries, repeated, slots[:, None], mean_vectors(queries, repeated), True, True)[
-            :, 0, WMD
-        ]
+        features = np.zeros((len(slots), 1, len(FEATURES)), np.float32)
+        add_distances(arrays, queries, repeated, slots[:, None], features, True)
+        bounds = features[:, 0, WMD]
         cloud, best = post_cloud(queries, post, True), (math.inf, 0)
         for place in np.argsort(bounds):
             if bounds[place] > best[0]:

@@ -3,6 +3,7 @@
 WMD(a, b) = min over plans T >= 0 of sum(T * costs), where T's rows sum to a and its columns to b.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -75,9 +76,14 @@ def solve(left: Doubles, right: Doubles, costs: Floats) -> tuple[float, Doubles]
     # POT's compiled solver is called directly: `ot.emd` spends longer on its checks than a solve takes.
     left, right = np.array(left, np.float64), np.array(right, np.float64)
     plan, wmd, _, _, outcome = emd_c(left, right, costs.astype(np.float64), MAX_STEPS, 1)
-    if outcome != _OPTIMAL or not np.isfinite(wmd) or not abs(plan.sum() - 1) < 1e-6:
+    if outcome != _OPTIMAL or not math.isfinite(wmd) or not abs(_mass(plan) - 1) < 1e-6:
         raise SolveError(f"The transport solver found no optimum for {len(left)} by {len(right)} words.")
     return wmd, plan
+
+
+@hot_kernel
+def _mass(plan: Doubles) -> float:
+    return plan.sum()
 
 
 def heaviest_pairs(

@@ -45,6 +45,12 @@ def test_a_post_with_nothing_to_go_on_gets_a_reason(model, text, reason):
     assert (decisions.tally.unknown_words > 0) == (reason == Reason.UNKNOWN_WORDS)
 
 
+def test_long_posts_about_nothing_get_no_match(model):
+    invent = Inventor(model)
+    news = [Article(str(number), invent.text(8), invent.text(400)) for number in range(1000)]
+    assert matcher_of(model, news).match([Post(str(number), invent.text(200)) for number in range(50)]) == []
+
+
 def test_two_words_can_be_enough(matcher):
     assert [match.article_id for match in matcher.match_text("Voltara battery")] == ["recall"]
 

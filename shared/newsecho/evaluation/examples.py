@@ -26,6 +26,7 @@ from newsecho.window.window import Window
 _SMALL_WINDOWS = ((1, 1, 24), (8, 2, 10), (60, 5, 5), (500, 20, 2))
 _MOST_POSTS_AN_ARTICLE = 8
 _OTHER_POSTS = 250
+_RAMBLES, _RAMBLE_LENGTHS = 400, (2, 4, 7, 12, 20)
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,20 @@ class Examples:
 def draw_examples(stream: Labelled, setup: Setup) -> list[Examples]:
     entries = sorted(Indexer()(stream.news), key=lambda entry: entry.id)
     posts = sorted(stream.posts, key=lambda post: post.id)
-    windows = [(entries, posts), *_small_windows(stream, entries, posts)]
     tokenize = Tokenize()
-    return [_describe(stream, setup, tokenize, *window, is_whole=window[0] is entries) for window in windows]
+    windows = [(entries, _rambles(stream, posts)), *_small_windows(stream, entries, posts)]
+    extra = [_describe(stream, setup, tokenize, *window, is_whole=False) for window in windows]
+    return [_describe(stream, setup, tokenize, entries, posts, is_whole=True), *extra]
+
+
+def _rambles(stream: Labelled, posts: list[Post], count: int = _RAMBLES) -> list[Post]:
+    """Posts made long by adding others that have no article. In collections, length alone would tell the label."""
+    draw, relevant = random.Random(0), stream.relevant()
+    filling = [post.text for post in posts if post.id not in relevant]
+    return [
+        Post(post.id, " ".join([post.text, *draw.choices(filling, k=draw.choice(_RAMBLE_LENGTHS))]), post.created_at)
+        for post in draw.choices(posts, k=count if filling else 0)
+    ]
 
 
 def _small_windows(
@@ -79,7 +91,8 @@ def _small_windows(
                 for post in draw.sample(about[entry.id], len(about[entry.id]))[:_MOST_POSTS_AN_ARTICLE]
             ]
             others = [post for post in posts if window.keys().isdisjoint(relevant.get(post.id, ()))]
-            yield list(window.values()), own + draw.sample(others, min(_OTHER_POSTS, len(others)))
+            sample = draw.sample(others, min(_OTHER_POSTS, len(others)))
+            yield list(window.values()), own + sample + _rambles(stream, own + sample, _RAMBLES // 40)
 
 
 def _describe(

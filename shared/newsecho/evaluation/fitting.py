@@ -26,7 +26,7 @@ _OVERRULED = 0.02
 # Flatter than the score, so that under the threshold it seldom binds and leaves the order of posts alone.
 _CEILING_SLOPE = 0.3
 _LEAST_FOR_A_CEILING = 300
-_CONTENDERS = 2
+_CONTENDERS = 3
 
 
 def fit_calibration(

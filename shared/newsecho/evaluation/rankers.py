@@ -11,7 +11,7 @@ import scipy.special
 from newsecho.arrays import Doubles, Floats, Longs, nonzero_rows
 from newsecho.matching.batches import EmbeddedPosts
 from newsecho.matching.clouds import compare, post_cloud
-from newsecho.matching.features import BM25, COSINE, WMD, describe
+from newsecho.matching.features import BM25, COSINE, WMD, add_distances, describe
 from newsecho.matching.queries import Queries, mean_vectors
 from newsecho.rarity import blended_idf, general_idf
 from newsecho.text.terms import term_of
@@ -35,7 +35,9 @@ class Rankers:
     def __call__(self, name: str, posts: Longs, slots: Longs) -> Doubles:
         if name in ("rwmd", "cosine", "bm25"):
             means = mean_vectors(self._queries, posts)
-            features = describe(self._window.arrays(), self._queries, posts, slots[:, None].copy(), means, True, True)
+            pairs = self._window.arrays(), self._queries, posts, slots[:, None].copy()
+            features = describe(*pairs, means)
+            add_distances(*pairs, features, True)
             column, sign = {"rwmd": (WMD, -1), "cosine": (COSINE, 1), "bm25": (BM25, 1)}[name]
             return sign * features[:, 0, column].astype(np.float64)
         distance, scores = self._distance(name), np.empty(len(posts))

@@ -9,13 +9,16 @@ from newsecho.matching.batches import Reason
 from newsecho.matching.by_means import by_means
 from newsecho.matching.by_terms import by_terms
 from newsecho.matching.calibration import Ranking, log_odds
-from newsecho.matching.features import SHORT_POST, describe
+from newsecho.matching.features import BM25, COSINE, OVERLAP, SHORT_POST, add_distances, describe
 from newsecho.matching.queries import Queries, distinct_words, mean_vectors
 from newsecho.matching.quick_features import QUICK_FEATURES, quick_features
 from newsecho.matching.settings import Settings
 from newsecho.window.window import Window, WindowArrays
 
 BY_TERMS, BY_MEANS = 7, 3
+# Only the most promising of those can be matched. The others serve as rivals, for margins.
+_CONTENDERS = 4
+_COSINE_WORTH = 5
 
 
 class Candidates(NamedTuple):
@@ -44,7 +47,16 @@ def find_candidates(window: Window, queries: Queries, settings: Settings, rankin
     hopeful = ceilings >= log_odds(ranking.threshold if ranking else 0)
     posts, means = posts[hopeful], means[hopeful]
     slots = _merge(arrays, slots[hopeful], by_means(window, queries, posts, means, BY_MEANS))
-    features = describe(arrays, queries, posts, slots, means, settings.weights == "idf", True)
+    features = describe(arrays, queries, posts, slots, means)
+    promise = np.where(
+        slots >= 0, features[:, :, BM25] + features[:, :, OVERLAP] + _COSINE_WORTH * features[:, :, COSINE], -np.inf
+    )
+    contenders = (
+        np.arange(len(posts))[:, None],
+        np.argsort(-promise, axis=1, kind="stable")[:, : max(_CONTENDERS, settings.top)],
+    )
+    slots, features = slots[contenders], features[contenders]
+    add_distances(arrays, queries, posts, slots, features, settings.weights == "idf")
     return Candidates(reasons, len(hopeful) - len(posts), posts, slots, features, quick[hopeful], ceilings[hopeful])
 
 
@@ -56,12 +68,14 @@ def find_against(window: Window, queries: Queries, settings: Settings, slot: int
     eligible = ~((published < queries.earliest) | (published > queries.latest))
     posts = np.flatnonzero(comparable & eligible & (arrays.leads.entries.lengths[slot] > 0))
     slots = np.full((len(posts), 1), slot)
+    means = mean_vectors(queries, posts)
     if rivals:
-        usual = find_candidates(window, queries, settings)
-        slots = _merge(arrays, slots, usual.slots[np.searchsorted(usual.posts, posts)])
-    features = describe(arrays, queries, posts, slots, mean_vectors(queries, posts), settings.weights == "idf", True)
+        slots = _merge(arrays, slots, by_terms(arrays, queries, posts, BY_TERMS)[0])
+        slots = _merge(arrays, slots, by_means(window, queries, posts, means, BY_MEANS))
+    slots, features = slots[:, :1].copy(), describe(arrays, queries, posts, slots, means)[:, :1].copy()
+    add_distances(arrays, queries, posts, slots, features, settings.weights == "idf")
     no_quick, no_ceilings = np.zeros((len(posts), 0), np.float32), np.full(len(posts), np.inf)
-    return Candidates(reasons, 0, posts, slots[:, :1], features[:, :1], no_quick, no_ceilings)
+    return Candidates(reasons, 0, posts, slots, features, no_quick, no_ceilings)
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from newsecho.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
 from newsecho.matching.by_terms import K1, saturation
-from newsecho.matching.clouds import PostCloud, compare, post_cloud
+from newsecho.matching.clouds import compare, post_cloud
 from newsecho.matching.queries import Queries, distinct_words, dot
 from newsecho.transport import nearest_costs
 from newsecho.window.leads import LEAD_WORDS
@@ -43,10 +43,8 @@ GROUPS = {
         # How much commoner the post's words are in the window than in general.
         "topicality",
     ),
-    # Against the post's candidates from other stories: their mean, their best, and the best on another subject.
+    # Against the post's candidates from other stories: their best, and the best on another subject.
     "margins": (
-        "overlap_margin",
-        "bm25_margin",
         "bm25_shortfall",
         "bm25_margin_unrelated",
         "cosine_margin",
@@ -54,6 +52,8 @@ GROUPS = {
     ),
     # Margins are wide where there are few rivals, which these correct.
     "window": ("smallness", "small_overlap", "small_share"),
+    # A post of many distinct words shares a good few with any article by chance, which these correct.
+    "long posts": ("wordiness", "wordy_share"),
     # 1 for a post of one word, or of two that are a phrase of the article or not both in it. "Good morning"
     # or a bare name fits every article that has it, while "Alder flood" may well mean one.
     "guard": ("one_name",),
@@ -63,13 +63,15 @@ FEATURES = tuple(name for group in GROUPS.values() for name in group)
     WMD, RWMD_POST, RWMD_LEAD,
     COSINE, OVERLAP,
     BM25, BM25_SHARE, REPETITION, LEAD_OVERLAP, TITLE_OVERLAP, PHRASES, BM25_BY_PHRASE, TOPICALITY,
-    OVERLAP_MARGIN, BM25_MARGIN, BM25_SHORTFALL, BM25_MARGIN_UNRELATED, COSINE_MARGIN, COSINE_MARGIN_UNRELATED,
+    BM25_SHORTFALL, BM25_MARGIN_UNRELATED, COSINE_MARGIN, COSINE_MARGIN_UNRELATED,
     SMALLNESS, SMALL_OVERLAP, SMALL_SHARE,
+    WORDINESS, WORDY_SHARE,
     ONE_NAME,
 ) = range(len(FEATURES))  # fmt: skip
 _FEATURE_COUNT = len(FEATURES)
 
 SHORT_POST = 2
+_LONG_POST = 20
 _LARGE_WINDOW = 2000
 # Two articles whose means have at least this cosine cover the same subject.
 _SAME_SUBJECT = 0.5
@@ -97,38 +99,52 @@ def topicality(queries: Queries, words: Longs) -> float:
 
 
 @kernel
-def describe(
-    window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats, by_idf: bool, whole: bool
-) -> Floats:
-    """The features of each post's candidates, with RWMD standing in for WMD.
-
-    Unless `whole`, word distances and margins, which are most of the cost, are left out.
-    """
+def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats) -> Floats:
+    """The features of each post's candidates, as far as they go without word distances, which cost the most."""
     features = np.zeros((len(posts), slots.shape[1], _FEATURE_COUNT), np.float32)
     place_of_term = np.full(len(window.terms.story_counts) + 1, -1, np.int32)
-    no_cloud = PostCloud(np.empty(0, np.int64), np.empty(0), np.empty((0, 0), np.float32))
     no_costs = np.empty(0, np.float32)
     for row, post in enumerate(posts):
         words = distinct_words(queries, post)[0]
-        cloud = post_cloud(queries, post, by_idf) if whole else no_cloud
         small, topical = smallness(window, queries, post), topicality(queries, words)
         idf = _mark_terms(queries, words, place_of_term)
         counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
         found = 0
         while found < slots.shape[1] and slots[row, found] >= 0:
             slot, pair = slots[row, found], features[row, found]
-            nearest = _transport_features(window, cloud, slot, by_idf, pair) if whole else no_costs
             _find_terms(window, slot, place_of_term, counts, firsts)
-            _word_features(window, queries, slot, words, idf, counts, firsts, nearest, pair)
+            _lexical_features(window, slot, idf, counts, firsts, pair)
+            pair[OVERLAP] = _overlap(window, queries, slot, words, idf, counts, firsts, no_costs)
             pair[COSINE] = dot(means[row], window.leads.means[slot])
             pair[TOPICALITY], pair[SMALLNESS] = topical, small
             pair[SMALL_OVERLAP], pair[SMALL_SHARE] = small * pair[OVERLAP], small * pair[BM25_SHARE]
             found += 1
-        if whole:
-            _margins(window, slots[row, :found], features[row])
-        for word in words:
-            place_of_term[queries.words.terms[word]] = -1
+        _margins(window, slots[row, :found], features[row])
+        _unmark_terms(queries, words, place_of_term)
     return features
+
+
+@kernel
+def add_distances(
+    window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, features: Floats, by_idf: bool
+) -> None:
+    """Complete the features. RWMD stands in for WMD, and near words now count towards the overlap."""
+    place_of_term = np.full(len(window.terms.story_counts) + 1, -1, np.int32)
+    for row, post in enumerate(posts):
+        words, cloud = distinct_words(queries, post)[0], post_cloud(queries, post, by_idf)
+        idf = _mark_terms(queries, words, place_of_term)
+        counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
+        for column, slot in enumerate(slots[row]):
+            if slot >= 0:
+                pair = features[row, column]
+                _, lead_weights, costs = compare(window, cloud, slot, by_idf)
+                from_post, from_lead = nearest_costs(costs)
+                pair[RWMD_POST], pair[RWMD_LEAD] = dot(from_post, cloud.weights), dot(from_lead, lead_weights)
+                pair[WMD] = max(pair[RWMD_POST], pair[RWMD_LEAD])
+                _find_terms(window, slot, place_of_term, counts, firsts)
+                overlap = _overlap(window, queries, slot, words, idf, counts, firsts, from_post)
+                pair[OVERLAP], pair[SMALL_OVERLAP] = overlap, pair[SMALLNESS] * overlap
+        _unmark_terms(queries, words, place_of_term)
 
 
 @kernel
@@ -142,13 +158,10 @@ def _mark_terms(queries: Queries, words: Longs, place_of_term: Ints) -> Doubles:
     return idf
 
 
-@kernel
-def _transport_features(window: WindowArrays, cloud: PostCloud, slot: int, by_idf: bool, pair: Floats) -> Floats:
-    _, lead_weights, costs = compare(window, cloud, slot, by_idf)
-    from_post, from_lead = nearest_costs(costs)
-    pair[RWMD_POST], pair[RWMD_LEAD] = dot(from_post, cloud.weights), dot(from_lead, lead_weights)
-    pair[WMD] = max(pair[RWMD_POST], pair[RWMD_LEAD])
-    return from_post
+@hot_kernel
+def _unmark_terms(queries: Queries, words: Longs, place_of_term: Ints) -> None:
+    for word in words:
+        place_of_term[queries.words.terms[word]] = -1
 
 
 @hot_kernel
@@ -165,29 +178,14 @@ def _find_terms(window: WindowArrays, slot: int, place_of_term: Ints, counts: Lo
 
 
 @hot_kernel
-def _word_features(
-    window: WindowArrays,
-    queries: Queries,
-    slot: int,
-    words: Longs,
-    idf: Doubles,
-    counts: Longs,
-    firsts: Longs,
-    nearest: Floats,
-    pair: Floats,
+def _lexical_features(
+    window: WindowArrays, slot: int, idf: Doubles, counts: Longs, firsts: Longs, pair: Floats
 ) -> None:
-    mass = bm25 = by_phrase = repetition = lead_overlap = title_overlap = overlap = 0.0
-    known = phrases = 0
-    for place, word in enumerate(words):
-        worth = 0.0
-        if known < len(nearest) and queries.words.rows[word] >= 0:
-            cosine = 1 - nearest[known] ** 2 / 2
-            worth = _SYNONYM_WORTH * min(max((cosine - _UNRELATED) / (_SYNONYM - _UNRELATED), 0), 1)
-            known += 1
-        count = counts[place]
+    mass = bm25 = by_phrase = repetition = lead_overlap = title_overlap = 0.0
+    phrases = 0
+    for place, count in enumerate(counts):
+        mass += idf[place]
         if count:
-            depth = max(firsts[place] - window.terms.title_lengths[slot], 0)
-            worth = max(worth, _LATE_WORTH + (1 - _LATE_WORTH) / (1 + depth / _HALF_LIFE))
             impact = count * (K1 + 1) / (count + saturation(window, slot))
             follows = place > 0 and counts[place - 1] > 0 and firsts[place] == firsts[place - 1] + 1
             bm25 += idf[place] * impact
@@ -196,14 +194,39 @@ def _word_features(
             lead_overlap += idf[place] * (firsts[place] < LEAD_WORDS)
             title_overlap += idf[place] * (firsts[place] < window.terms.title_lengths[slot])
             phrases += follows
-        overlap += idf[place] * worth
-        mass += idf[place]
-    pair[OVERLAP], pair[LEAD_OVERLAP] = np.log1p(overlap), np.log1p(lead_overlap)
     pair[BM25], pair[BM25_SHARE], pair[REPETITION] = np.log1p(bm25), bm25 / mass, repetition / mass
-    pair[TITLE_OVERLAP], pair[PHRASES] = np.log1p(title_overlap), np.log1p(phrases)
-    pair[BM25_BY_PHRASE] = np.log1p(by_phrase)
-    if len(words) <= SHORT_POST:
+    pair[LEAD_OVERLAP], pair[TITLE_OVERLAP] = np.log1p(lead_overlap), np.log1p(title_overlap)
+    pair[PHRASES], pair[BM25_BY_PHRASE] = np.log1p(phrases), np.log1p(by_phrase)
+    pair[WORDINESS] = np.log(max(len(counts) / _LONG_POST, 1.0))
+    pair[WORDY_SHARE] = pair[WORDINESS] * pair[BM25_SHARE]
+    if len(counts) <= SHORT_POST:
         pair[ONE_NAME] = not (counts[0] > 0 and counts[-1] > 0 and abs(firsts[0] - firsts[-1]) > 1)
+
+
+@hot_kernel
+def _overlap(
+    window: WindowArrays,
+    queries: Queries,
+    slot: int,
+    words: Longs,
+    idf: Doubles,
+    counts: Longs,
+    firsts: Longs,
+    nearest: Floats,
+) -> float:
+    """`nearest` has the cost to the lead of each word with a vector, or is empty."""
+    overlap, known = 0.0, 0
+    for place, word in enumerate(words):
+        worth = 0.0
+        if known < len(nearest) and queries.words.rows[word] >= 0:
+            cosine = 1 - nearest[known] ** 2 / 2
+            worth = _SYNONYM_WORTH * min(max((cosine - _UNRELATED) / (_SYNONYM - _UNRELATED), 0), 1)
+            known += 1
+        if counts[place]:
+            depth = max(firsts[place] - window.terms.title_lengths[slot], 0)
+            worth = max(worth, _LATE_WORTH + (1 - _LATE_WORTH) / (1 + depth / _HALF_LIFE))
+        overlap += idf[place] * worth
+    return np.log1p(overlap)
 
 
 @hot_kernel
@@ -211,19 +234,15 @@ def _margins(window: WindowArrays, slots: Longs, pairs: Floats) -> None:
     """A rival that is missing counts as one with nothing in common with the post."""
     means = window.leads.means
     for place, slot in enumerate(slots):
-        overlaps = best_bm25 = best_share = best_cosine = unrelated_share = unrelated_cosine = 0.0
+        best_share = best_cosine = unrelated_share = unrelated_cosine = 0.0
         for rival, rival_slot in enumerate(slots):
             if rival != place:
                 share, cosine = pairs[rival, BM25_SHARE], pairs[rival, COSINE]
-                overlaps += pairs[rival, OVERLAP]
-                best_bm25 = max(best_bm25, pairs[rival, BM25])
                 best_share, best_cosine = max(best_share, share), max(best_cosine, cosine)
                 may_count = share > unrelated_share or cosine > unrelated_cosine
                 if may_count and dot(means[slot], means[rival_slot]) < _SAME_SUBJECT:
                     unrelated_share, unrelated_cosine = max(unrelated_share, share), max(unrelated_cosine, cosine)
         pair = pairs[place]
-        pair[OVERLAP_MARGIN] = pair[OVERLAP] - overlaps / max(len(slots) - 1, 1)
-        pair[BM25_MARGIN] = pair[BM25] - best_bm25
         pair[BM25_SHORTFALL] = min(pair[BM25_SHARE] - best_share, 0)
         pair[BM25_MARGIN_UNRELATED] = pair[BM25_SHARE] - unrelated_share
         pair[COSINE_MARGIN], pair[COSINE_MARGIN_UNRELATED] = pair[COSINE] - best_cosine, pair[COSINE] - unrelated_cosine

@@ -1,14 +1,15 @@
 """The `prefilter` stage: the only one that reads the window."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Floats
+from newsecho.arrays import Doubles, Floats, Longs, offsets_of
 from newsecho.matching.batches import Candidate, EmbeddedPosts, Reason, Shortlist, ShortlistedPosts, Tally
 from newsecho.matching.calibration import Ranking, log_odds
 from newsecho.matching.candidates import find_against, find_candidates
-from newsecho.matching.clouds import compare, post_cloud
+from newsecho.matching.clouds import compare_all
 from newsecho.matching.features import FEATURES
 from newsecho.matching.queries import Queries, make_queries
 from newsecho.matching.settings import Settings
@@ -18,7 +19,7 @@ from newsecho.window.window import Window, is_eligible
 
 class _Choice(NamedTuple):
     slots: list[int]
-    features: Floats
+    features: list[Floats]
     ceiling: float
     linked: bool = False
 
@@ -48,30 +49,53 @@ class Prefilter:
             pairs=pairs,
             pruned_by_threshold=pairs - int(kept.sum()),
         )
-        chosen = {
-            int(found.posts[row]): _Choice(
-                found.slots[row, kept[row]].tolist(), found.features[row, kept[row]], float(found.ceilings[row])
-            )
-            for row in np.flatnonzero(kept.any(axis=1)).tolist()
-        }
+        chosen: dict[int, _Choice] = {}
+        rows = np.nonzero(kept)[0]
+        for post, ceiling, slot, features in zip(
+            found.posts[rows].tolist(),
+            found.ceilings[rows].tolist(),
+            found.slots[kept].tolist(),
+            found.features[kept],
+            strict=True,
+        ):
+            choice = chosen.setdefault(post, _Choice([], [], ceiling))
+            choice.slots.append(slot)
+            choice.features.append(features)
         for post, links in batch.links.items() if self._window.pages else ():
             if linked := linked_slots(self._window, queries, post, links, only):
-                chosen[post] = _Choice(linked, np.zeros((len(linked), len(FEATURES)), np.float32), np.inf, linked=True)
+                chosen[post] = _Choice(linked, [np.zeros(len(FEATURES), np.float32)] * len(linked), np.inf, linked=True)
         found.reasons[queries.earliest <= self._window.expired_through] = Reason.TOO_OLD
         found.reasons[[place for place, post in enumerate(batch.posts) if post.deleted]] = Reason.DELETED
-        shortlists = [self._shortlist(batch, queries, post, chosen[post]) for post in sorted(chosen)]
-        return ShortlistedPosts(batch.posts, batch.model, found.reasons, shortlists, tally)
+        return ShortlistedPosts(
+            batch.posts, batch.model, found.reasons, self._shortlists(batch, queries, chosen), tally
+        )
 
-    def _shortlist(self, batch: EmbeddedPosts, queries: Queries, post: int, choice: _Choice) -> Shortlist:
-        window, by_idf = self._window, self._settings.weights == "idf"
-        cloud, names = post_cloud(queries, post, by_idf), window.leads.vocabulary.names
-        candidates = []
-        for slot, row in zip(choice.slots, choice.features, strict=True):
-            words, weights, costs = compare(window.arrays(), cloud, slot, by_idf)
-            lead = Cloud([names[word] for word in words.tolist()], weights)
-            candidates.append(Candidate(*window[slot], lead, costs, row, choice.linked))
-        own = Cloud([batch.words[word] for word in cloud.words.tolist()], cloud.weights)
-        return Shortlist(post, own, candidates, choice.ceiling, batch.alignments.get(post))
+    def _shortlists(self, batch: EmbeddedPosts, queries: Queries, chosen: dict[int, _Choice]) -> list[Shortlist]:
+        window, posts = self._window, sorted(chosen)
+        slots = [chosen[post].slots for post in posts]
+        flat_slots = np.fromiter(chain.from_iterable(slots), np.int64)
+        own, leads, costs = compare_all(
+            window.arrays(),
+            queries,
+            np.array(posts, np.int64),
+            flat_slots,
+            offsets_of(slots),
+            self._settings.weights == "idf",
+        )
+        pairs = zip(_clouds(leads, window.leads.vocabulary.names), costs, strict=True)
+        shortlists = []
+        for post, cloud in zip(posts, _clouds(own, batch.words), strict=True):
+            choice = chosen[post]
+            candidates = [
+                Candidate(*window[slot], *next(pairs), features, choice.linked)
+                for slot, features in zip(choice.slots, choice.features, strict=True)
+            ]
+            shortlists.append(Shortlist(post, cloud, candidates, choice.ceiling, batch.alignments.get(post)))
+        return shortlists
+
+
+def _clouds(numbered: list[tuple[Longs, Doubles]], names: list[str]) -> list[Cloud]:
+    return [Cloud([names[word] for word in words.tolist()], weights) for words, weights in numbered]
 
 
 def linked_slots(window: Window, queries: Queries, post: int, links: list[str], only: int | None = None) -> list[int]:

@@ -10,7 +10,7 @@ from newsecho.window.window import WindowArrays
 _LEADING = 3
 _OF_PAIRS = (
     *("cosine", "overlap", "bm25", "bm25_share", "repetition", "lead_overlap", "title_overlap", "phrases"),
-    *("bm25_by_phrase", "topicality", "smallness", "small_overlap", "small_share"),
+    *("bm25_by_phrase", "topicality", "smallness", "small_overlap", "small_share", "wordiness", "wordy_share"),
 )
 _COLUMNS = [FEATURES.index(name) for name in _OF_PAIRS]
 QUICK_FEATURES = (*_OF_PAIRS, "margin_over_next", "margin_over_rest", "small_margin")
@@ -21,7 +21,7 @@ def quick_features(
 ) -> Floats:
     """The highest value of each feature among the post's leading articles by BM25, and the first one's margins."""
     leading = np.ascontiguousarray(slots[:, :_LEADING])
-    pairs = describe(window, queries, posts, leading, means, False, False)
+    pairs = describe(window, queries, posts, leading, means)
     highest = np.maximum.reduce(
         [np.where(leading[:, [place]] >= 0, pairs[:, place], pairs[:, 0]) for place in range(_LEADING)]
     )
