@@ -11,9 +11,10 @@ import ot
 import Stemmer
 
 from newsecho.arrays import Floats, Longs, unit_rows
-from newsecho.records import Article
+from newsecho.records import Article, stable_id
 from newsecho.text.links import LINK
 from newsecho.text.tokenizer import Tokenizer
+from newsecho.vectors.cache import cached_file
 from newsecho.vectors.encoder import OnnxEncoder
 from newsecho.vectors.model import Model
 from newsecho.window.leads import LEAD_WORDS
@@ -48,9 +49,12 @@ class Bm25:
 class Transformer:
     """Cosine on all-MiniLM-L6-v2 (8-bit ONNX, 256 tokens) in a flat FAISS index, batched by length."""
 
-    def __init__(self, news: Sequence[Article], encoder: Encoder | None = None, vectors: Floats | None = None) -> None:
+    def __init__(self, news: Sequence[Article], encoder: Encoder | None = None) -> None:
         self._encoder = encoder or OnnxEncoder(threads=1)
-        self.vectors = self.encode([f"{one.title}. {one.text[:2000]}" for one in news]) if vectors is None else vectors
+        # The articles' vectors take minutes and are not what is timed, so they are kept.
+        texts = [f"{one.title}. {one.text[:2000]}" for one in news]
+        name = f"benchmark-articles-{stable_id(type(self._encoder).__name__, *texts)}.npy"
+        self.vectors = np.load(cached_file(name, lambda path: np.save(path, self.encode(texts))))
         self.index = faiss.IndexFlatIP(self.vectors.shape[1])
         self.index.add(self.vectors)
 

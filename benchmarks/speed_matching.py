@@ -16,9 +16,7 @@ from benchmarks import rivals
 from benchmarks.workloads import Workloads
 from newsecho import Article, Matcher, Post, Settings, load_model
 from newsecho.formats.reading import encode_records
-from newsecho.records import stable_id
 from newsecho.text.tokenizer import Tokenizer
-from newsecho.vectors.cache import cached_file
 
 _RIVAL_POSTS = 3000
 _RIVAL_BATCH = 1024
@@ -43,10 +41,7 @@ def _rate(rival: Callable[[Sequence[str]], rivals.Best], news: Sequence[Article]
 
 
 def _indexes(news: Sequence[Article], language: str = "english") -> tuple[rivals.Bm25, rivals.Transformer]:
-    """The transformer's article vectors take minutes and are not what is timed, so they are kept."""
-    name = f"benchmark-articles-{stable_id(*(article.id for article in news))}.npy"
-    vectors = np.load(cached_file(name, lambda path: np.save(path, rivals.Transformer(news).vectors)))
-    return rivals.Bm25(news, language), rivals.Transformer(news, vectors=vectors)
+    return rivals.Bm25(news, language), rivals.Transformer(news)
 
 
 def _row(name: str, rate: float, hybrid: float) -> None:

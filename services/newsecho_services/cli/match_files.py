@@ -42,6 +42,8 @@ def stream_posts(
     """Returns how many solves failed."""
     # The window is now fixed, so the collector need not walk it again, nor dirty pages that workers share.
     gc.freeze()
+    # A batch makes many short-lived objects and no cycles.
+    gc.set_threshold(100_000)
     # A bar would be drawn among the rows on a terminal.
     batches = files.batches(posts, Post, bar=not sys.stdout.isatty())
     # Workers read ahead, which would keep the answers to a slow pipe waiting.
