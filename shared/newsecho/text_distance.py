@@ -1,6 +1,8 @@
 """The distance between two texts."""
 
 from collections import Counter
+from pathlib import Path
+from typing import get_args
 
 import msgspec
 import numpy as np
@@ -12,6 +14,7 @@ from newsecho.rarity import general_idf
 from newsecho.records import WordPair
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.transport import Cloud, heaviest_pairs, relaxed_wmd, solve, word_costs
+from newsecho.vectors.loading import DEFAULT_MODEL, load_model
 from newsecho.vectors.model import Model
 
 # Time grows with the cube of this, and memory with its square.
@@ -28,8 +31,17 @@ class Distance(msgspec.Struct, frozen=True):
     dropped: tuple[str, ...]
 
 
-def distance(first: str, second: str, model: Model, weights: Weighting = "idf") -> Distance:
-    """Exact WMD, its lower bound and the plan. With no window at hand, IDF comes from general frequency."""
+def distance(
+    first: str, second: str, model: str | Path | Model = DEFAULT_MODEL, weights: Weighting = "idf"
+) -> Distance:
+    """Exact WMD, its lower bound and the plan. With no window at hand, IDF comes from general frequency.
+
+    A model given by name is loaded on each call. For many pairs, pass the result of `load_model`.
+    """
+    if weights not in get_args(Weighting):
+        raise InputError(f"weights is tf or idf, not {weights!r}.")
+    if not isinstance(model, Model):
+        model = load_model(model)
     left, left_vectors, left_dropped = _embed(first, "first", model, weights)
     right, right_vectors, right_dropped = _embed(second, "second", model, weights)
     costs = word_costs(left_vectors, right_vectors)
@@ -39,6 +51,8 @@ def distance(first: str, second: str, model: Model, weights: Weighting = "idf") 
 
 
 def _embed(text: str, which: str, model: Model, weighting: Weighting) -> tuple[Cloud, Floats, list[str]]:
+    if not isinstance(text, str):
+        raise InputError(f"The {which} text must be a string, not {type(text).__name__}.")
     counts = Counter(_tokenize(text))
     if len(counts) > MAX_DISTINCT_WORDS:
         raise InputError(f"The {which} text has {len(counts):,} distinct words; the limit is {MAX_DISTINCT_WORDS:,}.")

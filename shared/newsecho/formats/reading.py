@@ -73,6 +73,8 @@ def read_records(
     stream: io.BufferedIOBase, source: str, kind: type[Record], options: ReadOptions | None = None
 ) -> Iterator[Batch[Record]]:
     """Batches of what has arrived so far, so that a slow pipe is not kept waiting."""
+    if kind not in _BATCH_SIZES:
+        raise InputError(f"kind must be the class Post or Article, not {kind!r}.")
     reader = _FileReader(source, kind, options or ReadOptions(), may_wait=stream.seekable())
     size = _BATCH_SIZES[kind]
     for batch in reader.batches(byte_blocks(stream)):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -142,7 +141,7 @@ class _Notice(_Subject):
     tweet: _Subject | None = None
     status: _Subject | None = None
     user: _Subject | None = None
-    event_at: datetime | None = None
+    event_at: str | None = None
 
 
 def read_notice(value: dict[str, Any]) -> list[Post]:
@@ -153,7 +152,8 @@ def read_notice(value: dict[str, Any]) -> list[Post]:
             subject = notice.tweet or notice.status or notice.user or notice
             subject_id = identifier(subject.id_str or subject.id)
             if name in _ACCOUNT_GONE:
-                return [Post("", created_at=notice.event_at, author=subject_id, deleted=True)]
+                closed = _read_date(notice.event_at) if notice.event_at else None
+                return [Post("", created_at=closed, author=subject_id, deleted=True)]
             return [Post(subject_id, author=subject.author_id or subject.user_id_str, deleted=True)]
     return []
 

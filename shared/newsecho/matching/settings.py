@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from numbers import Integral, Real
 from typing import Literal
 
 from newsecho.errors import InputError
@@ -29,10 +30,12 @@ class Settings:
     include_text: bool = False
 
     def __post_init__(self) -> None:
-        if self.min_score is not None and not 0 <= self.min_score <= 1:
-            raise InputError(f"min_score is a probability, from 0 to 1, not {self.min_score}.")
-        if not 1 <= self.top <= MAX_TOP:
-            raise InputError(f"top must be from 1 to {MAX_TOP}, not {self.top}.")
+        if self.min_score is not None and not (isinstance(self.min_score, Real) and 0 <= self.min_score <= 1):
+            raise InputError(f"min_score is a probability, from 0 to 1, not {self.min_score!r}.")
+        if not (isinstance(self.top, Integral) and 1 <= self.top <= MAX_TOP):
+            raise InputError(f"top must be a whole number from 1 to {MAX_TOP}, not {self.top!r}.")
+        if not isinstance(self.window, timedelta | None):
+            raise InputError(f"window must be a timedelta or None, not {self.window!r}.")
         if self.window is not None and self.window <= timedelta(0):
             raise InputError(f"window must be longer than zero, not {self.window}.")
         if self.rank not in ("score", "wmd") or self.weights not in ("tf", "idf"):

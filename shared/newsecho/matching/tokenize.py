@@ -8,6 +8,7 @@ import numpy as np
 
 from newsecho.arrays import offsets_of
 from newsecho.matching.batches import TokenizedPosts
+from newsecho.record_checks import check_records
 from newsecho.records import Post
 from newsecho.text.links import find_links
 from newsecho.text.tokenizer import Tokenizer
@@ -21,6 +22,7 @@ class Tokenize:
         self._tokenize = Tokenizer()
 
     def __call__(self, posts: Sequence[Post]) -> TokenizedPosts:
+        check_records(posts, Post)
         tokenize = self._tokenize
         texts = [[] if post.deleted else tokenize(post.text)[:MAX_POST_WORDS] for post in posts]
         places: defaultdict[str, int] = defaultdict(count().__next__)

@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
+from newsecho.errors import InputError
+from newsecho.record_checks import check_records
 from newsecho.records import Article, epoch_seconds
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.log import Entry, Removal, Upsert
@@ -14,6 +16,8 @@ from newsecho.window.stories import Stories
 
 MAX_ARTICLE_WORDS = 10_000
 _OPENING_CHARACTERS = 600
+# Every match repeats the title, and some exports put the whole text there.
+_TITLE_CHARACTERS = 1000
 # The clock is the time of the fifth-newest article, so a few wrong dates cannot empty the window.
 _CLOCK_RANK = 5
 # Expiry waits until the clock has moved this share of the time kept, and so comes in batches.
@@ -28,6 +32,8 @@ class Indexer:
     """
 
     def __init__(self, keep: timedelta | None = None) -> None:
+        if keep is not None and not (isinstance(keep, timedelta) and keep > timedelta(0)):
+            raise InputError(f"keep must be a timedelta longer than zero, or None, not {keep!r}.")
         self._keep = keep.total_seconds() if keep is not None else math.inf
         self._tokenize = Tokenizer()
         self._stories = Stories()
@@ -43,6 +49,8 @@ class Indexer:
 
         In a stream, pass `now`: an article with no date or a future one then takes its arrival time.
         """
+        articles = list(articles)
+        check_records(articles, Article)
         entries: list[Entry] = []
         for article in articles:
             if not article.deleted:
@@ -71,7 +79,9 @@ class Indexer:
         # Many feeds repeat the headline as the first line of the text.
         body = article.text.removeprefix(f"{article.title}\n").lstrip()
         words = (title + self._tokenize(body))[:MAX_ARTICLE_WORDS]
-        opening = msgspec.structs.replace(article, text=body[:_OPENING_CHARACTERS])
+        opening = msgspec.structs.replace(
+            article, title=article.title[:_TITLE_CHARACTERS], text=body[:_OPENING_CHARACTERS]
+        )
         return Upsert(opening, self._hold(article, words), " ".join(words), len(title))
 
     def _hold(self, article: Article, words: list[str], story_id: str | None = None) -> str:
