@@ -7,12 +7,15 @@ import numpy as np
 from newsecho.arrays import Flags, Floats, Ints, Longs, kernel
 from newsecho.matching.best_stories import offer
 from newsecho.matching.queries import Queries, dot
+from newsecho.window.sketches import MOST_BY_HEAP
 from newsecho.window.window import Slots, Window, WindowArrays, is_eligible
 
 # The stories nearest by sketch are compared by their true means.
 _SKETCH_POOL = 24
 # Posts this close in time, as a share of the span of eligibility, are searched together.
 _GROUP_SPREAD = 0.25
+# Bounds the memory of a search that thousands of copies have widened.
+_PAIRS_AT_ONCE = 1 << 18
 
 
 def by_means(window: Window, queries: Queries, posts: Longs, means: Floats, count: int) -> Longs:
@@ -24,10 +27,13 @@ def by_means(window: Window, queries: Queries, posts: Longs, means: Floats, coun
         # Copies and ineligible articles can fill a result, so the search widens until the pool is certain.
         width = pool + pool // 3
         while len(pending) and len(among):
-            distances, slots = window.sketches.nearest(codes[pending], width, among)
-            whole = width >= len(among)
-            pending = pending[~_rerank(arrays, queries, posts, means, pending, distances, slots, pool, whole, best)]
-            width *= 4
+            whole, step, certain = width >= len(among), max(_PAIRS_AT_ONCE // width, 1), []
+            for start in range(0, len(pending), step):
+                some = pending[start : start + step]
+                distances, slots = window.sketches.nearest(codes[some], width, among)
+                certain.append(_rerank(arrays, queries, posts, means, some, distances, slots, pool, whole, best))
+            pending = pending[~np.concatenate(certain)]
+            width = 4 * width if width <= MOST_BY_HEAP else len(among)
     return best
 
 

@@ -7,22 +7,26 @@ from newsecho.text.links import host_of, split_link
 
 class Pages:
     def __init__(self) -> None:
-        self._by_page: dict[str, dict[int, frozenset[str]]] = {}
+        # By page and one of the article's parameters, or "" if it has none: a whole site may be `news.php?id=...`.
+        self._by_key: dict[tuple[str, str], dict[int, frozenset[str]]] = {}
+        self._key_of: dict[int, tuple[str, str]] = {}
         self._hosts: Counter[str] = Counter()
 
     def __len__(self) -> int:
-        return len(self._by_page)
+        return len(self._key_of)
 
     def add(self, slot: int, url: str) -> None:
         page, parameters = split_link(url)
-        self._by_page.setdefault(page, {})[slot] = parameters
+        keys = [(page, parameter) for parameter in parameters or [""]]
+        key = self._key_of[slot] = min(keys, key=lambda key: len(self._by_key.get(key, ())))
+        self._by_key.setdefault(key, {})[slot] = parameters
         self._hosts[host_of(url)] += 1
 
     def remove(self, slot: int, url: str) -> None:
-        page, host = split_link(url)[0], host_of(url)
-        del self._by_page[page][slot]
-        if not self._by_page[page]:
-            del self._by_page[page]
+        key, host = self._key_of.pop(slot), host_of(url)
+        del self._by_key[key][slot]
+        if not self._by_key[key]:
+            del self._by_key[key]
         self._hosts[host] -= 1
         if not self._hosts[host]:
             del self._hosts[host]
@@ -33,7 +37,12 @@ class Pages:
         if host not in self._hosts:
             return []
         page, parameters = split_link(link)
-        fitting = {slot: own for slot, own in self._by_page.get(page, {}).items() if own <= parameters}
+        fitting = {
+            slot: own
+            for parameter in ("", *parameters)
+            for slot, own in self._by_key.get((page, parameter), {}).items()
+            if own <= parameters
+        }
         most = max(map(len, fitting.values()), default=0)
         # Some feeds give the front page as every article's link, and a post may cite just the site.
         if page == host and not most:

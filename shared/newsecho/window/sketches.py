@@ -11,6 +11,8 @@ from newsecho.arrays import Bytes, Floats, Ints, Longs, grown
 
 # FAISS has its quickest loops for codes of 32 bytes.
 _BITS = 256
+# For more neighbours than this, sorting all is quicker than the heap that FAISS keeps.
+MOST_BY_HEAP = 128
 
 
 class Sketches:
@@ -30,6 +32,8 @@ class Sketches:
     def nearest(self, codes: Bytes, count: int, among: Longs) -> tuple[Ints, Longs]:
         """For each code, the distances and slots of the nearest `count` of the slots `among`, nearest first."""
         held = self._codes[: self._count] if len(among) == self._count else self._codes[among]
+        if count >= len(among) > MOST_BY_HEAP:
+            return _rank_all(codes, held, among)
         # One thread: idle OpenMP workers spin, and cannot be carried into a forked process.
         threads = faiss.omp_get_max_threads()
         faiss.omp_set_num_threads(1)
@@ -37,3 +41,13 @@ class Sketches:
         distances, places = faiss.knn_hamming(np.ascontiguousarray(codes), held, min(count, len(among)))
         faiss.omp_set_num_threads(threads)
         return distances, among[places]
+
+
+def _rank_all(codes: Bytes, held: Bytes, among: Longs) -> tuple[Ints, Longs]:
+    distances = np.zeros((len(codes), len(held)), np.uint16)
+    words = np.ascontiguousarray(codes).view(np.uint64)
+    for own, others in zip(words.T, held.view(np.uint64).T.copy(), strict=True):
+        distances += np.bitwise_count(own[:, None] ^ others)
+    # On 16-bit numbers this is a radix sort, and so linear.
+    order = np.argsort(distances, kind="stable")
+    return np.take_along_axis(distances, order, axis=1).astype(np.int32), among[order]
