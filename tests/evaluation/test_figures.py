@@ -1,3 +1,4 @@
+import gzip
 import json
 from collections import Counter
 
@@ -78,6 +79,7 @@ def folder(tmp_path):
         "p1 0 a1 2\n2  Q0  a2  0",
         "\ufeffMy labels\r\n\r\nPost;Article;Grade\r\np1;a1;2,0\r\n;;\r\n2;a2;0\r\n",
         '"p1","a1","2"\n"2","a2","0"\n',
+        "Note,Grade,Article ID,Post ID,Judge\n,2,a1,p1,1\nunsure,0,a2,2,1\n,2,a1,p1,2\n",
     ],
 )
 def test_labels_read_alike_however_they_were_saved(folder, labels):
@@ -90,6 +92,8 @@ def test_labels_read_alike_however_they_were_saved(folder, labels):
     [
         ("p1\ta1\tyes\n", r"qrels\.tsv:1: expected"),
         ("p1\ta1\t1\n1.2E+18\ta1\t1\n", r"qrels\.tsv:2: no post has the id '1\.2E\+18'"),
+        ("p1\ta1\t1\np1\ta1\t0\n", r"qrels\.tsv:2: an earlier line gives this pair the grade 1"),
+        ("post\tarticle\tgrade\tjudge\np1\ta1\t\t1\n", r"qrels\.tsv:2: expected"),
         ("p1\ta9\t1\n", "no article has the id 'a9'"),
         ("p1\ta1\t0\n", "no pair has a grade above 0"),
     ],
@@ -98,6 +102,12 @@ def test_bad_labels_are_named(folder, labels, cause):
     (folder / "qrels.tsv").write_text(labels)
     with pytest.raises(NewsechoError, match=cause):
         load_labelled(folder)
+
+
+@pytest.mark.parametrize("save", [lambda text: text.encode("utf-16"), lambda text: gzip.compress(text.encode())])
+def test_labels_may_be_gzipped_or_in_utf16(folder, save):
+    (folder / "qrels.txt").write_bytes(save("p1\ta1\t2\n"))
+    assert load_labelled(folder).grades == {"p1": {"a1": 2}}
 
 
 def test_beirs_layout(tmp_path):

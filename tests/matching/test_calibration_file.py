@@ -13,7 +13,9 @@ def saved(model, tmp_path):
     return tmp_path / "fit.json"
 
 
-def test_a_saved_calibration_loads_whole(model, saved):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_saved_calibration_loads_whole(model, saved, encoding):
+    saved.write_text(saved.read_text(), encoding)
     assert Matcher(model, calibration=saved).setup.calibration.score == Calibration.shipped(model, "idf").score
 
 
@@ -28,6 +30,7 @@ def test_a_saved_calibration_loads_whole(model, saved):
         (lambda file: file["score"]["model"]["weights"].update(wmd=0.1), "negative weight"),
         (lambda file: file["score"]["model"]["weights"].update(luck=1), "unknown features: luck"),
         (lambda file: file["score"].update(threshold=3), "no probability"),
+        (lambda file: file["verification"]["revised"].update(threshold=80), "no probability"),
     ],
 )
 def test_a_calibration_that_does_not_fit_is_refused(model, saved, change, cause):

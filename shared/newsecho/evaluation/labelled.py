@@ -38,7 +38,7 @@ def load_labelled(
     news = _read_latest(_find(folder, _NEWS), Article, options)
     posts = _read_latest(_find(folder, _POSTS), Post, post_options)
     labels = _find(folder, _LABELS)
-    grades = read_qrels(labels, posts.keys(), news.keys())
+    grades = read_qrels(labels, posts.keys(), news.keys(), options.encoding if options else None)
     if labels.parent != folder:
         # BEIR keeps the queries of all its splits in one file, so the unlabelled ones are not known negatives.
         posts = {post_id: post for post_id, post in posts.items() if post_id in grades}

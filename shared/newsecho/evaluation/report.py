@@ -7,6 +7,7 @@ import ir_measures
 import numpy as np
 
 from newsecho.arrays import Doubles, Flags
+from newsecho.errors import InputError
 from newsecho.evaluation.curves import Curve, precision_recall
 from newsecho.evaluation.labelled import Labelled
 from newsecho.evaluation.options import EvaluationOptions
@@ -31,7 +32,10 @@ def evaluate(
     stream: Labelled, setup: Setup, options: EvaluationOptions, progress: Progress = silent
 ) -> dict[str, Result]:
     """The fitted score is cut at its threshold. Other rankers have none, and are cut at 90% precision."""
-    runs, relevant = Runs(stream, setup, options), stream.relevant(options.least_grade)
+    relevant = stream.relevant(options.least_grade)
+    if not relevant:
+        raise InputError(f"{stream.name}: no pair has a grade of {options.least_grade} or more.")
+    runs = Runs(stream, setup, options)
     about: dict[str, set[str]] = {}
     for post, articles in relevant.items():
         for article in articles:

@@ -1,5 +1,6 @@
 """The fitted weights that turn features into a probability, and the file that holds them."""
 
+import codecs
 import math
 from importlib import resources
 from pathlib import Path
@@ -73,7 +74,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def load(cls, path: Path, model: Model, weights: Weighting) -> Self:
         """A user's calibration, which holds only for the model and weights that it was fitted with."""
-        calibration = cls._decode(path.read_bytes(), str(path), model, weights)
+        calibration = cls._decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), str(path), model, weights)
         if calibration.model != model.fingerprint:
             raise ModelError(
                 f"{path} was fitted with model {calibration.model} ({calibration.model_name}), but this is "
@@ -110,7 +111,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
             if version != FORMAT_VERSION:
                 raise ModelError(f"{place} has format {version}; this newsecho reads format {FORMAT_VERSION}.")
             calibration = msgspec.json.decode(text, type=cls)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise ModelError(f"{place} is not a calibration file: {error}.") from error
         calibration._check(place, model, weights)
         return calibration
@@ -134,6 +135,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
                 raise ModelError(f"{place} must give wmd a negative weight.")
             if ranking.ceiling and (unknown := ranking.ceiling.weights.keys() - set(QUICK_FEATURES)):
                 raise ModelError(f"{place} has a ceiling with unknown features: {', '.join(sorted(unknown))}.")
+        for ranking in (self.score, self.wmd, *([self.verification.revised] if self.verification else [])):
             if not 0 <= ranking.threshold <= 1:
                 raise ModelError(f"{place} has the threshold {ranking.threshold}, which is no probability.")
 
