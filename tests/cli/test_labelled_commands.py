@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -73,3 +74,21 @@ def test_search_takes_typed_text_and_honours_deletions(cli):
 
 def test_search_names_an_unknown_article(cli):
     assert "'absent'" in cli("search", "--article", "absent", "--news", NEWS, "--posts", POSTS, status=1).stderr
+
+
+def test_search_refuses_a_text_with_nothing_to_compare(cli):
+    assert "nothing to compare" in cli("search", "--text", "the of 😀", "--posts", POSTS, status=1).stderr
+
+
+def test_search_takes_a_text_with_a_stray_byte(cli):
+    result = cli("search", "--text", "River Wend bursts its banks in Port Alder \udcff", "--posts", POSTS)
+    assert json_lines(result.stdout)[0]["post_id"] == SAMPLE_POSTS[0].id
+
+
+def test_evaluate_refuses_a_grade_that_no_pair_has(cli, folder):
+    assert "no pair has a grade of 3" in cli("evaluate", folder, "--least-grade", 3, status=1).stderr
+
+
+def test_calibrate_does_not_replace_a_pipe(cli, folder, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    assert "not an ordinary file" in cli("calibrate", folder, "--out", tmp_path / "pipe", status=2).stderr

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from newsecho import Post, transport
 from newsecho.formats.reading import encode_records
 from newsecho_services.sample import NEWS, POSTS
-from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, json_lines
+from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, START, Inventor, json_lines
 
 NEWSECHO = Path(sys.executable).with_name("newsecho")
 SAMPLE = ("--news", NEWS, "--posts", POSTS)
@@ -116,3 +117,16 @@ def test_help_imports_no_numerical_library():
         "print(sorted({'numpy', 'numba', 'kafka', 'aiohttp'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.endswith("[]\n")
+
+
+def test_posts_dated_far_from_the_news_get_a_note(cli):
+    late = encode_records(Post(post.id, post.text, START.replace(year=2040)) for post in SAMPLE_POSTS)
+    result = cli("match", "--news", NEWS, "--posts", "-", input=late)
+    assert (result.stdout, "--window none" in result.stderr) == ("", True)
+    assert cli("match", *SAMPLE).stderr == ""
+
+
+def test_the_table_survives_a_legacy_encoding(model):
+    command = [NEWSECHO, "match", *SAMPLE, "--format", "table", "--unmatched"]
+    result = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True, check=True)
+    assert len(result.stdout.splitlines()) == 1 + len(SAMPLE_POSTS)

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from newsecho.errors import SolveError
 from newsecho.matcher import Matcher
+from newsecho.matching.batches import Reason
 from newsecho.matching.setup import Setup
 from newsecho.records import Article, Post
+from newsecho_services.cli.compile_notice import announce_compiling
 from newsecho_services.cli.files import InputFiles
 from newsecho_services.cli.match_output import Writer, make_writer, with_misses
 from newsecho_services.cli.match_workers import decide_in_order
@@ -16,6 +18,7 @@ from newsecho_services.cli.terminal import complain
 
 
 def load_news(setup: Setup, files: InputFiles, news: Sequence[str]) -> Matcher:
+    announce_compiling()
     matcher = Matcher(setup)
     for articles in files.batches(news, Article):
         matcher.add_news(articles)
@@ -48,9 +51,16 @@ def stream_posts(
     batches = files.batches(posts, Post, bar=not sys.stdout.isatty())
     # Workers read ahead, which would keep the answers to a slow pipe waiting.
     jobs = jobs if all(Path(path).is_file() for path in posts) else 1
-    failed_solves = 0
+    failed_solves = out_of_window = in_window = 0
     for decisions in decide_in_order(matcher, batches, jobs):
         failed_solves += decisions.tally.failed_solves
+        out_of_window += decisions.count(Reason.NO_CANDIDATE)
+        in_window += decisions.count(Reason.MATCHED) + decisions.count(Reason.LOW_SCORE)
         settled = matcher.ledger(decisions)
         write(decisions.posts, with_misses(settled) if unmatched else settled.records)
+    if out_of_window > in_window and len(matcher.window):
+        complain(
+            f"Note: {out_of_window:,} posts have no article within the window of their dates. "
+            "Give a longer --window, or --window none to ignore times."
+        )
     return failed_solves

@@ -17,7 +17,7 @@ _SHOWN_PAIRS = 4
 _REASONS = {
     Reason.TOO_FEW_WORDS: "too few words",
     Reason.UNKNOWN_WORDS: "words the model does not know",
-    Reason.NO_CANDIDATE: "no article is near",
+    Reason.NO_CANDIDATE: "no article in its time window",
     Reason.LOW_SCORE: "no article is near enough",
     Reason.TOO_OLD: "its articles have expired",
     Reason.SOLVE_FAILED: "the solver failed",

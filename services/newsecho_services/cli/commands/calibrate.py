@@ -7,6 +7,7 @@ import click
 
 from newsecho_services.cli.file_options import FilesCommand
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
+from newsecho_services.cli.output_path import OutputPath
 from newsecho_services.cli.terminal import printable, show_progress
 
 
@@ -19,7 +20,7 @@ from newsecho_services.cli.terminal import printable, show_progress
     show_default=True,
     help="The share of matches that must be right.",
 )
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default="calibration.json", show_default=True)
+@click.option("--out", type=OutputPath(), default="calibration.json", show_default=True)
 @matcher_options(without=("min-score", "top", "rank", "include-text", "calibration"))
 def calibrate(folders: tuple[Path, ...], precision: float, out: Path, matching: MatcherOptions) -> None:
     """Refit the score and its threshold on labelled folders.
@@ -31,8 +32,6 @@ def calibrate(folders: tuple[Path, ...], precision: float, out: Path, matching: 
     from newsecho.vectors.encoder import MINILM
     from newsecho_services.cli.labelled_folders import read_labelled
 
-    if not out.parent.is_dir():
-        raise click.BadParameter(f"{out.parent} is not a folder.", param_hint="--out")
     streams = [read_labelled(folder, matching.settings) for folder in folders]
     setup = replace(matching, settings=replace(matching.settings, verify=False)).load(note=False)
     examples = [draw_examples(stream, setup) for stream in show_progress(streams, "Describing pairs")]

@@ -9,6 +9,7 @@ from newsecho.evaluation.options import RANKERS, EvaluationOptions
 from newsecho.extras import require
 from newsecho_services.cli.file_options import FilesCommand
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
+from newsecho_services.cli.output_path import OutputPath
 from newsecho_services.cli.terminal import complain, printable, show_progress
 
 _DEFAULTS = EvaluationOptions()
@@ -51,9 +52,9 @@ chatter, newsy: the share of chatter, and of other posts with no article, that w
     show_default=True,
     help="For P@k, how many of the most promising posts each ranker orders.",
 )
-@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Draw the curves to a PNG, SVG or PDF.")
+@click.option("--plot", type=OutputPath(), help="Draw the curves to a PNG, SVG or PDF.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-@matcher_options
+@matcher_options(without=("top", "include-text"))
 def evaluate(
     folder: Path,
     rankers: tuple[str, ...],
@@ -74,8 +75,8 @@ def evaluate(
 
     if plot:
         require("matplotlib", extra="plots", purpose="--plot")
-        if plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir():
-            raise click.BadParameter("name a .png, .svg or .pdf file in a folder that exists.", param_hint="--plot")
+        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise click.BadParameter("name a .png, .svg or .pdf file.", param_hint="--plot")
     stream, setup = read_labelled(folder, matching.settings), matching.load()
     chosen = RANKERS if "all" in rankers else tuple(dict.fromkeys(rankers))
     options = EvaluationOptions(chosen, least_grade, chatter_prefix, judged_only, pool)

@@ -42,13 +42,15 @@ def search(
     setup, files = matching.load().with_settings(min_score=least), InputFiles()
     matcher = load_news(setup, files, news)
     if text is not None:
-        title, _, body = text.partition("\n")
+        title, _, body = text.encode(errors="replace").decode().partition("\n")
         matcher.add_news([Article(_TYPED_ID, title, body)])
     slot = matcher.window.slot_of(article or _TYPED_ID)
     if slot is None:
         slot = min(matcher.window.pages.find(article or ""), default=None)
     if slot is None:
         raise InputError(f"No article in the news has the id or the URL {article!r}.")
+    if not (matcher.window.leads.means[slot].any() or matcher.window[slot].article.url):
+        raise InputError("The article has nothing to compare: only stop words, symbols or words the model lacks.")
     found = Search(setup, matcher.window)(slot, files.batches(posts, Post), limit)
     make_writer(output)([post for post, _ in found], [match for _, match in found])
     if not found:
