@@ -1,7 +1,9 @@
 """Posts in invented languages against English news: through a matrix, and inside one model of two languages."""
 
+import os
 import random
 import string
+import subprocess
 
 import numpy as np
 import pytest
@@ -22,6 +24,7 @@ from newsecho.vectors.loading import load_model
 from newsecho_services.cli.main import newsecho
 from tests.alignment.spaces import WORDS, saved, space
 from tests.invented import json_lines
+from tests.services.deployment import NEWSECHO
 from tests.services.stream import write
 
 ENGLISH = [word for word in wordfreq.top_n_list("en", 3000)[2000:] if word.isalpha() and word not in STOP_WORDS][:WORDS]
@@ -171,3 +174,15 @@ def test_readings_take_their_words_places_and_the_words_follow_the_post(bilingua
             expected = [ENGLISH[words.index(word)] for word in said] + [word for word in said if word in words[3:]]
         tokens = batch.tokens[batch.offsets[place] : batch.offsets[place + 1]]
         assert [batch.terms[token] for token in tokens] == list(map(term_of, expected))
+
+
+def test_forked_workers_can_translate_after_their_parent_has(spaces, tmp_path):
+    english, routes, _ = spaces
+    # Enough to start the workers, who then meet words that are new to the cache.
+    early = [Post(f"early-{n}", foreign(NEWS[n % 10].title, "es"), lang="es") for n in range(17_000)]
+    late = posts_in("es")
+    files = ["--news", write(tmp_path / "n.jsonl", NEWS[10:]), "--posts", write(tmp_path / "p.jsonl", early + late)]
+    models = ["--model", english, "--post-model", routes["es"][0], "--matrix", routes["es"][1]]
+    command, threaded = [NEWSECHO, "match", "--jobs", "2", *files, *models], os.environ | {"OMP_NUM_THREADS": "2"}
+    printed = subprocess.run(command, env=threaded, check=True, capture_output=True, timeout=180).stdout
+    assert [match["post_id"] for match in json_lines(printed)] == [post.id for post in late[10:]]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import faiss
 import numpy as np
 
 from newsecho.alignment.neighbours import hubness, nearest_less_penalty
@@ -52,7 +53,11 @@ class Translator:
         found = self._found = self._found if len(self._found) < _CACHED_WORDS else {}
         if new := [place for place, word in enumerate(words) if word not in found]:
             queries = unit_rows(vectors[new])
+            # In a forked worker, FAISS would wait for ever on its parent's threads.
+            threads = faiss.omp_get_max_threads()
+            faiss.omp_set_num_threads(1)
             best = self._best(queries)
+            faiss.omp_set_num_threads(threads)
             is_near = np.einsum("wd,wd->w", queries, self._targets[best]) >= self._least_cosine
             rows = np.where(is_near, self._rows[best], -1).tolist()
             found.update(zip([words[place] for place in new], rows, strict=True))
