@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from ctypes import c_bool
 from itertools import islice
 
 import msgspec
@@ -24,6 +25,7 @@ _MOST_BY_DEFAULT = 4
 _BATCHES_BEFORE_FORKING = 2
 
 _matcher: Matcher
+_stopped: c_bool
 
 
 def default_jobs() -> int:
@@ -36,7 +38,9 @@ def decide_in_order(matcher: Matcher, batches: Iterator[list[Post]], jobs: int) 
     if alone:
         return
     waiting: deque[tuple[list[Post], Future[bytes]]] = deque()
-    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (matcher,)) as workers:
+    context = multiprocessing.get_context("fork")
+    stopped = context.RawValue(c_bool, False)
+    with ProcessPoolExecutor(jobs, context, _start_worker, (matcher, stopped)) as workers:
         try:
             for posts in batches:
                 waiting.append((posts, workers.submit(_decide, msgspec.msgpack.encode(posts))))
@@ -46,11 +50,14 @@ def decide_in_order(matcher: Matcher, batches: Iterator[list[Post]], jobs: int) 
                 yield _collect(*waiting.popleft())
         except BrokenProcessPool as error:
             raise NewsechoError("A worker was killed, perhaps for lack of memory. Try --jobs 1.") from error
+        finally:
+            # Leaving waits for every batch handed out, which after Ctrl-C or a closed pipe nobody wants.
+            stopped.value = True
 
 
-def _start_worker(matcher: Matcher) -> None:
-    global _matcher
-    _matcher = matcher
+def _start_worker(matcher: Matcher, stopped: c_bool) -> None:
+    global _matcher, _stopped
+    _matcher, _stopped = matcher, stopped
     # The parent answers Ctrl-C for all.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -63,6 +70,8 @@ def _exit_with_parent() -> None:
 
 
 def _decide(posts: bytes) -> bytes:
+    if _stopped.value:
+        return b""
     decisions = _matcher.decide(msgspec.msgpack.decode(posts, type=list[Post]))
     return msgspec.msgpack.encode((decisions.reasons.tobytes(), decisions.matches, decisions.tally))
 
