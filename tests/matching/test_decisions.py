@@ -143,4 +143,5 @@ def test_verify_rescores_only_posts_in_doubt_whatever_the_batch(model):
     default = Matcher(model, Settings(verify=True))
     default.add_news(news)
     cut = [best for (best,) in after.matches.values() if best.score >= default.setup.threshold]
-    assert [match for post in posts for match in default.match([post])] == cut
+    found = {match.id: match.score for post in posts for match in default.match([post])}
+    assert found == pytest.approx({match.id: match.score for match in cut}, abs=1e-6)

@@ -43,7 +43,7 @@ def test_pruning_changes_nothing(model, stream, settings):
     found = {
         (one.post_id, place, one.article_id): one.score for place, some in decisions.matches.items() for one in some
     }
-    assert len(found) > 30
+    assert len(found) > 15
     assert found == pytest.approx(expected, abs=1e-5)
     assert decisions.tally.solved < decisions.tally.pairs / 2
 

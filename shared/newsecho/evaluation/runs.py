@@ -7,7 +7,7 @@ from newsecho.evaluation.labelled import Labelled
 from newsecho.evaluation.options import EvaluationOptions
 from newsecho.evaluation.rankers import Rankers
 from newsecho.matcher import Matcher
-from newsecho.matching.candidates import BY_TERMS, find_candidates
+from newsecho.matching.candidates import CONTENDERS, find_candidates
 from newsecho.matching.queries import make_queries
 from newsecho.matching.search import Search
 from newsecho.matching.setup import Setup
@@ -23,7 +23,7 @@ class Runs:
 
     def __init__(self, stream: Labelled, setup: Setup, options: EvaluationOptions) -> None:
         self._stream = stream
-        setup = setup.with_settings(min_score=0, top=BY_TERMS)
+        setup = setup.with_settings(min_score=0, top=CONTENDERS)
         self._matcher = matcher = Matcher(setup)
         entries = [entry for entry in matcher.indexer(stream.news) if isinstance(entry, Upsert)]
         matcher.window.apply(entries)
@@ -33,7 +33,7 @@ class Runs:
         queries = make_queries(self._batch, matcher.window, setup.settings.window)
         texts = {self._slots[entry.id]: entry.words.split() for entry in entries}
         self._rankers = Rankers(matcher.window, self._batch, queries, texts)
-        found = find_candidates(matcher.window, queries, setup.settings)
+        found = find_candidates(matcher.window, queries, setup.with_settings(rank="wmd", verify=False).settings)
         self._candidates = found.posts[np.nonzero(found.slots >= 0)[0]], found.slots[found.slots >= 0]
         self._comparable = np.isin(np.arange(len(stream.posts)), found.posts)
         self._pools = self._draw_pools(options)

@@ -17,7 +17,7 @@ from newsecho.window.window import Window, WindowArrays
 
 BY_TERMS, BY_MEANS = 7, 3
 # Only the most promising of those can be matched. The others serve as rivals, for margins.
-_CONTENDERS = 4
+CONTENDERS = 4
 _COSINE_WORTH = 5
 
 
@@ -48,12 +48,13 @@ def find_candidates(window: Window, queries: Queries, settings: Settings, rankin
     posts, means = posts[hopeful], means[hopeful]
     slots = _merge(arrays, slots[hopeful], by_means(window, queries, posts, means, BY_MEANS))
     features = describe(arrays, queries, posts, slots, means)
+    count = max(CONTENDERS, settings.top) if settings.rank == "score" else None
     promise = np.where(
         slots >= 0, features[:, :, BM25] + features[:, :, OVERLAP] + _COSINE_WORTH * features[:, :, COSINE], -np.inf
     )
     contenders = (
         np.arange(len(posts))[:, None],
-        np.argsort(-promise, axis=1, kind="stable")[:, : max(_CONTENDERS, settings.top)],
+        np.argsort(-promise, axis=1, kind="stable")[:, :count],
     )
     slots, features = slots[contenders], features[contenders]
     add_distances(arrays, queries, posts, slots, features, settings.weights == "idf")
