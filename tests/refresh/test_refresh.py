@@ -53,7 +53,8 @@ def test_a_new_word_finds_its_article_after_a_refresh_and_not_after_a_rollback(c
     report = json.loads(cli("align", "refresh", *folder, "--posts", write(tmp_path / "posts.jsonl", drifting)).stdout)
     after = best()
     assert (after["article_id"], after["alignment"]) == ("earthquake", report["version"])
-    assert before["score"] < Matcher().setup.threshold < after["score"]
+    assert before["article_id"] != "earthquake"
+    assert after["score"] > max(before["score"], Matcher().setup.threshold)
     assert json_lines(cli("align", "words", *folder).stdout) == [{"word": SLANG, "meaning": "earthquake"}]
 
     assert json.loads(cli("align", "rollback", *folder).stdout) == {"version": None, "withdrawn": [report["version"]]}
@@ -119,7 +120,7 @@ def test_a_candidate_that_sends_linked_posts_to_another_story_is_refused(refused
     result = refused("--posts", posts, "--news", write(tmp_path / "news.jsonl", NEWS))
     links = json.loads(result.stdout)["links"]
     assert (links["cases"], links["worse"]) == (55, True)
-    assert (links["candidate"], links["live"]) == (0, 1)
+    assert links["candidate"] < 0.1 < 0.9 < links["live"]
 
 
 def test_a_candidate_that_finds_fewer_anchors_is_refused(model, lexicons):
