@@ -116,7 +116,7 @@ def ablation(streams: dict[str, Labelled], examples: dict[str, list[Examples]]) 
     left_out["all word vectors"] = (
         *GROUPS["transport"],
         *GROUPS["vectors"],
-        *(name for name in FEATURES if "cosine" in name or name == "small_overlap"),
+        *(name for name in FEATURES if "cosine" in name or name == "overlap_margin" or name == "small_overlap"),
     )
     left_out["lexical"] += tuple(name for name in FEATURES if "bm25" in name or name == "small_share")
     for name, absent in left_out.items():

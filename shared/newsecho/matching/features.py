@@ -43,8 +43,9 @@ GROUPS = {
         # How much commoner the post's words are in the window than in general.
         "topicality",
     ),
-    # Against the post's candidates from other stories: their best, and the best on another subject.
+    # Against the post's candidates from other stories: their mean, their best, and the best on another subject.
     "margins": (
+        "overlap_margin",
         "bm25_shortfall",
         "bm25_margin_unrelated",
         "cosine_margin",
@@ -63,7 +64,7 @@ FEATURES = tuple(name for group in GROUPS.values() for name in group)
     WMD, RWMD_POST, RWMD_LEAD,
     COSINE, OVERLAP,
     BM25, BM25_SHARE, REPETITION, LEAD_OVERLAP, TITLE_OVERLAP, PHRASES, BM25_BY_PHRASE, TOPICALITY,
-    BM25_SHORTFALL, BM25_MARGIN_UNRELATED, COSINE_MARGIN, COSINE_MARGIN_UNRELATED,
+    OVERLAP_MARGIN, BM25_SHORTFALL, BM25_MARGIN_UNRELATED, COSINE_MARGIN, COSINE_MARGIN_UNRELATED,
     SMALLNESS, SMALL_OVERLAP, SMALL_SHARE,
     WORDINESS, WORDY_SHARE,
     ONE_NAME,
@@ -143,6 +144,7 @@ def add_distances(
                 pair[WMD] = max(pair[RWMD_POST], pair[RWMD_LEAD])
                 _find_terms(window, slot, place_of_term, counts, firsts)
                 overlap = _overlap(window, queries, slot, words, idf, counts, firsts, from_post)
+                pair[OVERLAP_MARGIN] += overlap - pair[OVERLAP]
                 pair[OVERLAP], pair[SMALL_OVERLAP] = overlap, pair[SMALLNESS] * overlap
         _unmark_terms(queries, words, place_of_term)
 
@@ -234,15 +236,17 @@ def _margins(window: WindowArrays, slots: Longs, pairs: Floats) -> None:
     """A rival that is missing counts as one with nothing in common with the post."""
     means = window.leads.means
     for place, slot in enumerate(slots):
-        best_share = best_cosine = unrelated_share = unrelated_cosine = 0.0
+        overlaps = best_share = best_cosine = unrelated_share = unrelated_cosine = 0.0
         for rival, rival_slot in enumerate(slots):
             if rival != place:
                 share, cosine = pairs[rival, BM25_SHARE], pairs[rival, COSINE]
+                overlaps += pairs[rival, OVERLAP]
                 best_share, best_cosine = max(best_share, share), max(best_cosine, cosine)
                 may_count = share > unrelated_share or cosine > unrelated_cosine
                 if may_count and dot(means[slot], means[rival_slot]) < _SAME_SUBJECT:
                     unrelated_share, unrelated_cosine = max(unrelated_share, share), max(unrelated_cosine, cosine)
         pair = pairs[place]
+        pair[OVERLAP_MARGIN] = pair[OVERLAP] - overlaps / max(len(slots) - 1, 1)
         pair[BM25_SHORTFALL] = min(pair[BM25_SHARE] - best_share, 0)
         pair[BM25_MARGIN_UNRELATED] = pair[BM25_SHARE] - unrelated_share
         pair[COSINE_MARGIN], pair[COSINE_MARGIN_UNRELATED] = pair[COSINE] - best_cosine, pair[COSINE] - unrelated_cosine
