@@ -43,6 +43,8 @@ weights: install
 	  $(BIN)/newsecho calibrate $(addprefix $(DATA)/streams/,signal events factchecks claims-pt) --verify \
 	    --precision 0.905 --weights $$weights --out shared/newsecho/matching/weights/default-$$weights.json || exit; \
 	done
+	$(BIN)/newsecho calibrate $(addprefix $(DATA)/streams/,signal events factchecks claims-pt) --verify \
+	  --model multilingual --out shared/newsecho/matching/weights/multilingual-idf.json
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -50,6 +50,17 @@ def test_two_floods_told_in_the_same_words_are_two_stories():
     assert len(set(stories_of(*headlines))) == 2
 
 
+def test_a_feeds_summary_under_reworded_headlines_is_one_story():
+    titles = (FLOOD.title, "Port Alder evacuated as river overflows", "Families rescued from rooftops in deluge")
+    assert len(set(stories_of(*(Article(title, title, FLOOD.text[:215]) for title in titles)))) == 1
+
+
+@pytest.mark.parametrize("length", [100, 2000])
+def test_boilerplate_under_different_headlines_is_not_a_story(model, length):
+    boilerplate = Inventor(model).text(300)[:length]
+    assert len(set(stories_of(*(replace(article, text=boilerplate) for article in SAMPLE_NEWS)))) == len(SAMPLE_NEWS)
+
+
 def test_unrelated_articles_are_never_merged(model):
     news = Inventor(model).news(500) + SAMPLE_NEWS + [Article("empty", "!"), Article("void", "?")]
     assert len(set(stories_of(*news))) == len(news)

@@ -63,7 +63,7 @@ class Indexer:
         """Take up the state of the indexer that wrote these entries."""
         for entry in entries:
             if isinstance(entry, Upsert):
-                self._hold(entry.article, entry.words.split(), entry.story_id)
+                self._hold(entry.article, entry.words.split(), entry.title_length, entry.story_id)
             elif entry.id in self._published:
                 self._remove(entry)
 
@@ -82,9 +82,9 @@ class Indexer:
         opening = msgspec.structs.replace(
             article, title=article.title[:_TITLE_CHARACTERS], text=body[:_OPENING_CHARACTERS]
         )
-        return Upsert(opening, self._hold(article, words), " ".join(words), len(title))
+        return Upsert(opening, self._hold(article, words, len(title)), " ".join(words), len(title))
 
-    def _hold(self, article: Article, words: list[str], story_id: str | None = None) -> str:
+    def _hold(self, article: Article, words: list[str], title_length: int, story_id: str | None = None) -> str:
         published = self._published[article.id] = epoch_seconds(article.published)
         if not math.isnan(published):
             others = [pair for pair in self._newest if pair[1] != article.id]
@@ -92,7 +92,7 @@ class Indexer:
         # An article that arrives already too old must not wait for the clock to move.
         if published < self._swept_until:
             self._swept_until = -math.inf
-        return self._stories.assign(article.id, words, story_id)
+        return self._stories.assign(article.id, words, title_length, story_id)
 
     def _remove(self, removal: Removal) -> Removal:
         del self._published[removal.id]

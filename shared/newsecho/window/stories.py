@@ -14,6 +14,7 @@ _OPENING_WORDS = 150
 _SUBJECT_WORDS = 60
 # In a text this short, a headline with or without a summary, any word may be the subject.
 _SHORT_TEXT = 40
+_LEAST_OF_TITLE = 0.2
 _BEACONS = 6
 _COMPARED_A_BEACON = 3
 # The share of the shorter opening's word pairs that the other must have, and of the longer's.
@@ -39,9 +40,9 @@ class Stories:
         # Copies share most word pairs, so they very likely share one of their smallest pair hashes.
         self._by_beacon: dict[int, list[str]] = {}
 
-    def assign(self, article_id: str, words: list[str], story_id: str | None = None) -> str:
+    def assign(self, article_id: str, words: list[str], title_length: int, story_id: str | None = None) -> str:
         """The article's story: `story_id` if given, and for an edit the one it already has."""
-        new = _take_print(words)
+        new = _take_print(words, title_length)
         if article_id in self._prints:
             story_id = story_id or self._prints[article_id].story_id
             self.remove(article_id)
@@ -66,13 +67,17 @@ class Stories:
         return None
 
 
-def _take_print(words: list[str]) -> _Print:
+def _take_print(words: list[str], title_length: int) -> _Print:
     hashes = np.fromiter(map(_hash_of, words), np.int64, len(words))
     opening = hashes[:_OPENING_WORDS]
     pairs = (opening[:-1] * 31 + opening[1:]) * 2654435761 % 4294967291
     counts = Counter(words[:_OPENING_WORDS])
     is_short = len(words) <= _SHORT_TEXT
-    subject = [_hash_of(word) for word in words[:_SUBJECT_WORDS] if is_short or counts[word] > 1]
+    # Outlets reword a headline that sums up the text. Over boilerplate, or no text, it is all there is to go by.
+    title, body = words[:title_length], words[title_length:_SUBJECT_WORDS]
+    sums_up = sum(counts[word] > 1 for word in title) >= _LEAST_OF_TITLE * len(title)
+    named = [word for word in title if not sums_up or counts[word] > 1]
+    subject = [_hash_of(word) for word in named + [word for word in body if is_short or counts[word] > 1]]
     return _Print("", _distinct(pairs), _distinct(hashes), _distinct(np.array(subject, np.int64)))
 
 
