@@ -5,14 +5,12 @@ from pathlib import Path
 from newsecho.evaluation.labelled import Labelled, load_labelled
 from newsecho.matching.settings import HEAD_START, Settings
 from newsecho.records import Article, Post, epoch_seconds
-from newsecho_services.cli.compile_notice import announce_compiling
 from newsecho_services.cli.files import InputFiles
 from newsecho_services.cli.terminal import complain
 
 
 def read_labelled(folder: Path, settings: Settings) -> Labelled:
     """Stops at a bad record: figures from part of a folder would mislead."""
-    announce_compiling()
     files = InputFiles()
     stream = load_labelled(folder, files.options(Article), files.options(Post))
     if settings.window is not None:

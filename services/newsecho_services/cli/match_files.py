@@ -10,7 +10,6 @@ from newsecho.matcher import Matcher
 from newsecho.matching.batches import Reason
 from newsecho.matching.setup import Setup
 from newsecho.records import Article, Post
-from newsecho_services.cli.compile_notice import announce_compiling
 from newsecho_services.cli.files import InputFiles
 from newsecho_services.cli.match_output import Writer, make_writer, with_misses
 from newsecho_services.cli.match_workers import decide_in_order
@@ -18,7 +17,6 @@ from newsecho_services.cli.terminal import complain
 
 
 def load_news(setup: Setup, files: InputFiles, news: Sequence[str]) -> Matcher:
-    announce_compiling()
     matcher = Matcher(setup)
     for articles in files.batches(news, Article):
         matcher.add_news(articles)

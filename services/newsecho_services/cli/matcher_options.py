@@ -120,7 +120,9 @@ class MatcherOptions:
 
     def load(self, *, note: bool = True) -> "Setup":
         from newsecho.matching.setup import Setup
+        from newsecho_services.cli.compile_notice import announce_compiling
 
+        announce_compiling()
         setup = Setup.load(self.model, self.settings, self.calibration, show_progress, self.bridging)
         if note and self.calibration is None and setup.calibration.model_name != setup.model.name:
             complain(f"Note: scores were fitted for the default model. `newsecho calibrate` fits {self.model}.")

@@ -2,14 +2,12 @@
 
 import asyncio
 import codecs
-import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from aiohttp import web
 
-from newsecho.formats.match_csv import _cell
+from newsecho.formats.match_csv import csv_rows
 from newsecho.monitor.story import Story, headline, outlet_of
 from newsecho_services.monitor.desk import Desk
 from newsecho_services.page import views
@@ -90,9 +88,3 @@ async def _send_csv(
 
 def _attachment(request: web.Request, kind: str) -> dict[str, str]:
     return {"Content-Type": kind, "Content-Disposition": f'attachment; filename="newsecho-{request.url.name}"'}
-
-
-def csv_rows(rows: Iterable[Iterable[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in rows)
-    return text.getvalue().encode()

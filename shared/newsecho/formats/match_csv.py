@@ -27,16 +27,16 @@ class MatchCsvWriter:
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
-        stream.write(codecs.BOM_UTF8)
-        self._write_rows([COLUMNS])
+        stream.write(codecs.BOM_UTF8 + csv_rows([COLUMNS]))
 
     def write(self, records: Iterable[Match | Retraction]) -> None:
-        self._write_rows([_cell(getattr(record, name, None)) for name in COLUMNS] for record in records)
+        self._stream.write(csv_rows([getattr(record, name, None) for name in COLUMNS] for record in records))
 
-    def _write_rows(self, rows: Iterable[Iterable[str]]) -> None:
-        text = io.StringIO()
-        csv.writer(text).writerows(rows)
-        self._stream.write(text.getvalue().encode())
+
+def csv_rows(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    return text.getvalue().encode()
 
 
 def inert(text: str) -> str:
