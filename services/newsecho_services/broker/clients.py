@@ -54,6 +54,9 @@ def reaching(cluster: Cluster) -> Iterator[None]:
         raise NewsechoError(f"Kafka at {cluster.servers} refused the request: {error}") from error
     except errors.KafkaError as error:
         cause = str(error).removesuffix(": None")
+        # A broker hangs up right after refusing a password, and the client can see that before the refusal.
+        if cluster.sasl and "disconnected" in cause:
+            cause += ". It may have refused the user or the password"
         raise OutageError(f"Kafka at {cluster.servers} (NEWSECHO_KAFKA) is not answering: {cause}") from error
 
 
