@@ -39,7 +39,13 @@ class Bm25:
         return bm25s.tokenize([LINK.sub(" ", text) for text in texts], return_ids=False, **self._options)
 
     def top(self, words: list[list[str]], count: int) -> tuple[Longs, Floats]:
-        return self._index.retrieve([some or [""] for some in words], k=count, show_progress=False, n_threads=1)
+        # bm25s reads past its arrays for a query with no known word, so those ask for any word and score 0.
+        known = [[word for word in some if word and word in self._index.vocab_dict] for some in words]
+        any_word = [next(word for word in self._index.vocab_dict if word)]
+        places, scores = self._index.retrieve(
+            [some or any_word for some in known], k=count, show_progress=False, n_threads=1
+        )
+        return places, scores * np.array([bool(some) for some in known])[:, None]
 
     def __call__(self, texts: Sequence[str]) -> Best:
         places, scores = self.top(self.words(texts), 1)
