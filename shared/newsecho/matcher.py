@@ -1,11 +1,10 @@
 """The stages chained in one process."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
+from newsecho.batching import batched
 from newsecho.bridges.settings import Bridging
 from newsecho.matching.batches import Decisions
 from newsecho.matching.ledger import Ledger
@@ -17,8 +16,6 @@ from newsecho.vectors.loading import DEFAULT_MODEL
 from newsecho.vectors.model import Model
 from newsecho.window.indexer import Indexer
 from newsecho.window.window import Window
-
-_Item = TypeVar("_Item")
 
 _POSTS_A_BATCH = 4096
 _ARTICLES_A_BATCH = 512
@@ -50,12 +47,12 @@ class Matcher:
 
     def add_news(self, articles: Iterable[Article], now: datetime | None = None) -> None:
         """Add, edit or delete articles. Given `now`, one with no date or a future one takes that time."""
-        for batch in _batched(articles, _ARTICLES_A_BATCH):
+        for batch in batched(articles, _ARTICLES_A_BATCH):
             self.window.apply(self.indexer(batch, now))
 
     def match(self, posts: Iterable[Post]) -> list[Match | Retraction]:
         """The posts' matches, and retractions of earlier ones that an edit or a deletion undoes."""
-        batches = _batched(posts, _POSTS_A_BATCH)
+        batches = batched(posts, _POSTS_A_BATCH)
         return [record for batch in batches for record in self.ledger(self.decide(batch)).records]
 
     def match_text(self, text: str, lang: str | None = None) -> list[Match]:
@@ -65,9 +62,3 @@ class Matcher:
     def decide(self, posts: Sequence[Post]) -> Decisions:
         """Each post's matches, or the reason that it has none. Nothing is remembered."""
         return self.score(self.prefilter(self.embed(self.tokenize(posts))))
-
-
-def _batched(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch

@@ -3,10 +3,10 @@
 import asyncio
 import codecs
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 from aiohttp import web
 
+from newsecho.batching import batched
 from newsecho.formats.match_csv import csv_rows
 from newsecho.monitor.story import Story, headline, outlet_of
 from newsecho_services.monitor.desk import Desk
@@ -75,10 +75,9 @@ async def _send_csv(
 ) -> web.StreamResponse:
     response = web.StreamResponse(headers=_attachment(request, "text/csv; charset=utf-8"))
     await response.prepare(request)
-    remaining = iter(rows)
     try:
         await response.write(codecs.BOM_UTF8 + csv_rows([columns]))
-        while some := list(islice(remaining, _ROWS_A_TURN)):
+        for some in batched(rows, _ROWS_A_TURN):
             await response.write(csv_rows(some))
             await asyncio.sleep(0)
     except ConnectionError:

@@ -40,7 +40,8 @@ class Queries(NamedTuple):
 def make_queries(batch: EmbeddedPosts, window: Window, span: timedelta | None) -> Queries:
     arrays = window.arrays()
     terms = window.terms.vocabulary.find(batch.terms)
-    idf = _weigh(terms, batch.general_idf.copy(), arrays.terms.story_counts, arrays.story_count)
+    general_idf = batch.general_idf.copy()
+    idf = _weigh(terms, general_idf, arrays.terms.story_counts, arrays.story_count)
     times = np.full(len(batch.posts), np.nan)
     if span is not None:
         times[:] = [math.nan if post.created_at is None else epoch_seconds(post.created_at) for post in batch.posts]
@@ -49,7 +50,7 @@ def make_queries(batch: EmbeddedPosts, window: Window, span: timedelta | None) -
     return Queries(
         batch.tokens.copy(),
         batch.offsets.copy(),
-        Words(terms, idf, batch.general_idf.copy(), batch.rows.copy()),
+        Words(terms, idf, general_idf, batch.rows.copy()),
         window.model.table,
         batch.composed.copy(),
         earliest,
