@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from newsecho import Article, Matcher, Post
+from newsecho.matching.candidates import Candidates
 from newsecho.matching.clouds import compare, post_cloud
-from newsecho.matching.features import FEATURES, WMD, add_distances
+from newsecho.matching.features import FEATURES, WMD
+from newsecho.matching.pairs import complete_features
 from newsecho.matching.queries import make_queries
 from newsecho.matching.setup import Setup
 from newsecho.transport import solve
@@ -23,8 +25,7 @@ def nearest_by_wmd(setup: Setup, news: Sequence[Article], posts: Sequence[Post])
     for post in range(len(posts)):
         repeated = np.full(len(slots), post)
         features = np.zeros((len(slots), 1, len(FEATURES)), np.float32)
-        add_distances(arrays, queries, repeated, slots[:, None], features, True)
-        bounds = features[:, 0, WMD]
+        bounds = complete_features(window, queries, Candidates(repeated, slots[:, None], features), True)[:, 0, WMD]
         cloud, best = post_cloud(queries, post, True), (math.inf, 0)
         for place in np.argsort(bounds):
             if bounds[place] > best[0]:

@@ -8,12 +8,13 @@ import msgspec
 import numpy as np
 
 from newsecho.arrays import Floats, nonzero_rows
+from newsecho.cloud_pairs import CloudPairs, Clouds
 from newsecho.errors import InputError
 from newsecho.matching.settings import Weighting
 from newsecho.rarity import general_idf
 from newsecho.records import WordPair
 from newsecho.text.tokenizer import Tokenizer
-from newsecho.transport import Cloud, heaviest_pairs, relaxed_wmd, solve, word_costs
+from newsecho.transport import relaxed_wmd, solve, word_costs
 from newsecho.vectors.loading import DEFAULT_MODEL, load_model
 from newsecho.vectors.model import Model
 
@@ -47,10 +48,11 @@ def distance(
     costs = word_costs(left_vectors, right_vectors)
     wmd, plan = solve(left.weights, right.weights, costs)
     rwmd = min(relaxed_wmd(left.weights, right.weights, costs), wmd)
-    return Distance(wmd, rwmd, heaviest_pairs(left, right, costs, plan), (*left_dropped, *right_dropped))
+    moves = CloudPairs(left, right, costs.ravel(), np.array([0, costs.size])).explain({0: plan})[0]
+    return Distance(wmd, rwmd, moves, (*left_dropped, *right_dropped))
 
 
-def _embed(text: str, which: str, model: Model, weighting: Weighting) -> tuple[Cloud, Floats, list[str]]:
+def _embed(text: str, which: str, model: Model, weighting: Weighting) -> tuple[Clouds, Floats, list[str]]:
     if not isinstance(text, str):
         raise InputError(f"The {which} text must be a string, not {type(text).__name__}.")
     counts = Counter(_tokenize(text))
@@ -65,4 +67,5 @@ def _embed(text: str, which: str, model: Model, weighting: Weighting) -> tuple[C
     weights = np.array([counts[word] for word in words], np.float64)
     if weighting == "idf":
         weights *= general_idf(model.surprisal(model.rows(words)))
-    return Cloud(words, weights / weights.sum()), vectors[known], sorted(counts.keys() - set(words))
+    cloud = Clouds(words, np.arange(len(words)), np.array([0, len(words)]), weights / weights.sum())
+    return cloud, vectors[known], sorted(counts.keys() - set(words))

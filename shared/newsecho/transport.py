@@ -4,26 +4,18 @@ WMD(a, b) = min over plans T >= 0 of sum(T * costs), where T's rows sum to a and
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from ot.lp.emd_wrap import emd_c
 
 from newsecho.arrays import Doubles, Floats, Longs, hot_kernel, kernel
 from newsecho.errors import SolveError
-from newsecho.records import WordPair
 
 MAX_STEPS = 1_000_000
 _OPTIMAL = 1
-# Flows below this are the solver's rounding.
-_LEAST_MASS = 1e-9
 
-
-class Cloud(NamedTuple):
-    """Distinct words, and weights that sum to 1."""
-
-    words: list[str]
-    weights: Doubles
+# Two clouds' weights, and the costs from each word of the first to each of the second.
+Problem = tuple[Doubles, Doubles, Floats]
 
 
 @hot_kernel
@@ -74,7 +66,7 @@ def relaxed_wmd(left: Doubles, right: Doubles, costs: Floats) -> float:
 def solve(left: Doubles, right: Doubles, costs: Floats) -> tuple[float, Doubles]:
     """WMD and its plan. Raises SolveError where POT would warn and return a number, often 0."""
     # POT's compiled solver is called directly: `ot.emd` spends longer on its checks than a solve takes.
-    left, right = np.array(left, np.float64), np.array(right, np.float64)
+    left, right = np.asarray(left, np.float64, "C"), np.asarray(right, np.float64, "C")
     plan, wmd, _, _, outcome = emd_c(left, right, costs.astype(np.float64), MAX_STEPS, 1)
     if outcome != _OPTIMAL or not math.isfinite(wmd) or not abs(_mass(plan) - 1) < 1e-6:
         raise SolveError(f"The transport solver found no optimum for {len(left)} by {len(right)} words.")
@@ -84,32 +76,3 @@ def solve(left: Doubles, right: Doubles, costs: Floats) -> tuple[float, Doubles]
 @hot_kernel
 def _mass(plan: Doubles) -> float:
     return plan.sum()
-
-
-def heaviest_pairs(
-    left: Cloud, right: Cloud, costs: Floats, plan: Doubles, limit: int | None = None, costliest: float = np.inf
-) -> tuple[WordPair, ...]:
-    """The plan's moves that cost at most `costliest` (or else its cheapest), the heaviest first."""
-    moves = _moves(costs, plan, costliest)[:limit].tolist()
-    return tuple([WordPair(left.words[int(i)], right.words[int(j)], mass, cost) for i, j, mass, cost in moves])
-
-
-@kernel
-def _moves(costs: Floats, plan: Doubles, costliest: float) -> Doubles:
-    """Rows of left word, right word, mass and cost."""
-    cells = [(i, j) for i in range(plan.shape[0]) for j in range(plan.shape[1]) if plan[i, j] > _LEAST_MASS]
-    cheapest = np.inf
-    for cell in cells:
-        cheapest = min(cheapest, costs[cell])
-    moves, count = np.empty((len(cells), 4)), 0
-    for i, j in cells:
-        if costs[i, j] <= max(costliest, cheapest):
-            place = count
-            while place and moves[place - 1, 2] < plan[i, j]:
-                for column in range(4):
-                    moves[place, column] = moves[place - 1, column]
-                place -= 1
-            moves[place, 0], moves[place, 1] = i, j
-            moves[place, 2], moves[place, 3] = np.rint(plan[i, j] * 1e8) / 1e8, np.rint(costs[i, j] * 1e6) / 1e6
-            count += 1
-    return moves[:count]

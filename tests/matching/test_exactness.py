@@ -1,10 +1,17 @@
+import random
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from newsecho import Post, Reason, distance, transport
+from newsecho import Matcher, Post, Reason, Settings, distance, transport
 from newsecho.matching.calibration import probability
+from newsecho.matching.candidates import find_candidates
 from newsecho.matching.features import FEATURES, WMD
+from newsecho.matching.pairs import compare_pairs
+from newsecho.matching.queries import make_queries
+from newsecho.matching.screening import comparable_posts
+from newsecho.matching.setup import Setup
 from newsecho.transport import solve
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, matcher_of
 
@@ -20,32 +27,83 @@ def unique(posts):
     return [replace(post, id=str(number)) for number, post in enumerate(posts)]
 
 
+def unpruned(matcher, posts):
+    """Every contender of every post, solved: each post's (log-odds, article) pairs, and its ceiling."""
+    window, settings = matcher.window, matcher.setup.settings
+    ranking, batch = matcher.setup.calibration.ranking(settings), matcher.embed(matcher.tokenize(posts))
+    queries = make_queries(batch, window, settings.window)
+    found, _, ceilings = find_candidates(window, queries, comparable_posts(queries), settings, ranking.at(0))
+    kept, clouds, _ = compare_pairs(window, queries, batch.words, found, settings.weights == "idf")
+    scored = {}
+    for pair, (row, column) in enumerate(np.argwhere(kept)):
+        features = found.features[row, column].astype(float)
+        bound, features[WMD] = features[WMD], solve(*clouds.problem(pair))[0]
+        assert bound <= features[WMD] + 1e-6
+        article = window[found.slots[row, column]].article.id
+        scored.setdefault((found.posts[row], ceilings[row]), []).append((ranking.model(features, FEATURES), article))
+    return scored
+
+
 @pytest.mark.parametrize(
-    "settings", [{}, {"top": 3, "min_score": 0.01}, {"rank": "wmd", "min_score": 0}, {"weights": "tf"}]
+    ("settings", "weights"),
+    [
+        ({}, {}),
+        ({"min_score": 0}, {}),
+        ({"top": 3, "min_score": 0.01}, {}),
+        ({"top": 2, "min_score": 0}, {}),
+        ({"rank": "wmd", "min_score": 0}, {}),
+        ({"weights": "tf"}, {}),
+        ({"min_score": 0}, {"rwmd_lead": 9}),
+        ({"min_score": 0}, {"overlap": 40, "bm25": -40, "wmd": -0.01, "rwmd_post": 0, "rwmd_lead": 0}),
+        ({"min_score": 0}, {"wmd": -30}),
+    ],
 )
-def test_pruning_changes_nothing(model, stream, settings):
+def test_pruning_changes_nothing(model, stream, settings, weights):
     news, posts = stream
-    pruned = matcher_of(model, news, **settings)
-    whole = matcher_of(model, news, **settings | {"min_score": 0})
-    ranking, expected = pruned.setup.calibration.ranking(pruned.setup.settings), {}
-    for shortlist in whole.prefilter(whole.embed(whole.tokenize(posts))).shortlists:
-        scored = []
-        for candidate in shortlist.candidates:
-            features = candidate.features.astype(float)
-            features[WMD] = solve(shortlist.cloud.weights, candidate.lead.weights, candidate.costs)[0]
-            assert candidate.features[WMD] <= features[WMD] + 1e-6
-            scored.append((-float(ranking.model(features, FEATURES)), candidate.article.id))
-        excess = max(-min(scored)[0] - shortlist.ceiling, 0)
-        for odds, article in sorted(scored)[: settings.get("top", 1)]:
-            if probability(-odds - excess) >= ranking.threshold:
-                expected[posts[shortlist.post].id, shortlist.post, article] = probability(-odds - excess)
+    setup = Setup.load(model, Settings(**settings))
+    setup.calibration.score.model.weights.update(weights)
+    pruned = Matcher(setup)
+    pruned.add_news(news)
+    expected = {}
+    for (place, ceiling), scored in unpruned(pruned, posts).items():
+        excess = max(max(scored)[0] - ceiling, 0)
+        for odds, article in sorted(scored, key=lambda one: (-one[0], one[1]))[: setup.settings.top]:
+            if probability(odds - excess) >= setup.threshold:
+                expected[posts[place].id, place, article] = probability(odds - excess)
     decisions = pruned.decide(posts)
     found = {
         (one.post_id, place, one.article_id): one.score for place, some in decisions.matches.items() for one in some
     }
     assert len(found) > 15
     assert found == pytest.approx(expected, abs=1e-5)
-    assert decisions.tally.solved < decisions.tally.pairs / 2
+    tally = decisions.tally
+    assert tally.solved + tally.pruned_by_rank + tally.pruned_by_threshold == tally.pairs
+    assert tally.solved < 0.7 * tally.pairs
+
+
+@pytest.mark.parametrize("settings", [{}, {"min_score": 0, "top": 2}])
+def test_repeats_get_what_each_would_alone(model, stream, settings):
+    news, draw = [replace(one, url=f"https://site.example/{one.id}") for one in stream[0]], random.Random(3)
+    texts, times = stream[1][:40], [None, *(post.created_at for post in stream[1][:3])]
+    links = [(), (), (), (news[0].url,)]
+    posts = unique(
+        replace(
+            post,
+            text=draw.choice(["", "RT @someone: "]) + post.text,
+            created_at=draw.choice([post.created_at, *times]),
+            urls=draw.choice(links),
+        )
+        for post in draw.choices(texts, k=400)
+    )
+    matcher = matcher_of(model, news, **settings)
+    together, alone = matcher.decide(posts), [matcher.decide([post]) for post in posts]
+    assert together.tally.repeats > 100
+    assert together.reasons.tolist() == [one.reasons[0] for one in alone]
+    found = [match for place in range(len(posts)) for match in together.matches.get(place, [])]
+    expected = [match for one in alone for match in one.matches.get(0, [])]
+    assert [replace(match, score=0) for match in found] == [replace(match, score=0) for match in expected]
+    assert [match.score for match in found] == pytest.approx([match.score for match in expected], abs=1e-6)
+    assert {match.via for match in found} == {"text", "link"}
 
 
 @pytest.mark.parametrize("size", [1, 7, 64])

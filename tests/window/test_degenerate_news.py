@@ -1,8 +1,11 @@
 import tracemalloc
 
+import numpy as np
 from msgspec.structs import replace
 
 from newsecho import Article, Post
+from newsecho.matching.by_means import by_means
+from newsecho.matching.queries import make_queries, mean_vectors
 from newsecho.window.pages import Pages
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, matcher_of
 
@@ -13,20 +16,22 @@ def copies(count):
     return [replace(FLOOD, id=f"copy{number:04}", url=None) for number in range(count)]
 
 
-def test_a_search_widened_by_copies_finds_what_faiss_does(model, monkeypatch):
+def test_copies_crowd_no_other_story_out(model):
     inventor = Inventor(model)
     news = inventor.news(200)
     posts = [*SAMPLE_POSTS, *(replace(post, text=f"{FLOOD.title} {post.text}") for post in inventor.posts(news, 40))]
-    matcher = matcher_of(model, [*copies(700), *news], min_score=0, top=10)
-    monkeypatch.setattr("newsecho.matching.by_means._PAIRS_AT_ONCE", 5000)
-    by_sorting = matcher.decide(posts).matches
-    monkeypatch.undo()
-    monkeypatch.setattr("newsecho.window.sketches.MOST_BY_HEAP", 10**6)
-    assert by_sorting == matcher.decide(posts).matches != {}
+    found = []
+    for count in (1, 700):
+        matcher = matcher_of(model, [*copies(count), *news])
+        queries, places = make_queries(matcher.embed(matcher.tokenize(posts)), matcher.window, None), np.arange(40)
+        nearest = by_means(matcher.window, queries, places, mean_vectors(queries, places), 10)
+        found.append([matcher.window[slot].article.id for slot in nearest.flat])
+    assert found[0] == found[1]
+    assert "copy0000" in found[0]
 
 
 def test_memory_is_not_posts_times_copies(model):
-    matcher, posts = matcher_of(model, copies(3000)), [replace(FLOOD_POST, id=str(number)) for number in range(1500)]
+    matcher, posts = matcher_of(model, copies(3000)), [Post(str(n), f"{FLOOD_POST.text} {n}") for n in range(1500)]
     matcher.match(posts[:1])
     tracemalloc.start()
     matched = len(matcher.match(posts))

@@ -63,7 +63,7 @@ def test_retrieval_equals_brute_force_over_the_eligible_articles(model, seed):
     for place, post in enumerate(posts):
         tokens = batch.tokens[batch.offsets[place] : batch.offsets[place + 1]]
         idf = {batch.terms[token]: queries.words.idf[token] for token in reversed(tokens)}
-        bm25, cosines = {}, {}
+        bm25, members = {}, {}
         for entry in entries:
             age = post.created_at and entry.article.published and post.created_at - entry.article.published
             if age is None or -2 * HOUR <= age <= 20 * HOUR:
@@ -72,8 +72,10 @@ def test_retrieval_equals_brute_force_over_the_eligible_articles(model, seed):
                 saturation = 1.2 * (0.25 + 0.75 * len(words) / mean_length)
                 score = sum(weight * 2.2 * counts[term] / (counts[term] + saturation) for term, weight in idf.items())
                 bm25[entry.story_id] = max(score, bm25.get(entry.story_id, 0))
-                cosine = means[place] @ window.leads.means[window.slot_of(entry.id)]
-                cosines[entry.story_id] = max(cosine, cosines.get(entry.story_id, -1))
+                mean = window.leads.means[window.slot_of(entry.id)]
+                signs_apart = np.count_nonzero((mean > 0) != (means[place] > 0))
+                members.setdefault(entry.story_id, []).append((signs_apart, entry.id, means[place] @ mean))
+        cosines = {story: min(some)[2] for story, some in members.items()}
         assert scores[place] == pytest.approx(sorted(bm25.values(), reverse=True)[:3], rel=0.03, abs=0.1)
         assert [bm25[window[slot].story_id] for slot in slots[place] if slot >= 0] == pytest.approx(
             scores[place][slots[place] >= 0], rel=0.03, abs=0.1

@@ -10,10 +10,11 @@ from newsecho.arrays import Doubles, Floats, Longs
 from newsecho.evaluation.labelled import Labelled
 from newsecho.matching.calibration import Ranking
 from newsecho.matching.candidates import find_candidates
-from newsecho.matching.clouds import compare, post_cloud
 from newsecho.matching.features import FEATURES, WMD
+from newsecho.matching.pairs import compare_pairs
 from newsecho.matching.queries import make_queries
 from newsecho.matching.quick_features import QUICK_FEATURES
+from newsecho.matching.screening import comparable_posts
 from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
 from newsecho.records import Article, Post
@@ -100,17 +101,18 @@ def _describe(
 ) -> Examples:
     window = Window(setup.model)
     window.apply(entries)
-    queries = make_queries(setup.embed()(tokenize(posts)), window, setup.settings.window)
-    found = find_candidates(window, queries, setup.settings)
-    by_idf, held = setup.settings.weights == "idf", {entry.id for entry in entries}
+    batch = setup.embed()(tokenize(posts))
+    queries = make_queries(batch, window, setup.settings.window)
+    found, quick_features, _ = find_candidates(window, queries, comparable_posts(queries), setup.settings)
+    kept, clouds, _ = compare_pairs(window, queries, batch.words, found, setup.settings.weights == "idf")
+    found.features[kept, WMD] = [solve(*clouds.problem(pair))[0] for pair in range(kept.sum())]
+    held = {entry.id for entry in entries}
     rows = np.flatnonzero(found.slots[:, 0] >= 0)
     grades, articles, best_grades = np.full(found.slots.shape, -1), [], []
     for row in rows:
         labels = stream.grades.get(posts[found.posts[row]].id, {})
-        cloud, slots = post_cloud(queries, found.posts[row], by_idf), [slot for slot in found.slots[row] if slot >= 0]
+        slots = [slot for slot in found.slots[row] if slot >= 0]
         for column, slot in enumerate(slots):
-            _, lead_weights, costs = compare(window.arrays(), cloud, slot, by_idf)
-            found.features[row, column, WMD] = solve(cloud.weights, lead_weights, costs)[0]
             grades[row, column] = max(labels.get(window[slot].article.id, 0), 0)
         articles.append([window[slot].article for slot in slots])
         best_grades.append(max((grade for article, grade in labels.items() if article in held), default=0))
@@ -121,7 +123,7 @@ def _describe(
         found.features[rows],
         grades[rows],
         np.array(best_grades, np.int64),
-        found.quick_features[rows],
+        quick_features[rows],
         is_whole,
         sum(post.id in relevant for post in posts),
     )

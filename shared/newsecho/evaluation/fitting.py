@@ -12,8 +12,9 @@ from newsecho.evaluation.logistic import fit_logistic
 from newsecho.matching.calibration import Calibration, Linear, Ranking, Verification, log_odds, probability
 from newsecho.matching.features import FEATURES, ONE_NAME
 from newsecho.matching.quick_features import QUICK_FEATURES
+from newsecho.matching.settings import VERIFIED_PAIRS
 from newsecho.matching.setup import Setup
-from newsecho.matching.verify import VERIFIED_PAIRS, VERIFY_FEATURES, SecondOpinion, in_doubt
+from newsecho.matching.verify import VERIFY_FEATURES, SecondOpinion, in_doubt
 
 DEFAULT_PRECISION = 0.9
 LEAST_LABELLED = 20

@@ -10,12 +10,14 @@ import scipy.special
 
 from newsecho.arrays import Doubles, Floats, Longs, nonzero_rows
 from newsecho.matching.batches import EmbeddedPosts
+from newsecho.matching.candidates import Candidates
 from newsecho.matching.clouds import compare, post_cloud
-from newsecho.matching.features import BM25, COSINE, WMD, add_distances, describe
+from newsecho.matching.features import BM25, COSINE, WMD, describe
+from newsecho.matching.pairs import complete_features
 from newsecho.matching.queries import Queries, mean_vectors
 from newsecho.rarity import blended_idf, general_idf
 from newsecho.text.terms import term_of
-from newsecho.transport import solve, word_costs
+from newsecho.transport import Problem, solve, word_costs
 from newsecho.window.window import Window
 
 _SINKHORN_REGULARISATION = 0.1
@@ -34,10 +36,9 @@ class Rankers:
 
     def __call__(self, name: str, posts: Longs, slots: Longs) -> Doubles:
         if name in ("rwmd", "cosine", "bm25"):
-            means = mean_vectors(self._queries, posts)
-            pairs = self._window.arrays(), self._queries, posts, slots[:, None].copy()
-            features = describe(*pairs, means)
-            add_distances(*pairs, features, True)
+            means, own = mean_vectors(self._queries, posts), slots[:, None].copy()
+            found = Candidates(posts, own, describe(self._window.arrays(), self._queries, posts, own, means))
+            features = complete_features(self._window, self._queries, found, True)
             column, sign = {"rwmd": (WMD, -1), "cosine": (COSINE, 1), "bm25": (BM25, 1)}[name]
             return sign * features[:, 0, column].astype(np.float64)
         distance, scores = self._distance(name), np.empty(len(posts))
@@ -57,12 +58,12 @@ class Rankers:
         }
         return distances[name]
 
-    def _to_lead(self, post: int, slot: int, by_idf: bool) -> tuple[Doubles, Doubles, Floats]:
+    def _to_lead(self, post: int, slot: int, by_idf: bool) -> Problem:
         cloud = post_cloud(self._queries, post, by_idf)
         _, weights, costs = compare(self._window.arrays(), cloud, slot, by_idf)
         return cloud.weights, weights, costs
 
-    def _to_whole(self, post: int, slot: int, by_idf: bool) -> tuple[Doubles, Doubles, Floats]:
+    def _to_whole(self, post: int, slot: int, by_idf: bool) -> Problem:
         cloud = post_cloud(self._queries, post, by_idf)
         counts, idf, vectors = self._whole(slot)
         weights = counts * idf if by_idf else counts

@@ -9,6 +9,7 @@ from newsecho.evaluation.rankers import Rankers
 from newsecho.matcher import Matcher
 from newsecho.matching.candidates import CONTENDERS, find_candidates
 from newsecho.matching.queries import make_queries
+from newsecho.matching.screening import comparable_posts
 from newsecho.matching.search import Search
 from newsecho.matching.setup import Setup
 from newsecho.records import Match
@@ -33,7 +34,8 @@ class Runs:
         queries = make_queries(self._batch, matcher.window, setup.settings.window)
         texts = {self._slots[entry.id]: entry.words.split() for entry in entries}
         self._rankers = Rankers(matcher.window, self._batch, queries, texts)
-        found = find_candidates(matcher.window, queries, setup.with_settings(rank="wmd", verify=False).settings)
+        every_candidate = setup.with_settings(rank="wmd", verify=False).settings
+        found = find_candidates(matcher.window, queries, comparable_posts(queries), every_candidate).candidates
         self._candidates = found.posts[np.nonzero(found.slots >= 0)[0]], found.slots[found.slots >= 0]
         self._comparable = np.isin(np.arange(len(stream.posts)), found.posts)
         self._pools = self._draw_pools(options)
@@ -77,9 +79,9 @@ class Runs:
             for article in grades:
                 judged.setdefault(article, []).append(places[post])
         pools = {}
-        for article in sorted(set().union(*self._stream.relevant(options.least_grade).values())):
-            slot = self._slots[article]
-            promise = self._search.promise(slot, self._batch)
+        articles = sorted(set().union(*self._stream.relevant(options.least_grade).values()))
+        slots = [self._slots[article] for article in articles]
+        for article, slot, promise in zip(articles, slots, self._search.promises(slots, self._batch), strict=True):
             pool = (
                 np.array(judged[article])
                 if options.judged_only

@@ -5,9 +5,10 @@ import enum
 import msgspec
 import numpy as np
 
-from newsecho.arrays import Bytes, Floats, Ints, Longs
-from newsecho.records import Article, Match, Post
-from newsecho.transport import Cloud
+from newsecho.arrays import Bytes, Doubles, Flags, Floats, Ints, Longs
+from newsecho.cloud_pairs import CloudPairs
+from newsecho.records import Match, Post
+from newsecho.window.log import Held
 
 
 class Reason(enum.IntEnum):
@@ -30,8 +31,10 @@ class Tally(msgspec.Struct):
     unknown_words: int = 0
     # Posts given up before any word distances were taken.
     rejected_early: int = 0
+    # Posts spared the search, because an earlier one in the batch has the same words.
+    repeats: int = 0
     pairs: int = 0
-    # Pairs that RWMD ruled out: against the threshold, and against a better pair.
+    # Pairs that a bound ruled out: against the threshold, and against a better pair.
     pruned_by_threshold: int = 0
     pruned_by_rank: int = 0
     solved: int = 0
@@ -64,35 +67,26 @@ class EmbeddedPosts(TokenizedPosts):
     alignments: dict[int, str]
 
 
-class Candidate(msgspec.Struct, gc=False):
-    """An article that a post may be about, with all that scoring needs, so that it never reads the window."""
-
-    article: Article
-    story_id: str
-    lead: Cloud
-    # From each word of the post to each word of the lead.
-    costs: Floats
-    # In the order of `features.FEATURES`, with RWMD standing in for WMD.
-    features: Floats
-    linked: bool
-
-
-class Shortlist(msgspec.Struct, gc=False):
-    post: int
-    cloud: Cloud
-    candidates: list[Candidate]
-    # The most log-odds that the post may get.
-    ceiling: float
-    alignment: str | None
-
-
 class ShortlistedPosts(msgspec.Struct):
+    """The articles that each post may be about, with all that scoring needs, so that it never reads the window."""
+
     posts: list[Post]
     model: str
+    alignments: dict[int, str]
     # A `Reason` for each post: why it has no match, should it end with none.
     reasons: Bytes
-    shortlists: list[Shortlist]
     tally: Tally
+    # Each post's shortlist, or -1. Posts that repeat one another share theirs.
+    shortlist_of: Longs
+    # Shortlist `i` is the pairs from `offsets[i]` up to `offsets[i + 1]`.
+    offsets: Longs
+    # For each shortlist: the most log-odds that it may get, and whether it comes from the post's links.
+    ceilings: Doubles
+    linked: Flags
+    # For each pair: the article, the post's cloud against its lead, and `features.FEATURES` with RWMD for WMD.
+    articles: list[Held]
+    clouds: CloudPairs
+    features: Floats
 
 
 class Decisions(msgspec.Struct):

@@ -1,67 +1,71 @@
-"""A post's best candidates by exact score, with WMD solved only where the bound leaves a pair a chance."""
+"""Each shortlist's best pairs by exact score, with WMD solved only where the bound leaves a pair a chance."""
 
 import math
 from typing import NamedTuple
 
 from newsecho.arrays import Doubles
 from newsecho.errors import SolveError
-from newsecho.matching.batches import Candidate, Shortlist, Tally
+from newsecho.matching.batches import ShortlistedPosts, Tally
 from newsecho.matching.calibration import Ranking, log_odds
 from newsecho.matching.features import FEATURES, WMD
-from newsecho.transport import solve
+from newsecho.records import Article
+from newsecho.transport import Problem, solve
 
 
 class Scored(NamedTuple):
     log_odds: float
-    candidate: Candidate
+    pair: int
+    article: Article
     # None for a link that stands without a solve.
     wmd: float | None
     plan: Doubles | None
 
 
 def ranked(scored: list[Scored]) -> list[Scored]:
-    return sorted(scored, key=lambda one: (-one.log_odds, one.candidate.article.id))
+    return sorted(scored, key=lambda one: (-one.log_odds, one.article.id))
 
 
 class BestPairs:
-    def __init__(self, ranking: Ranking, count: int) -> None:
-        self._count = count
-        self._intercept = ranking.model.intercept
-        self._weights = ranking.model.vector(FEATURES)
-        self._wmd_weight = float(self._weights[WMD])
-        self._threshold = log_odds(ranking.threshold)
+    """Made for one batch."""
 
-    def __call__(self, shortlist: Shortlist, tally: Tally) -> list[Scored]:
-        if shortlist.candidates[0].linked:
-            return [_linked(shortlist, candidate, tally) for candidate in shortlist.candidates[: self._count]]
+    def __init__(self, batch: ShortlistedPosts, ranking: Ranking, count: int, tally: Tally) -> None:
+        self._batch, self._count, self._tally = batch, count, tally
+        self._threshold = log_odds(ranking.threshold)
+        self._wmd_weight = ranking.model.weights["wmd"]
         # WMD weighs against a pair, so with RWMD in its place the sum is an upper bound.
-        bounds = [(self._intercept + float(self._weights.dot(one.features)), one) for one in shortlist.candidates]
-        bounds.sort(key=lambda pair: -pair[0])
+        self._bounds: list[float] = ranking.model(batch.features, FEATURES).tolist()
+        self._rwmd: list[float] = batch.features[:, WMD].tolist()
+
+    def by_text(self, pairs: range, ceiling: float) -> list[Scored]:
         best: list[Scored] = []
-        for place, (bound, candidate) in enumerate(bounds):
+        for place, pair in enumerate(sorted(pairs, key=self._bounds.__getitem__, reverse=True)):
+            bound = self._bounds[pair]
             if len(best) == self._count and bound < best[-1].log_odds:
-                tally.pruned_by_rank += len(bounds) - place
+                self._tally.pruned_by_rank += len(pairs) - place
                 break
-            wmd, plan = _solve(shortlist, candidate, tally)
+            wmd, plan = self._solve(self._batch.clouds.problem(pair))
             if wmd is not None:
-                exact = bound + self._wmd_weight * max(wmd - float(candidate.features[WMD]), 0)
+                exact = bound + self._wmd_weight * max(wmd - self._rwmd[pair], 0)
                 if exact >= self._threshold:
-                    best = ranked([*best, Scored(exact, candidate, wmd, plan)])[: self._count]
-        if best and best[0].log_odds > shortlist.ceiling:
-            return [one._replace(log_odds=one.log_odds - best[0].log_odds + shortlist.ceiling) for one in best]
+                    scored = Scored(exact, pair, self._batch.articles[pair].article, wmd, plan)
+                    best = ranked([*best, scored])[: self._count] if best else [scored]
+        if best and best[0].log_odds > ceiling:
+            return [Scored(one.log_odds - best[0].log_odds + ceiling, *one[1:]) for one in best]
         return best
 
+    def by_link(self, pairs: range) -> list[Scored]:
+        """A link is proof by itself, so it stands even where there are no words to compare."""
+        best = []
+        for pair in pairs[: self._count]:
+            problem = self._batch.clouds.problem(pair)
+            solved = self._solve(problem) if problem[2].size else (None, None)
+            best.append(Scored(math.inf, pair, self._batch.articles[pair].article, *solved))
+        return best
 
-def _linked(shortlist: Shortlist, candidate: Candidate, tally: Tally) -> Scored:
-    """A link is proof by itself, so it stands even where there are no words to compare."""
-    wmd, plan = _solve(shortlist, candidate, tally) if candidate.costs.size else (None, None)
-    return Scored(math.inf, candidate, wmd, plan)
-
-
-def _solve(shortlist: Shortlist, candidate: Candidate, tally: Tally) -> tuple[float | None, Doubles | None]:
-    tally.solved += 1
-    try:
-        return solve(shortlist.cloud.weights, candidate.lead.weights, candidate.costs)
-    except SolveError:
-        tally.failed_solves += 1
-        return None, None
+    def _solve(self, problem: Problem) -> tuple[float | None, Doubles | None]:
+        self._tally.solved += 1
+        try:
+            return solve(*problem)
+        except SolveError:
+            self._tally.failed_solves += 1
+            return None, None

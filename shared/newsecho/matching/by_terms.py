@@ -3,11 +3,11 @@
 import numpy as np
 
 from newsecho.arrays import Bytes, Floats, Ints, Longs, hot_kernel, inlined, kernel
-from newsecho.matching.best_stories import offer
+from newsecho.matching.best_stories import clear_ineligible, make_totals, select
 from newsecho.matching.queries import Queries, tokens_of
 from newsecho.window.ragged import row_of
 from newsecho.window.term_index import COUNT_BITS, COUNT_MASK
-from newsecho.window.window import Slots, WindowArrays, is_eligible
+from newsecho.window.window import WindowArrays
 
 K1, B = 1.2, 0.75
 # Scores are summed as whole numbers, so they do not depend on which terms a batch lays out densely.
@@ -15,7 +15,6 @@ _IMPACT_STEPS, _IDF_STEPS = 255, 64
 # Adding a byte for every slot is as quick as following postings to one slot in this many.
 _DENSE_FROM = 32
 _DENSE_BYTES = 1 << 25
-_BLOCK = 128
 
 
 @inlined
@@ -37,14 +36,13 @@ def by_terms(window: WindowArrays, queries: Queries, posts: Longs, count: int) -
     saturations = np.empty(window.slot_count, np.float32)
     for slot in range(window.slot_count):
         saturations[slot] = saturation(window, slot)
-    blocks = -(-window.slot_count // _BLOCK)
-    dense_row, dense = _lay_out_common_terms(window, queries, posts, saturations, blocks * _BLOCK)
-    totals, peaks = np.zeros(blocks * _BLOCK, np.int32), np.zeros(blocks, np.int32)
+    totals, peaks = make_totals(window.slot_count)
+    dense_row, dense = _lay_out_common_terms(window, queries, posts, saturations, len(totals))
     for place, post in enumerate(posts):
         _accumulate(window, queries, post, saturations, dense_row, dense, totals)
         if queries.eligible[post] < window.article_count:
-            _clear_ineligible(window.slots, queries.earliest[post], queries.latest[post], totals[: window.slot_count])
-        _select(window.slots, totals, peaks, best[place], scores[place])
+            clear_ineligible(window.slots, queries.earliest[post], queries.latest[post], totals[: window.slot_count])
+        select(window.slots, totals, peaks, best[place], scores[place])
     return best, scores * np.float32((K1 + 1) / (_IMPACT_STEPS * _IDF_STEPS))
 
 
@@ -93,36 +91,3 @@ def _accumulate(
         else:
             for posting in row_of(window.terms.postings, terms[word]):
                 totals[np.uint32(posting) >> COUNT_BITS] += weight * _impact(posting, saturations)
-
-
-@hot_kernel
-def _clear_ineligible(slots: Slots, earliest: float, latest: float, totals: Ints) -> None:
-    for slot in range(len(totals)):
-        totals[slot] *= is_eligible(slots, slot, earliest, latest)
-
-
-@hot_kernel
-def _select(slots: Slots, totals: Ints, peaks: Ints, best: Longs, scores: Floats) -> None:
-    """Take articles from the top down, keeping each block's peak so that few totals are read twice."""
-    for block in range(len(peaks)):
-        peaks[block] = _peak(totals[block * _BLOCK : (block + 1) * _BLOCK])
-    while True:
-        top = _peak(peaks)
-        if top == 0 or np.float32(top) < scores[-1]:
-            return
-        for block in range(len(peaks)):
-            if peaks[block] == top:
-                part = totals[block * _BLOCK : (block + 1) * _BLOCK]
-                for place in range(_BLOCK):
-                    if part[place] == top:
-                        offer(slots, best, scores, block * _BLOCK + place, np.float32(top))
-                        part[place] = 0
-                peaks[block] = _peak(part)
-
-
-@hot_kernel
-def _peak(values: Ints) -> np.int32:
-    peak = np.int32(0)
-    for place in range(len(values)):
-        peak = max(peak, values[place])
-    return peak

@@ -53,22 +53,6 @@ def compare(window: WindowArrays, post: PostCloud, slot: int, by_idf: bool) -> t
 
 
 @kernel
-def compare_all(
-    window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, offsets: Longs, by_idf: bool
-) -> tuple[list[tuple[Longs, Doubles]], list[tuple[Longs, Doubles]], list[Floats]]:
-    """Each post's words and weights, and `compare` for each of its slots. Entering a kernel costs as much as a pair."""
-    own, leads, costs = [], [], []
-    for place, post in enumerate(posts):
-        cloud = post_cloud(queries, post, by_idf)
-        own.append((cloud.words, cloud.weights))
-        for slot in slots[offsets[place] : offsets[place + 1]]:
-            words, weights, pair_costs = compare(window, cloud, slot, by_idf)
-            leads.append((words, weights))
-            costs.append(pair_costs)
-    return own, leads, costs
-
-
-@kernel
 def _normalised(weights: Doubles) -> Doubles:
     total = weights.sum()
     for place in range(len(weights)):

@@ -8,9 +8,8 @@ import numpy as np
 
 from newsecho.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
 from newsecho.matching.by_terms import K1, saturation
-from newsecho.matching.clouds import compare, post_cloud
 from newsecho.matching.queries import Queries, distinct_words, dot
-from newsecho.transport import nearest_costs
+from newsecho.transport import Problem, nearest_costs
 from newsecho.window.leads import LEAD_WORDS
 from newsecho.window.ragged import row_of
 from newsecho.window.term_index import TITLE_BOOST
@@ -103,7 +102,7 @@ def topicality(queries: Queries, words: Longs) -> float:
 def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats) -> Floats:
     """The features of each post's candidates, as far as they go without word distances, which cost the most."""
     features = np.zeros((len(posts), slots.shape[1], _FEATURE_COUNT), np.float32)
-    place_of_term = np.full(len(window.terms.story_counts) + 1, -1, np.int32)
+    place_of_term = unmarked_terms(window)
     no_costs = np.empty(0, np.float32)
     for row, post in enumerate(posts):
         words = distinct_words(queries, post)[0]
@@ -127,26 +126,38 @@ def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs,
 
 @kernel
 def add_distances(
-    window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, features: Floats, by_idf: bool
+    window: WindowArrays, queries: Queries, words: Longs, slot: int, problem: Problem, place_of_term: Ints, pair: Floats
 ) -> None:
-    """Complete the features. RWMD stands in for WMD, and near words now count towards the overlap."""
-    place_of_term = np.full(len(window.terms.story_counts) + 1, -1, np.int32)
-    for row, post in enumerate(posts):
-        words, cloud = distinct_words(queries, post)[0], post_cloud(queries, post, by_idf)
-        idf = _mark_terms(queries, words, place_of_term)
-        counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
-        for column, slot in enumerate(slots[row]):
-            if slot >= 0:
-                pair = features[row, column]
-                _, lead_weights, costs = compare(window, cloud, slot, by_idf)
-                from_post, from_lead = nearest_costs(costs)
-                pair[RWMD_POST], pair[RWMD_LEAD] = dot(from_post, cloud.weights), dot(from_lead, lead_weights)
-                pair[WMD] = max(pair[RWMD_POST], pair[RWMD_LEAD])
-                _find_terms(window, slot, place_of_term, counts, firsts)
-                overlap = _overlap(window, queries, slot, words, idf, counts, firsts, from_post)
-                pair[OVERLAP_MARGIN] += overlap - pair[OVERLAP]
-                pair[OVERLAP], pair[SMALL_OVERLAP] = overlap, pair[SMALLNESS] * overlap
-        _unmark_terms(queries, words, place_of_term)
+    """Complete one pair's features. RWMD stands in for WMD, and near words now count towards the overlap."""
+    weights, lead_weights, costs = problem
+    from_post, from_lead = nearest_costs(costs)
+    pair[RWMD_POST], pair[RWMD_LEAD] = dot(from_post, weights), dot(from_lead, lead_weights)
+    pair[WMD] = max(pair[RWMD_POST], pair[RWMD_LEAD])
+    idf = _mark_terms(queries, words, place_of_term)
+    counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
+    _find_terms(window, slot, place_of_term, counts, firsts)
+    _unmark_terms(queries, words, place_of_term)
+    overlap = _overlap(window, queries, slot, words, idf, counts, firsts, from_post)
+    pair[OVERLAP_MARGIN] += overlap - pair[OVERLAP]
+    pair[OVERLAP], pair[SMALL_OVERLAP] = overlap, pair[SMALLNESS] * overlap
+
+
+@hot_kernel
+def most_gain(queries: Queries, words: Longs, pair: Floats, weights: Doubles) -> float:
+    """The most that `add_distances` can add to the pair's weighted sum: no distance, and all words overlapping."""
+    if max(weights[WMD], weights[RWMD_POST], weights[RWMD_LEAD]) > 0:
+        return np.inf
+    mass = 0.0
+    for word in words:
+        mass += queries.words.idf[word]
+    slope = weights[OVERLAP] + weights[OVERLAP_MARGIN] + weights[SMALL_OVERLAP] * pair[SMALLNESS]
+    return float(max(slope, 0) * (np.log1p(mass) - pair[OVERLAP]))
+
+
+@kernel
+def unmarked_terms(window: WindowArrays) -> Ints:
+    """Room to note which of a post's words has each term. The last entry answers for term -1."""
+    return np.full(len(window.terms.story_counts) + 1, -1, np.int32)
 
 
 @kernel

@@ -1,104 +1,101 @@
 """The `prefilter` stage: the only one that reads the window."""
 
-from itertools import chain
-from typing import NamedTuple
-
 import numpy as np
 
-from newsecho.arrays import Doubles, Floats, Longs, offsets_of
-from newsecho.matching.batches import Candidate, EmbeddedPosts, Reason, Shortlist, ShortlistedPosts, Tally
+from newsecho.arrays import Doubles, Longs
+from newsecho.matching.batches import EmbeddedPosts, Reason, ShortlistedPosts, Tally
 from newsecho.matching.calibration import Ranking, log_odds
-from newsecho.matching.candidates import find_against, find_candidates
-from newsecho.matching.clouds import compare_all
+from newsecho.matching.candidates import Candidates, find_against, find_candidates
 from newsecho.matching.features import FEATURES
+from newsecho.matching.pairs import Bar, compare_pairs
 from newsecho.matching.queries import Queries, make_queries
+from newsecho.matching.screening import find_originals, screen
 from newsecho.matching.settings import Settings
-from newsecho.transport import Cloud
 from newsecho.window.window import Window, is_eligible
 
 
-class _Choice(NamedTuple):
-    slots: list[int]
-    features: list[Floats]
-    ceiling: float
-    linked: bool = False
-
-
 class Prefilter:
-    """Finds each post's candidates, and drops those whose RWMD bound already puts them under the threshold."""
+    """Finds each post's candidates, and drops those that a bound puts under the threshold or under a better one."""
 
     def __init__(self, window: Window, ranking: Ranking, settings: Settings) -> None:
         self._window = window
         self._ranking = ranking
         self._settings = settings
+        self._weights = ranking.model.vector(FEATURES)
+        self._least_sum = log_odds(ranking.threshold) - ranking.model.intercept
 
     def __call__(self, batch: EmbeddedPosts, only: int | None = None) -> ShortlistedPosts:
         """Given `only`, the article in that slot is the sole candidate."""
-        queries = make_queries(batch, self._window, self._settings.window)
-        if only is None:
-            found = find_candidates(self._window, queries, self._settings, self._ranking)
-        else:
-            found = find_against(self._window, queries, self._settings, only)
-        kept = found.slots >= 0
-        pairs = int(kept.sum())
-        kept &= self._ranking.model(found.features, FEATURES) >= log_odds(self._ranking.threshold)
+        window = self._window
+        queries = make_queries(batch, window, self._settings.window)
+        reasons, comparable = screen(queries)
+        reasons[queries.earliest <= window.expired_through] = Reason.TOO_OLD
+        reasons[[place for place, post in enumerate(batch.posts) if post.deleted]] = Reason.DELETED
+        links = linking_posts(window, queries, batch, only)
+        comparable[list(links)] = False
+        originals = find_originals(queries, comparable)
+        searched = np.flatnonzero(comparable & (originals == np.arange(len(originals))))
+        by_text, ceilings = self._search(queries, searched, only)
+        found = _with_links(by_text, links)
+        linked = np.arange(len(found.posts)) >= len(by_text.posts)
+        bar = Bar(self._weights, self._least_sum, self._settings.wanted_pairs, linked)
+        by_idf = self._settings.weights == "idf"
+        kept, clouds, outranked = compare_pairs(window, queries, batch.words, found, by_idf, bar)
+        rows = np.flatnonzero(kept.any(axis=1))
+        shortlist_of = np.full(len(originals), -1)
+        shortlist_of[found.posts[rows]] = np.arange(len(rows))
+        pairs = np.count_nonzero(by_text.slots >= 0)
         tally = Tally(
             words=len(batch.tokens),
-            unknown_words=int((batch.rows[batch.tokens] < 0).sum()),
-            rejected_early=found.rejected_early,
-            pairs=pairs,
-            pruned_by_threshold=pairs - int(kept.sum()),
+            unknown_words=int(np.count_nonzero(batch.rows[batch.tokens] < 0)),
+            repeats=int(np.count_nonzero(comparable)) - len(searched),
+            rejected_early=len(searched) - len(by_text.posts),
+            pairs=int(pairs),
+            pruned_by_threshold=int(pairs - np.count_nonzero(kept[~linked])) - outranked,
+            pruned_by_rank=outranked,
         )
-        chosen: dict[int, _Choice] = {}
-        rows = np.nonzero(kept)[0]
-        for post, ceiling, slot, features in zip(
-            found.posts[rows].tolist(),
-            found.ceilings[rows].tolist(),
-            found.slots[kept].tolist(),
-            found.features[kept],
-            strict=True,
-        ):
-            choice = chosen.setdefault(post, _Choice([], [], ceiling))
-            choice.slots.append(slot)
-            choice.features.append(features)
-        for post, links in batch.links.items() if self._window.pages else ():
-            if linked := linked_slots(self._window, queries, post, links, only):
-                chosen[post] = _Choice(linked, [np.zeros(len(FEATURES), np.float32)] * len(linked), np.inf, linked=True)
-        found.reasons[queries.earliest <= self._window.expired_through] = Reason.TOO_OLD
-        found.reasons[[place for place, post in enumerate(batch.posts) if post.deleted]] = Reason.DELETED
         return ShortlistedPosts(
-            batch.posts, batch.model, found.reasons, self._shortlists(batch, queries, chosen), tally
+            batch.posts,
+            batch.model,
+            batch.alignments,
+            reasons,
+            tally,
+            shortlist_of=shortlist_of[originals],
+            offsets=np.append(0, kept[rows].sum(axis=1).cumsum()),
+            ceilings=np.append(ceilings, np.full(len(links), np.inf))[rows],
+            linked=linked[rows],
+            articles=[window[slot] for slot in found.slots[kept].tolist()],
+            clouds=clouds,
+            features=found.features[kept],
         )
 
-    def _shortlists(self, batch: EmbeddedPosts, queries: Queries, chosen: dict[int, _Choice]) -> list[Shortlist]:
-        window, posts = self._window, sorted(chosen)
-        slots = [chosen[post].slots for post in posts]
-        flat_slots = np.fromiter(chain.from_iterable(slots), np.int64)
-        own, leads, costs = compare_all(
-            window.arrays(),
-            queries,
-            np.array(posts, np.int64),
-            flat_slots,
-            offsets_of(slots),
-            self._settings.weights == "idf",
-        )
-        pairs = zip(_clouds(leads, window.leads.vocabulary.names), costs, strict=True)
-        shortlists = []
-        for post, cloud in zip(posts, _clouds(own, batch.words), strict=True):
-            choice = chosen[post]
-            candidates = [
-                Candidate(*window[slot], *next(pairs), features, choice.linked)
-                for slot, features in zip(choice.slots, choice.features, strict=True)
-            ]
-            shortlists.append(Shortlist(post, cloud, candidates, choice.ceiling, batch.alignments.get(post)))
-        return shortlists
+    def _search(self, queries: Queries, posts: Longs, only: int | None) -> tuple[Candidates, Doubles]:
+        """The candidates by text, and each row's ceiling."""
+        if only is None:
+            found = find_candidates(self._window, queries, posts, self._settings, self._ranking)
+            return found.candidates, found.ceilings
+        against = find_against(self._window, queries, posts, only)
+        return against, np.full(len(against.posts), np.inf)
 
 
-def _clouds(numbered: list[tuple[Longs, Doubles]], names: list[str]) -> list[Cloud]:
-    return [Cloud([names[word] for word in words.tolist()], weights) for words, weights in numbered]
+def _with_links(found: Candidates, links: dict[int, list[int]]) -> Candidates:
+    """With a further row for each linking post. A row has room for as many matches as a post may get."""
+    if not links:
+        return found
+    _, width, feature_count = found.features.shape
+    slots = np.array([(linked + [-1] * width)[:width] for linked in links.values()])
+    features = np.zeros((len(links), width, feature_count), np.float32)
+    posts = np.append(found.posts, list(links))
+    return Candidates(posts, np.concatenate([found.slots, slots]), np.concatenate([found.features, features]))
 
 
-def linked_slots(window: Window, queries: Queries, post: int, links: list[str], only: int | None = None) -> list[int]:
+def linking_posts(window: Window, queries: Queries, batch: EmbeddedPosts, only: int | None) -> dict[int, list[int]]:
+    """The slots that posts link to, by the post's place in the batch."""
+    links = batch.links.items() if window.pages else ()
+    return {post: slots for post, urls in links if (slots := _linked_slots(window, queries, post, urls, only))}
+
+
+def _linked_slots(window: Window, queries: Queries, post: int, links: list[str], only: int | None) -> list[int]:
     """The eligible articles that the post links to, in the order of its links, one for each story."""
     by_story: dict[str, int] = {}
     for link in links:

@@ -33,29 +33,28 @@ class Queries(NamedTuple):
     # The span in which an article must have been published, for each post. NaN sets no limit.
     earliest: Doubles
     latest: Doubles
-    # How many articles that is.
+    # How many articles are too old for it, and how many are eligible. Together they say which are.
+    too_old: Longs
     eligible: Longs
 
 
 def make_queries(batch: EmbeddedPosts, window: Window, span: timedelta | None) -> Queries:
     arrays = window.arrays()
     terms = window.terms.vocabulary.find(batch.terms)
-    general_idf = batch.general_idf.copy()
-    idf = _weigh(terms, general_idf, arrays.terms.story_counts, arrays.story_count)
+    idf = _weigh(terms, batch.general_idf, arrays.terms.story_counts, arrays.story_count)
     times = np.full(len(batch.posts), np.nan)
     if span is not None:
         times[:] = [math.nan if post.created_at is None else epoch_seconds(post.created_at) for post in batch.posts]
     earliest, latest = times - (span or timedelta()).total_seconds(), times + HEAD_START.total_seconds()
-    # Copies, because a batch decoded from a message is read-only, which numba would compile for anew.
     return Queries(
-        batch.tokens.copy(),
-        batch.offsets.copy(),
-        Words(terms, idf, general_idf, batch.rows.copy()),
+        batch.tokens,
+        batch.offsets,
+        Words(terms, idf, batch.general_idf, batch.rows),
         window.model.table,
-        batch.composed.copy(),
+        batch.composed,
         earliest,
         latest,
-        window.eligible_counts(earliest, latest),
+        *window.eligible(earliest, latest),
     )
 
 

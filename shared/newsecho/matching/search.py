@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,8 +11,10 @@ from newsecho.matching.batches import EmbeddedPosts
 from newsecho.matching.candidates import find_against
 from newsecho.matching.features import FEATURES
 from newsecho.matching.ledger import Ledger
-from newsecho.matching.prefilter import linked_slots
+from newsecho.matching.pairs import complete_features
+from newsecho.matching.prefilter import linking_posts
 from newsecho.matching.queries import make_queries
+from newsecho.matching.screening import comparable_posts
 from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
 from newsecho.records import Match, Post
@@ -34,7 +36,7 @@ class Search:
         pool: dict[str, tuple[float, Post]] = {}
         deletions: list[Post] = []
         for posts in batches:
-            promises = self.promise(slot, self.embed(posts)).tolist()
+            promises = next(self.promises([slot], self.embed(posts))).tolist()
             pool.update((post.id, (promise, post)) for post, promise in zip(posts, promises, strict=True))
             hopeful = (pair for pair in pool.items() if pair[1][0] > -math.inf)
             pool = dict(heapq.nsmallest(size, hopeful, key=lambda pair: (-pair[1][0], pair[0])))
@@ -44,17 +46,18 @@ class Search:
     def embed(self, posts: Sequence[Post]) -> EmbeddedPosts:
         return self._embed(self._tokenize(posts))
 
-    def promise(self, slot: int, batch: EmbeddedPosts) -> Doubles:
-        """Each post's log-odds, were the article the only one and WMD its bound."""
-        settings = self._setup.settings
-        queries = make_queries(batch, self._window, settings.window)
-        found = find_against(self._window, queries, settings, slot, rivals=False)
-        odds = np.full(len(batch.posts), -np.inf)
-        odds[found.posts] = self._setup.calibration.ranking(settings).model(found.features[:, 0], FEATURES)
-        odds[
-            [post for post, links in batch.links.items() if linked_slots(self._window, queries, post, links, slot)]
-        ] = np.inf
-        return odds
+    def promises(self, slots: Iterable[int], batch: EmbeddedPosts) -> Iterator[Doubles]:
+        """For each of the articles: each post's log-odds, were that article the only one and WMD its bound."""
+        window, settings = self._window, self._setup.settings
+        queries = make_queries(batch, window, settings.window)
+        posts, model = comparable_posts(queries), self._setup.calibration.ranking(settings).model
+        for slot in slots:
+            found = find_against(window, queries, posts, slot, rivals=False)
+            features = complete_features(window, queries, found, settings.weights == "idf")
+            odds = np.full(len(batch.posts), -np.inf)
+            odds[found.posts] = model(features[:, 0], FEATURES)
+            odds[list(linking_posts(window, queries, batch, slot))] = np.inf
+            yield odds
 
     def matches(self, slot: int, posts: Sequence[Post]) -> list[tuple[Post, Match]]:
         decisions = Ledger()(self._score(self._prefilter(self.embed(posts), only=slot))).decisions

@@ -12,6 +12,7 @@ Weighting = Literal["tf", "idf"]
 MAX_TOP = 50
 # People post about an event before a feed lists the article.
 HEAD_START = timedelta(hours=2)
+VERIFIED_PAIRS = 3
 
 
 @dataclass(frozen=True)
@@ -42,3 +43,8 @@ class Settings:
             raise InputError(f"rank is score or wmd, and weights tf or idf, not {self.rank} and {self.weights}.")
         if self.verify and self.rank == "wmd":
             raise InputError("verify rescores the fitted score, so it cannot be used with rank wmd.")
+
+    @property
+    def wanted_pairs(self) -> int:
+        """How many of a post's best pairs need their exact score."""
+        return max(self.top, VERIFIED_PAIRS) if self.verify else self.top

@@ -10,11 +10,11 @@ from newsecho.arrays import Doubles, Floats
 from newsecho.matching.batches import Tally
 from newsecho.matching.best_pairs import Scored, ranked
 from newsecho.matching.calibration import Verification, log_odds
+from newsecho.matching.settings import VERIFIED_PAIRS
 from newsecho.records import Article
 from newsecho.text.links import LINK
 from newsecho.vectors.encoder import OnnxEncoder
 
-VERIFIED_PAIRS = 3
 VERIFY_FEATURES = ("log_odds", "dissent")
 # Pairs that score between these are in doubt.
 _HOPELESS, _SURE = log_odds(0.02), log_odds(0.9)
@@ -57,11 +57,7 @@ class Verifier:
         self._model = verification.revised.model
 
     def __call__(self, text: str, best: list[Scored], tally: Tally) -> list[Scored]:
-        if not best or best[0].candidate.linked:
-            return best
         odds = [one.log_odds for one in best]
         tally.verified += in_doubt(odds) > 0
-        revised = self._model(
-            self._second_opinion(text, [one.candidate.article for one in best], odds), VERIFY_FEATURES
-        )
+        revised = self._model(self._second_opinion(text, [one.article for one in best], odds), VERIFY_FEATURES)
         return ranked([one._replace(log_odds=new) for one, new in zip(best, revised.tolist(), strict=True)])

@@ -1,13 +1,12 @@
 """Each article's lead (title and opening) as word vectors, and the mean vector of its text."""
 
-from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Flags, Floats, Ints, Longs, grown, kernel, nonzero_rows, offsets_of, unit_rows
+from newsecho.arrays import Flags, Floats, Ints, Longs, grown, kernel, nonzero_rows, unit_rows
 from newsecho.rarity import general_idf
+from newsecho.text.numbering import Numbered
 from newsecho.text.terms import term_of
 from newsecho.vectors.model import Model
 from newsecho.window.ragged import Ragged, Rows
@@ -48,33 +47,22 @@ class Leads:
     def arrays(self) -> LeadArrays:
         return LeadArrays(self._entries.rows, self.means, self._vectors, self._general_idf, self._terms)
 
-    def add(
-        self,
-        slots: Longs,
-        texts: Sequence[list[str]],
-        title_lengths: list[int],
-        terms: Vocabulary,
-        slot_count: int,
-    ) -> None:
-        openings = [text[:_MEAN_WORDS] for text in texts]
-        batch = Vocabulary()
-        tokens, _ = batch.acquire(list(chain.from_iterable(openings)))
-        vectors = self._model.vectors(batch.names)
-        idf = general_idf(self._model.surprisal(self._model.rows(batch.names)))
-        offsets = offsets_of(openings)
+    def add(self, slots: Longs, texts: Numbered, title_lengths: list[int], terms: Vocabulary, slot_count: int) -> None:
+        names, tokens, offsets = _openings(texts)
+        vectors = self._model.vectors(names)
+        idf = general_idf(self._model.surprisal(self._model.rows(names)))
         self.means = grown(self.means, slot_count)
         self.means[slots] = unit_rows(_sum_vectors(tokens, offsets, vectors, idf))
 
         owners, words, marks = _pick_leads(tokens, offsets, np.array(title_lengths, np.int64), nonzero_rows(vectors))
-        numbers, new = self.vocabulary.acquire([batch.names[word] for word in words.tolist()])
+        used, uses = np.unique(words, return_inverse=True)
+        numbers, new = self.vocabulary.acquire([names[word] for word in used.tolist()], uses)
         self._entries.append(slots[owners], (numbers << WORD_SHIFT | marks).astype(np.int32), slot_count)
-        new_words = [self.vocabulary.names[number] for number in new]
         self._make_room(len(self.vocabulary.names))
-        self._vectors[new], self._general_idf[new] = (
-            vectors[batch.find(new_words)],
-            idf[batch.find(new_words)],
-        )
-        self._terms[new] = terms.find(list(map(term_of, new_words)))
+        word_of = np.empty(len(self.vocabulary.names), np.int64)
+        word_of[numbers] = words
+        self._vectors[new], self._general_idf[new] = vectors[word_of[new]], idf[word_of[new]]
+        self._terms[new] = terms.find([term_of(self.vocabulary.names[number]) for number in new])
 
     def remove(self, slots: Longs) -> None:
         self.vocabulary.release(self._entries.take(slots) >> WORD_SHIFT)
@@ -85,8 +73,17 @@ class Leads:
         self._terms = grown(self._terms, word_count)
 
 
+def _openings(texts: Numbered) -> Numbered:
+    """Each text's first words alone, so that the rest need no vectors."""
+    lengths = np.minimum(np.diff(texts.offsets), _MEAN_WORDS)
+    offsets = np.append(0, lengths.cumsum())
+    places = np.arange(offsets[-1]) + np.repeat(texts.offsets[:-1] - offsets[:-1], lengths)
+    used, tokens = np.unique(texts.tokens[places], return_inverse=True)
+    return Numbered([texts.words[word] for word in used.tolist()], tokens.astype(np.int32), offsets)
+
+
 @kernel
-def _sum_vectors(tokens: Longs, offsets: Longs, vectors: Floats, idf: Floats) -> Floats:
+def _sum_vectors(tokens: Ints, offsets: Longs, vectors: Floats, idf: Floats) -> Floats:
     sums = np.zeros((len(offsets) - 1, vectors.shape[1]), np.float32)
     for text, total in enumerate(sums):
         for position, word in enumerate(tokens[offsets[text] : offsets[text + 1]]):
@@ -97,7 +94,7 @@ def _sum_vectors(tokens: Longs, offsets: Longs, vectors: Floats, idf: Floats) ->
 
 
 @kernel
-def _pick_leads(tokens: Longs, offsets: Longs, title_lengths: Longs, known: Flags) -> tuple[Longs, Longs, Ints]:
+def _pick_leads(tokens: Ints, offsets: Longs, title_lengths: Longs, known: Flags) -> tuple[Longs, Longs, Ints]:
     """The distinct words with vectors in each lead: whose they are, which they are, and their marks."""
     owners, words = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
     marks = np.empty(len(tokens), np.int32)

@@ -1,5 +1,7 @@
 """The entries of the window's log. A window is what folding them, in order, leaves."""
 
+from typing import NamedTuple
+
 import msgspec
 
 from newsecho.records import Article
@@ -29,3 +31,10 @@ class Removal(msgspec.Struct, frozen=True, tag="removal", gc=False):
 
 
 Entry = Upsert | Removal
+
+
+class Held(NamedTuple):
+    """What a window keeps of an upsert, beside its indexes."""
+
+    article: Article
+    story_id: str

@@ -89,9 +89,10 @@ def _same_story(one: _Print, other: _Print) -> bool:
     return any(_shared(a.subject, b.words) == len(a.subject) for a, b in ((one, other), (other, one)))
 
 
-@kernel
 def _distinct(values: Longs) -> Longs:
-    return np.unique(values)
+    """Several times quicker than `np.unique` on a few hundred values."""
+    values = np.sort(values)
+    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from newsecho.arrays import Ints, Longs, grown, kernel, offsets_of
+from newsecho.text.numbering import Numbered
 from newsecho.text.terms import term_of
 from newsecho.window.ragged import Ragged, Rows, row_of
 from newsecho.window.vocabulary import Vocabulary
@@ -37,13 +38,13 @@ class TermIndex:
     def arrays(self) -> Terms:
         return Terms(self._postings.rows, self._sequences.rows, self._title_lengths, self._story_counts)
 
-    def add(self, slots: Longs, texts: Sequence[list[str]], title_lengths: list[int], slot_count: int) -> None:
-        terms, _ = self.vocabulary.acquire(list(map(term_of, chain.from_iterable(texts))))
+    def add(self, slots: Longs, texts: Numbered, title_lengths: list[int], slot_count: int) -> None:
+        terms, _ = self.vocabulary.acquire(list(map(term_of, texts.words)), texts.tokens)
         term_count = len(self.vocabulary.names)
         self._story_counts = grown(self._story_counts, term_count)
         self._title_lengths = grown(self._title_lengths, slot_count)
         self._title_lengths[slots] = title_lengths
-        self._sequences.append(np.repeat(slots, np.diff(offsets_of(texts))), terms.astype(np.int32), slot_count)
+        self._sequences.append(np.repeat(slots, np.diff(texts.offsets)), terms.astype(np.int32), slot_count)
         self._postings.append(*_make_postings(self.arrays(), slots), term_count)
 
     def remove(self, slots: Longs) -> None:

@@ -22,8 +22,11 @@ class Vocabulary:
         """Each name's number, or -1."""
         return np.fromiter(map(self._numbers.get, names, repeat(-1)), np.int64, len(names))
 
-    def acquire(self, names: Sequence[str]) -> tuple[Longs, list[int]]:
-        """Count one reference for each name. Returns their numbers, and those numbers that are new."""
+    def acquire(self, names: Sequence[str], uses: Ints | Longs | None = None) -> tuple[Longs, list[int]]:
+        """Count one reference for each name, or for each of `uses`, which are places in `names` and cover them all.
+
+        Returns a number for each reference, and those numbers that are new.
+        """
         numbers = self.find(names)
         new = []
         for place in np.flatnonzero(numbers < 0).tolist():
@@ -31,6 +34,7 @@ class Vocabulary:
                 new.append(self._enter(names[place]))
             numbers[place] = self._numbers[names[place]]
         self._references = grown(self._references, len(self.names))
+        numbers = numbers if uses is None else numbers[uses]
         np.add.at(self._references, numbers, 1)
         return numbers, new
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from newsecho.arrays import Doubles, Flags, Longs, grown, inlined
-from newsecho.records import Article, epoch_seconds
+from newsecho.records import epoch_seconds
+from newsecho.text.numbering import number_words
 from newsecho.vectors.model import Model
 from newsecho.window.leads import LeadArrays, Leads
-from newsecho.window.log import Entry, Upsert
+from newsecho.window.log import Entry, Held, Upsert
 from newsecho.window.pages import Pages
 from newsecho.window.sketches import Sketches
 from newsecho.window.term_index import TermIndex, Terms
@@ -19,11 +20,6 @@ from newsecho.window.vocabulary import Vocabulary
 
 # Entries are folded in groups of this size, which bounds the memory that a long log needs.
 _GROUP = 512
-
-
-class Held(NamedTuple):
-    article: Article
-    story_id: str
 
 
 class Slots(NamedTuple):
@@ -90,15 +86,15 @@ class Window:
         times = self._sorted_times()
         return (float(times[0]), float(times[-1])) if len(times) else None
 
-    def eligible_counts(self, earliest: Doubles, latest: Doubles) -> Longs:
-        """How many articles were published in each span, or have no date."""
-        counts = np.full(len(earliest), len(self))
+    def eligible(self, earliest: Doubles, latest: Doubles) -> tuple[Longs, Longs]:
+        """For each span: how many articles were published before it, and how many in it or have no date."""
+        before, after = np.zeros((2, len(earliest)), np.int64)
         dated = ~np.isnan(earliest)
         if dated.any():
             times = self._sorted_times()
-            outside = np.searchsorted(times, earliest) + len(times) - np.searchsorted(times, latest, side="right")
-            counts[dated] -= outside[dated]
-        return counts
+            before[dated] = np.searchsorted(times, earliest[dated])
+            after[dated] = len(times) - np.searchsorted(times, latest[dated], side="right")
+        return before, len(self) - before - after
 
     def _sorted_times(self) -> Doubles:
         if self._times is None:
@@ -182,7 +178,7 @@ class Window:
             self._members.setdefault(entry.story_id, set()).add(slot)
             if entry.article.url:
                 self.pages.add(slot, entry.article.url)
-        texts = [entry.words.split() for entry in entries]
+        texts = number_words([entry.words.split() for entry in entries])
         title_lengths = [entry.title_length for entry in entries]
         self.terms.add(slots, texts, title_lengths, count)
         self.leads.add(slots, texts, title_lengths, self.terms.vocabulary, count)
