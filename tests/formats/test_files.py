@@ -1,9 +1,11 @@
 """Plain records in JSON and tables, as people save them."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import random
 import tracemalloc
 from datetime import UTC, datetime
@@ -59,6 +61,8 @@ SAVED = {
     "indented objects": "\n".join(json.dumps(one, indent="\t") for one in OBJECTS),
     "wrapped array": json.dumps({"count": 3, "posts": OBJECTS}, indent=1),
     "gzip in two members": gzip.compress(LINES[:50].encode()) + gzip.compress(LINES[50:].encode()),
+    "bzip2": bz2.compress(LINES.encode(), 1),
+    "xz": lzma.compress(LINES.encode(), preset=0),
     "csv": table(),
     "excel in Brazil": "\ufeffsep=;\r\n"
     + table(

@@ -6,22 +6,21 @@ import lzma
 import pytest
 
 from newsecho.errors import InputError
-from newsecho.training import text_files
+from newsecho.formats import blocks, text_files
+from newsecho.formats.text_files import read_documents
 from newsecho.training.corpus import spooled
 from newsecho.training.study import StudyTokenizer
-from newsecho.training.text_files import read_documents
 
 
 def words_of(path):
     return [document.split() for document in read_documents(path)]
 
 
-@pytest.mark.parametrize(
-    ("suffix", "pack"), [("", bytes), (".gz", gzip.compress), (".bz2", bz2.compress), (".xz", lzma.compress)]
-)
-def test_text_reads_alike_however_it_was_saved(tmp_path, suffix, pack):
-    path = tmp_path / f"corpus.txt{suffix}"
-    path.write_bytes(pack("\ufeffSão Paulo\r\n\r\nchuva forte".encode()))
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
+def test_text_reads_alike_however_it_was_saved_and_named(tmp_path, pack, encoding):
+    path = tmp_path / "corpus"
+    path.write_bytes(pack("São Paulo\r\n\r\nchuva forte".encode(encoding)))
     assert words_of(path) == [["São", "Paulo"], ["chuva", "forte"]]
 
 
@@ -36,6 +35,7 @@ def test_wikiextractor_folder_gives_text_without_markup(tmp_path):
 
 def test_a_very_long_line_is_cut_between_words(tmp_path, monkeypatch):
     monkeypatch.setattr(text_files, "_LONGEST_LINE", 10)
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 16)
     words = [f"word{number}" for number in range(200)]
     (tmp_path / "line.txt").write_text(" ".join(words))
     pieces = words_of(tmp_path / "line.txt")
@@ -47,8 +47,8 @@ def test_a_very_long_line_is_cut_between_words(tmp_path, monkeypatch):
     ("name", "content", "message"),
     [
         ("latin.txt", "fine\neleição\n".encode("latin-1"), "latin.txt:2: not UTF-8"),
-        ("wide.txt", "fine\n".encode("utf-16"), "wide.txt:1: not UTF-8"),
-        ("cut.txt.gz", gzip.compress(b"fine\n" * 99, mtime=0)[:-12], "cut.txt.gz:.* cannot be read"),
+        ("book.txt", b"PK\x03\x04", "book.txt:1: this is a zip archive"),
+        ("cut.txt.gz", gzip.compress(b"fine\n" * 99, mtime=0)[:-12], "cut.txt.gz:.* cut short"),
         ("wiki_00", b'{"text": "fine"}\n{"text": ', "wiki_00:2: not a page"),
     ],
 )

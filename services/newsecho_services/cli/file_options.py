@@ -46,7 +46,7 @@ def files_option(name: str, *, required: bool = False) -> Callable[[_Command], _
         multiple=True,
         required=required,
         metavar="FILE...",
-        help=f"Files of {name}: {_FORMATS[name]}, gzipped or not; - is standard input.",
+        help=f"Files of {name}: {_FORMATS[name]}, compressed or not; - is standard input.",
     )
 
 

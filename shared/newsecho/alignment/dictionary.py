@@ -10,7 +10,7 @@ import numpy as np
 from newsecho.alignment.space import Space
 from newsecho.arrays import Longs
 from newsecho.errors import InputError
-from newsecho.training.text_files import numbered_lines
+from newsecho.formats.text_files import numbered_lines
 
 _WIDEST_RANK_RATIO = 4
 _RANK_SMOOTHING = 500

@@ -1,62 +1,73 @@
 """A stream as blocks of bytes, text or lines, each handed on as soon as it has arrived."""
 
+import bz2
 import codecs
+import gzip
 import io
 import json
+import lzma
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from typing import Any
 
 from newsecho.formats.entries import UnreadableError
 from newsecho.formats.limits import MAX_INFLATION, MAX_RECORD
 
 _BLOCK_BYTES = 1 << 19
+_OPENERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 _OTHER_CONTAINERS = {
     b"PK\x03\x04": "a zip archive or a spreadsheet workbook; unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
     b"\x28\xb5\x2f\xfd": "compressed with zstd; pipe it in through zstdcat",
-    b"\xfd7zX": "compressed with xz; pipe it in through xzcat",
-    b"BZh9": "compressed with bzip2; pipe it in through bzcat",
     b"PAR1": "a Parquet file; export it as CSV or JSON Lines",
 }
 
 
 def byte_blocks(stream: io.BufferedIOBase) -> Iterator[bytes]:
-    """The stream's content, inflated if it is gzip."""
+    """The stream's content, inflated if it is gzip, bzip2 or xz."""
     magic = stream.read(4)
     if magic in _OTHER_CONTAINERS:
         raise UnreadableError(f"this is {_OTHER_CONTAINERS[magic]}")
-    blocks = chain([magic], iter(lambda: stream.read1(_BLOCK_BYTES), b""))
-    yield from _inflate(blocks) if magic.startswith(b"\x1f\x8b") else blocks
+    if opener := _OPENERS.get(magic[:3]):
+        packed = _Packed(magic, stream)
+        yield from _inflated(opener(packed), packed)
+    else:
+        yield from chain([magic], iter(lambda: stream.read1(_BLOCK_BYTES), b""))
 
 
-def _inflate(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    member = zlib.decompressobj(wbits=31)
-    allowance = 2 * _BLOCK_BYTES
-    for packed in blocks:
-        block = b""
-        while packed or (len(block) == _BLOCK_BYTES and not member.eof):
-            if member.eof:
-                # Tape and block devices pad with zeros.
-                if not (packed := packed.lstrip(b"\0")):
-                    break
-                member = zlib.decompressobj(wbits=31)
-            try:
-                block = member.decompress(packed, _BLOCK_BYTES)
-            except zlib.error as error:
-                raise UnreadableError(f"the gzip data is damaged ({error})") from None
-            rest = member.unused_data if member.eof else member.unconsumed_tail
-            allowance += MAX_INFLATION * (len(packed) - len(rest)) - len(block)
-            if allowance < 0:
+class _Packed:
+    """A compressed stream from its start, though a pipe cannot be rewound, and how much of it was read."""
+
+    def __init__(self, head: bytes, rest: io.BufferedIOBase) -> None:
+        self._head, self._rest, self.count = io.BytesIO(head), rest, 0
+
+    def read(self, size: int) -> bytes:
+        data = self._head.read(size)
+        data += self._rest.read(size - len(data))
+        self.count += len(data)
+        return data
+
+
+def _inflated(file: io.BufferedIOBase, packed: _Packed) -> Iterator[bytes]:
+    block, count = b"", 0
+    try:
+        # `read` would drop what it had gathered when it came to damage.
+        while piece := file.read1(_BLOCK_BYTES):
+            block, count = block + piece, count + len(piece)
+            if count > 2 * _BLOCK_BYTES + MAX_INFLATION * packed.count:
                 raise UnreadableError(
                     f"inflates to over {MAX_INFLATION} times its size, as a compression bomb does; "
-                    "if you trust it, pipe it in through zcat"
+                    "if you trust it, unpack it first"
                 )
-            packed = rest
-            if block:
+            if len(block) >= _BLOCK_BYTES // 2:
                 yield block
-    if not member.eof:
-        raise UnreadableError("the gzip data ends early: the file is cut short")
+                block = b""
+    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        yield block
+        flaw = "ends early: the file is cut short" if isinstance(error, EOFError) else f"is damaged ({error})"
+        raise UnreadableError(f"the compressed data {flaw}") from None
+    yield block
 
 
 def text_blocks(blocks: Iterator[bytes], encoding: str | None) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What a file is cut into before its records are understood."""
 
+import re
 from typing import Any, TypeVar
 
 from newsecho.records import Article, Post
@@ -11,6 +12,8 @@ Entry = str | dict[str, str] | ValueError
 # Entries that arrived together, each with the number of its first line.
 Entries = list[tuple[int, Entry]]
 
+# What bytes that do not decode turn into.
+UNDECODED = re.compile("[\ud800-\udfff]")
 NOT_TEXT = "not valid text in this encoding; name the file's own, as in --encoding cp1252"
 
 

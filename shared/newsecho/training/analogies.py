@@ -10,7 +10,7 @@ import numpy as np
 from newsecho.alignment.neighbours import nearest
 from newsecho.alignment.space import Space
 from newsecho.errors import InputError
-from newsecho.training.text_files import numbered_lines
+from newsecho.formats.text_files import numbered_lines
 
 Questions = Mapping[str, Sequence[Sequence[str]]]
 

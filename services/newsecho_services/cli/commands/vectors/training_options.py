@@ -101,11 +101,11 @@ class TextSources:
         return Tokenizer(frozenset()) if self.stop_words else Tokenizer()
 
     def _documents(self, files: "InputFiles") -> Iterator[str]:
+        from newsecho.formats.text_files import read_documents
         from newsecho.records import Article, Post
-        from newsecho.training.text_files import read_documents
 
         for path in self.texts:
-            yield from read_documents(path, reading_settings().get("encoding", "UTF-8"))
+            yield from read_documents(path, reading_settings().get("encoding"))
         for articles in files.batches(self.news, Article):
             yield from (f"{article.title} {article.text}" for article in articles)
         for posts in files.batches(self.posts, Post):

@@ -1,23 +1,18 @@
 """Plain text and WikiExtractor output, streamed a line at a time."""
 
-import bz2
-import gzip
 import html
-import lzma
 import re
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import IO
 
 import msgspec
 
 from newsecho.errors import InputError
+from newsecho.formats.blocks import byte_blocks, text_blocks
+from newsecho.formats.entries import UNDECODED, UnreadableError
 
-_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _LONGEST_LINE = 1 << 23
-_LONGEST_WORD = 1000
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _WIKI_TAG = re.compile(r"<doc id=.*>\s*$|</doc>\s*$")
 
 
@@ -25,26 +20,26 @@ class _WikiPage(msgspec.Struct):
     text: str
 
 
-def numbered_lines(path: Path, encoding: str = "UTF-8") -> Iterator[tuple[int, str]]:
+def numbered_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """A file's lines. One of over 8 million characters comes in pieces, cut between words."""
-    number = 1
-    opener = _OPENERS.get(path.suffix.lower(), open)
-    with opener(path, "rt", encoding=encoding, errors="surrogateescape") as file:
+    number, rest = 1, ""
+    with path.open("rb") as stream:
         try:
-            while line := file.readline(_LONGEST_LINE):
-                for _ in range(_LONGEST_WORD):
-                    if line[-1].isspace() or not (letter := file.read(1)):
-                        break
-                    line += letter
-                if _NOT_TEXT.search(line):
-                    raise InputError(f"{path}:{number}: not {encoding} text. Save the file as UTF-8.")
-                yield number, line.removeprefix("\ufeff")
-                number += line.endswith("\n")
-        except (OSError, UnicodeError, EOFError, zlib.error, lzma.LZMAError) as error:
-            raise InputError(f"{path}:{number}: cannot be read: {error}") from error
+            for block in chain(text_blocks(byte_blocks(stream), encoding), ["\n"]):
+                if flaw := UNDECODED.search(block):
+                    number += block.count("\n", 0, flaw.start())
+                    raise UnreadableError(f"not {encoding or 'UTF-8'} text. Save the file as UTF-8")
+                *lines, rest = (rest + block).split("\n")
+                yield from enumerate(lines, number)
+                number += len(lines)
+                if len(rest) > _LONGEST_LINE:
+                    piece, _, rest = rest.rpartition(" ") if " " in rest else (rest, "", "")
+                    yield number, piece
+        except UnreadableError as error:
+            raise InputError(f"{path}:{number}: {error}.") from None
 
 
-def read_documents(path: Path, encoding: str = "UTF-8") -> Iterator[str]:
+def read_documents(path: Path, encoding: str | None = None) -> Iterator[str]:
     """Each line of a text file, or each page of WikiExtractor's output: one file of it, or its folder."""
     files = sorted(file for file in path.rglob("wiki_*") if file.is_file()) if path.is_dir() else [path]
     if not files:
@@ -53,7 +48,7 @@ def read_documents(path: Path, encoding: str = "UTF-8") -> Iterator[str]:
         yield from _documents_in(file, encoding)
 
 
-def _documents_in(path: Path, encoding: str) -> Iterator[str]:
+def _documents_in(path: Path, encoding: str | None) -> Iterator[str]:
     first = ""
     for number, line in numbered_lines(path, encoding):
         if not line.strip():
