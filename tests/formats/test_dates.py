@@ -17,6 +17,8 @@ SPELLINGS = {
         "Tue Feb 02 2027 09:30:00 GMT-0300 (Horário Padrão de Brasília)",
         "February 2nd, 2027 at 12:30 PM",
         "2-Feb-27 7:30 a.m. EST",
+        "Feb. 2, 2027, 7:30 a.m. ET",
+        "02/02/2027 9:30 hs (horário de Brasília)",
         "02/02/2027 12:30",
         "2027-02-02T18:00:00+0530",
         "2027-02-02 12:30:00 UTC",

@@ -14,6 +14,7 @@ import msgspec
 import pytest
 
 from newsecho.errors import InputError
+from newsecho.formats import blocks, json_text
 from newsecho.formats.limits import MAX_RECORD
 from newsecho.formats.reading import encode_records, parse_message, read_file, read_records
 from newsecho.records import Article, Post
@@ -78,6 +79,9 @@ SAVED = {
         ["Tweet Id ", "Full Text", "Date (GMT-3)", "Language", "Screen Name", "Expanded URLs", "Deleted"],
         "20-Jan-2027 12:07PM",
     ).replace("1440716895355764743", '"=""1440716895355764743"""'),
+    "r and databases": table().replace(",,,,,,true", ",,NA,NULL,N/A,#N/D,true").replace("ana,,", "ana,NaN,NA"),
+    "a zone in the header": table([*HEADER[:2], "Date (America/Sao_Paulo)", *HEADER[3:]], "2027-01-20 12:07"),
+    "a region in the header": table([*HEADER[:2], "Data (horário de Brasília)", *HEADER[3:]], "20/01/2027 12:07"),
     "two files joined": table().replace("\n3,", f"\n{','.join(HEADER)}\n3,"),
 }
 
@@ -102,6 +106,64 @@ def test_keys_that_x_also_uses_do_not_make_a_post_one_of_xs():
     line = json_lines({"id": 1, "text": "a", "author_id": 7, "created_at": "02/01/2027"})
     assert read_clean(line, date_order="dmy")[0].created_at == datetime(2027, 1, 2, tzinfo=UTC)
     assert read_clean(json_lines({"data": {"id": "1", "text": "&amp;"}})) == [Post("1", "&")]
+
+
+def test_flattened_and_scraped_tweets_keep_their_time_author_and_links():
+    flat = {"id_str": "1", "text": "a", "user": "ana", "date": "2027-01-20 15:07"}
+    scraped = flat | {"user": {"screen_name": "ana", "name": "Ana"}, "links": [{"url": "https://a.example/"}]}
+    assert read_clean(json_lines(flat, scraped)) == [
+        Post("1", "a", WHEN, author="ana", urls=urls) for urls in ((), ("https://a.example/",))
+    ]
+
+
+def test_html_in_a_plain_record_becomes_text():
+    body = '<div class="story"><p>São <b>Paulo</b></p><script>track()</script>alagada</div>'
+    rows = json_lines({"id": 1, "content": body}, {"id": 2, "text": "Acme <ACM> up, a<b"})
+    assert [one.text for one in read_clean(rows, Article)] == ["São Paulo\nalagada", "Acme <ACM> up, a<b"]
+    toot = {"id": 1, "content": '<p>See <a href="https://a.example/1"><span>this</span></a></p>'}
+    assert read_clean(json_lines(toot)) == [Post("1", "See this", urls=("https://a.example/1",))]
+
+
+@pytest.mark.parametrize(("day", "clock"), [("2027-01-20 00:00:00", "15:00:00"), ("1/20/2027 0:00", "3 PM")])
+def test_a_column_of_times_completes_a_column_of_dates(day, clock):
+    assert read_clean(f"id,text,Date,Time\n1,a,{day},{clock}\n")[0].created_at == WHEN.replace(minute=0)
+
+
+def test_a_remark_that_names_no_zone_is_ignored():
+    assert read_clean("id,text,Date (__init__/x)\n1,a,2027-01-20 15:07\n")[0].created_at == WHEN
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("name", ["posts", "data"])
+def test_a_wrapped_list_may_be_longer_than_a_record_may(monkeypatch, name, indent):
+    for module in (blocks, json_text):
+        monkeypatch.setattr(module, "MAX_RECORD", 1 << 19)
+    items = [{"id": number, "text": "w" * 1000} for number in range(1200)]
+    pages = [{"tags": ["a"], name: items, "next": {"pages": [2]}}, {name: items[:1]}]
+    posts = read_clean("\n".join(json.dumps(page, indent=indent) for page in pages))
+    assert [int(post.id) for post in posts] == [*range(1200), 0]
+
+
+def test_a_wrapped_list_loses_only_what_is_broken_or_missing():
+    whole = json.dumps({"count": 3, "posts": OBJECTS}, indent=2)
+    posts, [(line, _)] = read(whole.replace('"Storm', "Storm"))
+    assert (posts, line) == ([POSTS[0], POSTS[2]], 11)
+    for text in (whole, json.dumps({"posts": OBJECTS})):
+        posts, [_] = read(text[: text.index("deleted")])
+        assert posts == POSTS[:2]
+
+
+def test_a_table_that_is_cut_in_its_last_row_says_so_and_a_typed_one_is_read():
+    posts, [(line, cause)] = read("id,text,lang\n1,whole,en\n2,cu")
+    assert (len(posts), line) == (1, 3) and "cut short" in cause
+    for typed in ("1,a,en\n2,b\n", "1,a\n2,b,en\n3,c", "1,a"):
+        assert read_clean(f"id,text,lang\n{typed}")[0].text == "a"
+
+
+@pytest.mark.parametrize("header", ["Código;Texto", "id;Texto;Data de publicação"])
+def test_a_header_in_another_encoding_is_never_half_understood(header):
+    posts, [(_, cause)] = read(f"{header}\n1;plain\n".encode("cp1252"))
+    assert posts == [] and "--encoding" in cause
 
 
 def test_unusual_columns_are_named_by_the_user():
@@ -157,7 +219,8 @@ def test_quotes_in_an_unquoted_table_are_text():
     assert [post.text for post in posts] == ['"Never again" she said', '"open', "end"]
 
 
-def test_half_an_emoji_costs_only_itself():
+def test_half_an_emoji_or_a_raw_tab_does_not_cost_the_post():
+    assert read_clean('{"id": "1", "text": "raw\ttab"}') == [Post("1", "raw\ttab")]
     assert read_clean('{"id": "1", "text": "cut \\ud83d"}') == [Post("1", "cut ?")]
 
 

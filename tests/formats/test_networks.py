@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from newsecho.formats.languages import primary_language
 from newsecho.formats.reading import encode_records, parse_message, read_file
 from newsecho.records import Post
 from tests.formats import wire
@@ -110,6 +111,36 @@ def test_an_archive_takes_its_author_and_long_texts_from_the_files_beside_it(tmp
     assert long == WHOLE
     assert other.text == CUT.replace("&amp;", "&")
     assert "give tweets.js" in read((tmp_path / "account.js").read_bytes())[1][0][1]
+    (tmp_path / "note-tweet.js").write_text("window.YTD.note_tweet.part0 = [{")
+    bad = []
+    assert [post.author for post in read_file(tmp_path / "tweets.js", Post, on_bad=bad.append)] == ["42", "42"]
+    assert len(bad) == 1 and "note-tweet.js" in bad[0].cause
+
+
+def test_a_long_page_of_x_still_completes_its_retweets():
+    retweet = wire.x_post(1, "RT @a: cu…", referenced_tweets=[{"type": "retweeted", "id": "2"}])
+    page = {"data": [retweet] * 4000, "includes": {"tweets": [wire.x_post(2, "cut no more")]}}
+    for indent in (None, 1):
+        assert {post.text for post in read_clean(json.dumps(page, indent=indent))} == {"cut no more"}
+
+
+def test_a_status_from_mongodb_whose_numbers_are_objects():
+    status = {"id": {"$numberLong": "9"}, "id_str": "9", "text": "a", "entities": {}}
+    status["user"] = {"id": {"$numberLong": "42"}, "id_str": "42"}
+    assert read_clean(json_lines(status)) == [Post("9", "a", author="42")]
+
+
+def test_blueskys_search_and_feed_pages_give_the_same_post_as_jetstream():
+    record = CARD_AND_QUOTE["commit"]["record"]
+    [post] = read_clean(json_lines(wire.jetstream_frame(CARD_AND_QUOTE, 1)))
+    view = {"uri": post.id, "author": {"did": post.author}, "record": record, "indexedAt": wire.iso(wire.NOON_US)}
+    pages = {"posts": [view], "cursor": "1"}, {"feed": [{"post": view, "reason": {}}], "cursor": "1"}
+    assert read_clean(json_lines(*pages)) == [post, post]
+
+
+@pytest.mark.parametrize("tag", ["pt", "PT-BR", "pt_BR", "por", "Portuguese", "Português (Brasil)"])
+def test_a_language_is_known_by_its_tag_or_its_name(tag):
+    assert primary_language(tag) == "pt"
 
 
 @pytest.mark.parametrize("version", [1, 2])

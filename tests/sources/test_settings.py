@@ -33,7 +33,7 @@ def test_flags_add_to_the_file_and_override_it(tmp_path):
 
 @pytest.mark.parametrize(
     "flags",
-    ["--bluesky-url example.org", "--lang portuguese", "--allow-address x", "--mastodon=", "--mastodon-stream user"],
+    ["--bluesky-url example.org", "--lang klingon", "--allow-address x", "--mastodon=", "--mastodon-stream user"],
 )
 def test_a_wrong_flag_is_wrong_usage(flags):
     assert configure(*flags.split()).exit_code == 2

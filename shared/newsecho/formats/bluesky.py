@@ -1,4 +1,4 @@
-"""Events of Bluesky's Jetstream, in both its wire formats."""
+"""Bluesky's posts: Jetstream events in both wire formats, and the views that its API gives."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -11,6 +11,7 @@ from newsecho.formats.languages import primary_language
 from newsecho.records import Post
 
 POSTS = "app.bsky.feed.post"
+FEED_ITEM_KEYS = frozenset({"post", "reply", "reason", "feedContext", "reqId"})
 
 # These describe the relay's trouble with an account, and say nothing about its posts.
 _STILL_VISIBLE = ("desynchronized", "throttled")
@@ -73,6 +74,24 @@ class Event(_Commit):
     # Of version 2's notices and fatal frames.
     name: str | None = None
     error: str | None = None
+
+
+class _Author(msgspec.Struct):
+    did: str
+
+
+class _View(msgspec.Struct, rename="camel"):
+    uri: str
+    author: _Author
+    record: Any
+    indexed_at: str | None = None
+
+
+def read_view(value: Any) -> list[Post]:
+    """A post from a search or a feed."""
+    view = msgspec.convert(value, _View)
+    rkey = view.uri.rpartition("/")[2]
+    return posts_of(Event(collection=POSTS, rkey=rkey, record=view.record, did=view.author.did, time=view.indexed_at))
 
 
 def event_of(frame: dict[str, Any]) -> Event:

@@ -2,7 +2,8 @@
 
 import contextlib
 import re
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from newsecho.formats.options import DateOrder
@@ -22,7 +23,7 @@ _WEEKDAYS = (
     "segunda terça terca quarta quinta sexta sábado sabado domingo"
 )
 _FILLERS = {name[:length] for name in _WEEKDAYS.split() for length in (3, 4, 5, None)} | set(
-    "feira de às as at of t st nd rd th º".split()  # noqa: SIM905
+    "feira de às as at of t st nd rd th º hs hora horário horario".split()  # noqa: SIM905
 )
 # Names with several meanings in the news (IST, AMT, AST) are left out, so they are refused.
 _ZONE_HOURS = {
@@ -31,12 +32,15 @@ _ZONE_HOURS = {
     **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
     **{"eet": 2, "eest": 3, "msk": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
 }
+# These follow daylight saving.
+_REGIONS = {"et": "America/New_York", "brasília": "America/Sao_Paulo", "brasilia": "America/Sao_Paulo"}
 _CLOCK = re.compile(
     r"(?<![\d:+])(?P<hour>\d{1,2})(?:[:h](?P<minute>\d\d)(?:min)?(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?h?"
     r"|h\b|(?= ?[ap]\.?m\b))(?: ?(?P<half>[ap])\.?m\b\.?)?"
     r"(?: ?\(?(?:utc|gmt)? ?(?P<offset>[+-]\d{1,2}(?::?\d\d)?)(?![\d/.-])\)?(?: \([^()]*\))?)?"
 )
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])([01]?\d):?([0-5]\d)?")
+_ZONE_KEY = re.compile(r"[A-Za-z][\w+-]*(?:/[A-Za-z][\w+-]*){0,2}")
 _WORD_OR_NUMBER = re.compile(r"\d+|[^\W\d]+")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -48,11 +52,13 @@ class AmbiguousDateError(ValueError):
     """Day and month could be either way round."""
 
 
-def zone_named(name: str) -> tzinfo | None:
-    """The zone of an abbreviation (BRT) or an offset (-03:00, GMT-3)."""
+def _zone_named(name: str) -> tzinfo | None:
+    """The zone of an abbreviation (BRT), a region (Brasília) or an offset (-03:00, GMT-3)."""
     name = name.strip().lower()
     if name in _ZONE_HOURS:
         return timezone(timedelta(hours=_ZONE_HOURS[name]))
+    if region := _REGIONS.get(name.rpartition(" ")[2]):
+        return ZoneInfo(region)
     if (found := _OFFSET.fullmatch(name)) is None:
         return None
     sign, hours, minutes = found.groups()
@@ -62,10 +68,11 @@ def zone_named(name: str) -> tzinfo | None:
 
 def parse_zone(name: str) -> tzinfo:
     """The zone that a user names. Raises ValueError if there is none."""
-    try:
-        return zone_named(name) or ZoneInfo(name)
-    except (LookupError, ValueError, OSError):
-        raise ValueError(f"{name!r} is not a zone such as America/Sao_Paulo, BRT or -03:00") from None
+    with contextlib.suppress(LookupError, ValueError, OSError):
+        # ZoneInfo imports the parts of a name as packages.
+        if zone := _zone_named(name) or (_ZONE_KEY.fullmatch(name) and ZoneInfo(name)):
+            return zone
+    raise ValueError(f"{name!r} is not a zone such as America/Sao_Paulo, BRT or -03:00")
 
 
 class DateReader:
@@ -75,6 +82,8 @@ class DateReader:
         self.order = order
         self._zone = zone
         self._learns = learns
+        # A file has few days.
+        self._day_in = lru_cache(1024)(self._read_day)
 
     def read(self, value: object, zone: tzinfo | None = None) -> datetime:
         """Raises ValueError with the cause. `zone` replaces the reader's own, for a time that names none."""
@@ -115,25 +124,28 @@ class DateReader:
         if clock := _CLOCK.search(text):
             text = f"{text[: clock.start()]} {text[clock.end() :]}"
             time = _time_of_day(clock)
-            if clock["offset"] and not (zone := zone_named(clock["offset"])):
+            if clock["offset"] and not (zone := _zone_named(clock["offset"])):
                 raise ValueError("its offset is out of range")
-        numbers, month = [], None
+        day, named_zone = self._day_in(text)
+        return datetime(*day, *time, tzinfo=zone or named_zone)
+
+    def _read_day(self, text: str) -> tuple[tuple[int, int, int], tzinfo | None]:
+        numbers, month, zone = [], None, None
         for token in _WORD_OR_NUMBER.findall(text):
             if token.isdecimal():
                 numbers.append(token)
             elif token in _MONTHS and month is None:
                 month = _MONTHS[token]
-            elif token in _ZONE_HOURS:
-                zone = zone or zone_named(token)
+            elif token in _ZONE_HOURS or token in _REGIONS:
+                zone = zone or _zone_named(token)
             elif token not in _FILLERS:
                 raise ValueError("it has a word that is no known month, weekday or zone")
         if len(numbers) != (2 if month else 3):
             raise ValueError("it needs one day, one month and one year")
-        date = _named_date(numbers, month) if month else self._numeric_date(*numbers)
-        moment = datetime(*date, *time, tzinfo=zone)
-        if self._learns and not (self.order or month or len(numbers[0]) == 4) and moment.day > 12:
+        day = _named_date(numbers, month) if month else self._numeric_date(*numbers)
+        if self._learns and not (self.order or month or len(numbers[0]) == 4) and date(*day).day > 12:
             self.order = "dmy" if int(numbers[0]) > 12 else "mdy"
-        return moment
+        return day, zone
 
     def _numeric_date(self, first: str, second: str, third: str) -> tuple[int, int, int]:
         left, middle = int(first), int(second)
@@ -162,11 +174,11 @@ def _full_year(digits: str) -> int:
 
 
 def _time_of_day(clock: re.Match[str]) -> tuple[int, int, int, int]:
-    hour = int(clock["hour"])
-    if clock["half"] and hour <= 12:
-        hour = hour % 12 + (12 if clock["half"] == "p" else 0)
-    microsecond = int((clock["part"] or "").ljust(6, "0")[:6])
-    return hour, int(clock["minute"] or 0), int(clock["second"] or 0), microsecond
+    digits, minute, second, part, half, _ = clock.groups("")
+    hour = int(digits)
+    if half and hour <= 12:
+        hour = hour % 12 + (12 if half == "p" else 0)
+    return hour, int(minute or 0), int(second or 0), int(part.ljust(6, "0")[:6]) if part else 0
 
 
 def _from_number(digits: str) -> datetime:

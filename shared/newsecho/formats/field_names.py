@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 # In order of preference, spelled as `_simplified` leaves them.
 _TIMES = "datetime timestamp date datahora dataehora datadepublicacao datapublicacao publicadoem data time"
@@ -24,7 +25,7 @@ POST_NAMES = {
 ARTICLE_NAMES = {
     "id": f"id articleid newsid documentid guid uuid iddanoticia identificador codigo articleurl {_LINKS}",
     "title": "title headline articletitle titulo manchete",
-    "text": "fulltext text articletext body content contenttext maintext article texto conteudo corpo "
+    "text": "fulltext text articletext body content contenttext contenthtml maintext article texto conteudo corpo "
     "summary description abstract openingtext snippet resumo descricao",
     "published": "published publishedat publisheddate publishdate pubdate datepublished publicationdate "
     f"datepublish createdat seendate {_TIMES}",
@@ -34,7 +35,9 @@ ARTICLE_NAMES = {
     "deleted": _DELETED,
 }
 # A column that holds the time of day, where another holds the date.
-_CLOCK_NAMES = ("time", "hora", "horario")
+_CLOCK_NAMES = "time hora horario"
+_ALL_NAMES = frozenset(" ".join([*POST_NAMES.values(), *ARTICLE_NAMES.values(), _CLOCK_NAMES]).split())
+_LONGEST_NAME = 200
 _REMARK = re.compile(r"\(([^()]*)\)\s*$")
 
 
@@ -42,15 +45,21 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
     """For each field, the keys that may hold it, best first. A field that the user named has only that."""
     by_name: dict[str, list[str]] = {}
     for key in keys:
-        by_name.setdefault(_simplified(key), []).append(key)
+        by_name.setdefault(_simplified(key[:_LONGEST_NAME]), []).append(key)
     found = {field: by_name.get(_simplified(column), [])[:1] for field, column in named.items() if field in usual}
     taken = {key for keys in found.values() for key in keys}
-    for field, names in (*usual.items(), ("clock", " ".join(_CLOCK_NAMES))):
+    for field, names in (*usual.items(), ("clock", _CLOCK_NAMES)):
         if field not in found:
             candidates = [key for name in names.split() for key in by_name.get(name, ()) if key not in taken]
             # The plain form's own name wins over a look-alike such as `_id`.
             found[field] = sorted(candidates, key=lambda key: field != "text" and key not in (field, "id_str"))
     return found
+
+
+def telling_keys(keys: Iterable[str], named: Mapping[str, str]) -> tuple[str, ...]:
+    """Those that may hold some field of a post or an article."""
+    names = _ALL_NAMES.union(map(_simplified, named.values())) if named else _ALL_NAMES
+    return tuple([key for key in keys if _simplified(key[:_LONGEST_NAME]) in names])
 
 
 def remark_of(key: str) -> str:
@@ -59,5 +68,6 @@ def remark_of(key: str) -> str:
     return found[1] if found else ""
 
 
+@lru_cache(4096)
 def _simplified(name: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", _REMARK.sub("", name[:200]).casefold())))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", _REMARK.sub("", name).casefold())))

@@ -21,37 +21,62 @@ _INDENT = re.compile(r"[ \t]{0,100}")
 # A value that breaks this close to the end of what has arrived may only be incomplete.
 _NEAR_END = 40
 
-decode_strictly = msgspec.json.Decoder().decode
+# The keys under which an object may wrap records, and those that show it to be a record itself.
+LISTS = ("data", "posts", "statuses", "tweets", "articles", "news", "items", "results", "records")
+RECORD_KEYS = frozenset({"id", "id_str", "text", "url"})
+_MEMBER = re.compile(r'\s*+[{,]\s*+"([^"]*+)"\s*+:\s*+')
+# A page of X's API has its posts under `data`, and cannot be read without what follows them.
+_X_PAGE = re.compile(r'"(?:edit_history|referenced)_')
+_X_SHOWS_WITHIN = 10_000
+
+_decode = msgspec.json.Decoder().decode
 _scan = json.JSONDecoder().raw_decode
 
 
-def decode_object(text: str | bytes) -> dict[str, Any]:
+def decode_value(text: str | bytes) -> Any:
     """Raises ValueError with the cause."""
     try:
-        value = decode_strictly(text)
-    except (ValueError, RecursionError) as error:
-        value = decode_leniently(text, error)
+        return _decode(text)
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+    except ValueError:
+        return _decode_leniently(text)
+
+
+def decode_object(text: str | bytes) -> dict[str, Any]:
+    value = decode_value(text)
     if type(value) is not dict:
         raise ValueError("the JSON value is not an object")
     return value
 
 
-def decode_leniently(text: str | bytes, error: Exception) -> Any:
-    """A value that `decode_strictly` refused, if it has only NaN, half an emoji or a comma after it."""
-    if isinstance(error, RecursionError):
-        raise ValueError(TOO_DEEP)
+def _decode_leniently(text: str | bytes) -> Any:
+    """Lets pass NaN, a raw tab, half an emoji, and a comma after the value."""
     try:
         value = json.loads(
             (text.encode() if isinstance(text, str) else text).decode("utf-8-sig").rstrip().rstrip(","),
             parse_constant=lambda _: None,
+            strict=False,
         )
-        return decode_strictly(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        return _decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except UnicodeError:
         raise ValueError(NOT_TEXT if isinstance(text, str) else "not valid UTF-8") from None
     except RecursionError:
         raise ValueError(TOO_DEEP) from None
     except json.JSONDecodeError as cause:
         raise ValueError(f"not valid JSON: {_complaint(cause)} at character {cause.pos + 1}") from None
+
+
+def unfinished_list(text: str, at: int = 0) -> int:
+    """Where the list opens, if the object at `at` wraps one that `text` does not hold whole and sound. Else 0."""
+    while (member := _MEMBER.match(text, at)) and member[1] not in RECORD_KEYS:
+        try:
+            at = _scan(text, member.end())[1]
+        except (ValueError, RecursionError):
+            at, sample = member.end(), text[member.end() :][:_X_SHOWS_WITHIN]
+            may_be_x = member[1] == "data" and (len(sample) < _X_SHOWS_WITHIN or _X_PAGE.search(sample))
+            return at if member[1] in LISTS and sample.startswith("[") and not may_be_x else 0
+    return 0
 
 
 def _complaint(error: json.JSONDecodeError) -> str:
@@ -70,7 +95,7 @@ def line_entries(blocks: Iterable[str]) -> Iterator[Entries]:
 
 
 def document_entries(blocks: Iterable[str]) -> Iterator[Entries]:
-    """The items of arrays of any length, and values that span lines."""
+    """The items of arrays of any length, also of one that the first object wraps, and values that span lines."""
     cutter = _Cutter()
     for block in chain(blocks, [None]):
         yield list(cutter.feed(block))
@@ -85,6 +110,7 @@ class _Cutter:
         self._open_arrays = 0
         self._indent = ""
         self._retry_at = 0
+        self._at_first_value, self._in_wrapper = True, False
 
     def feed(self, block: str | None) -> Iterator[tuple[int, str | ValueError]]:
         """The values that are whole once `block` is added. None ends the text."""
@@ -93,11 +119,18 @@ class _Cutter:
             return
         text, at = self.text, 0
         while (start := self._skip_to_value(text, at)) < len(text):
-            at = start
-            cut = self._cut(text, start, last=block is None)
-            if cut is None:
+            if self._at_first_value and not self._open_arrays and (at := unfinished_list(text, start)):
+                self._line += text.count("\n", start, at)
+                self._at_first_value, self._in_wrapper = False, True
+                continue
+            if self._in_wrapper and not self._open_arrays:
+                # The rest of the wrapper is read as one whose list is empty.
+                text, start = '{"items":[]' + ("" if text[start] == "}" else ",") + text[start:], 0
+                self._in_wrapper = False
+            if (cut := self._cut(text, start, last=block is None)) is None:
                 break
             entry, at = cut
+            self._at_first_value = False
             yield self._line, entry
             self._line += text.count("\n", start, at)
         self.text = text[start:]

@@ -13,6 +13,12 @@ _TAG = re.compile(rf"<[a-zA-Z/!?]{_ATTRIBUTES}>")
 _ANCHOR = re.compile(rf"<a\s({_ATTRIBUTES})>", re.IGNORECASE)
 _HREF = re.compile(r'\bhref="(https?://[^"]+)"')
 _MENTION_OR_TAG = re.compile(r'\b(?:class|rel)="[^"]*\b(?:mention|hashtag|tag)\b')
+_SIGN_OF_HTML = re.compile(r"<(?:/(?:p|div|a|b|i|em|strong|span|li|h[1-6])>|p>|br ?/?>|img )")
+
+
+def text_of(body: str) -> str:
+    """The text of a body that may or may not be HTML."""
+    return html_text(body) if "<" in body and _SIGN_OF_HTML.search(body) else body
 
 
 def html_text(fragment: str) -> str:

@@ -1,19 +1,22 @@
 """Plain records: flat JSON objects and table rows, under our field names or the usual others."""
 
+import contextlib
 import re
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any
 
-import msgspec
-
-from newsecho.formats.dates import DateReader, zone_named
+from newsecho.formats.dates import DateReader, parse_zone
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields, remark_of
+from newsecho.formats.markup import html_links, html_text, text_of
 from newsecho.records import Article, Post
 
 _ROUNDED_ID = re.compile(r"\d+(?:[.,]\d+)?[eE]\+\d+")
-_TIME_OF_DAY = re.compile(r"\d{1,2}[:h]\d\d")
+_TIME_OF_DAY = re.compile(r"\d{1,2}(?::\d\d| ?h| ?[ap]\.?m)", re.IGNORECASE)
+# What a spreadsheet adds to a column of dates alone.
+_MIDNIGHT = re.compile(r"[ T]0?0:00(?::00(?:\.0+)?)?$")
 _LINK_SEPARATOR = re.compile(r"""[\s|"]+|^\['?|'?\]$|'?[,;]\s*'?(?=https?://)""")
+_ONE_LINK = re.compile(r"""https?://[^\s|",;'\]]*""")
 _TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "verdadeiro", "sim", "s"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falso", "não", "nao", ""), False),
@@ -31,7 +34,7 @@ class _Layout:
         self._texts = fields["text"]
         self._time = self._key[time_field]
         self._clock = self._key["clock"] if self._key["clock"] != self._time else None
-        self._zone = zone_named(remark_of(self._time or "")) or zone_named(remark_of(self._clock or ""))
+        self._zone = _zone_in(self._time) or _zone_in(self._clock)
         self._read_date = dates.read
 
     def _text(self, row: Row) -> str | None:
@@ -47,8 +50,9 @@ class _Layout:
         # `data` is a date in Portuguese, and anything at all in English.
         if value is None or value == "" or (self._time == "data" and isinstance(value, dict | list)):
             return None
-        if self._clock and ":" not in str(value) and _TIME_OF_DAY.match(str(clock := row.get(self._clock))):
-            value = f"{value} {clock}"
+        if self._clock and _TIME_OF_DAY.match(str(clock := row.get(self._clock))):
+            day = _MIDNIGHT.sub("", str(value))
+            value = value if ":" in day else f"{day} {clock}"
         return self._read_date(value, self._zone)
 
 
@@ -76,16 +80,12 @@ class PostLayout(_Layout):
             text = self._text(row)
             if text is None and self._text_needed:
                 raise ValueError("the post has no text; if it has another name, give --post-column text=NAME")
-        return [
-            Post(
-                post_id,
-                text or "",
-                self._moment(row) if self._time else None,
-                lang if lang and type(lang) is str else None,
-                author,
-                _links(get(self._urls)) if self._urls else (),
-            )
-        ]
+        urls = _links(get(self._urls)) if self._urls else ()
+        # Exports of Mastodon keep its HTML.
+        if text and text[-1] == ">" and text.endswith("</p>"):
+            text, urls = html_text(text), tuple(dict.fromkeys([*urls, *html_links(text)]))
+        moment = self._moment(row) if self._time else None
+        return [Post(post_id, text or "", moment, lang if lang and type(lang) is str else None, author, urls)]
 
 
 class ArticleLayout(_Layout):
@@ -96,7 +96,7 @@ class ArticleLayout(_Layout):
         article_id = identifier(row.get(self._id))
         if _truth(row.get(self._deleted)):
             return [Article(article_id, deleted=True)]
-        title, text = _string(row.get(self._key["title"]), "title"), self._text(row) or ""
+        title, text = _string(row.get(self._key["title"]), "title"), text_of(self._text(row) or "")
         if not (title.strip() or text.strip()):
             raise ValueError(
                 "the article has no title or text; if they have other names, give --news-column title=NAME"
@@ -118,6 +118,13 @@ def identifier(value: object) -> str:
     return value
 
 
+def _zone_in(key: str | None) -> tzinfo | None:
+    """The zone of a column named as `Date (GMT-3)` is."""
+    with contextlib.suppress(ValueError):
+        return parse_zone(remark_of(key or ""))
+    return None
+
+
 def _string(value: object, field: str) -> str:
     if value is None or isinstance(value, str):
         return value or ""
@@ -127,7 +134,7 @@ def _string(value: object, field: str) -> str:
 def _name(value: object) -> str | None:
     """An author or outlet, which may be a number or an object of its own."""
     if isinstance(value, dict):
-        value = next(filter(None, map(value.get, ("username", "handle", "name", "id"))), None)
+        value = next(filter(None, map(value.get, ("id_str", "username", "screen_name", "handle", "name", "id"))), None)
     return str(value) or None if type(value) in (str, int) else None
 
 
@@ -140,8 +147,12 @@ def _truth(value: object) -> bool:
 
 def _links(value: object) -> tuple[str, ...]:
     if isinstance(value, str):
+        if _ONE_LINK.fullmatch(value):
+            return (value,)
         return tuple([link for link in _LINK_SEPARATOR.split(value) if "." in link or "://" in link])
-    try:
-        return msgspec.convert(value or (), tuple[str, ...])
-    except msgspec.ValidationError:
-        raise ValueError("urls is not a list of strings") from None
+    items: list[Any] = value if isinstance(value, list) else [value] if value else []
+    # Scrapers give an object for each link.
+    links = [item.get("expanded_url") or item.get("url") or "" if isinstance(item, dict) else item for item in items]
+    if not all(isinstance(link, str) for link in links):
+        raise ValueError("urls is not a list of strings")
+    return tuple(filter(None, links))

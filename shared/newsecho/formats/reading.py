@@ -18,7 +18,7 @@ from newsecho.formats.entries import Entries, PartlyReadError
 from newsecho.formats.entries import Record as Record
 from newsecho.formats.feeds import read_feed
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES
-from newsecho.formats.json_text import document_entries, line_entries
+from newsecho.formats.json_text import document_entries, line_entries, unfinished_list
 from newsecho.formats.limits import MAX_FEED_BYTES, MAX_RECORD, TOO_LONG
 from newsecho.formats.options import ReadOptions
 from newsecho.formats.shapes import Parser
@@ -32,7 +32,7 @@ _MOST_WAITING = 200_000
 _OPENING_BYTES = 1 << 16
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 _REMARKS = re.compile(r"\A(?:(?://|```)[^\n]*\n\s*)+")
-_JSON_DOCUMENT = re.compile(r"window\.YTD\.|\[\s*(?:[\[\]{]|\Z)|\{(?:[^\n]*(?:[\[{]|[^}\s],))?[ \t]*\n")
+_JSON_DOCUMENT = re.compile(r"\[\s*(?:[\[\]{]|\Z)|\{(?:[^\n]*(?:[\[{]|[^}\s],))?[ \t]*\n")
 _JSON_LINES = re.compile(r'\{|(?:[^\n]*\n){1,5}?\s*\{\s*"')
 
 
@@ -161,8 +161,9 @@ class _FileReader(Generic[Record]):
         if opening.startswith("window.YTD."):
             archive = Archive(Path(self._source).parent if Path(self._source).is_file() else None)
             self._parser = Parser(self._kind, self._dates, columns, archive=archive)
+            return chain([[(1, problem) for problem in archive.problems]], document_entries(text))
         opening = _REMARKS.sub("", opening)
-        if _JSON_DOCUMENT.match(opening):
+        if _JSON_DOCUMENT.match(opening) or unfinished_list(opening):
             return document_entries(text)
         if _JSON_LINES.match(opening):
             return line_entries(text)

@@ -7,7 +7,8 @@ from typing import Any, Generic
 from newsecho.formats import bluesky, x_posts
 from newsecho.formats.dates import AmbiguousDateError, DateReader
 from newsecho.formats.entries import Entry, PartlyReadError, Record
-from newsecho.formats.json_text import TOO_DEEP, decode_leniently, decode_strictly
+from newsecho.formats.field_names import telling_keys
+from newsecho.formats.json_text import LISTS, RECORD_KEYS, TOO_DEEP, decode_value
 from newsecho.formats.mastodon import MastodonReader
 from newsecho.formats.plain import ArticleLayout, PostLayout
 from newsecho.formats.x_archive import Archive
@@ -15,13 +16,11 @@ from newsecho.records import Post
 
 _Reader = Callable[[Any], list[Any]]
 
-_LISTS = ("data", "posts", "statuses", "tweets", "articles", "news", "items", "results", "records")
-_NOT_A_LIST = frozenset({"id", "id_str", "text", "url"})
 _X_KEYS = frozenset(
-    "id_str extended_tweet retweeted_status note_tweet note_post referenced_tweets referenced_posts "  # noqa: SIM905
+    "extended_tweet retweeted_status note_tweet note_post referenced_tweets referenced_posts "  # noqa: SIM905
     "edit_history_tweet_ids edit_history_post_ids".split()
 )
-_X_COMPANIONS = frozenset({"entities", "conversation_id", "public_metrics"})
+_X_COMPANIONS = frozenset({"entities", "truncated", "conversation_id", "public_metrics"})
 _X_BARE = frozenset({"id", "text", "created_at", "lang", "author_id", "entities"})
 # What X sends for a page with no results, and when it closes a stream.
 _X_EMPTY = frozenset({"meta", "errors", "__twarc"})
@@ -47,15 +46,12 @@ class Parser(Generic[Record]):
         self._mastodon = MastodonReader()
         # A file has few sets of keys, so nearly every object costs one look-up.
         self._reader_for = lru_cache(256)(self._choose_reader)
-        self._layout_for = lru_cache(16)(self._layout)
+        self._layout_for = lru_cache(256)(self._new_layout)
 
     def parse(self, entry: Entry | bytes) -> list[Record]:
         """Raises ValueError with the cause."""
         if isinstance(entry, (str, bytes)):
-            try:
-                value = decode_strictly(entry)
-            except (ValueError, RecursionError) as error:
-                value = decode_leniently(entry, error)
+            value = decode_value(entry)
             try:
                 if type(value) is dict:
                     return self._reader_for(tuple(value))(value)
@@ -66,7 +62,7 @@ class Parser(Generic[Record]):
             raise ValueError("the JSON value is not an object, or a list of them")
         if isinstance(entry, ValueError):
             raise entry
-        return self._layout_for(tuple(entry))(entry)
+        return self._layout_for(tuple(entry), True)(entry)
 
     def _read_object(self, value: dict[str, Any]) -> list[Record]:
         return self._reader_for(tuple(value))(value)
@@ -75,13 +71,19 @@ class Parser(Generic[Record]):
         present = set(keys)
         if self._of_posts and (reader := self._network_reader(present)):
             return reader
-        if not present & _NOT_A_LIST and (name := next(filter(present.__contains__, _LISTS), None)):
+        if not present & RECORD_KEYS and (name := next(filter(present.__contains__, LISTS), None)):
             return partial(self._read_page, name, self._layout(keys))
         return self._layout(keys)
 
     def _network_reader(self, keys: set[str]) -> _Reader | None:
         if ("did" in keys and keys & {"kind", "seq", "commit"}) or ("$type" in keys and "text" not in keys):
             return _read_jetstream
+        if {"uri", "author", "record"} <= keys:
+            return bluesky.read_view
+        if "feed" in keys and keys <= {"feed", "cursor"}:
+            return partial(self._read_page, "feed", self._layout(()))
+        if "post" in keys and keys <= bluesky.FEED_ITEM_KEYS:
+            return lambda item: bluesky.read_view(item["post"])
         if {"uri", "account", "content"} <= keys:
             return self._mastodon.read_status
         if "event" in keys and keys <= {"event", "payload", "stream"}:
@@ -95,16 +97,20 @@ class Parser(Generic[Record]):
         return x_posts.read_tweet if not self._columns and _is_tweet(keys) else None
 
     def _layout(self, keys: tuple[str, ...]) -> _Reader:
+        """Objects whose other keys come and go share one."""
+        text_needed = self._text_needed or not set(keys) <= set(Post.__struct_fields__)
+        return self._layout_for(telling_keys(keys, self._columns), text_needed)
+
+    def _new_layout(self, keys: tuple[str, ...], text_needed: bool) -> _Reader:
         if not self._of_posts:
             return ArticleLayout(keys, self._columns, self._dates).read
-        text_needed = self._text_needed or not set(keys) <= set(Post.__struct_fields__)
         return PostLayout(keys, self._columns, self._dates, text_needed=text_needed).read
 
     def _read_archived(self, item: dict[str, Any]) -> list[Post]:
         tweet = item.get("tweet", item)
         if type(tweet) is not dict or not ("full_text" in tweet or "text" in tweet):
             raise ValueError("this is not a post; of an X archive, give tweets.js and its parts")
-        return (self._archive or Archive(None)).read_item(item)
+        return (self._archive or Archive()).read_item(item)
 
     def _read_page(self, name: str, read_plain: _Reader, page: dict[str, Any]) -> list[Record]:
         """An object that wraps records, as the pages of an API do."""
@@ -126,8 +132,8 @@ class Parser(Generic[Record]):
 def _is_tweet(keys: set[str]) -> bool:
     if keys & {"urls", "deleted"} or not keys & {"text", "full_text"}:
         return False
-    # `author_id` and `entities` are not X's alone.
-    return bool(keys & _X_KEYS or ("author_id" in keys and keys & _X_COMPANIONS))
+    # Flattened exports keep X's names for ids, and `entities` is not X's alone.
+    return bool(keys & _X_KEYS or (keys & {"author_id", "id_str"} and keys & _X_COMPANIONS))
 
 
 def _read_all(items: list[Any], read: _Reader) -> list[Any]:

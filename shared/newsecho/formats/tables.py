@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from newsecho.formats.blocks import line_blocks
-from newsecho.formats.entries import NOT_TEXT, Entries, Entry, UnreadableError
+from newsecho.formats.entries import NOT_TEXT, UNDECODED, Entries, Entry, UnreadableError
 from newsecho.formats.field_names import find_fields
 from newsecho.formats.limits import MAX_RECORD, TOO_LONG
 
@@ -18,17 +18,26 @@ _ROWS_AT_ONCE = 4096
 # The ways in which exports keep a spreadsheet from rounding a long number, and 12.0 for 12.
 _GUARDED_NUMBER = re.compile(r"""(?:=?"|')?(\d+)(?:"|\.0)?""")
 
+# How R, pandas, databases and spreadsheets write an empty cell.
+_NO_VALUE = frozenset({"NA", "N/A", "n/a", "#N/A", "#N/D", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N", "-"})
+
 
 class _Lines:
     """Lines for `csv.reader`, which can be put back when a stray quote has swallowed them."""
 
     def __init__(self, blocks: Iterable[str]) -> None:
-        self._blocks = line_blocks(blocks)
+        self._blocks = line_blocks(self._noting_the_end(blocks))
+        # A line that is given after this has no line end.
+        self.ended = False
         self.waiting: deque[str | None] = deque()
         self.number = 0
         self.taken: list[str] = []
         self._length = 0
         self._put_back = 0
+
+    def _noting_the_end(self, blocks: Iterable[str]) -> Iterator[str]:
+        yield from blocks
+        self.ended = True
 
     def __iter__(self) -> "_Lines":
         return self
@@ -98,6 +107,9 @@ def _find_header(
                 missing += [] if fields["id"] or "id" in named else ["the id"]
                 if not (fields["text"] or fields.get("title") or fields["deleted"] or "text" in named):
                     missing.append("the text")
+                if any(fields.values()) and len(names) > 1 and UNDECODED.search(line):
+                    # A column with an accent in its name would be missed.
+                    raise UnreadableError(f"line {lines.number} is {NOT_TEXT}")
                 if not missing:
                     return separator, names, fields
                 if (found := sum(map(bool, fields.values()))) > most_found:
@@ -115,10 +127,13 @@ class _Table:
         self._names = names
         self._rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         self._places = {key: names.index(key) for keys in fields.values() for key in keys}
-        self._numbers = [*fields["id"][:1], *fields.get("author", ())[:1]]
+        self._id = fields["id"][0]
+        self._numbers = [self._id, *fields.get("author", ())[:1]]
         self._language = next(iter(fields["lang"]), "")
+        self._optional = [key for field, keys in fields.items() if field not in ("id", "text") for key in keys[:1]]
         # A separator at the end of the header makes no column.
         self._width = max(place for place, name in enumerate(names) if name) + 1
+        self._rows_are_full: bool | None = None
 
     def next_row(self) -> Entry | None:
         """The next row, the reason why it is bad, or None for one that holds nothing."""
@@ -150,10 +165,17 @@ class _Table:
                 f"the row has {len(cells)} cells and the header {self._width}; "
                 f"a cell that holds {self._separator!r} needs quotes"
             )
+        is_full = len(cells) >= self._width
+        if not is_full and self._rows_are_full and self._lines.ended:
+            return ValueError("only this last row lacks cells and a line end: the file may be cut short")
+        self._rows_are_full = is_full and self._rows_are_full is not False
+        return self._tidied(cells)
+
+    def _tidied(self, cells: list[str]) -> Entry | None:
         row = {
             key: cells[place].replace("\xa0", " ").strip() for key, place in self._places.items() if place < len(cells)
         }
-        if row and all(key == cell.lstrip("\ufeff") for key, cell in row.items()):
+        if self._id in row.get(self._id, "") and all(key == cell.lstrip("\ufeff") for key, cell in row.items()):
             return None
         try:
             "".join(row.values()).encode()
@@ -162,6 +184,9 @@ class _Table:
         for key in self._numbers:
             if number := _GUARDED_NUMBER.fullmatch(row.get(key, "")):
                 row[key] = number[1]
+        for key in self._optional:
+            if row.get(key) in _NO_VALUE:
+                row[key] = ""
         if len(language := row.get(self._language, "")) in (2, 3):
             row[self._language] = language.lower()
         return row

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -39,8 +38,15 @@ class _Account(msgspec.Struct, rename="camel"):
 
 
 class Archive:
-    def __init__(self, folder: Path | None) -> None:
+    """`problems` names the files in `folder` that could not be read. The posts are read without them."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.problems: list[ValueError] = []
         self._folder = folder
+        self._author = next((account.account_id for account in self._items("account.js", _Account)), None)
+        self._notes: dict[str, list[_Note]] = {}
+        for note in self._items("note-tweet*.js", _Note):
+            self._notes.setdefault(_opening(note.core.text), []).append(note)
 
     def read_item(self, item: dict[str, Any]) -> list[Post]:
         [post] = read_tweet({"author_id": self._author, **item.get("tweet", item)})
@@ -53,17 +59,6 @@ class Archive:
                 return [msgspec.structs.replace(post, text=whole.text, urls=whole.urls)]
         return [post]
 
-    @cached_property
-    def _author(self) -> str | None:
-        return next((account.account_id for account in self._items("account.js", _Account)), None)
-
-    @cached_property
-    def _notes(self) -> dict[str, list[_Note]]:
-        notes: dict[str, list[_Note]] = {}
-        for note in self._items("note-tweet*.js", _Note):
-            notes.setdefault(_opening(note.core.text), []).append(note)
-        return notes
-
     def _items(self, pattern: str, kind: type[_Item]) -> Iterator[_Item]:
         for path in sorted(self._folder.glob(pattern)) if self._folder else ():
             try:
@@ -71,7 +66,7 @@ class Archive:
                 for item in msgspec.json.decode(array, type=list[dict[str, kind]]):  # type: ignore[valid-type]
                     yield from item.values()
             except (ValueError, RecursionError, OSError) as error:
-                raise ValueError(f"{path.name}, beside this file, cannot be read: {error}") from None
+                self.problems.append(ValueError(f"{path.name}, beside this file, cannot be read: {error}"))
 
 
 def _opening(text: str) -> str:

@@ -49,7 +49,7 @@ class _Body(msgspec.Struct):
 
 class _User(msgspec.Struct):
     id_str: str | None = None
-    id: str | int | float | None = None
+    id: Any = None
 
 
 class _Edits(msgspec.Struct):
