@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -50,6 +50,27 @@ def test_a_guid_that_changes_on_every_request_makes_no_new_article(tmp_path):
     assert len(run.articles) == 1
 
 
+def test_a_page_that_is_published_anew_days_later_takes_its_new_time(tmp_path):
+    now = datetime.now(UTC).replace(microsecond=0)
+    ages = [timedelta(days=5), timedelta(days=5, hours=-3), timedelta(0)]
+    with FeedServer() as server, poll(tmp_path, server, "/feed") as run:
+        for count, age in enumerate(ages, 1):
+            server.pages["/feed"] = rss(FLOOD | {"title": f"Flood live {count}", "pubDate": (now - age).isoformat()})
+            run.until(lambda count=count: len(run.articles) == count)
+    assert [now - article.published for article in run.articles] == [ages[0], ages[0], ages[2]]
+
+
+def test_no_markup_or_redirect_of_one_feed_stops_the_others(tmp_path):
+    odd = rss({"title": "Odd", "title_detail": "an element that the parser takes for its own"})
+    with FeedServer({"/odd": odd}) as server:
+        server.pages["/away"] = Page(status=302, headers={"Location": f"http://a%3Ab:c@127.0.0.1:{server.port}/"})
+        with poll(tmp_path, server, "/odd", "/away", "/feed") as run:
+            run.until(lambda: min(len(server.hits("/odd")), len(server.hits("/away"))) > 2)
+            server.pages["/feed"] = rss(FLOOD)
+            run.until(lambda: any(article.title == "Flood" for article in run.articles))
+    assert run.articles[-1].title == "Flood"
+
+
 def test_articles_that_were_not_delivered_come_again(tmp_path):
     with FeedServer({"/feed": Page(rss(FLOOD), headers={"ETag": '"1"'})}) as server:
         with Running(tmp_path, feeds=FeedsConfig(lists=(f"{server.url}/feed",)), sink_is_down=True) as run:
@@ -84,6 +105,7 @@ def test_a_feed_that_trickles_meets_its_deadline_while_the_others_go_on(tmp_path
 def test_dates_are_true_or_else_the_time_first_seen_and_counted(tmp_path):
     dates = ["2021/1/20 15:07:41", "Sat, 02 Jan 2021 09:30:00 BRT", "Ter, 02 Fev 2021 09:30:00 -0300"]
     dates += ["ontem", "02/01/2021 10:00", "Fri, 02 Jan 2099 09:30:00 GMT"]
+    dates += ["Thu, 01 Jan 1970 00:00:00 +0000", "0001-01-01T00:00:00Z"]
     start = datetime.now(UTC)
     feed = rss(*[{"guid": date, "title": "Flood", "pubDate": date} for date in dates])
     with FeedServer({"/feed": feed}) as server, poll(tmp_path, server, "/feed") as run:
@@ -95,7 +117,7 @@ def test_dates_are_true_or_else_the_time_first_seen_and_counted(tmp_path):
         "2021-02-02 12:30:00",
     ]
     assert all(start <= time <= datetime.now(UTC) for time in times[3:])
-    assert run.metric("undated_total", source="feeds") == 3
+    assert run.metric("undated_total", source="feeds") == 5
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from newsecho.errors import InputError
 from newsecho_services.sources.config import BlueskyConfig
 from tests.formats.wire import bluesky_account, bluesky_commit, bluesky_uri
 from tests.sources.harness import Running
@@ -152,3 +153,14 @@ def test_another_server_is_asked_by_time_and_its_lower_numbers_are_not_taken_for
     assert run.texts == texts(range(4))
     assert int(second.connections[0].query["cursor"]) > 10**15
     assert saved_cursor(tmp_path)["seq"] == 8
+
+
+def test_a_refusal_at_the_start_is_final_only_once_every_server_has_refused(tmp_path):
+    with JetstreamServer(403, 403) as first, JetstreamServer() as second:
+        second.publish(*posts([0]))
+        with follow(tmp_path, first, second) as run:
+            run.until(lambda: run.posts)
+        second.script.append(403)
+        with pytest.raises(InputError, match="HTTP 403"), follow(tmp_path, first, second) as refused:
+            refused.until(lambda: False)
+    assert run.texts == ["0"]

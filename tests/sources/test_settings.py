@@ -44,7 +44,8 @@ def test_a_wrong_flag_is_wrong_usage(flags):
     [
         ("[blusky]", "unknown field `blusky`"),
         ('[x]\ntoken = "secret"', "unknown field `token`"),
-        ('[feeds]\nlists = []\nevery = "5m"', "feeds.every"),
+        ('[feeds]\nlists = ["mine.txt"]\nevery = "5m"', "feeds.every"),
+        ("[feeds]\nlists = []", "feeds.lists"),
         ('[[mastodon]]\nserver = "a.example"\n[[mastodon]]\nserver = "b.example"', "own token_env"),
         ("[feeds", "line 1|end of document"),
     ],

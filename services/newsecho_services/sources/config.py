@@ -70,7 +70,7 @@ class XConfig(_Section, frozen=True):
 
 class FeedsConfig(_Section, frozen=True):
     # Each is a feed's URL, a file of URLs, an OPML file, or the name of a starter list.
-    lists: tuple[str, ...]
+    lists: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     every: _Seconds = 300
     deadline: _Seconds = 30
     timezone: str = "UTC"

@@ -13,6 +13,10 @@ from newsecho.records import Article, stable_id
 # Items drop out of a feed and come back, so some that have left are remembered too.
 _MOST_ABSENT = 300
 _CLOCK_SKEW = timedelta(minutes=10)
+# Live pages and daily briefings keep their guid or link. With their first time they would expire on arrival.
+_PUBLISHED_ANEW_AFTER = timedelta(days=1)
+# Publishing systems write the years 1 and 1970 for a date that is not set.
+_FIRST_REAL_YEAR = 1971
 
 
 class _Known(msgspec.Struct, frozen=True, array_like=True):
@@ -49,13 +53,21 @@ def changed_articles(listed: Sequence[Article], memory: FeedMemory, now: datetim
             article_id = earlier_id.get(page, article_id)
         if article_id in known:
             continue
-        old, published = memory.articles.get(article_id), article.published
-        if old:
+        old, digest = memory.articles.get(article_id), stable_id(article.title, article.text, page)
+        if old and old.digest == digest:
+            known[article_id] = old
+            continue
+        published = _credible_time(article, now)
+        if old and not (published and published - old.published > _PUBLISHED_ANEW_AFTER):
             published = old.published
-        elif published is None or published > now + _CLOCK_SKEW:
+        elif published is None:
             published, undated = now, undated + 1
-        known[article_id] = _Known(stable_id(article.title, article.text, page), page, published)
-        if old is None or old.digest != known[article_id].digest:
-            changed.append(msgspec.structs.replace(article, id=article_id, published=published))
+        known[article_id] = _Known(digest, page, published)
+        changed.append(msgspec.structs.replace(article, id=article_id, published=published))
     kept = [(article_id, old) for article_id, old in absent.items() if article_id not in known]
     return Changed(changed, known | dict(kept[:_MOST_ABSENT]), undated)
+
+
+def _credible_time(article: Article, now: datetime) -> datetime | None:
+    time = article.published
+    return time if time and time.year >= _FIRST_REAL_YEAR and time <= now + _CLOCK_SKEW else None

@@ -116,6 +116,8 @@ class FeedPoller:
             )
         except ValueError as error:
             raise SourceError("not_a_feed", str(error)) from None
+        except Exception as error:  # Whatever one outlet serves, the other feeds and the streams go on.
+            raise SourceError("not_a_feed", f"the feed cannot be read ({type(error).__name__})") from None
         self._shared.metrics.dropped.labels(self.name, "bad").inc(sum(not item.article for item in items))
         return [item.article for item in items if item.article]
 

@@ -41,7 +41,7 @@ class Jetstream(Stream):
     name = "bluesky"
 
     def __init__(self, shared: Shared, config: BlueskyConfig) -> None:
-        super().__init__(shared, config.silence)
+        super().__init__(shared, config.silence, len(config.urls))
         self._urls = [URL(url) for url in config.urls]
         saved = shared.outbox.recall("cursors", self.name)
         self._cursor = msgspec.json.decode(saved, type=Cursor) if saved else Cursor()

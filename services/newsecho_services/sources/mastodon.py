@@ -83,7 +83,7 @@ class Mastodon(Stream):
                 if self._newest_id == before:
                     return
             self._gap(f"more than {_MOST_PAGES * _PAGE:,} posts came meanwhile")
-        except (StatusError, ValueError) as error:
+        except (StatusError, ValueError, RecursionError) as error:
             self._gap(f"the timeline cannot be read: {error}")
 
     async def _page_after(self, status_id: str) -> list[dict[str, Any]]:

@@ -46,11 +46,12 @@ def doubling(first: float, most: float, failures: int) -> float:
 class Stream(ABC):
     name: ClassVar[str]
 
-    def __init__(self, shared: Shared, silence: float) -> None:
+    def __init__(self, shared: Shared, silence: float, servers: int = 1) -> None:
         self._shared = shared
         self._silence = silence
         self._opened_at: float | None = None
         self._ever_opened = False
+        self._servers_left = servers
         self._bad_events = 0
 
     @abstractmethod
@@ -62,7 +63,7 @@ class Stream(ABC):
         return doubling(60, 900, failures) if cause == "rate_limit" else doubling(1, 60, failures)
 
     async def run(self) -> None:
-        """Runs until cancelled. Raises InputError if the server rejects the settings from the start."""
+        """Runs until cancelled. Raises InputError if every server rejects the settings from the start."""
         failures: Counter[str] = Counter()
         self._shared.metrics.connected.labels(self.name)
         while True:
@@ -72,7 +73,9 @@ class Stream(ABC):
             asked = 0.0
             if isinstance(error, StatusError):
                 if error.status in _WRONG_SETTINGS and not self._ever_opened:
-                    raise InputError(f"{self.name}: {error}; {_WRONG_SETTINGS[error.status]}")
+                    self._servers_left -= 1
+                    if not self._servers_left:
+                        raise InputError(f"{self.name}: {error}; {_WRONG_SETTINGS[error.status]}")
                 asked = error.asked_wait()
             kind = error.cause if error.cause in ("http", "rate_limit") else "network"
             failures[kind] += 1

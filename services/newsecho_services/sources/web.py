@@ -114,6 +114,10 @@ class Web:
                             return Download(url, response.headers, await read_body(response, most_bytes))
                     except StatusError as answer:
                         url = _redirected(url, answer)
+                    except aiohttp.ClientError:
+                        raise
+                    except ValueError:
+                        raise SourceError("http", "the address cannot be sent in a request") from None
         raise SourceError("http", f"more than {_MOST_REDIRECTS} redirects")
 
     def _public_socket(self, target: aiohttp.AddrInfoType) -> socket.socket:
