@@ -17,9 +17,9 @@ from tests.page.client import Client
 
 
 @contextlib.contextmanager
-def served(folder, token=None):
+def served(folder, token=None, setup=None):
     """A client, whose `deliver(posts, articles)` feeds the engine."""
-    started, stop, setup = Future(), threading.Event(), default_setup()
+    started, stop, setup = Future(), threading.Event(), setup or default_setup()
 
     async def serve():
         try:

@@ -6,7 +6,10 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
+from newsecho import Bridging
+from newsecho.matching.setup import Setup
 from newsecho.records import Post
+from tests.alignment.test_matching_across import NEWS, foreign, spaces  # noqa: F401
 from tests.monitor.made_up import at
 from tests.monitor.scripted_day import DAM_POSTS, DAM_TITLE, RATES_TITLE, SECRET, scripted_day
 from tests.page.client import page_of
@@ -92,6 +95,19 @@ def test_markup_and_script_links_stay_text(tab, tmp_path):
         expect(tab.locator("#candidates .text")).to_have_text(text)
         assert tab.locator("main img, main script, main b, [href^=javascript]").count() == 0
         assert tab.evaluate("window.ran") is None
+
+
+def test_a_text_is_tried_in_the_language_chosen(tab, tmp_path, spaces):  # noqa: F811
+    english, routes, _ = spaces
+    with served(tmp_path / "state", setup=Setup.load(english, bridging=Bridging(routes))) as page:
+        page.deliver([], NEWS)
+        tab.goto(f"{page.url}#view=try")
+        tab.locator("#try-text").fill(foreign(NEWS[3].title, "pt"))
+        # The same spellings mean the article before in the other language.
+        for language, article in (("pt", NEWS[3]), ("es", NEWS[2])):
+            tab.get_by_label("Language").select_option(language)
+            tab.get_by_role("button", name="Match", exact=True).click()
+            expect(tab.locator("#candidates li").first).to_contain_text(re.compile(f"^match.*{article.title}"))
 
 
 def test_a_phone_signs_in_and_shows_one_pane_at_a_time(tab, tmp_path):

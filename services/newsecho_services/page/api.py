@@ -45,6 +45,7 @@ class _AlertsQuery(msgspec.Struct, forbid_unknown_fields=True):
 
 class _Text(msgspec.Struct):
     text: Annotated[str, msgspec.Meta(max_length=25_000)]
+    lang: Annotated[str, msgspec.Meta(max_length=35)] | None = None
 
 
 class _Mark(msgspec.Struct):
@@ -79,6 +80,7 @@ class Api:
             posts_seen=desk.posts_seen,
             posts_matched=len(desk.monitor),
             marks=len(desk.marks),
+            languages=self._trial.languages,
         )
 
     async def _stories(self, request: web.Request) -> web.Response:
@@ -123,12 +125,12 @@ class Api:
         return _json(alerts=self._desk.alerts(_query(request, _AlertsQuery).limit))
 
     async def _try(self, request: web.Request) -> web.Response:
-        text, window = (await _body(request, _Text)).text, self._trial.window
-        decisions = self._trial(text)
+        tried, window = await _body(request, _Text), self._trial.window
+        decisions = self._trial(tried.text, tried.lang)
         candidates = [
             {"story_id": match.story_id, "score": match.score, "via": match.via}
             | {"matches": match.score >= self._trial.threshold}
-            | views.explained(text, window[slot].article, match.explanation)
+            | views.explained(tried.text, window[slot].article, match.explanation)
             for match in decisions.matches.get(0, [])
             if (slot := window.slot_of(match.article_id)) is not None
         ]

@@ -14,6 +14,11 @@ class Trial:
 
     def __init__(self, setup: Setup, window: Window) -> None:
         self.threshold = setup.threshold
+        # Those in which a text is read differently from one of no known language.
+        self.languages: list[str] = []
+        if bridges := setup.bridges:
+            named = {*bridges.post_spaces, bridges.foreign_words.language if bridges.foreign_words else None}
+            self.languages = sorted(filter(None, named))
         self._setup = setup.with_settings(min_score=0, top=_CANDIDATES)
         self._tokenize, self._embed, self._score = Tokenize(), self._setup.embed(), self._setup.score()
         self.use(window)
@@ -21,5 +26,5 @@ class Trial:
     def use(self, window: Window) -> None:
         self.window, self._prefilter = window, self._setup.prefilter(window)
 
-    def __call__(self, text: str) -> Decisions:
-        return self._score(self._prefilter(self._embed(self._tokenize([Post("", text)]))))
+    def __call__(self, text: str, lang: str | None = None) -> Decisions:
+        return self._score(self._prefilter(self._embed(self._tokenize([Post("", text, lang=lang)]))))

@@ -65,6 +65,8 @@ function drawStatus(status) {
   const parts = [`${status.live ? "Live" : "Replay"}, ${when(status.now)}`, count(status.articles, "article")];
   byId("status").textContent = [...parts, count(status.posts_matched, "match", "matches")].join(" · ");
   Object.assign(byId("marks"), { textContent: `${count(status.marks, "mark")} (zip)`, disabled: !status.marks });
+  byId("try-language").hidden = !status.languages.length;
+  show(byId("try-lang"), [...status.languages, ""], (code) => el("option", { value: code }, code || "other or unknown"));
 }
 
 function drawList({ stories, total }, chosen, alerts, status) {
@@ -111,7 +113,7 @@ function drawAlert(alert) {
 }
 
 async function tryText() {
-  const { reason, threshold, candidates } = await post("try", { text: byId("try-text").value });
+  const { reason, threshold, candidates } = await post("try", { text: byId("try-text").value, lang: byId("try-lang").value || null });
   byId("verdict").textContent = `${REASONS[reason] ?? "No match."} A match needs ${percent(threshold)}.`;
   show(byId("candidates"), candidates, (one) => {
     const { text, pairs, article } = explained(one);

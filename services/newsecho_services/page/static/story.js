@@ -67,8 +67,8 @@ function drawSummary(story) {
     el(
       "dl",
       { class: "figures" },
-      figure(story.posts.toLocaleString(), "posts"),
-      figure(story.authors.toLocaleString(), "authors"),
+      figure(story.posts.toLocaleString(), story.posts === 1 ? "post" : "posts"),
+      figure(story.authors.toLocaleString(), story.authors === 1 ? "author" : "authors"),
       figure(story.posts_last_hour.toLocaleString(), "in the last hour"),
       figure(share(story.by_text), "by text"),
       figure(share(story.by_link), "by link"),
