@@ -88,6 +88,34 @@ def test_nothing_is_left_once_the_history_has_passed():
     assert monitor.take_changes() == {"a": (), "b": ()}
 
 
+def test_a_story_that_never_ends_lets_its_old_articles_go():
+    monitor = Monitor(timedelta(hours=3))
+    for hour in range(20):
+        monitor.apply([upsert(f"report-{hour}", minutes=60 * hour), Removal(f"report-{hour - 1}")])
+        post, match = said(f"p{hour}", 60 * hour + 90)
+        monitor.count(decided((post, replace(match, article_id=f"report-{hour}"))), LATER)
+        monitor.expire(post.created_at.timestamp())
+    assert list(monitor.stories["story"].articles) == [f"report-{hour}" for hour in range(16, 20)]
+    assert monitor.take_forgotten() == [f"report-{hour}" for hour in range(16)]
+
+
+def test_deleting_an_account_does_not_compare_each_of_its_posts_with_the_others():
+    comparisons = []
+
+    class Id(str):
+        __hash__ = str.__hash__
+
+        def __eq__(self, other):
+            comparisons.append(other)
+            return str.__eq__(self, other)
+
+    events = [said(f"p{number}", number, "bot") for number in range(300)]
+    monitor = counted(*((replace(post, id=Id(post.id)), match) for post, match in events))
+    monitor.count(decided(Post.account_deletion("bot")), LATER)
+    assert (len(monitor), monitor.with_posts()) == (0, [])
+    assert len(comparisons) <= 300
+
+
 def test_the_oldest_posts_go_when_there_are_too_many():
     monitor = counted(*(said(f"p{n}", n) for n in range(150)), history=None, capacity=100)
     monitor.expire(LATER)
@@ -104,6 +132,11 @@ def test_top_posts_are_the_most_repeated_and_then_the_surest():
     )
     top = top_posts(monitor.stories["story"].timeline.mentions, 9)
     assert [(one.post_id, copies) for one, copies in top] == [("copy0", 3), ("sure", 1), ("spam0", 1), ("link", 1)]
+
+
+def test_a_top_post_of_a_large_story_is_credited_with_all_its_authors():
+    monitor = counted(*(said(f"p{n}", n / 100, text="a quote") for n in range(6000)))
+    assert top_posts(monitor.stories["story"].timeline.mentions, 1)[0][1] == 6000
 
 
 def test_distinctive_words_are_rare_and_used_by_several_authors():

@@ -2,15 +2,18 @@ import asyncio
 import contextlib
 import json
 import sqlite3
+from datetime import timedelta
 
 import msgspec
 import pytest
 
 from newsecho.errors import NewsechoError
+from newsecho.monitor.monitor import Monitor
+from newsecho.monitor.rules import Rule
 from newsecho.records import Article, Post
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.indexer import Indexer
-from newsecho_services.monitor import outbox
+from newsecho_services.monitor import outbox, settings
 from newsecho_services.monitor.clock import Clock
 from newsecho_services.monitor.marks import whole_article
 from newsecho_services.monitor.settings import DeskSettings
@@ -22,8 +25,8 @@ from tests.monitor.scripted_day import DAM_TEXT, SECRET
 BURST = [said(f"p{n}", n) for n in range(10)]
 
 
-def open_desk(folder, *destinations):
-    return DeskSettings(folder, destinations=destinations).open(default_setup().model, Clock(running=False))
+def open_desk(folder, *destinations, **choices):
+    return DeskSettings(folder, destinations=destinations, **choices).open(default_setup().model, Clock(running=False))
 
 
 def stored_bytes(folder):
@@ -33,8 +36,8 @@ def stored_bytes(folder):
 def deliver(desk):
     async def run():
         delivering = asyncio.create_task(desk.outbox.deliver(desk.save))
-        await desk.outbox.emptied(60)
-        delivering.cancel()
+        await desk.outbox.emptied(20)
+        assert delivering.cancel()
 
     asyncio.run(run())
 
@@ -72,6 +75,52 @@ def test_a_refusal_or_redirect_is_final_and_holds_up_no_other_webhook(tmp_path, 
         desk.save()
         deliver(desk)
         assert (len(bad.tries), len(good.accepted), desk.outbox.given_up, pauses) == (1, 1, 1, [])
+
+
+def test_a_webhook_url_that_cannot_be_sent_is_given_up_and_stops_nothing(tmp_path):
+    with Receiver() as receiver:
+        unsendable = Webhook(receiver.url.replace("//", "//a%3Ab:c@"))
+        with open_desk(tmp_path, unsendable, Webhook(receiver.url)) as desk:
+            desk.count(decided(*BURST))
+            desk.save()
+            deliver(desk)
+            assert (len(receiver.accepted), desk.outbox.given_up) == (1, 1)
+
+
+@pytest.mark.parametrize(("history", "capacity"), [(timedelta(hours=1), 10_000), (timedelta(hours=72), 70)])
+def test_a_steady_story_is_no_spike_when_its_earlier_posts_are_no_longer_kept(tmp_path, monkeypatch, history, capacity):
+    monkeypatch.setattr(settings, "Monitor", lambda history: Monitor(history, capacity))
+    for hour in range(14):
+        with open_desk(tmp_path, history=history) as desk:
+            desk.count(decided(*(said(f"p{minute}", minute) for minute in range(60 * hour, 60 * hour + 60))))
+            desk.save()
+            alerts = desk.alerts()
+    assert [alert.at for alert in alerts] == [at(9)]
+
+
+def test_an_edit_of_the_article_raises_no_alert_for_a_burst_of_long_ago(tmp_path):
+    with open_desk(tmp_path, rules=[]) as desk:
+        desk.apply([upsert("story")])
+        desk.count(decided(*BURST, said("next day", 1440)))
+        desk.save()
+    with open_desk(tmp_path, rules=[Rule("added since")]) as desk:
+        desk.apply([upsert("story", title="A corrected headline")])
+        desk.save()
+        assert desk.alerts() == []
+
+
+def test_a_replay_dates_an_alert_by_its_article_wherever_the_batch_ends(tmp_path):
+    with open_desk(tmp_path) as desk:
+        desk.apply([upsert("story", minutes=90)])
+        desk.count(decided(*BURST))
+        desk.save()
+        assert [alert.at for alert in desk.alerts()] == [at(90)]
+
+
+@pytest.mark.parametrize("rule", [Rule("weekly", within=timedelta(days=7)), Rule("spike", spike=2)])
+def test_a_rule_that_the_history_is_too_short_for_is_refused(tmp_path, rule):
+    with pytest.raises(NewsechoError, match=f"{rule.name}.*--history"):
+        open_desk(tmp_path, rules=[rule], history=timedelta(minutes=20)).__enter__()
 
 
 def test_an_alert_is_delivered_after_a_restart_and_not_raised_again(tmp_path):
@@ -148,3 +197,11 @@ def test_the_clock_follows_the_posts_and_runs_on_but_never_past_the_present():
     present[0] += 60
     assert clock.follow([said("late", 1)[0]]) == at(11).timestamp()
     assert clock.follow([said("future", 9999)[0]]) == present[0]
+
+
+def test_a_replay_of_posts_with_no_time_stands_at_one_moment():
+    present = [at(1000).timestamp()]
+    clock = Clock(running=False, present=lambda: present[0])
+    first = clock.follow([Post("a", "undated")])
+    present[0] += 3600
+    assert clock.follow([Post("b", "undated")]) == first

@@ -6,11 +6,12 @@ import pytest
 from msgspec.structs import replace
 
 from newsecho.errors import InputError
+from newsecho.monitor import rules
 from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.digest import DistinctiveWords
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import DEFAULT_RULE, Rule
-from newsecho_services.monitor.rules_file import read_rules
+from newsecho_services.cli.rules_file import read_rules
 from tests.monitor.made_up import LATER, at, decided, default_setup, said, upsert
 
 HOUR = timedelta(hours=1)
@@ -124,10 +125,24 @@ def test_an_outlet_rule_fires_when_that_outlets_copy_arrives():
     assert [alert.at for alert in watcher.see([])] == [at(30)]
 
 
+def test_an_article_is_read_once_however_many_rules_and_checks_there_are(monkeypatch):
+    read, tokenize = [], rules._tokenize
+    monkeypatch.setattr(rules, "_tokenize", lambda text: read.append(text) or tokenize(text))
+    watcher = Watcher(articles=[upsert("story", title="A headline of this test alone")])
+    watcher.alerter.rules = [Rule(f"r{n}", words=(f"word{n}",)) for n in range(20)]
+    read.clear()
+    assert watcher.see(crowd("p", 0, 30, 5)) == []
+    assert read.count("A headline of this test alone") == 1
+    assert len(read) <= 22
+
+
 def test_a_rules_file_as_windows_saves_it(tmp_path):
-    text = '[[rule]]\r\nname = "água"\r\nwithin = "1h"\r\nspike = 2\r\nwords = "flood"\r\n[[rule]]\r\n'
+    text = '[[rule]]\r\nname = "água"\r\nwithin = "1h"\r\nspike = 2\r\nwords = "90,000"\r\n[[rule]]\r\n'
     (tmp_path / "rules.toml").write_bytes(text.encode("utf-8-sig"))
-    assert read_rules(tmp_path / "rules.toml") == [Rule("água", within=HOUR, spike=2, words=("flood",)), Rule("rule-2")]
+    assert read_rules(tmp_path / "rules.toml") == [
+        Rule("água", within=HOUR, spike=2, words=("90,000",)),
+        Rule("rule-2"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -144,6 +159,8 @@ def test_a_rules_file_as_windows_saves_it(tmp_path):
         ("[[rule]]\nspike = 2\nwithin = '7h'", "baseline must be"),
         ("[[rule]]\nwords = ['!!']", "no word"),
         ("[[rule]]\noutlets = ['']", "outlet"),
+        ("[[rule]]\nwords = 'flood, fire'", 'words: write each in its own quotes, as in ["flood", "fire"]'),
+        ("[[rule]]\noutlets = ['a.example,b.example']", "own quotes"),
         ("[[rule]]\nname = 'a'\n[[rule]]\nname = 'a'", "is taken"),
         ("rule = " + "[" * 5000, "not TOML"),
     ],

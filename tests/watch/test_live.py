@@ -113,6 +113,15 @@ def test_posts_from_a_pipe_that_stays_open(tmp_path):
         assert (process.wait(60), process.stderr.read()) == (0, "")
 
 
+def test_feeds_are_polled_beside_a_named_pipe_of_posts(start, tmp_path):
+    os.mkfifo(pipe := tmp_path / "posts")
+    with FeedServer({"/": rss({"guid": "dam", "title": DAM_TITLE})}) as feed:
+        _, page = start("--feeds", feed.url, "--posts", pipe)
+        with pipe.open("w", buffering=1) as posts:
+            posts.write(json.dumps({"id": "1", "text": DAM_TITLE}) + "\n")
+            wait_for(lambda: page("status")["posts_matched"], "the match", 30)
+
+
 def test_what_is_stored_stays_level_as_days_pass_and_a_deletion_is_remembered(tmp_path):
     setup, present, sizes = default_setup(), [0.0], []
     dam = scripted_day().news[2]

@@ -1,13 +1,15 @@
+import contextlib
 import json
 import os
 import random
+import signal
 import subprocess
 
 import pytest
 
 from newsecho.matcher import Matcher
 from newsecho.records import Post
-from newsecho_services.watch.time_order import in_time_order
+from newsecho_services.watch.time_order import TimeOrder
 from tests.monitor.made_up import at, default_setup
 from tests.monitor.receiver import Receiver
 from tests.monitor.scripted_day import DAM_TITLE, EXPECTED, OUTLETS, RATES_TITLE, scripted_day, write_lines
@@ -80,7 +82,6 @@ def test_the_page_of_a_replay_has_the_matches_of_match_even_when_replayed_twice(
     [
         ([], "Give news"),
         (["--posts", "-"], "Give news too"),
-        (["--once", "--bluesky-url", "ws://127.0.0.1:1"], "no end"),
         (["--host", "0.0.0.0"], "NEWSECHO_PAGE_TOKEN"),
         (["--webhook", "hooks.example/s3cret"], "http://"),
     ],
@@ -91,10 +92,36 @@ def test_wrong_usage(arguments, cause):
     assert "s3cret" not in messages
 
 
+def test_a_live_source_is_checked_before_the_model_is_loaded(files, tmp_path):
+    with Receiver() as server:
+        live = [*files, "--state", tmp_path / "state", "--mastodon", server.url, "--model", tmp_path / "missing.bin"]
+        assert "no end" in watch(*live, "--once", status=2)[1]
+        assert "needs an access token" in watch(*live, status=1, NEWSECHO_MASTODON_TOKEN="")[1]
+    assert server.requests == []
+
+
+def test_ctrl_c_stops_a_replay_that_is_still_reading(files):
+    command = [NEWSECHO, "watch", *files[:2], "--posts", "-", "--once"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as process:
+        try:
+            process.stdin.write(b'{"id": "1", "text": "hello"}\n{oops\n')
+            assert b"<stdin>:2" in process.stderr.readline()
+            process.send_signal(signal.SIGINT)
+            with pytest.raises(BrokenPipeError):
+                for _ in range(1000):
+                    process.stdin.write(b'{"id": "1", "text": "hello"}\n' * 1000)
+            assert process.wait(60) == 1
+        finally:
+            process.kill()
+
+
 def test_time_order_keeps_each_posts_own_records_in_order():
     dated = [Post(f"p{n}", "first", at(n)) for n in range(5000)]
     shuffled = random.Random(0).sample(dated, len(dated))
     edit, deletion, undated = Post("p9", "edit", at(0)), Post("p7", deleted=True), Post("u", "undated")
-    batches = list(in_time_order([[undated], shuffled, [deletion, edit]]))
+    with contextlib.closing(TimeOrder()) as order:
+        for posts in ([undated], shuffled, [deletion, edit]):
+            order.add(posts)
+        batches = list(order.batches())
     assert [post for batch in batches for post in batch] == [*dated[:10], edit, *dated[10:], deletion, undated]
     assert batches[-1] == [deletion, undated]

@@ -7,7 +7,6 @@ from dataclasses import dataclass, fields
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 import click
 
@@ -26,15 +25,13 @@ _HOUR = timedelta(hours=1)
 
 
 def _check_urls(_: click.Context, __: click.Parameter, urls: tuple[str, ...]) -> tuple[str, ...]:
+    from newsecho_services.sources.config import check_url
+
     for url in urls:
         try:
-            parts = urlsplit(url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable:
-            # The URL itself is a secret.
-            raise click.BadParameter("it must be a whole URL that starts with http:// or https://")
+            check_url(url, "https", "http")
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
     return urls
 
 
@@ -94,18 +91,18 @@ class MonitorOptions:
     hold: timedelta
     hold_posts: int
 
-    def desk(self, usual_folder: str) -> "DeskSettings":
-        """`usual_folder` names the state's place in the user's state folder, should --state not be given."""
+    def desk(self, usual_folder: str | None, usual_history: timedelta | None = HISTORY) -> "DeskSettings":
+        """Without --state, the state is in `usual_folder` of the user's state folder, or with None is temporary."""
         import platformdirs
 
         from newsecho.monitor.rules import DEFAULT_RULE
-        from newsecho_services.monitor.rules_file import read_rules
+        from newsecho_services.cli.rules_file import read_rules
         from newsecho_services.monitor.settings import DeskSettings
         from newsecho_services.monitor.webhooks import Webhook, slack_message
 
         return DeskSettings(
-            self.state or platformdirs.user_state_path("newsecho") / usual_folder,
-            history=self.history or HISTORY,
+            self.state or (platformdirs.user_state_path("newsecho") / usual_folder if usual_folder else None),
+            history=self.history or usual_history,
             rules=read_rules(self.rules) if self.rules else [DEFAULT_RULE],
             destinations=[*map(Webhook, self.webhook), *(Webhook(url, slack_message) for url in self.slack_webhook)],
         )

@@ -1,7 +1,7 @@
 """What time it is for the monitor."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from newsecho.records import Post, epoch_seconds
 
@@ -25,10 +25,12 @@ class Clock:
         reached, then = self.reading
         return reached + max(self.present() - then, 0) * self.running
 
-    def follow(self, posts: Iterable[Post]) -> float:
+    def follow(self, posts: Sequence[Post]) -> float:
         """Move on to the newest of these posts, and tell the time."""
         present = self.present()
         newest = max([post.created_at for post in posts if post.created_at and not post.deleted], default=None)
         if newest and (self.reading is None or epoch_seconds(newest) > self.now()):
             self.reading = min(epoch_seconds(newest), present), present
+        elif self.reading is None and not all(post.deleted for post in posts):
+            self.reading = present, present
         return self.now()

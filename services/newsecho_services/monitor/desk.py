@@ -1,5 +1,6 @@
 """The monitor, its rules and its marks, kept in step with the stored state."""
 
+import math
 import sqlite3
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
@@ -51,7 +52,7 @@ class Desk:
     def apply(self, entries: Sequence[Entry]) -> list[Entry]:
         """Follow the window's log. Returns the entries that change anything."""
         fresh = [entry for entry in entries if self._store(entry)]
-        self.monitor.apply(fresh)
+        self.monitor.apply(fresh, self.clock.now())
         return fresh
 
     def count(self, decisions: Decisions) -> None:
@@ -62,7 +63,7 @@ class Desk:
     def save(self) -> None:
         """Check the rules, expire, and commit, with whatever else the caller wrote to the database."""
         now = self.clock.now()
-        alerts = self.alerter.check(self.monitor, now)
+        alerts = self.alerter.check(self.monitor, self.clock.present())
         self.outbox.queue(self.remember(alerts))
         self.alerts_raised += len(alerts)
         for alert in alerts:
@@ -71,6 +72,7 @@ class Desk:
         if self.clock.reading:
             self.monitor.expire(now)
             write_note(self.database, "clock", self.clock.reading)
+            write_note(self.database, "complete_since", self.monitor.complete_since)
         self._write_changes()
         self.database.commit()
         self._top_stories.refresh(self.monitor, now)
@@ -130,5 +132,6 @@ class Desk:
             self.monitor.apply([entry] if in_window else [entry, Removal(entry.id)])
         rows = self.database.execute("SELECT mentions FROM mentions")
         self.monitor.restore(unpack(blob, tuple[Mention, ...]) for (blob,) in rows)
+        self.monitor.complete_since = read_note(self.database, "complete_since", float) or -math.inf
         self.alerter.restore(self.alerts())
         self.clock.reading = read_note(self.database, "clock", tuple[float, float])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
+from newsecho.errors import InputError
 from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.digest import DistinctiveWords
 from newsecho.monitor.limits import HISTORY
@@ -28,6 +29,12 @@ class DeskSettings:
     history: timedelta | None = HISTORY
     rules: Sequence[Rule] = (DEFAULT_RULE,)
     destinations: Sequence[Destination] = ()
+
+    def __post_init__(self) -> None:
+        for rule in self.rules:
+            if self.history and self.history < rule.least_history:
+                hours = rule.least_history / timedelta(hours=1)
+                raise InputError(f"The rule {rule.name!r} needs a --history of {hours:g}h or more.")
 
     @contextlib.contextmanager
     def open(self, model: Model, clock: Clock) -> Iterator[Desk]:

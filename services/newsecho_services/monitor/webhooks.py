@@ -38,6 +38,8 @@ class Webhook:
                 status, retry_after = response.status, response.headers.get("Retry-After", "")
         except (aiohttp.ClientError, TimeoutError) as error:
             raise DeliveryError(type(error).__name__) from None
+        except ValueError:
+            raise DeliveryError("its URL cannot be sent in a request", None) from None
         if status >= 500 or status in _WORTH_RETRYING:
             asked = float(retry_after) if retry_after.isdecimal() else 0
             raise DeliveryError(f"HTTP {status}", min(asked, _LONGEST_RETRY_AFTER))

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from pathlib import Path
 
 import prometheus_client
 
@@ -54,7 +55,7 @@ class Live:
     """Runs until it is cancelled or a source fails. The end of a file or pipe does not end it."""
 
     def __init__(self, sources: SourcesConfig, news: Sequence[str], posts: Sequence[str], page: PageAddress) -> None:
-        self.files = InputFiles()
+        self._files = InputFiles()
         self._sources, self._news, self._posts, self._page = sources, news, posts, page
 
     async def __call__(self, engine: Engine) -> None:
@@ -62,8 +63,8 @@ class Live:
             log.info("The page is at %s (Ctrl-C stops it). The state is in %s.", url, engine.desk.folder)
             sink, stop = EngineSink(engine), threading.Event()
             files = _in_thread(lambda: self._read_files(sink))
-            # Posts that came before the news would all have to be looked back on.
-            if "-" not in (*self._news, *self._posts):
+            # Posts that came before the news would all have to be looked back on. But a pipe may never end.
+            if all(path != "-" and Path(path).is_file() for path in (*self._news, *self._posts)):
                 await files
             sources = _in_thread(lambda: self._follow_sources(engine, sink, stop))
             try:
@@ -75,9 +76,9 @@ class Live:
     def _read_files(self, sink: EngineSink) -> None:
         # While this thread refers to standard input, Python's exit does not close it, which would abort mid-read.
         _stdin = sys.stdin
-        for articles in self.files.batches(self._news, Article, bar=False):
+        for articles in self._files.batches(self._news, Article, bar=False):
             sink.deliver([], articles)
-        for posts in self.files.batches(self._posts, Post, bar=False):
+        for posts in self._files.batches(self._posts, Post, bar=False):
             sink.deliver(posts, [])
 
     def _follow_sources(self, engine: Engine, sink: EngineSink, stop: threading.Event) -> None:

@@ -11,7 +11,7 @@ from newsecho_services.health import log
 from newsecho_services.page.address import PageAddress
 from newsecho_services.watch.engine import Engine
 from newsecho_services.watch.session import page_of
-from newsecho_services.watch.time_order import in_time_order
+from newsecho_services.watch.time_order import TimeOrder
 
 _SECONDS_FOR_DELIVERIES = 30
 
@@ -46,11 +46,15 @@ class Replay:
         for articles in self.files.batches(self._news, Article):
             engine.add_news(articles)
             await asyncio.sleep(0)
-        for posts in in_time_order(self.files.batches(self._posts, Post)):
-            engine.add_posts(posts)
-            desk.save()
-            undated += sum([not (post.created_at or post.deleted) for post in posts])
-            await asyncio.sleep(0)
+        with contextlib.closing(TimeOrder()) as order:
+            for posts in self.files.batches(self._posts, Post):
+                order.add(posts)
+                undated += sum([not (post.created_at or post.deleted) for post in posts])
+                await asyncio.sleep(0)
+            for posts in order.batches():
+                engine.add_posts(posts)
+                desk.save()
+                await asyncio.sleep(0)
         desk.save()
         if undated:
             log.info("Note: %s posts have no time, so they count as made at one moment, the last.", f"{undated:,}")

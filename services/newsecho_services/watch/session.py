@@ -64,12 +64,21 @@ async def _until_stopped(engine: Engine, work: Callable[[Engine], Awaitable[None
     delivering = asyncio.create_task(engine.desk.outbox.deliver(engine.desk.save))
     delivering.add_done_callback(lambda _: working.cancel())
     loop = asyncio.get_running_loop()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(working.cancel))
+
+    def stop(*_: object) -> None:
+        # A second signal ends the process at once, should it be waiting on a silent pipe.
+        _on_stop_signal(signal.SIG_DFL)
+        loop.call_soon_threadsafe(working.cancel)
+
+    _on_stop_signal(stop)
     await asyncio.wait([working])
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, signal.SIG_DFL)
+    _on_stop_signal(signal.SIG_DFL)
     for task in (delivering, working):
         if task.done() and not task.cancelled():
             task.result()
     return not working.cancelled()
+
+
+def _on_stop_signal(handler: Callable[..., None] | signal.Handlers) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, handler)

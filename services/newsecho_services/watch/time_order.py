@@ -1,9 +1,8 @@
 """Putting files of posts in order of time, on disk, so that memory stays level."""
 
-import contextlib
 import math
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from newsecho.records import Post, epoch_seconds
 from newsecho_services.monitor.database import pack, unpack
@@ -16,17 +15,23 @@ SELECT max(time) OVER (PARTITION BY id ORDER BY rowid) AS due, post FROM posts O
 """
 
 
-def in_time_order(batches: Iterable[list[Post]]) -> Iterator[list[Post]]:
-    """Posts with no time come last. A deletion with none comes after the posts before it in the files.
+class TimeOrder:
+    """Posts with no time come last. A deletion with none comes after the posts before it in the files."""
 
-    A batch of over a minute ends before a deletion, so that the rules see the posts that were there at the time.
-    """
-    with contextlib.closing(sqlite3.connect("")) as database:
-        database.execute("CREATE TABLE posts (id TEXT, time REAL, post BLOB)")
-        database.executemany("INSERT INTO posts VALUES (?, ?, ?)", _rows(batches))
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("")
+        self._database.execute("CREATE TABLE posts (id TEXT, time REAL, post BLOB)")
+        self._newest = -math.inf
+
+    def add(self, posts: list[Post]) -> None:
+        rows = [(post.id or f"@{post.author}", self._time_of(post), pack(post)) for post in posts]
+        self._database.executemany("INSERT INTO posts VALUES (?, ?, ?)", rows)
+
+    def batches(self) -> Iterator[list[Post]]:
+        """A batch of over a minute ends before a deletion, so that the rules see the posts that were there."""
         batch: list[Post] = []
         start = -math.inf
-        for due, blob in database.execute(_IN_ORDER):
+        for due, blob in self._database.execute(_IN_ORDER):
             post = unpack(blob, Post)
             if len(batch) == _POSTS_A_BATCH or (batch and post.deleted and due > start + _SECONDS_A_STEP):
                 yield batch
@@ -37,14 +42,12 @@ def in_time_order(batches: Iterable[list[Post]]) -> Iterator[list[Post]]:
         if batch:
             yield batch
 
+    def close(self) -> None:
+        self._database.close()
 
-def _rows(batches: Iterable[list[Post]]) -> Iterator[tuple[str, float, bytes]]:
-    newest = -math.inf
-    for batch in batches:
-        for post in batch:
-            time = epoch_seconds(post.created_at)
-            if post.created_at is None:
-                time = newest if post.deleted else math.inf
-            elif time > newest:
-                newest = time
-            yield post.id or f"@{post.author}", time, pack(post)
+    def _time_of(self, post: Post) -> float:
+        if post.created_at is None:
+            return self._newest if post.deleted else math.inf
+        time = epoch_seconds(post.created_at)
+        self._newest = max(self._newest, time)
+        return time

@@ -27,15 +27,16 @@ class Alerter:
         for alert in alerts:
             self._raised.setdefault(alert.story_id, {}).setdefault(alert.rule, []).append(alert.span_end.timestamp())
 
-    def check(self, monitor: Monitor, now: float) -> list[Alert]:
-        """The alerts that are due since the last check, in order of time."""
+    def check(self, monitor: Monitor, present: float) -> list[Alert]:
+        """The alerts that are due since the last check, in order of time. None is dated after `present`."""
         alerts = []
         for story, start, end in monitor.take_stirred():
+            in_order = story.in_order()
             for rule in self.rules:
-                if len(story.timeline) >= rule.min_authors and (articles := rule.covered(story.in_order())):
+                if len(story.timeline) >= rule.min_authors and (articles := rule.covered(in_order)):
                     raised = self._raised.setdefault(story.id, {}).setdefault(rule.name, [])
-                    bursts = rule.bursts(story.timeline, start, end, raised)
-                    alerts += [self._alert(rule, story, articles, burst, now) for burst in bursts]
+                    bursts = rule.bursts(story.timeline, start, end, raised, monitor.complete_since)
+                    alerts += [self._alert(rule, story, articles, burst, present) for burst in bursts]
         return sorted(alerts, key=lambda alert: (alert.at, alert.id))
 
     def forget_before(self, moment: float) -> None:
@@ -43,7 +44,7 @@ class Alerter:
             if all(time < moment for times in by_rule.values() for time in times):
                 del self._raised[story_id]
 
-    def _alert(self, rule: Rule, story: Story, articles: list[Article], burst: Burst, now: float) -> Alert:
+    def _alert(self, rule: Rule, story: Story, articles: list[Article], burst: Burst, present: float) -> Alert:
         mentions = story.timeline.mentions[story.timeline.span(burst.start, burst.end)]
         return Alert(
             id=stable_id("alert", rule.name, story.id, f"{burst.end:.3f}"),
@@ -52,7 +53,7 @@ class Alerter:
             title=headline(articles[0]),
             url=articles[0].url,
             outlets=tuple(outlets_of(story.in_order())[:_OUTLETS]),
-            at=datetime.fromtimestamp(max(burst.end, min(published_at(articles[0]), now)), UTC),
+            at=datetime.fromtimestamp(max(burst.end, min(published_at(articles[0]), present)), UTC),
             span_start=datetime.fromtimestamp(burst.start, UTC),
             span_end=datetime.fromtimestamp(burst.end, UTC),
             posts=len(mentions),

@@ -31,6 +31,11 @@ def top_posts(mentions: Sequence[Mention], count: int) -> list[tuple[Mention, in
         top.setdefault(mention.voice, mention)
         if len(top) == count:
             break
+    if len(mentions) >= _POSTS_COMPARED:
+        voices = {mention.text: set() for mention in top.values()}
+        for mention in mentions:
+            if mention.text in voices:
+                voices[mention.text].add(mention.voice)
     return [(mention, len(voices[mention.text])) for mention in top.values()]
 
 

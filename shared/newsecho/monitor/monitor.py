@@ -30,6 +30,8 @@ class Monitor:
         self.in_window: dict[str, str] = {}
         # Posts from before this time are no longer counted.
         self.horizon = self._swept = -math.inf
+        # No post from this time on has been let go, for its age or for want of room.
+        self.complete_since = -math.inf
         self._history = history.total_seconds() if history else math.inf
         self._capacity = capacity
         self._by_post: dict[str, tuple[Mention, ...]] = {}
@@ -41,14 +43,16 @@ class Monitor:
     def __len__(self) -> int:
         return len(self._by_post)
 
-    def apply(self, entries: Iterable[Entry]) -> None:
-        """Follow the window's log. An article that has left it stays while its story has posts."""
+    def apply(self, entries: Iterable[Entry], now: float = -math.inf) -> None:
+        """Follow the window's log. An article that has left it stays until a sweep finds no use for it."""
         for entry in entries:
             if isinstance(entry, Upsert):
-                self._story(entry.story_id).articles[entry.id] = entry.article
+                articles = self._story(entry.story_id).articles
+                # A rule's filters may hold now, for the posts that came just before this copy or this edit.
+                changed = now if entry.id in articles else published_at(entry.article)
+                self._stir(entry.story_id, changed - HEAD_START.total_seconds(), math.inf)
+                articles[entry.id] = entry.article
                 self.in_window[entry.id] = entry.story_id
-                # A rule that names an outlet may hold now, for the posts that came before this copy.
-                self._stir(entry.story_id, published_at(entry.article) - HEAD_START.total_seconds(), math.inf)
             else:
                 self.in_window.pop(entry.id, None)
 
@@ -63,7 +67,7 @@ class Monitor:
                 if decisions.reason(place) != Reason.TOO_OLD:
                     self._drop(post.id)
             elif post.deleted and post.deletes_account:
-                for post_id in self._posts_of_author.get(post.author or "", [])[::-1]:
+                for post_id in reversed(self._posts_of_author.pop(post.author or "", [])):
                     self._drop(post_id)
 
     def restore(self, stored: Iterable[tuple[Mention, ...]]) -> None:
@@ -76,7 +80,7 @@ class Monitor:
         """Let go of what is older than the history, or over the capacity. Check the rules first."""
         if len(self) > self._capacity:
             for post_id in list(islice(self._by_post, len(self) - self._capacity * 99 // 100))[::-1]:
-                self._drop(post_id)
+                self.complete_since = max(self.complete_since, self._drop(post_id)[0].time)
         if now >= self._swept + _SWEEP_EVERY:
             self._swept = now
             self._sweep(now - self._history)
@@ -142,7 +146,7 @@ class Monitor:
         mentions = self._by_post.pop(post_id, ())
         if mentions:
             self._changes[post_id] = ()
-            if author := mentions[0].author:
+            if (author := mentions[0].author) in self._posts_of_author:
                 self._posts_of_author[author].remove(post_id)
                 if not self._posts_of_author[author]:
                     del self._posts_of_author[author]
@@ -153,13 +157,21 @@ class Monitor:
         self._stirred[story_id] = min(low, start), max(high, end)
 
     def _sweep(self, horizon: float) -> None:
-        self.horizon = horizon
+        self.horizon, self.complete_since = horizon, max(horizon, self.complete_since)
         for story in list(self.stories.values()):
             for mention in story.timeline.expire(horizon):
                 self._unlist(mention.post_id)
-            if not story.timeline.times:
-                for article_id in [key for key in story.articles if self.in_window.get(key) != story.id]:
-                    del story.articles[article_id]
-                    self._forgotten.append(article_id)
-                if not story.articles:
-                    del self.stories[story.id]
+            for article_id in self._unused_articles(story):
+                del story.articles[article_id]
+                self._forgotten.append(article_id)
+            if not (story.articles or story.timeline.times):
+                del self.stories[story.id]
+
+    def _unused_articles(self, story: Story) -> list[str]:
+        """Those out of the window. While the story goes on, as a daily report's does for ever, only the old ones."""
+        left = [key for key in story.articles if self.in_window.get(key) != story.id]
+        if not story.timeline.times:
+            return left
+        old = [key for key in left if published_at(story.articles[key]) < self.horizon]
+        matched = {mention.article_id for mention in story.timeline.mentions} if old else ()
+        return [key for key in old if key not in matched]

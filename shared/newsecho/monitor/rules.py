@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from newsecho.errors import InputError
@@ -61,26 +61,34 @@ class Rule:
             if not _terms(phrase).strip():
                 raise InputError(f"{phrase!r} has no word to look for")
 
+    @property
+    def least_history(self) -> timedelta:
+        """A spike needs a whole earlier span, on the baseline's grid, to compare with."""
+        return self.within * (3 if self.spike else 1)
+
     def covered(self, articles: list[Article]) -> list[Article]:
         """Those of a story's articles that pass the filters."""
-        if self.without_words and any(_mentions(article, self.without_words) for article in articles):
+        wanted, unwanted = self._phrases
+        if unwanted and any(_mentions(article, unwanted) for article in articles):
             return []
         return [
             article
             for article in articles
             if (not self.outlets or any(_is_from(article, outlet) for outlet in self.outlets))
-            and (not self.words or _mentions(article, self.words))
+            and (not wanted or _mentions(article, wanted))
         ]
 
-    def bursts(self, timeline: Timeline, start: float, end: float, raised: list[float]) -> Iterator[Burst]:
+    def bursts(
+        self, timeline: Timeline, start: float, end: float, raised: list[float], complete_since: float
+    ) -> Iterator[Burst]:
         """The spans that meet the rule, among those that overlap `start` to `end`.
 
         None ends within the cool-down of a time in `raised`, to which each is added. The cool-down reaches both
-        ways, because posts come out of order.
+        ways, because posts come out of order. Baselines leave out the time before `complete_since`.
         """
         length, cooldown = self.within.total_seconds(), max(self.cooldown, self.within).total_seconds()
         times, voices = timeline.times, timeline.voices
-        baseline_before = self._baseline(timeline)
+        baseline_before = self._baseline(timeline, complete_since)
         present: Counter[str] = Counter()
         held = slice(0, 0)
         for moment in dict.fromkeys(times[timeline.span(math.nextafter(start, -math.inf), end + length)]):
@@ -97,9 +105,15 @@ class Rule:
                     raised.append(moment)
                     yield Burst(moment - length, moment, len(present), usual)
 
-    def _baseline(self, timeline: Timeline) -> Callable[[float], float]:
-        """Measured on a fixed grid of spans, so that neighbouring posts share the work."""
+    @cached_property
+    def _phrases(self) -> tuple[list[str], list[str]]:
+        return list(map(_terms, self.words)), list(map(_terms, self.without_words))
+
+    def _baseline(self, timeline: Timeline, complete_since: float) -> Callable[[float], float]:
+        """Measured on a fixed grid of spans, so that neighbouring posts share the work. Infinite if unknown."""
         length, count = self.within.total_seconds(), self.baseline // self.within
+        # However little is kept, the latest span has one cell to go by, or a crowded monitor would fall silent.
+        earliest = min(complete_since / length, timeline.times[-1] // length - 2)
 
         @cache
         def authors_in(cell: int) -> int:
@@ -107,7 +121,8 @@ class Rule:
 
         @cache
         def mean_before(cell: int) -> float:
-            return sum(map(authors_in, range(cell - count, cell))) / count
+            cells = range(math.ceil(max(cell - count, earliest)), cell)
+            return sum(map(authors_in, cells)) / len(cells) if cells else math.inf
 
         return lambda moment: mean_before(int(moment // length))
 
@@ -128,9 +143,13 @@ def _terms(text: str) -> str:
     return f" {' '.join(map(term_of, _tokenize(text)))} "
 
 
-def _mentions(article: Article, phrases: tuple[str, ...]) -> bool:
-    text = _terms(article.title) + _terms(article.text)
-    return any(_terms(phrase) in text for phrase in phrases)
+def _mentions(article: Article, phrases: list[str]) -> bool:
+    return any(map(_terms_of_article(article).__contains__, phrases))
+
+
+@lru_cache(4096)
+def _terms_of_article(article: Article) -> str:
+    return _terms(article.title) + _terms(article.text)
 
 
 def _is_from(article: Article, outlet: str) -> bool:

@@ -51,6 +51,7 @@ def watch(
         return
 
     from newsecho.lookback.lookback import Lookback
+    from newsecho_services.sources.running import check_sources
     from newsecho_services.watch import session
     from newsecho_services.watch.live import Live
 
@@ -58,6 +59,7 @@ def watch(
         raise click.UsageError("Give news too: --feeds or --news.")
     if not (posts or sources.bluesky or sources.mastodon or sources.x):
         raise click.UsageError("Give posts too: --bluesky, --mastodon, --x or --posts.")
+    check_sources(sources)
     settings = session.printing_alerts(monitoring.desk("watch"))
     lookback = Lookback(matching.settings.window, monitoring.hold, monitoring.hold_posts)
     session.run(matching.load(), settings, lookback, Live(sources, news, posts, page))
@@ -82,9 +84,7 @@ def _replay(
     if not (monitoring.state or (news and posts)):
         raise click.UsageError("Give news (--feeds or --news) and posts (--bluesky, --posts or another source).")
     name = stable_id(*(str(Path(path).resolve()) for path in (*news, *posts)))[:12]
-    settings = replace(monitoring.desk(f"replay-{name}"), durable=bool(monitoring.state), history=monitoring.history)
-    if not (page or monitoring.state):
-        settings = replace(settings, folder=None)
+    settings = replace(monitoring.desk(f"replay-{name}" if page else None, None), durable=bool(monitoring.state))
     replay = Replay(news, posts, page)
     finished = session.run(matching.load(), session.printing_alerts(settings), None, replay)
     replay.files.exit_if_any_bad()

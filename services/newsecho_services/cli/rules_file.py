@@ -1,6 +1,7 @@
 """Reading alert rules from TOML."""
 
 import difflib
+import re
 import tomllib
 from dataclasses import fields
 from datetime import timedelta
@@ -15,6 +16,8 @@ from newsecho.monitor.rules import Rule
 from newsecho_services.cli.matcher_options import Duration
 
 _MOST_BYTES, _MOST_RULES = 1 << 20, 200
+# In one string, "flood, fire" would be a phrase that no article has.
+_LIST_COMMA = re.compile(r",(?!\d)")
 _KINDS = {field.name: field.type for field in fields(Rule)}
 
 
@@ -50,7 +53,13 @@ def _value(key: str, value: object) -> Any:
     try:
         if _KINDS[key] is timedelta:
             return Duration().convert(str(value), None, None)
-        is_one_of_many = _KINDS[key] == tuple[str, ...] and isinstance(value, str)
-        return msgspec.convert([value] if is_one_of_many else value, _KINDS[key])
+        return _texts(key, value) if _KINDS[key] == tuple[str, ...] else msgspec.convert(value, _KINDS[key])
     except (click.BadParameter, msgspec.ValidationError) as error:
         raise InputError(f"{key}: {str(error).rstrip('.')}") from None
+
+
+def _texts(key: str, value: object) -> tuple[str, ...]:
+    texts = msgspec.convert([value] if isinstance(value, str) else value, tuple[str, ...])
+    if any(map(_LIST_COMMA.search, texts)):
+        raise InputError(f'{key}: write each in its own quotes, as in ["flood", "fire"], with no comma inside')
+    return texts
