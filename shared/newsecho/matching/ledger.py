@@ -45,17 +45,21 @@ class Ledger:
         records: list[Match | Retraction] = []
         matches, matched, deleted, closed = settled.matches, self._matched, self._deleted, self._closed
         for place, post in enumerate(decisions.posts):
-            if post.deleted:
-                records += self._delete(post)
+            if post.deleted and post.id:
+                records += self._delete(post.id)
+            elif post.deleted:
+                records += self._close(post.author or "", epoch_seconds(post.created_at))
             elif post.id in deleted or (post.author in closed and not self._reopened(post)):
                 matches.pop(place, None)
                 settled.reasons[place] = Reason.DELETED
+                # A ledger stored part-way through a deletion can still have it.
+                records += self._forget(post.id)
             elif place in matches or (post.id in matched and self._is_informed(settled, place)):
                 records += self._replace(post, matches.get(place, []))
         return Settled(settled, records)
 
     def take_changes(self) -> dict[Fact, tuple[str, ...] | None]:
-        """The facts that changed since the last call, each with its value, or None if it is forgotten."""
+        """The facts that changed since the last call, the latest last. A forgotten one's value is None."""
         changes, self._changes = self._changes, {}
         return changes
 
@@ -76,6 +80,7 @@ class Ledger:
 
     def _note(self, kind: str, name: str, value: tuple[str, ...] | None) -> None:
         if self._journal:
+            self._changes.pop((kind, name), None)
             self._changes[kind, name] = value
 
     def _remember(self, post_id: str, author_and_articles: tuple[str, ...]) -> None:
@@ -101,20 +106,24 @@ class Ledger:
                 self._forget(next(iter(self._matched)))
         return [*retractions, *matches]
 
-    def _delete(self, post: Post) -> list[Retraction]:
-        if post.deletes_account:
-            closed = self._closed[post.author or ""] = epoch_seconds(post.created_at)
-            self._note("closed", post.author or "", (repr(closed),))
-            post_ids = list(self._posts_of_author.get(post.author or "", ()))
-        else:
-            post_ids = [post.id]
-        for post_id in post_ids:
-            self._deleted[post_id] = None
-            self._note("deleted", post_id, ())
-        for kind, remembered in (("deleted", self._deleted), ("closed", self._closed)):
-            while len(remembered) > self._capacity:
-                self._note(kind, remembered.popitem(last=False)[0], None)
-        return [retraction for post_id in post_ids for retraction in self._forget(post_id)]
+    def _delete(self, post_id: str) -> list[Retraction]:
+        self._deleted[post_id] = None
+        self._note("deleted", post_id, ())
+        if len(self._deleted) > self._capacity:
+            self._note("deleted", self._deleted.popitem(last=False)[0], None)
+        return self._forget(post_id)
+
+    def _close(self, author: str, closed: float) -> list[Retraction]:
+        # A repeat must spare what the account has posted since it reopened.
+        if closed <= self._closed.get(author, math.nan):
+            return []
+        retractions = [one for post_id in list(self._posts_of_author.get(author, ())) for one in self._delete(post_id)]
+        # Noted last, so that a closing that was only partly stored is done again.
+        self._closed[author] = closed
+        self._note("closed", author, (repr(closed),))
+        if len(self._closed) > self._capacity:
+            self._note("closed", self._closed.popitem(last=False)[0], None)
+        return retractions
 
     def _forget(self, post_id: str) -> list[Retraction]:
         author, *articles = self._matched.pop(post_id, ("",))
