@@ -20,7 +20,7 @@ from kafka import KafkaProducer
 
 from deploy.local.servers import kafka_server, redis_server
 from newsecho_services.broker.cluster import Cluster
-from newsecho_services.broker.subscriber import follow
+from newsecho_services.broker.reader import follow
 from newsecho_services.broker.topics import Topic
 from tests.services.deployment import INPUTS, LATER_INPUTS, NEWSECHO, Deployment, Service
 

@@ -6,12 +6,12 @@ import signal
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from socketserver import ThreadingMixIn
 from typing import Any
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 import prometheus_client
+from prometheus_client.exposition import ThreadingWSGIServer
 
 from newsecho.errors import NewsechoError
 from newsecho_services.cli.terminal import printable
@@ -74,15 +74,11 @@ def serve_health(pulses: Sequence[Pulse], host: str, port: int) -> WSGIServer:
         return [f"{text}\n".encode()]
 
     try:
-        server = make_server(host, port, application, _Server, _Handler)
+        server = make_server(host, port, application, ThreadingWSGIServer, _Handler)
     except OSError as error:
         raise NewsechoError(f"Cannot serve metrics on {host}:{port}: {error}. See --metrics-port.") from error
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server
-
-
-class _Server(ThreadingMixIn, WSGIServer):
-    daemon_threads = True
 
 
 class _Handler(WSGIRequestHandler):

@@ -18,7 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from newsecho_services.broker.clients import open_consumer
 from newsecho_services.broker.producer import Producer
 from newsecho_services.broker.raw_writer import RawWriter
-from newsecho_services.broker.subscriber import follow
+from newsecho_services.broker.reader import follow
 from newsecho_services.broker.topics import Topic, ensure_topics
 
 NEWSECHO = str(Path(sys.executable).with_name("newsecho"))
@@ -141,6 +141,11 @@ class Deployment:
             except errors.RetriableError:
                 return 0
         return len(group["members"]) if group["group_state"] == "Stable" else 0
+
+    def expire(self, topic, partition=0):
+        """What retention does in the end: delete all that a partition holds."""
+        with contextlib.closing(KafkaAdminClient(**self.cluster.client_config())) as admin:
+            admin.delete_records({TopicPartition(self.cluster.name(topic), partition): -1})
 
     def records(self, topic):
         """Every Kafka record that the topic holds."""

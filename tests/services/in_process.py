@@ -19,9 +19,9 @@ def job_for(deployment, setup, *stages, backlog=timedelta(hours=24)):
 
 
 @contextlib.contextmanager
-def working(job, patience=PATIENT):
+def working(job, patience=PATIENT, stop=None):
     """Yields the worker's future."""
-    stop = threading.Event()
+    stop = stop or threading.Event()
     with ThreadPoolExecutor() as threads:
         try:
             yield threads.submit(Worker(job, patience).run, stop)

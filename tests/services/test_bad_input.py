@@ -7,6 +7,9 @@ import pytest
 from kafka import KafkaProducer
 
 from newsecho.errors import ModelError
+from newsecho.matching.embed import Embed
+from newsecho.matching.prefilter import Prefilter
+from newsecho.matching.score import Score
 from newsecho.matching.settings import Settings
 from newsecho.matching.tokenize import Tokenize
 from newsecho.records import Post
@@ -49,6 +52,20 @@ def test_bad_records_are_set_aside_and_null_is_a_delete(deployment, default_setu
     assert all(letter["cause"] for letter in letters)
 
 
+def test_one_bad_item_of_a_list_or_a_pack_costs_no_other(deployment, default_setup):
+    packed = [("newsecho-packed", b"1")]
+    zoneless = json.dumps({"id": "n", "title": NEWS[0].title, "published": "2026-01-01T00:00:00"}).encode()
+    send_plainly(deployment, Topic.NEWS, [(None, zoneless)], headers=packed)
+    times = {"zoneless": "2026-01-01T01:00:00", "year one": "0001-01-01T00:00:00+14:00"}
+    packs = [plain(post_id, created_at=time) for post_id, time in times.items()]
+    good = {name: plain(name, created_at="2026-01-01T01:00:00Z") for name in ("packed", "listed")}
+    send_plainly(deployment, Topic.POSTS, [(None, one) for one in [*packs, b"{\n" + good["packed"]]], headers=packed)
+    send_plainly(deployment, Topic.POSTS, [(None, b'[{"text": "no id"}, %s]' % good["listed"])])
+
+    assert run_all(deployment, default_setup) == {"zoneless", *good}
+    assert [letter["offset"] for letter in deployment.values(Topic.DEAD_LETTERS)] == [1, 2, 3]
+
+
 def test_unkeyed_deletions_find_their_posts_on_other_partitions(deployment, default_setup):
     deployment.send(NEWS)
     posts = [(None, plain(f"p{number}", author="ana" if number < 8 else "bo")) for number in range(16)]
@@ -86,18 +103,21 @@ def test_bad_news_and_damaged_batches_block_nothing(deployment, default_setup):
     assert [letter["stage"] for letter in deployment.values(Topic.DEAD_LETTERS)] == ["index", "embed", "embed"]
 
 
-def test_a_post_that_breaks_a_stage_goes_alone(deployment, default_setup, monkeypatch):
-    tokenize = Tokenize.__call__
+@pytest.mark.parametrize("stage", [Tokenize, Embed, Prefilter, Score])
+def test_a_post_that_breaks_a_stage_goes_alone(deployment, default_setup, monkeypatch, stage):
+    call, place = stage.__call__, POST_STAGES.index(stage.__name__.lower())
 
-    def fragile(self, posts):
-        if any(post.text == "secret words" for post in posts):
+    def fragile(self, batch):
+        if any(post.text == "secret words" for post in getattr(batch, "posts", batch)):
             raise IndexError("secret words")
-        return tokenize(self, posts)
+        return call(self, batch)
 
-    monkeypatch.setattr(Tokenize, "__call__", fragile)
-    posts = [post_about(NEWS[0], f"p{number}") for number in range(20)]
+    monkeypatch.setattr(stage, "__call__", fragile)
+    posts = [post_about(NEWS[number % 4], f"p{number}") for number in range(20)]
     deployment.send(NEWS, [*posts[:7], Post("poison", "secret words"), *posts[7:]])
-    assert run_all(deployment, default_setup) == {post.id for post in posts}
+    for stages in filter(None, (["index"], POST_STAGES[:place], POST_STAGES[place:])):
+        work_off(deployment, default_setup, *stages)
+    assert pairs(deployment.values(Topic.MATCHES)) == {(f"p{number}", NEWS[number % 4].id) for number in range(20)}
     [letter] = deployment.values(Topic.DEAD_LETTERS)
     assert "IndexError" in letter["cause"]
     assert "secret" not in letter["cause"]

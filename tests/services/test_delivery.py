@@ -5,8 +5,11 @@ import sys
 import threading
 
 import pytest
+from prometheus_client import REGISTRY
 
+from newsecho.matching.tokenize import Tokenize
 from newsecho.records import Article, Post
+from newsecho_services.broker.raw_writer import partitions_of
 from newsecho_services.broker.topics import Topic
 from tests.services.deployment import wait_for
 from tests.services.in_process import IMPATIENT, POST_STAGES, intercept, job_for, work_off, working
@@ -103,19 +106,70 @@ def test_a_crash_at_any_write_leaves_no_match_that_cannot_be_retracted(indexed, 
 @pytest.mark.parametrize(
     ("stages", "late_topic"), [(POST_STAGES, Topic.MATCHES), (POST_STAGES[:1], Topic.TOKENS)], ids=["score", "tokenize"]
 )
-def test_a_write_that_comes_after_its_successors_is_put_right(indexed, default_setup, stages, late_topic):
+def test_a_write_after_its_successors_is_put_right_even_on_sigterm(indexed, default_setup, stages, late_topic):
     indexed.send(posts=[post_about(NEWS[0], "edited"), post_about(NEWS[0], "deleted")])
     sleeper, stalled, wake = job_for(indexed, default_setup, *stages), threading.Event(), threading.Event()
     intercept(sleeper.producer, lambda topic: topic == late_topic and (stalled.set(), wake.wait(120)))
 
-    with working(sleeper, IMPATIENT):
+    with working(sleeper, IMPATIENT, stop := threading.Event()) as outcome:
         assert stalled.wait(120)
         with working(job_for(indexed, default_setup, *stages), IMPATIENT):
             indexed.send(posts=[post_about(NEWS[1], "edited"), Post("deleted", deleted=True)])
             indexed.drain("tokenize")
+            stop.set()
             wake.set()
-            wait_for(lambda: any(not record.value for record in indexed.records(Topic.POSTS)), "a request to rewind")
+            outcome.result(120)
             indexed.drain("tokenize")
     if late_topic == Topic.TOKENS:
         work_off(indexed, default_setup, *POST_STAGES[1:])
     assert held(indexed) == {("edited", NEWS[1].id)}
+
+
+def on_partition(number):
+    return next(name for name in "abcdefgh" if partitions_of(Post(name), 2) == (number,))
+
+
+def test_a_worker_that_stalls_before_writing_leaves_its_successors_ledger_alone(indexed, default_setup, monkeypatch):
+    edited, slow, stalled, wake = on_partition(0), on_partition(1), threading.Event(), threading.Event()
+    tokenize = Tokenize.__call__
+
+    def stall_once(self, posts):
+        if posts[0].id == slow and not stalled.is_set():
+            stalled.set()
+            wake.wait(120)
+        return tokenize(self, posts)
+
+    monkeypatch.setattr(Tokenize, "__call__", stall_once)
+    with working(job_for(indexed, default_setup, *POST_STAGES), IMPATIENT):
+        indexed.send(posts=[post_about(NEWS[0], edited)])
+        indexed.drain("tokenize")
+        indexed.send(posts=[Post(slow, "slow")])
+        assert stalled.wait(120)
+        indexed.send(posts=[post_about(NEWS[1], edited)])
+        work_off(indexed, default_setup, *POST_STAGES)
+        wake.set()
+        wait_for(lambda: any(not record.value for record in indexed.records(Topic.POSTS)), "a request to rewind")
+        indexed.send(posts=[Post(edited, deleted=True)])
+        indexed.drain("tokenize")
+    assert held(indexed) == set()
+
+
+def test_messages_that_expire_while_a_running_stage_waits_are_counted(indexed, default_setup):
+    def overrun():
+        return REGISTRY.get_sample_value("newsecho_overrun_messages_total", {"stage": "tokenize"})
+
+    post = Post(on_partition(0), "text")
+    job, waiting, free = job_for(indexed, default_setup, "tokenize"), threading.Event(), threading.Event()
+    intercept(job.producer, lambda _: (waiting.set(), free.wait(120)))
+    with working(job):
+        indexed.send(posts=[post])
+        assert waiting.wait(120)
+        before = overrun()
+        # The client has asked for one more already.
+        for _ in range(5):
+            indexed.send(posts=[Post(post.id, "long " * 150_000)])
+        indexed.expire(Topic.POSTS)
+        free.set()
+        indexed.send(posts=[post])
+        indexed.drain("tokenize")
+    assert overrun() - before in (4, 5)

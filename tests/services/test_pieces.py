@@ -40,7 +40,7 @@ def test_parts_are_joined_past_abandoned_and_interleaved_messages():
     written = [*abandoned[:2], first[0], second[0], first[1], *parts_of(b"small"), second[1], first[2]]
     records = [record._replace(offset=offset) for offset, record in enumerate(written)]
     assemble = Assembler()
-    assert assemble(records[:5]) == []
+    assert list(assemble(records[:5])) == []
     assert assemble.unfinished_from == 2
     assert [record.value for record in assemble(records[5:])] == [b"small", other, large]
     assert assemble.unfinished_from is None

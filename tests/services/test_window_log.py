@@ -90,6 +90,20 @@ def test_a_rebuild_gives_the_same_entries_with_the_same_arrival_times(deployment
         wait_for(lambda: entries() == first, "the second rebuild")
 
 
+def test_posts_are_decided_when_redis_is_emptied_after_all_the_news_has_expired(deployment, redis, default_setup):
+    deployment.send(make_news(2))
+    work_off(deployment, default_setup, "index")
+    deployment.expire(Topic.NEWS)
+    Redis(port=redis.port).flushall()
+    deployment.send(posts=[Post("p", "a quiet weekend")])
+    with (
+        working(job_for(deployment, default_setup, "index")),
+        working(job_for(deployment, default_setup, *POST_STAGES)),
+    ):
+        deployment.drain("tokenize", seconds=30)
+    assert len(deployment.records(Topic.DECISIONS)) == 1
+
+
 def test_a_backlog_meets_the_articles_of_its_time_and_older_posts_are_counted(deployment, default_setup):
     days = [timedelta(days=ago) for ago in (9, 2.9, 0, 0, 0, 0, 0)]
     now = datetime.now(UTC)

@@ -5,8 +5,7 @@ import logging
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from kafka import KafkaConsumer, TopicPartition, errors
-from kafka.consumer.fetcher import ConsumerRecord
+from kafka import KafkaConsumer, errors
 from kafka.net.compat import KafkaNetClient
 
 from newsecho.errors import NewsechoError
@@ -90,20 +89,3 @@ def open_consumer(cluster: Cluster, **overrides: Any) -> KafkaConsumer:
         "metrics_enabled": False,
     }
     return connect(KafkaConsumer, cluster, **config | overrides)
-
-
-def read_until(
-    consumer: KafkaConsumer, partition: TopicPartition, end: int, start: int | None = None
-) -> Iterator[list[ConsumerRecord]]:
-    """A partition's records from `start` or its beginning, as they are fetched, until `end` is reached."""
-    consumer.assign([partition])
-    if start is None:
-        consumer.seek_to_beginning(partition)
-    else:
-        consumer.seek(partition, start)
-    while (consumer.position(partition, TIMEOUT_MS) or 0) < end:
-        records = consumer.poll(1000).get(partition, [])
-        if not records:
-            # Raises if the silence is an outage.
-            consumer.end_offsets([partition], TIMEOUT_MS)
-        yield records

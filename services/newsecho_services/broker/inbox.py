@@ -1,6 +1,5 @@
 """A member of a consumer group: the partitions it owns, the records it holds, and what it has committed."""
 
-import logging
 import time
 from dataclasses import dataclass, field
 
@@ -12,8 +11,7 @@ from newsecho_services.broker.clients import TIMEOUT_MS, open_consumer
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.parts import Assembler
 from newsecho_services.broker.topics import Topic
-
-log = logging.getLogger("newsecho")
+from newsecho_services.health import log
 
 # On a record with no content: asks the partition's owner to read again from this offset.
 REWIND_HEADER = "newsecho-rewind"
@@ -64,6 +62,8 @@ class Inbox(ConsumerRebalanceListener):  # type: ignore[misc]
             session_timeout_ms=int(patience.session * 1000),
             heartbeat_interval_ms=int(min(patience.session * 200, 1000)),
             max_poll_interval_ms=int(patience.poll * 1000),
+            # The client would skip expired messages in silence.
+            auto_offset_reset="none",
             # Requests queue behind a waiting fetch.
             fetch_max_wait_ms=200,
             **{"partition_assignment_strategy": [assignor]} if assignor else {},
@@ -91,7 +91,13 @@ class Inbox(ConsumerRebalanceListener):  # type: ignore[misc]
     def poll(self, seconds: float, *, paused: bool) -> bool:
         """Fetch more, or only stay in the group. True if reading starts afresh, so that state may be stale."""
         (self._consumer.pause if paused else self._consumer.resume)(*self._consumer.assignment())
-        polled = self._consumer.poll(int(seconds * 1000))
+        try:
+            polled = self._consumer.poll(int(seconds * 1000))
+        except errors.NoOffsetForPartitionError:
+            polled, self._reassigned = {}, True
+        except errors.OffsetOutOfRangeError as error:
+            polled = {}
+            self._skip_to_oldest(error.args[0])
         if self._reassigned:
             self._resume_from_commits()
             return True
@@ -170,9 +176,18 @@ class Inbox(ConsumerRebalanceListener):  # type: ignore[misc]
         owned = sorted(self._consumer.assignment())
         for partition, oldest in (self._consumer.beginning_offsets(owned, TIMEOUT_MS) if owned else {}).items():
             committed = self._consumer.committed(partition, timeout_ms=TIMEOUT_MS)
-            if committed is not None and committed < oldest:
-                log.warning("%s: %d messages expired from Kafka unread.", self._stage, oldest - committed)
-                self._overrun.inc(oldest - committed)
-            self._cursors[partition.partition] = _Cursor(max(committed or 0, oldest))
-            self._consumer.seek(partition, max(committed or 0, oldest))
+            start = oldest if committed is None else max(committed, oldest)
+            self._count_expired(0 if committed is None else start - committed)
+            self._cursors[partition.partition] = _Cursor(start)
+            self._consumer.seek(partition, start)
         self._commit(self.committed)
+
+    def _skip_to_oldest(self, missing: dict[TopicPartition, int]) -> None:
+        for partition, oldest in self._consumer.beginning_offsets(list(missing), TIMEOUT_MS).items():
+            self._count_expired(oldest - missing[partition])
+            self._consumer.seek(partition, oldest)
+
+    def _count_expired(self, count: int) -> None:
+        if count > 0:
+            log.warning("%s: %d messages expired from Kafka unread.", self._stage, count)
+            self._overrun.inc(count)

@@ -1,7 +1,7 @@
 """Messages of any size: one that is too large for a Kafka record travels as several."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from kafka.consumer.fetcher import ConsumerRecord
 
@@ -29,16 +29,14 @@ class Assembler:
         # If the last record was part of an unfinished message, its first offset: a restart must read from there.
         self.unfinished_from: int | None = None
 
-    def __call__(self, records: list[ConsumerRecord]) -> list[ConsumerRecord]:
-        whole = []
+    def __call__(self, records: Iterable[ConsumerRecord]) -> Iterator[ConsumerRecord]:
         for record in records:
             self.unfinished_from = None
             part = record.headers and dict(record.headers).get(_PART_HEADER)
             if not part or part.count(b" ") != 2:
-                whole.append(record)
+                yield record
             elif joined := self._add(record, *part.split(b" ")):
-                whole.append(joined)
-        return whole
+                yield joined
 
     def _add(self, record: ConsumerRecord, message: bytes, number: bytes, count: bytes) -> ConsumerRecord | None:
         parts = self._unfinished.pop(message, [])

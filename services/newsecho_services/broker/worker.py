@@ -4,14 +4,16 @@ import abc
 import contextlib
 import threading
 import time
+from collections.abc import Iterator
 
 import prometheus_client
 
-from newsecho_services.broker.clients import reaching
 from newsecho_services.broker.cluster import Cluster, OutageError
+from newsecho_services.broker.dead_letters import DeadLetters
 from newsecho_services.broker.inbox import REWIND_HEADER, Inbox, LapsedError, Patience
 from newsecho_services.broker.producer import Producer
-from newsecho_services.broker.topics import Layout, Topic, ensure_topics
+from newsecho_services.broker.reader import reading
+from newsecho_services.broker.topics import Topic
 from newsecho_services.health import Pulse, log
 
 _LAG = prometheus_client.Gauge("newsecho_lag_messages", "Messages behind the end of the input.", ["stage"])
@@ -27,17 +29,23 @@ class Job(abc.ABC):
     # The least seconds between two polls. A trickle of records then comes in batches, which cost less.
     pace = 0.0
     # Whether a write that comes late, after a stall, can undo the work of the partition's next owner.
-    rewinds = True
+    rewinds = False
     # How the group deals out partitions, if not evenly.
     assignor: type | None = None
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.producer = Producer(cluster)
+        self.dead_letters = DeadLetters(self.producer, self.stage)
 
-    @abc.abstractmethod
-    def open(self, layout: Layout) -> contextlib.AbstractContextManager[None]:
-        """Entered on each connection to Kafka. State that is ahead of the last commit must not outlive it."""
+    @contextlib.contextmanager
+    def connected(self) -> Iterator[None]:
+        with reading(self.cluster) as self.reader, contextlib.closing(self.producer):
+            self.start_over()
+            yield
+
+    def start_over(self) -> None:  # noqa: B027
+        """Called on each connection to Kafka. Drop any state that may be ahead of the last commit."""
 
     @abc.abstractmethod
     def assign(self, inbox: Inbox) -> None:
@@ -68,7 +76,7 @@ class Worker:
         job = self._job
         while not stop.is_set():
             try:
-                with reaching(job.cluster), contextlib.closing(job.producer), job.open(ensure_topics(job.cluster)):
+                with job.connected():
                     self._ask_for_rewinds()
                     self._consume(stop)
             except LapsedError:
@@ -77,6 +85,12 @@ class Worker:
             except OutageError as error:
                 self.pulse.beat(str(error))
                 stop.wait(1)
+        if self._rewinds:
+            try:
+                with job.connected():
+                    self._ask_for_rewinds()
+            except OutageError:
+                log.warning("%s: stopping without Kafka, so its last writes may stand out of order.", job.stage)
 
     def _consume(self, stop: threading.Event) -> None:
         job = self._job

@@ -1,1 +1,1 @@
-"""The `align refresh` job: where its posts come from, its schedule and its metrics."""
+"""The `align refresh` job: where its posts come from, and its schedule."""

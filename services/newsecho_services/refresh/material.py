@@ -4,17 +4,14 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from kafka import KafkaConsumer, TopicPartition
-from kafka.consumer.fetcher import ConsumerRecord
-
 from newsecho.matching.batches import TokenizedPosts
 from newsecho.matching.tokenize import Tokenize
 from newsecho.records import Article, Post
 from newsecho.refresh.recent import RecentPosts
-from newsecho_services.broker.clients import TIMEOUT_MS, open_consumer, reaching, read_until
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.parts import Assembler
-from newsecho_services.broker.topics import Topic, ensure_topics
+from newsecho_services.broker.reader import Reader, reading
+from newsecho_services.broker.topics import Topic
 from newsecho_services.cli.files import InputFiles
 from newsecho_services.streaming import ingress
 from newsecho_services.streaming.batch_codec import decode_batch
@@ -50,47 +47,34 @@ class FromKafka:
 
     def posts(self, capacity: int) -> RecentPosts:
         """Where `tokenize` and `embed` share a process nothing passes through `posts.tokens`, so raw posts serve."""
-        return self._last_posts(Topic.TOKENS, capacity) or self._last_posts(Topic.POSTS, capacity)
+        with reading(self._cluster) as reader:
+            return _last_posts(reader, Topic.TOKENS, capacity) or _last_posts(reader, Topic.POSTS, capacity)
 
     def news(self) -> Iterator[Article]:
-        with self._reading(Topic.NEWS) as (consumer, spans):
-            for message in _messages(consumer, spans):
-                with contextlib.suppress(ValueError):
-                    yield from ingress.parse(message, Article)
-
-    def _last_posts(self, topic: Topic, capacity: int) -> RecentPosts:
-        """A message holds any number of posts, so it reaches ever further back until it has enough."""
-        reach, tokenize = _FIRST_REACH, Tokenize()
-        with self._reading(topic) as (consumer, spans):
-            while True:
-                recent = RecentPosts(capacity)
-                for message in _messages(consumer, {partition: span[-reach:] for partition, span in spans.items()}):
-                    with contextlib.suppress(ValueError):
-                        is_raw = topic == Topic.POSTS
-                        recent.add(
-                            tokenize(ingress.parse(message, Post)) if is_raw else decode_batch(message, TokenizedPosts)
-                        )
-                if len(recent) == capacity or reach >= max(map(len, spans.values())):
-                    return recent
-                reach *= _REACH_GROWTH
-
-    @contextlib.contextmanager
-    def _reading(self, topic: Topic) -> Iterator[tuple[KafkaConsumer, dict[TopicPartition, range]]]:
-        """A consumer, and the offsets that each partition now holds."""
-        ensure_topics(self._cluster)
-        name = self._cluster.name(topic)
-        with (
-            reaching(self._cluster),
-            contextlib.closing(open_consumer(self._cluster, fetch_max_wait_ms=10)) as consumer,
-        ):
-            partitions = [TopicPartition(name, number) for number in sorted(consumer.partitions_for_topic(name))]
-            starts = consumer.beginning_offsets(partitions, TIMEOUT_MS)
-            ends = consumer.end_offsets(partitions, TIMEOUT_MS)
-            yield consumer, {partition: range(starts[partition], ends[partition]) for partition in partitions}
+        with reading(self._cluster) as reader:
+            for message in reader.read(Topic.NEWS):
+                yield from ingress.read(message, Article)
 
 
-def _messages(consumer: KafkaConsumer, spans: dict[TopicPartition, range]) -> Iterator[ConsumerRecord]:
-    for partition, span in spans.items():
-        assemble = Assembler()
-        for records in read_until(consumer, partition, span.stop, span.start) if span else ():
-            yield from assemble(records)
+def _last_posts(reader: Reader, topic: Topic, capacity: int) -> RecentPosts:
+    """A message holds any number of posts, so it reaches ever further back until it has enough."""
+    spans = [reader.span(topic, number) for number in range(reader.layout.partitions)]
+    reach = _FIRST_REACH
+    while True:
+        recent = RecentPosts(capacity)
+        for number, span in enumerate(spans):
+            for batch in _tokenized(reader, topic, number, span[-reach:]):
+                recent.add(batch)
+        if len(recent) == capacity or reach >= max(map(len, spans)):
+            return recent
+        reach *= _REACH_GROWTH
+
+
+def _tokenized(reader: Reader, topic: Topic, number: int, span: range) -> Iterator[TokenizedPosts]:
+    tokenize = Tokenize()
+    for message in Assembler()(reader.read(topic, number, span)):
+        if topic == Topic.POSTS:
+            yield tokenize(ingress.read(message, Post))
+        else:
+            with contextlib.suppress(ValueError):
+                yield decode_batch(message, TokenizedPosts)

@@ -15,7 +15,7 @@ from newsecho.refresh.verdict import Verdict
 from newsecho_services.cli.terminal import printable
 from newsecho_services.health import Pulse, log, start_service
 from newsecho_services.refresh.job import Refresh
-from newsecho_services.refresh.metrics import report_live_version
+from newsecho_services.streaming.version_metrics import report_live_version
 
 _RUNS = Counter("newsecho_refreshes", "Refreshes, by outcome.", ["outcome"])
 _RETRY_SECONDS = 900

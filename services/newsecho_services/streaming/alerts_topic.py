@@ -4,13 +4,12 @@ import asyncio
 import contextlib
 
 import msgspec
-from kafka import KafkaConsumer, TopicPartition
 
 from newsecho.errors import NewsechoError
 from newsecho.monitor.alert import Alert
-from newsecho_services.broker.clients import TIMEOUT_MS, read_until
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.producer import Producer
+from newsecho_services.broker.reader import Reader
 from newsecho_services.broker.topics import Topic
 from newsecho_services.monitor.outbox import DeliveryError
 
@@ -19,19 +18,15 @@ class AlertsTopic:
     name = "the alerts topic"
 
     def __init__(self, cluster: Cluster) -> None:
-        self._partition = TopicPartition(cluster.name(Topic.ALERTS), 0)
         self._producer = Producer(cluster)
         self._present: set[str] = set()
 
-    def read(self, consumer: KafkaConsumer) -> list[Alert]:
+    def read(self, reader: Reader) -> list[Alert]:
         """The alerts that it holds. None of them will be sent again."""
         alerts = []
-        end = consumer.end_offsets([self._partition], TIMEOUT_MS)[self._partition]
-        for records in read_until(consumer, self._partition, end):
-            for record in records:
-                with contextlib.suppress(ValueError):
-                    alerts.append(msgspec.json.decode(record.value or b"", type=Alert))
-        consumer.unsubscribe()
+        for record in reader.read(Topic.ALERTS):
+            with contextlib.suppress(ValueError):
+                alerts.append(msgspec.json.decode(record.value or b"", type=Alert))
         self._present = {alert.id for alert in alerts}
         return alerts
 

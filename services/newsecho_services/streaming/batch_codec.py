@@ -49,12 +49,16 @@ def decode_batch(message: ConsumerRecord, kind: type[_Batch]) -> _Batch:
     return msgspec.msgpack.decode(message.value or b"", type=kind, dec_hook=_to_array)
 
 
+def describe_vectors(setup: Setup) -> dict[str, str]:
+    """Everything that decides a word's vector, by the name of its option."""
+    return {"model": setup.model.fingerprint, **(setup.bridges or Bridges()).describe()}
+
+
 def describe_setup(setup: Setup) -> dict[str, str]:
     """Everything that decides a match, by the name of its option."""
     settings = {name.replace("_", "-"): str(value) for name, value in dataclasses.asdict(setup.settings).items()}
     calibration = hashlib.sha256(msgspec.json.encode(setup.calibration)).hexdigest()[:16]
-    bridges = (setup.bridges or Bridges()).describe()
-    return {"model": setup.model.fingerprint, **settings, "calibration": calibration, **bridges}
+    return describe_vectors(setup) | settings | {"calibration": calibration}
 
 
 def check_setup(message: ConsumerRecord, own: dict[str, str]) -> None:

@@ -1,21 +1,17 @@
 """`serve index`: the news topic into the window's log."""
 
-import contextlib
 import time
 import uuid
-from collections.abc import Iterator
 from datetime import timedelta
 
-import msgspec
 from kafka.consumer.fetcher import ConsumerRecord
 
 from newsecho.records import Article
 from newsecho.window.indexer import Indexer
 from newsecho.window.log import Entry
 from newsecho_services.broker.cluster import Cluster
-from newsecho_services.broker.dead_letters import DeadLetters
 from newsecho_services.broker.inbox import Inbox
-from newsecho_services.broker.topics import Layout, Topic, keep_news_for
+from newsecho_services.broker.topics import Topic, keep_news_for
 from newsecho_services.broker.worker import Job
 from newsecho_services.health import log
 from newsecho_services.streaming import ingress, metrics
@@ -38,17 +34,14 @@ class IndexJob(Job):
     def __init__(self, cluster: Cluster, store: WindowStore, keep: timedelta | None) -> None:
         super().__init__(cluster)
         self._store, self._keep = store, keep
-        self._dead_letters = DeadLetters(self.producer, self.stage)
         self._meter = metrics.StageMeter(self.stage)
         self._writer: WindowWriter | None = None
         # Messages before this offset were seen before, so a rebuild does not report the bad ones again.
         self._seen = 0
 
-    @contextlib.contextmanager
-    def open(self, layout: Layout) -> Iterator[None]:
+    def start_over(self) -> None:
         keep_news_for(self.cluster, self._keep and self._keep + _RETENTION_MARGIN)
-        self._news_id, self._seen = layout.news_id, 0
-        yield
+        self._seen = 0
 
     def assign(self, inbox: Inbox) -> None:
         self._writer = None
@@ -84,28 +77,25 @@ class IndexJob(Job):
 
     def _resume(self, head: Head | None) -> int:
         self._writer = None
-        empty = Head(uuid.uuid4().hex, self._news_id, self._keep.total_seconds() if self._keep else None)
+        keep, oldest = self._keep.total_seconds() if self._keep else None, self.reader.start(self.topic)
+        empty = Head(uuid.uuid4().hex, self.reader.layout.news_id, keep)
         if head is None or (head.news_id, head.keep) != (empty.news_id, empty.keep):
             log.info("index: building the window from %s.", self.cluster.name(self.topic))
             metrics.REBUILDS.inc()
             self._store.reset(head := empty)
         writer, self._indexer = WindowWriter(self._store, head), Indexer(self._keep)
         self._indexer.restore(writer.existing())
+        if head.offset < oldest:
+            # Replicas would wait for news that has expired.
+            writer.append([], oldest)
         self._writer = writer
-        return head.offset
+        return writer.head.offset
 
     def _index(self, message: ConsumerRecord) -> list[Entry]:
-        try:
-            articles = ingress.parse(message, Article)
-        except ValueError as error:
-            self._reject(message, str(error))
-            return []
-        for article in articles:
-            if flaw := ingress.flaw(article):
-                self._reject(message._replace(value=msgspec.json.encode(article)), flaw)
+        articles = ingress.read(message, Article, self._reject)
         with self._meter.working(len(articles)):
-            return self._indexer([one for one in articles if not ingress.flaw(one)], ingress.arrival(message))
+            return self._indexer(articles, ingress.arrival(message))
 
     def _reject(self, message: ConsumerRecord, cause: str) -> None:
         if message.offset >= self._seen:
-            self._dead_letters(message, cause)
+            self.dead_letters(message, cause)

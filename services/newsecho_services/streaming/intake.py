@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import msgspec
 from kafka.consumer.fetcher import ConsumerRecord
 
 from newsecho.records import Post
@@ -33,34 +32,21 @@ class RawIntake:
         posts: list[Post] = []
         origins: list[ConsumerRecord] = []
         strays: list[Post] = []
+        came_in: dict[str, ConsumerRecord] = {}
         for message in messages:
-            found = self._read(message)
-            if not ingress.is_packed(message):
-                here = [partitions_of(post, self._partitions) == (message.partition,) for post in found]
-                if not all(here):
-                    strays += [post for post, stays in zip(found, here, strict=True) if not stays]
-                    found = [post for post, stays in zip(found, here, strict=True) if stays]
-            posts += found
-            origins += [message] * len(found)
-        for post in self._writer.posts(strays):
-            self._dead_letters(messages[0]._replace(value=msgspec.json.encode(post)), "too large to pass on")
+            is_routed = ingress.is_packed(message)
+            for post in dated(ingress.read(message, Post, self._dead_letters), ingress.arrival(message)):
+                if is_routed or partitions_of(post, self._partitions) == (message.partition,):
+                    posts.append(post)
+                    origins.append(message)
+                else:
+                    strays.append(post)
+                    came_in[post.id] = message
+        for left in self._writer.posts(strays):
+            self._dead_letters(ingress.holding(came_in[left.id], left), "too large to pass on to its partition")
         for start in range(0, len(posts), self._size):
             some = slice(start, start + self._size)
             yield Parcel(posts[some], origins[some], origins[start].timestamp)
-
-    def _read(self, message: ConsumerRecord) -> list[Post]:
-        try:
-            posts = ingress.parse(message, Post)
-        except ValueError as error:
-            self._dead_letters(message, str(error))
-            return []
-        sound = []
-        for post in posts:
-            if flaw := ingress.flaw(post):
-                self._dead_letters(message._replace(value=msgspec.json.encode(post)), flaw)
-            else:
-                sound.append(post)
-        return dated(sound, ingress.arrival(message))
 
 
 class BatchIntake:

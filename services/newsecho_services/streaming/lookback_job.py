@@ -1,23 +1,19 @@
 """`serve lookback`: holds unmatched posts, and puts those that a new article nominates back on the raw topic."""
 
-import contextlib
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
-
-from kafka.consumer.fetcher import ConsumerRecord
 
 from newsecho.lookback.lookback import Lookback
 from newsecho.records import Article
 from newsecho.window.indexer import Indexer
 from newsecho.window.log import Entry
-from newsecho_services.broker.clients import TIMEOUT_MS
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.inbox import Inbox
 from newsecho_services.broker.raw_writer import RawWriter
-from newsecho_services.broker.topics import Layout, Topic
+from newsecho_services.broker.topics import Topic
 from newsecho_services.monitor import metrics
 from newsecho_services.streaming import ingress
 from newsecho_services.streaming.batch_codec import NEWS_HEADER
@@ -70,21 +66,16 @@ class LookbackJob(DecisionsJob):
         self._make: Callable[[int], Lookback] = lambda shares: Lookback(window, hold, math.ceil(capacity / shares))
         self._shares: dict[int, _Share] = {}
 
-    @contextlib.contextmanager
-    def open(self, layout: Layout) -> Iterator[None]:
-        self._shares, self._writer = {}, RawWriter(self.producer, layout.partitions)
-        with super().open(layout):
-            self._reader.assign([self._partition(Topic.NEWS)])
-            yield
+    def start_over(self) -> None:
+        self._shares, self._writer = {}, RawWriter(self.producer, self.reader.layout.partitions)
 
     def assign(self, inbox: Inbox) -> None:
         self._shares = {n: share for n, share in self._shares.items() if inbox.committed.get(n) == share.position}
         for number, committed in inbox.committed.items():
             if number not in self._shares:
-                partition, since = self._partition(self.topic, number), max(time.time() - self._hold, 0)
-                found = self._reader.offsets_for_times({partition: int(1000 * since)}, TIMEOUT_MS)[partition]
-                start = min(found.offset, committed) if found else committed
-                self._shares[number] = _Share(self._make(self._layout.partitions), start, committed)
+                recent = self.reader.first_since(self.topic, number, time.time() - self._hold)
+                start = committed if recent is None else min(recent, committed)
+                self._shares[number] = _Share(self._make(self.reader.layout.partitions), start, committed)
                 inbox.seek(number, start)
 
     def obstacle(self, inbox: Inbox | None) -> str | None:
@@ -106,13 +97,11 @@ class LookbackJob(DecisionsJob):
 
     def _meet_news(self) -> None:
         starts = {number: share.first_unmet() for number, share in self._shares.items()}
-        news, start = self._partition(Topic.NEWS), min(starts.values(), default=math.inf)
-        if math.isinf(start) or start >= self._end_of(news):
+        if math.isinf(start := min(starts.values(), default=math.inf)):
             return
-        self._reader.seek(news, int(start))
         deadline = time.monotonic() + _TURN_SECONDS
-        for message in self._reader.poll(1000).get(news, []):
-            entries = _entries(message)
+        for message in self.reader.read(Topic.NEWS, span=range(int(start), self.reader.end(Topic.NEWS))):
+            entries = Indexer()(ingress.read(message, Article), ingress.arrival(message))
             for number, first in starts.items():
                 if first <= message.offset:
                     self._shares[number].meet(message.offset, entries)
@@ -126,11 +115,3 @@ class LookbackJob(DecisionsJob):
             self._writer.posts(nominees)
             self.producer.flush()
             metrics.NOMINEES.inc(len(nominees))
-
-
-def _entries(message: ConsumerRecord) -> list[Entry]:
-    try:
-        return Indexer()(ingress.parse(message, Article), ingress.arrival(message))
-    except ValueError:
-        # The index stage reports it.
-        return []

@@ -8,11 +8,9 @@ from functools import partial
 from newsecho.matching.batches import Decisions
 from newsecho.matching.setup import Setup
 from newsecho.window.log import Entry, Removal
-from newsecho_services.broker.clients import TIMEOUT_MS
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.inbox import Inbox
 from newsecho_services.broker.standby import OneOwner
-from newsecho_services.broker.topics import Topic
 from newsecho_services.monitor import metrics
 from newsecho_services.monitor.database import FolderInUseError, read_note, write_note
 from newsecho_services.monitor.desk import Desk
@@ -59,10 +57,9 @@ class MonitorJob(DecisionsJob):
         self._settings = replace(desk, destinations=[self._alerts, *desk.destinations])
         self._replica: _DeskReplica | None = None
         self._has_resumed, self._saved_at = False, 0.0
-        self._news_end: int | None = None
 
     def assign(self, inbox: Inbox) -> None:
-        self._has_resumed, self._news_end = False, None
+        self._has_resumed = False
         if self._replica and not inbox.committed:
             self._replica.thread.close()
             self._replica = None
@@ -76,11 +73,8 @@ class MonitorJob(DecisionsJob):
         except FolderInUseError as error:
             time.sleep(0.5)
             return str(error)
-        if self._news_end is None:
-            self._news_end = self._end_of(self._partition(Topic.NEWS))
-        if obstacle := replica.catch_up(self._layout.news_id, self._news_end):
+        if obstacle := replica.await_news(self.reader):
             return obstacle
-        self._news_end = None
         if self._trial.window is not replica.window:
             replica.thread.call(partial(self._adopt, replica))
         if time.monotonic() > self._saved_at + _SECONDS_BETWEEN_IDLE_SAVES:
@@ -96,7 +90,7 @@ class MonitorJob(DecisionsJob):
         self._replica.thread.call(partial(self._save, offsets=inbox.positions()))
 
     def _resume(self, inbox: Inbox) -> _DeskReplica:
-        earlier_alerts = self._alerts.read(self._reader)
+        earlier_alerts = self._alerts.read(self.reader)
         if self._replica is None:
             replica = _DeskReplica(self._store, self._setup)
             self._trial = Trial(self._setup, replica.window)
@@ -105,10 +99,9 @@ class MonitorJob(DecisionsJob):
         call = self._replica.thread.call
         call(lambda desk: desk.alerter.restore(desk.remember(earlier_alerts)))
         stored = call(lambda desk: read_note(desk.database, "offsets", dict[str, dict[int, int]])) or {}
-        partitions = [self._partition(self.topic, number) for number in inbox.committed]
-        for partition, oldest in self._reader.beginning_offsets(partitions, TIMEOUT_MS).items():
-            number = partition.partition
-            inbox.seek(number, max(stored.get(self._layout.news_id, {}).get(number, 0), oldest))
+        offsets = stored.get(self.reader.layout.news_id, {})
+        for number in inbox.committed:
+            inbox.seek(number, max(offsets.get(number, 0), self.reader.start(self.topic, number)))
         self._has_resumed = True
         return self._replica
 
@@ -121,7 +114,7 @@ class MonitorJob(DecisionsJob):
     def _save(self, desk: Desk, offsets: dict[int, int] | None = None) -> None:
         if offsets is not None:
             # Topics that are deleted and made again count from zero.
-            write_note(desk.database, "offsets", {self._layout.news_id: offsets})
+            write_note(desk.database, "offsets", {self.reader.layout.news_id: offsets})
         desk.save()
         self._saved_at = time.monotonic()
 

@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 import msgspec
-from kafka import KafkaConsumer, TopicPartition
+import numpy as np
 
-from newsecho.matching.batches import Decisions
+from newsecho.matching.batches import Decisions, Reason
 from newsecho.matching.ledger import CAPACITY, Fact, Ledger, Settled
 from newsecho.records import Match, Retraction
-from newsecho_services.broker.clients import TIMEOUT_MS, read_until
-from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.parts import send_in_parts
 from newsecho_services.broker.producer import MAX_VALUE_BYTES, Producer
+from newsecho_services.broker.reader import Reader
 from newsecho_services.broker.topics import Topic
 from newsecho_services.streaming.batch_codec import encode_batch
 from newsecho_services.streaming.metrics import OutcomeMeter
@@ -21,6 +20,10 @@ _encode = msgspec.json.Encoder().encode
 _decode_key = msgspec.json.Decoder(tuple[str, str]).decode
 _decode_value = msgspec.json.Decoder(tuple[str, ...]).decode
 
+# Decisions, with their partition and the headers to pass on.
+Decided = tuple[int, Decisions, dict[str, bytes]]
+_Claims = dict[tuple[int, Fact], tuple[str, ...]]
+
 
 class Outlet:
     """The stored ledger always covers every match that a subscriber may hold, wherever a crash comes.
@@ -28,34 +31,47 @@ class Outlet:
     So a match is stored before it is sent, and is forgotten only after its retraction is acknowledged.
     """
 
-    def __init__(self, cluster: Cluster, producer: Producer) -> None:
-        self._topic, self._producer = cluster.name(Topic.LEDGER), producer
+    def __init__(self, producer: Producer, posts_a_round: int) -> None:
+        self._producer, self._posts_a_round = producer, posts_a_round
         self._meter = OutcomeMeter()
         self._ledgers: dict[int, Ledger] = {}
         # Where each partition of the ledger topic ends, unless someone else has written to it.
         self._ends: dict[int, int] = {}
-        self._claims: dict[tuple[int, Fact], tuple[str, ...] | None] = {}
+        # Of the matches last sent, while their input may be uncommitted.
+        self._claims: _Claims = {}
 
-    def assign(self, partitions: Iterable[int], of: int, consumer: KafkaConsumer) -> None:
-        owned = [TopicPartition(self._topic, number) for number in partitions]
-        ends = consumer.end_offsets(owned, TIMEOUT_MS) if owned else {}
-        current = {one.partition for one, end in ends.items() if self._ends.get(one.partition) == end}
+    def assign(self, partitions: Iterable[int], reader: Reader) -> None:
+        spans = {number: reader.span(Topic.LEDGER, number) for number in partitions}
+        current = {number for number, span in spans.items() if self._ends.get(number) == span.stop}
         self._ledgers = {number: ledger for number, ledger in self._ledgers.items() if number in current}
-        self._ends = {one.partition: end for one, end in ends.items()}
-        for partition in owned:
-            if partition.partition not in self._ledgers:
-                ledger = self._ledgers[partition.partition] = Ledger(CAPACITY // of, journal=True)
-                for records in read_until(consumer, partition, ends[partition]):
-                    for record in records:
-                        ledger.restore(_decode_key(record.key), record.value and _decode_value(record.value))
-        consumer.unsubscribe()
+        self._ends = {number: span.stop for number, span in spans.items()}
+        for number in spans.keys() - self._ledgers.keys():
+            ledger = self._ledgers[number] = Ledger(CAPACITY // reader.layout.partitions, journal=True)
+            for record in reader.read(Topic.LEDGER, number, spans[number]):
+                ledger.restore(_decode_key(record.key), record.value and _decode_value(record.value))
 
     def forget(self) -> None:
         """Drop what is in memory, which may be ahead of what was stored."""
         self._ledgers = {}
 
-    def deliver(self, batches: Sequence[tuple[int, Decisions, dict[str, bytes]]]) -> None:
-        """Settle decisions, each with its partition and headers. The caller flushes the last writes."""
+    def deliver(self, batches: Iterable[Decided]) -> None:
+        """Settle all the decisions since the last commit. The caller flushes the last writes."""
+        self._claims, waiting, posts = {}, [], 0
+        # Small batches share their round trips to the broker; large ones must not pile up.
+        for batch in batches:
+            waiting.append(batch)
+            if (posts := posts + len(batch[1].posts)) >= self._posts_a_round:
+                self._settle(waiting)
+                waiting, posts = [], 0
+        if waiting:
+            self._settle(waiting)
+
+    def store_claims(self) -> None:
+        for (number, fact), value in self._claims.items():
+            self._store(number, fact, value)
+        self._producer.flush()
+
+    def _settle(self, batches: Sequence[Decided]) -> None:
         settled = [(number, self._ledgers[number](decisions), headers) for number, decisions, headers in batches]
         self._claims = _claims((number, one) for number, one, _ in settled)
         self.store_claims()
@@ -71,11 +87,6 @@ class Outlet:
         for _, one, _ in settled:
             self._meter(one)
 
-    def store_claims(self) -> None:
-        for (number, fact), value in self._claims.items():
-            self._store(number, fact, value)
-        self._producer.flush()
-
     def _store(self, number: int, fact: Fact, value: tuple[str, ...] | None) -> None:
         self._producer.send(
             Topic.LEDGER, None if value is None else _encode(value), key=_encode(fact), partition=number
@@ -83,13 +94,22 @@ class Outlet:
         self._ends[number] = self._ends.get(number, 0) + 1
 
 
-def _claims(settled: Iterable[tuple[int, Settled]]) -> dict[tuple[int, Fact], tuple[str, ...] | None]:
-    """For each post about to be sent a match: its author, and every article that it has or is about to have."""
+def _claims(settled: Iterable[tuple[int, Settled]]) -> _Claims:
+    """For each post about to be sent a match: its author, and every article that it has or is about to have.
+
+    One that follows its account's closing is claimed with no author, or a replay of the closing would delete it.
+    """
     authors: dict[tuple[int, str], str] = {}
     articles: dict[tuple[int, str], dict[str, None]] = {}
+    closed: set[tuple[int, str | None]] = set()
     for number, (decisions, records) in settled:
-        for post in map(decisions.posts.__getitem__, decisions.matches):
-            authors[number, post.id] = post.author or ""
+        reasons = decisions.reasons
+        for place in np.flatnonzero((reasons == Reason.MATCHED) | (reasons == Reason.DELETED)).tolist():
+            post = decisions.posts[place]
+            if post.deletes_account:
+                closed.add((number, post.author))
+            elif place in decisions.matches:
+                authors[number, post.id] = "" if (number, post.author) in closed else post.author or ""
         for record in records:
             articles.setdefault((number, record.post_id), {})[record.article_id] = None
     return {
@@ -101,6 +121,5 @@ def _claims(settled: Iterable[tuple[int, Settled]]) -> dict[tuple[int, Fact], tu
 def _spell(record: Match | Retraction) -> bytes:
     value = _encode(record)
     if len(value) > MAX_VALUE_BYTES and isinstance(record, Match):
-        text = record.text and record.text[:_LONGEST_TEXT]
-        return _encode(msgspec.structs.replace(record, title=record.title[:_LONGEST_TEXT], text=text))
+        return _encode(msgspec.structs.replace(record, text=record.text and record.text[:_LONGEST_TEXT]))
     return value

@@ -1,39 +1,37 @@
 """`serve tokenize embed prefilter score`: any run of neighbouring stages, from one topic to the next."""
 
-import contextlib
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-from kafka import TopicPartition
+from msgspec.structs import replace
 
 from newsecho.errors import NewsechoError
-from newsecho.matching.batches import Decisions, EmbeddedPosts, ShortlistedPosts, TokenizedPosts
+from newsecho.matching.batches import EmbeddedPosts, ShortlistedPosts, Tally, TokenizedPosts
 from newsecho.matching.settings import Settings
 from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
 from newsecho.records import stable_id
-from newsecho_services.broker.clients import TIMEOUT_MS, open_consumer
 from newsecho_services.broker.cluster import Cluster
-from newsecho_services.broker.dead_letters import DeadLetters
 from newsecho_services.broker.inbox import Inbox
 from newsecho_services.broker.parts import send_in_parts
 from newsecho_services.broker.raw_writer import RawWriter
-from newsecho_services.broker.topics import Layout, Topic
+from newsecho_services.broker.topics import Topic
 from newsecho_services.broker.worker import Job
-from newsecho_services.refresh.metrics import report_live_version
-from newsecho_services.streaming import metrics
+from newsecho_services.streaming import ingress, metrics
 from newsecho_services.streaming.batch_codec import (
     ARRIVED_HEADER,
     NEWS_HEADER,
     SETUP_HEADER,
     describe_setup,
+    describe_vectors,
     encode_batch,
 )
 from newsecho_services.streaming.intake import BatchIntake, Parcel, RawIntake
 from newsecho_services.streaming.outlet import Outlet
+from newsecho_services.streaming.version_metrics import report_live_version
 from newsecho_services.streaming.window_replica import WindowReplica
 from newsecho_services.streaming.window_store import WindowStore
 
@@ -59,26 +57,24 @@ _RAW_PACE = 0.02
 class PostJob(Job):
     """Its group is its first stage's, so a deployment can be fused or split and go on from the same offsets."""
 
+    rewinds = True
+
     def __init__(
         self, cluster: Cluster, stages: Sequence[str], settings: Settings, load: Callable[[], Setup], store: WindowStore
     ) -> None:
+        self.stage, self._last, self._load = stages[0], stages[-1], load
         super().__init__(cluster)
-        self.stage, self._last = stages[0], stages[-1]
         self.topic = STAGES[self.stage].reads
         self.pace = _RAW_PACE if self.topic == Topic.POSTS else 0
         # A batch's candidates grow with `top`.
         self._batch_size = _POSTS_A_BATCH // settings.top
-        self._dead_letters = DeadLetters(self.producer, self.stage)
-        self._outlet = Outlet(cluster, self.producer) if self._last == "score" else None
+        self._outlet = Outlet(self.producer, self._batch_size) if self._last == "score" else None
         self._replica: WindowReplica | None = None
         self._steps = [(self._make(stage, load, store), metrics.StageMeter(stage)) for stage in stages]
         self._setup = {} if self._last == "tokenize" else describe_setup(load())
         if self._setup:
             metrics.SETUP.labels(stable_id(*self._setup.values())).set(1)
-        # What `embed` writes depends on the model alone.
-        shared = {"model": self._setup["model"]} if self._last == "embed" else self._setup
-        self._setup_header = msgspec.json.encode(shared)
-        self._news_end: int | None = None
+        self._setup_header = msgspec.json.encode(describe_vectors(load()) if self._last == "embed" else self._setup)
 
     def _make(self, stage: str, load: Callable[[], Setup], store: WindowStore) -> Callable[[Any], Any]:
         if stage == "tokenize":
@@ -93,40 +89,42 @@ class PostJob(Job):
             report_live_version(bridges.refreshed)
         return load().embed()
 
-    @contextlib.contextmanager
-    def open(self, layout: Layout) -> Iterator[None]:
-        self._layout, self._news_end = layout, None
-        kind, writer = STAGES[self.stage].batch, RawWriter(self.producer, layout.partitions)
+    def start_over(self) -> None:
+        kind, partitions = STAGES[self.stage].batch, self.reader.layout.partitions
         self._intake = (
-            RawIntake(writer, layout.partitions, self._batch_size, self._dead_letters)
+            RawIntake(RawWriter(self.producer, partitions), partitions, self._batch_size, self.dead_letters)
             if kind is None
-            else BatchIntake(kind, self._setup, self._dead_letters)
+            else BatchIntake(kind, self._setup, self.dead_letters)
         )
         if self._outlet:
             self._outlet.forget()
-        # A connection of its own, since on the inbox's a question would queue behind the waiting fetch.
-        with contextlib.closing(open_consumer(self.cluster, fetch_max_wait_ms=10)) as self._reader:
-            yield
 
     def assign(self, inbox: Inbox) -> None:
         if self._outlet:
-            self._outlet.assign(inbox.committed, self._layout.partitions, self._reader)
+            self._outlet.assign(inbox.committed, self.reader)
 
     def obstacle(self, inbox: Inbox | None) -> str | None:
         """Posts wait for all the news that reached Kafka before they were fetched."""
-        if self._replica is None:
-            return None
-        if self._news_end is None:
-            news = TopicPartition(self.cluster.name(Topic.NEWS), 0)
-            self._news_end = self._reader.end_offsets([news], TIMEOUT_MS)[news]
-        obstacle = self._replica.catch_up(self._layout.news_id, self._news_end)
-        if obstacle is None:
-            self._news_end = None
-        return obstacle
+        return self._replica.await_news(self.reader) if self._replica else None
 
     def process(self, inbox: Inbox) -> None:
-        decided: list[tuple[int, Decisions, dict[str, bytes]]] = []
-        arrivals = []
+        arrivals: list[int] = []
+        results = self._results(inbox, arrivals)
+        if self._outlet:
+            self._outlet.deliver(results)
+        else:
+            for number, result, headers in results:
+                send_in_parts(self.producer, STAGES[self._last].writes, number, encode_batch(result), headers)
+        self.producer.flush()
+        for arrived in arrivals:
+            self._steps[-1][1].delivered(arrived)
+
+    def amend(self) -> None:
+        if self._outlet:
+            self._outlet.store_claims()
+
+    def _results(self, inbox: Inbox, arrivals: list[int]) -> Iterator[tuple[int, Any, dict[str, bytes]]]:
+        """The last stage's batches, each with its partition and headers, and safe to write."""
         for number, messages in inbox.held.items():
             for parcel in self._intake(messages):
                 arrivals.append(parcel.arrived_ms)
@@ -137,23 +135,7 @@ class PostJob(Job):
                     headers[NEWS_HEADER] = dict(parcel.origins[0].headers).get(NEWS_HEADER, b"0")
                 for result in self._run(parcel):
                     inbox.confirm()
-                    if self._outlet:
-                        decided.append((number, result, headers))
-                    else:
-                        send_in_parts(self.producer, STAGES[self._last].writes, number, encode_batch(result), headers)
-                # Small batches share their round trips to the broker; large ones must not pile up.
-                if self._outlet and sum(len(one.posts) for _, one, _ in decided) >= self._batch_size:
-                    self._outlet.deliver(decided)
-                    decided = []
-        if self._outlet and decided:
-            self._outlet.deliver(decided)
-        self.producer.flush()
-        for arrived in arrivals:
-            self._steps[-1][1].delivered(arrived)
-
-    def amend(self) -> None:
-        if self._outlet:
-            self._outlet.store_claims()
+                    yield number, result, headers
 
     def _run(self, parcel: Parcel) -> list[Any]:
         """The stages' result. A post that makes a stage fail must not block its partition."""
@@ -169,14 +151,29 @@ class PostJob(Job):
         return [batch]
 
     def _isolate(self, parcel: Parcel, error: Exception) -> list[Any]:
-        """Raw posts are halved until the culprit is alone. A later stage's batch cannot be, so all its posts go."""
-        batch, origins, arrived = parcel
-        if isinstance(batch, list) and len(batch) > 1:
-            halves = slice(len(batch) // 2), slice(len(batch) // 2, None)
-            return [result for half in halves for result in self._run(Parcel(batch[half], origins[half], arrived))]
+        """The batch is halved until the culprit is alone."""
+        posts = parcel.batch if self.topic == Topic.POSTS else parcel.batch.posts
+        if len(posts) > 1:
+            middle = len(posts) // 2
+            return self._run(self._part(parcel, 0, middle)) + self._run(self._part(parcel, middle, len(posts)))
         # The error's own words could quote the post.
         frame = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"a stage failed with {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
-        for post, origin in zip(batch if isinstance(batch, list) else batch.posts, origins, strict=True):
-            self._dead_letters(origin._replace(value=msgspec.json.encode(post)), cause)
+        for post, origin in zip(posts, parcel.origins, strict=True):
+            self.dead_letters(ingress.holding(origin, post), cause)
         return []
+
+    def _part(self, parcel: Parcel, start: int, stop: int) -> Parcel:
+        batch = parcel.batch
+        if isinstance(batch, ShortlistedPosts):
+            kept = [replace(one, post=one.post - start) for one in batch.shortlists if start <= one.post < stop]
+            posts, reasons = batch.posts[start:stop], batch.reasons[start:stop]
+            part: Any = replace(batch, posts=posts, reasons=reasons, shortlists=kept, tally=Tally())
+        elif isinstance(batch, TokenizedPosts):
+            # A batch's posts share its words, so the earlier stages are run again.
+            part = Tokenize()(batch.posts[start:stop])
+            if isinstance(batch, EmbeddedPosts):
+                part = self._load().embed()(part)
+        else:
+            part = batch[start:stop]
+        return Parcel(part, parcel.origins[start:stop], parcel.arrived_ms)

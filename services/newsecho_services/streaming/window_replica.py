@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from newsecho.matching.setup import Setup
 from newsecho.window.log import Entry
 from newsecho.window.window import Window
+from newsecho_services.broker.reader import Reader
+from newsecho_services.broker.topics import Topic
 from newsecho_services.streaming import metrics
 from newsecho_services.streaming.window_store import START, Head, StoreError, WindowStore
 
@@ -18,6 +20,17 @@ class WindowReplica:
     def __init__(self, store: WindowStore, setup: Setup) -> None:
         self._store, self._setup = store, setup
         self._start_over(None)
+        # The news topic's id, and its end when the present wait began.
+        self._goal: tuple[str, int] | None = None
+
+    def await_news(self, reader: Reader) -> str | None:
+        """Catch up with the news now in Kafka. Until that is done, later calls do not move the goal."""
+        if self._goal is None or self._goal[0] != reader.layout.news_id:
+            self._goal = reader.layout.news_id, reader.end(Topic.NEWS)
+        if obstacle := self.catch_up(*self._goal):
+            return obstacle
+        self._goal = None
+        return None
 
     def catch_up(self, news_id: str, offset: int) -> str | None:
         """Work briefly towards holding the news before that offset. Says what is still awaited, if anything.

@@ -20,7 +20,7 @@ from newsecho_services.cli.terminal import printable
 @kafka_options
 def tail(topic: str, from_start: bool, idle_exit: float | None, cluster: Cluster) -> None:
     """Print a topic's records as JSON Lines, as they arrive."""
-    from newsecho_services.broker.subscriber import follow
+    from newsecho_services.broker.reader import follow
     from newsecho_services.broker.topics import Topic
 
     records = follow(cluster, Topic(topic), from_start=from_start, idle=math.inf if idle_exit is None else idle_exit)

@@ -1,4 +1,4 @@
-"""The live version's age and quality, for Prometheus."""
+"""The refreshed version's age and quality, for Prometheus."""
 
 from collections.abc import Iterator
 
