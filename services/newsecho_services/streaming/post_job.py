@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import replace
 
 from newsecho.errors import NewsechoError
-from newsecho.matching.batches import EmbeddedPosts, ShortlistedPosts, Tally, TokenizedPosts
+from newsecho.matching.batches import EmbeddedPosts, ShortlistedPosts, TokenizedPosts
 from newsecho.matching.settings import Settings
 from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
@@ -31,6 +30,7 @@ from newsecho_services.streaming.batch_codec import (
 )
 from newsecho_services.streaming.intake import BatchIntake, Parcel, RawIntake
 from newsecho_services.streaming.outlet import Outlet
+from newsecho_services.streaming.splitting import part_of
 from newsecho_services.streaming.version_metrics import report_live_version
 from newsecho_services.streaming.window_replica import WindowReplica
 from newsecho_services.streaming.window_store import WindowStore
@@ -152,28 +152,14 @@ class PostJob(Job):
 
     def _isolate(self, parcel: Parcel, error: Exception) -> list[Any]:
         """The batch is halved until the culprit is alone."""
-        posts = parcel.batch if self.topic == Topic.POSTS else parcel.batch.posts
-        if len(posts) > 1:
-            middle = len(posts) // 2
-            return self._run(self._part(parcel, 0, middle)) + self._run(self._part(parcel, middle, len(posts)))
+        batch, origins, arrived = parcel
+        if len(origins) > 1:
+            halves = slice(len(origins) // 2), slice(len(origins) // 2, None)
+            parcels = (Parcel(part_of(batch, half, self._load), origins[half], arrived) for half in halves)
+            return [result for one in parcels for result in self._run(one)]
         # The error's own words could quote the post.
         frame = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"a stage failed with {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
-        for post, origin in zip(posts, parcel.origins, strict=True):
+        for post, origin in zip(batch if isinstance(batch, list) else batch.posts, origins, strict=True):
             self.dead_letters(ingress.holding(origin, post), cause)
         return []
-
-    def _part(self, parcel: Parcel, start: int, stop: int) -> Parcel:
-        batch = parcel.batch
-        if isinstance(batch, ShortlistedPosts):
-            kept = [replace(one, post=one.post - start) for one in batch.shortlists if start <= one.post < stop]
-            posts, reasons = batch.posts[start:stop], batch.reasons[start:stop]
-            part: Any = replace(batch, posts=posts, reasons=reasons, shortlists=kept, tally=Tally())
-        elif isinstance(batch, TokenizedPosts):
-            # A batch's posts share its words, so the earlier stages are run again.
-            part = Tokenize()(batch.posts[start:stop])
-            if isinstance(batch, EmbeddedPosts):
-                part = self._load().embed()(part)
-        else:
-            part = batch[start:stop]
-        return Parcel(part, parcel.origins[start:stop], parcel.arrived_ms)
