@@ -47,6 +47,18 @@ def test_a_dictionary_the_other_way_round_is_turned(tmp_path, fit):
     assert json.loads(result.stdout)["precision_at_1"] > 0.98
 
 
+def test_a_title_or_a_phrase_in_a_dictionary_costs_only_its_line(tmp_path, fit):
+    pairs = "".join(f"s{row} t{row}\n" for row in range(WORDS))
+    (tmp_path / "typed.txt").write_text(f"Glossary\n{pairs}pão de ló sponge cake\n", "utf-8")
+    result = fit("--dictionary", tmp_path / "typed.txt")
+    assert "typed.txt:1:" in result.stderr and "skipped: 2" in result.stderr
+    assert json.loads(result.stdout)["accepted"]
+
+
+def test_the_matrix_never_replaces_a_model(tmp_path, fit):
+    assert fit("--out", tmp_path / "source.bin", translations=range(WORDS)).exit_code == 2
+
+
 def test_shared_spellings_serve_when_there_is_no_dictionary(fit):
     report = json.loads(fit(target=space("s", meanings(0), 2)).stdout)
     assert report["method"] == "identical"
@@ -105,7 +117,8 @@ def test_options_that_cannot_apply_are_wrong_usage(fit, options):
 
 
 @pytest.mark.parametrize(
-    "line", ["pão\tbread", "pão  bread", "pão,bread", "pão, bread", '"pão";"bread"', "pa\u0303o \t bread\t"]
+    "line",
+    ["pão\tbread", "pão  bread", "pão,bread", "pão, bread", "pão | bread", '"pão";"bread"', "pa\u0303o \t bread\t"],
 )
 def test_a_dictionary_reads_alike_however_it_was_saved(tmp_path, line):
     (tmp_path / "pairs.txt").write_bytes(f"\ufeff{line}\r\n\r\n".encode())

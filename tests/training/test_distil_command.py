@@ -29,7 +29,7 @@ def test_an_onnx_teacher_passes_on_its_meanings(tmp_path):
     folder.mkdir()
     (folder / "model.onnx").symlink_to(hub_file(encoder.MINILM, "onnx/model_quantized.onnx"))
     (folder / "tokenizer.json").symlink_to(hub_file(encoder.MINILM, "tokenizer.json"))
-    options = ["--teacher", folder, "--languages", "en:800,de:50", "--dim", 48]
+    options = ["--teacher", folder, "--languages", "en:800,DE-at:50", "--dim", 48]
     assert run("vectors", "distil", *options, "--out", out).exit_code == 0
     model = loading.load_model(out)
     assert (model.dim, "nicht" in model.words) == (48, True)

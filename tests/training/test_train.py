@@ -68,6 +68,7 @@ def test_failures_are_explained_and_write_nothing(tmp_path, corpus):
     for arguments, status, message in [
         ([tiny, "--out", out], 1, "Too little text"),
         ([corpus, "--out", out, "--learning-rate", 10, *QUICK], 1, "Lower --learning-rate"),
+        ([corpus, "--out", corpus, *QUICK], 2, "also an input"),
         (["--out", out], 2, "Give text files"),
         ([corpus, "--out", tmp_path / "absent/model.bin"], 2, "not a folder"),
     ]:

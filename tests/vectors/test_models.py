@@ -11,6 +11,7 @@ from gensim.models.fasttext import save_facebook_model
 from newsecho import NewsechoError, load_model
 from newsecho.arrays import unit_rows
 from newsecho.vectors.cache import cache_folder
+from newsecho.vectors.fasttext_file import MAGIC
 
 WORDS = ["eleição", "inundação", "inundações", "cãozinho", "mãozinha", "governor", "governdo", "dor", "😀", "flood"]
 UNSEEN = ["inundaçãozinha", "governdor"]
@@ -68,6 +69,16 @@ def test_word2vec_files_load(tmp_path, own_cache, name):
     assert not model.vectors(UNSEEN).any()
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["2 2\r\nflood\t0.6000\t0.8000\r\ncomet\t0.0000\t1.0000\r\n", "flood 0.6 0.8\ncomet 0 1\n"],
+    ids=["tabs", "GloVe"],
+)
+def test_other_spellings_of_a_text_model_load(tmp_path, own_cache, text):
+    (tmp_path / "words.txt").write_bytes(text.encode())
+    assert np.allclose(load_model(tmp_path / "words.txt").vectors(["flood", "comet"]), [[0.6, 0.8], [0, 1]])
+
+
 @pytest.mark.parametrize("share", [0.0, 0.0001, 0.0005, 0.5])
 def test_a_half_downloaded_model_is_named(trained, share):
     trained.write_bytes(trained.read_bytes()[: int(trained.stat().st_size * share)])
@@ -80,6 +91,8 @@ def test_a_half_downloaded_model_is_named(trained, share):
     [
         ("short.vec", b"3 2\nflood 1 0\n", "cut short after 1 of 3"),
         ("ragged.vec", b"2 2\nflood 1 0\ncomet 1\n", r"ragged\.vec:3: expected a word and 2 numbers"),
+        ("commas.vec", b"2 2\nflood 0,600 0,800\ncomet 0,000 1,000\n", r"commas\.vec:2: expected"),
+        ("published.bin.gz", gzip.compress(MAGIC + bytes(99)), "unpack it"),
         ("page.vec", b"<html>Not found</html>", "not a fastText"),
         ("cut.vec.gz", gzip.compress(b"2 2\nflood 1 0\ncomet 0 1\n")[:-12], r"cut\.vec\.gz"),
     ],

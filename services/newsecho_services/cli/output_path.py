@@ -19,3 +19,8 @@ class OutputPath(click.Path):
         if path.exists() and not path.is_file():
             self.fail(f"{path} is not an ordinary file.", param, ctx)
         return path
+
+
+def refuse_to_replace(out: Path, *inputs: str | Path | None) -> None:
+    if out.exists() and any(Path(name).exists() and out.samefile(name) for name in filter(None, inputs)):
+        raise click.UsageError(f"--out {out} is also an input, and would be replaced.")

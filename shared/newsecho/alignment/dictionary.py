@@ -2,7 +2,7 @@
 
 import csv
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -16,22 +16,26 @@ _WIDEST_RANK_RATIO = 4
 _RANK_SMOOTHING = 500
 
 
-def read_dictionary(path: Path) -> list[tuple[str, str]]:
-    """A source word and a target word on each line, parted by a tab, spaces, a comma or a semicolon."""
-    pairs = []
+def read_dictionary(path: Path, notify: Callable[[str], object] = lambda _: None) -> list[tuple[str, str]]:
+    """A source word and a target word on each line. Other lines, such as titles and phrases, are skipped."""
+    pairs, skipped = [], []
     for number, line in numbered_lines(path):
         fields = _fields(unicodedata.normalize("NFC", line.strip()))
         if len(fields) == 2:
             pairs.append((fields[0], fields[1]))
         elif fields and not fields[0].startswith("#"):
-            raise InputError(f"{path}:{number}: expected a source word and a target word.")
+            skipped.append(number)
+    if not pairs:
+        raise InputError(f"{path}: no line is a source word and a target word.")
+    if skipped:
+        notify(f"{path}:{skipped[0]}: not a source word and a target word. Such lines skipped: {len(skipped):,}.")
     return pairs
 
 
 def _fields(line: str) -> list[str]:
-    if "\t" not in line and len(words := line.split()) == 2 and not words[0].endswith((",", ";")):
+    if "\t" not in line and len(words := line.split()) == 2 and not words[0].endswith((",", ";", "|")):
         return words
-    delimiter = next((mark for mark in "\t;," if mark in line), " ")
+    delimiter = next((mark for mark in "\t;,|" if mark in line), " ")
     fields = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
     filled = [field.strip() for field in fields if field.strip()]
     # A table's further columns, such as a score, are ignored. Further words may be half of a phrase.

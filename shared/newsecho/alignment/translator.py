@@ -1,15 +1,13 @@
 """The news model's word for a word of another language or space."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import faiss
 import numpy as np
 
 from newsecho.alignment.neighbours import hubness, nearest_less_penalty
 from newsecho.arrays import Floats, Longs, unit_rows
-from newsecho.errors import ModelError
-from newsecho.vectors.cache import cached_file
+from newsecho.vectors.cache import cached_array
 from newsecho.vectors.model import Model
 
 # Translations are chosen among this many words, whose hubness is measured against that many of the other side.
@@ -37,15 +35,9 @@ class Translator:
         self._targets = unit_rows(model.table[self._rows])
         self._least_cosine = least_cosine
         self._found: dict[str, int] = {}
-
-        def build(path: Path) -> None:
-            np.save(path, penalties(self._targets, unit_rows(sources())))
-
-        path = cached_file(f"penalties-v1-{model.fingerprint}-{key}.npy", build)
-        try:
-            self._best = nearest_less_penalty(self._targets, np.load(path))
-        except (ValueError, EOFError) as error:
-            raise ModelError(f"{path} is damaged. Delete it, and it is built again.") from error
+        name = f"penalties-v1-{model.fingerprint}-{key}"
+        stored = cached_array(name, lambda: penalties(self._targets, unit_rows(sources())))
+        self._best = nearest_less_penalty(self._targets, stored)
 
     def __call__(self, words: Sequence[str], vectors: Floats) -> Longs:
         """Each word's translation as a row of the model, or -1 if no word is near enough."""

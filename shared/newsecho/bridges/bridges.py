@@ -17,7 +17,7 @@ from newsecho.bridges.settings import Bridging
 from newsecho.formats.languages import primary_language
 from newsecho.matching.batches import EmbeddedPosts
 from newsecho.progress import Progress, silent
-from newsecho.vectors.loading import MULTILINGUAL_MODEL
+from newsecho.vectors.loading import MULTILINGUAL_MODEL, load_model
 from newsecho.vectors.model import Model
 
 
@@ -33,7 +33,7 @@ class Bridges:
     def load(cls, bridging: Bridging, model: Model, progress: Progress = silent) -> Self | None:
         """None if every word is taken as it is spelled."""
         spaces = {
-            primary_language(language): PostSpace.load(post_model, matrix, model, progress)
+            primary_language(language): PostSpace(load_model(post_model, progress=progress), model, Path(matrix))
             for language, (post_model, matrix) in bridging.post_models.items()
         }
         default = "en" if model.name == MULTILINGUAL_MODEL else "none"

@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
-from newsecho.alignment.matrix_file import Alignment, check_models, load_alignment
+from newsecho.alignment.matrix_file import load_alignment
 from newsecho.alignment.translator import HUBNESS_WORDS, Translator
 from newsecho.arrays import Flags, nonzero_rows
 from newsecho.bridges.readings import Readings
 from newsecho.errors import ModelError
-from newsecho.progress import Progress, silent
-from newsecho.vectors.loading import load_model
 from newsecho.vectors.model import Model
 
 # A spelling is the same word on both sides unless posts use it over e^this times as often as the news.
@@ -23,22 +20,16 @@ _LEAST_COSINE = 0.0
 class PostSpace:
     """Maps each word's vector, and has it looked up as its nearest news word. Names and numbers stay themselves."""
 
-    def __init__(self, model: Model, news: Model, alignment: Alignment) -> None:
+    def __init__(self, model: Model, news: Model, matrix: Path) -> None:
         if not news.unit:
             raise ModelError("A matrix gives unit vectors, so it cannot be used with an unnormalised news model.")
-        check_models(alignment, model, news, "The alignment")
+        alignment = load_alignment(matrix, model, news)
         self.version = alignment.version
         self._model, self._news, self._map = model, news, alignment.mapping.apply
         common = model.table[:HUBNESS_WORDS]
         self._translate = Translator(
             news, np.arange(len(news.words)), lambda: self._map(common), self.version, _LEAST_COSINE
         )
-
-    @classmethod
-    def load(cls, model: str | Path | Model, matrix: str | Path, news: Model, progress: Progress = silent) -> Self:
-        if not isinstance(model, Model):
-            model = load_model(model, progress=progress)
-        return cls(model, news, load_alignment(Path(matrix), model, news))
 
     def read(self, words: Sequence[str]) -> Readings:
         places = np.flatnonzero(~self._stay(words))

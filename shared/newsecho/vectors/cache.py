@@ -5,8 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import filelock
+import numpy as np
 import platformdirs
 
+from newsecho.arrays import Floats
 from newsecho.errors import ModelError
 
 
@@ -27,6 +29,15 @@ def cached_file(name: str, build: Callable[[Path], None]) -> Path:
     except OSError as error:
         raise ModelError(f"Cannot build {path}: {error}. NEWSECHO_CACHE names another folder.") from error
     return path
+
+
+def cached_array(name: str, compute: Callable[[], Floats]) -> Floats:
+    """Read-only, and mapped, so that processes share it."""
+    path = cached_file(f"{name}.npy", lambda partial: np.save(partial, compute()))
+    try:
+        return np.asarray(np.load(path, mmap_mode="r"))
+    except (ValueError, EOFError) as error:
+        raise ModelError(f"{path} is damaged. Delete it, and it is built again.") from error
 
 
 def write_atomically(path: Path, write: Callable[[Path], object]) -> None:

@@ -3,13 +3,11 @@
 import hashlib
 from collections.abc import Sequence
 from itertools import repeat
-from pathlib import Path
 
 import numpy as np
 
 from newsecho.arrays import Flags, Floats, Longs, nonzero_rows, unit_rows
-from newsecho.errors import ModelError
-from newsecho.vectors.cache import cached_file
+from newsecho.vectors.cache import cached_array
 from newsecho.vectors.fasttext_file import FastTextFile
 from newsecho.vectors.subwords import average_rows, ngram_buckets
 
@@ -38,7 +36,8 @@ class Model:
         self._surprisal = -np.log(frequencies + _RAREST_FREQUENCY).astype(np.float32)
         self._attested = np.zeros(_TRIGRAM_BUCKETS, np.bool_)
         self._attested[_trigrams(file.words[:_TABLE_WORDS])[0]] = True
-        self.table = self._map_table()
+        common = file.words[:_TABLE_WORDS]
+        self.table = cached_array(f"table-v1-{self.fingerprint}", lambda: self._compose(common, np.arange(len(common))))
         # A file can list a word with a vector of zeros or NaN. The last entry answers for row -1.
         self._in_table = np.zeros(len(file.words) + 1, np.bool_)
         self._in_table[: len(self.table)] = nonzero_rows(self.table)
@@ -77,17 +76,6 @@ class Model:
         # Numbers and codes such as "mh370" are spelled like no word, yet name things.
         codes = np.array([word.isascii() and not word.isalpha() for word in words], np.bool_)
         return codes | (attested >= _LEAST_ATTESTED * np.diff(offsets))
-
-    def _map_table(self) -> Floats:
-        def build(path: Path) -> None:
-            words = self.words[:_TABLE_WORDS]
-            np.save(path, self._compose(words, np.arange(len(words))))
-
-        path = cached_file(f"table-v1-{self.fingerprint}.npy", build)
-        try:
-            return np.asarray(np.load(path, mmap_mode="r"))
-        except (ValueError, EOFError) as error:
-            raise ModelError(f"{path} is damaged. Delete it, and it is built again.") from error
 
 
 def _trigrams(words: Sequence[str]) -> tuple[Longs, Longs]:

@@ -12,7 +12,7 @@ from click.core import ParameterSource
 
 from newsecho.alignment.settings import LEAST_PRECISION, REFINEMENTS, UnsupervisedSettings
 from newsecho.errors import NewsechoError
-from newsecho_services.cli.output_path import OutputPath
+from newsecho_services.cli.output_path import OutputPath, refuse_to_replace
 from newsecho_services.cli.terminal import complain, show_progress
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ def fit(
 ) -> None:
     """Fit the matrix that maps source vectors into the target space, and print its quality as JSON."""
     method = _chosen_method(method, dictionary, list(options))
+    refuse_to_replace(out, source, target, dictionary)
 
     import dataclasses
 
@@ -79,7 +80,7 @@ def fit(
     from newsecho.alignment.space import Space
     from newsecho.vectors.loading import load_model
 
-    word_pairs = read_dictionary(dictionary) if dictionary else None
+    word_pairs = read_dictionary(dictionary, complain) if dictionary else None
     left, right = (Space.of(load_model(name, progress=show_progress)) for name in (source, target))
     pairs = None if word_pairs is None else _known_pairs(word_pairs, left, right)
     settings = UnsupervisedSettings(refinements=refinements, **options)

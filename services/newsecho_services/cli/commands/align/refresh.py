@@ -79,7 +79,7 @@ def refresh(
     from newsecho_services.refresh.material import FromFiles, FromKafka
     from newsecho_services.refresh.schedule import run_every
 
-    files, word_pairs = InputFiles(), read_dictionary(dictionary) if dictionary else None
+    files, word_pairs = InputFiles(), read_dictionary(dictionary, complain) if dictionary else None
     setup = replace(matching, bridging=Bridging(news_lang="none")).load(note=False)
     live = LiveLexicon(Store(Path(folder)), setup.model, complain)
     material = FromFiles(files, posts, news) if posts or (source and not every) else FromKafka(cluster)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from newsecho.formats.languages import primary_language
 from newsecho_services.cli.commands.vectors.training_options import DIMENSIONS
 from newsecho_services.cli.output_path import OutputPath
 
@@ -16,7 +17,7 @@ def _vocabulary_sizes(ctx: click.Context, param: click.Parameter, value: str) ->
         language, _, size = entry.strip().partition(":")
         if size and not (size.isdecimal() and int(size)):
             raise click.BadParameter(f"{entry}: the number of words must be above 0.")
-        sizes[language] = int(size or _WORDS_A_LANGUAGE)
+        sizes[primary_language(language) or language] = int(size or _WORDS_A_LANGUAGE)
     return sizes
 
 

@@ -67,7 +67,7 @@ def sweep(questions: Path, out: Path, plot: bool, **options: Any) -> None:
             complain(f"{len(results)} of {len(points)}: {result.point}: {percent(result.accuracy)}")
     rows = [
         (*(getattr(result, axis) for axis in AXES), percent(result.coverage), percent(result.accuracy))
-        for result in sorted(results, key=lambda result: -(result.accuracy or 0))
+        for result in sorted(results, key=lambda result: -result.accuracy)
     ]
     print_table((*AXES, "coverage", "accuracy"), rows)
     if plot:

@@ -8,7 +8,7 @@ import click
 
 from newsecho_services.cli.commands.vectors import training_options as shared
 from newsecho_services.cli.file_options import FilesCommand
-from newsecho_services.cli.output_path import OutputPath
+from newsecho_services.cli.output_path import OutputPath, refuse_to_replace
 
 
 @click.command(cls=FilesCommand, context_settings={"show_default": True})
@@ -24,6 +24,7 @@ def train(out: Path, **options: Any) -> None:
     TEXT is a file with a document on each line (plain, .gz, .bz2 or .xz), or WikiExtractor's output.
     """
     sources, settings = shared.split_options(options)
+    refuse_to_replace(out, *sources.texts, *sources.posts, *sources.news)
 
     from newsecho.training.saving import save_model
     from newsecho.training.trainer import train_on
