@@ -3,6 +3,8 @@ import pytest
 from click.testing import CliRunner
 
 from newsecho.errors import InputError
+from newsecho.formats.dates import parse_zone
+from newsecho_services.cli.file_options import FilesCommand
 from newsecho_services.cli.source_options import source_options
 from newsecho_services.sources.config import JETSTREAM_URLS, read_config
 from newsecho_services.sources.feed_lists import STARTER_LISTS, feed_urls
@@ -12,7 +14,7 @@ from newsecho_services.sources.state import State
 def configure(*arguments):
     """The configuration that a command would get. Nothing is connected to."""
     given = []
-    command = click.command("probe")(source_options(lambda sources: given.append(sources)))
+    command = click.command("probe", cls=FilesCommand)(source_options(lambda sources: given.append(sources)))
     result = CliRunner().invoke(command, [*map(str, arguments)])
     return given[0] if given else result
 
@@ -29,6 +31,17 @@ def test_flags_add_to_the_file_and_override_it(tmp_path):
     assert (config.bluesky.urls, config.mastodon[0].url) == (JETSTREAM_URLS, "https://social.example")
     assert {config.bluesky.silence, config.x.silence, config.mastodon[0].silence} == {9}
     assert not configure("--lang", "pt")
+
+
+@pytest.mark.parametrize("zone", ["America/Sao_Paulo", "BRT", "+05:30", "utc"])
+def test_the_zone_and_date_order_given_for_files_hold_for_feeds_too(zone):
+    feeds = configure("--feeds", "mine.txt", "--timezone", zone, "--date-order", "DMY").feeds
+    assert (parse_zone(feeds.timezone), feeds.date_order) == (parse_zone(zone), "dmy")
+
+
+def test_a_file_that_names_no_source_is_not_taken_for_the_default_one(tmp_path):
+    (path := tmp_path / "sources.toml").write_text("")
+    assert "names no source" in configure("--sources", path).output
 
 
 @pytest.mark.parametrize(
@@ -66,6 +79,9 @@ def test_feeds_come_from_opml_lists_and_urls_each_once(tmp_path):
         "https://a.example/?a=1&b=2",
         "https://b.example/",
     ]
+    # As PowerShell's > saves it.
+    listed.write_text("https://b.example/\r\n", "utf-16")
+    assert feed_urls([str(listed)]) == ["https://b.example/"]
     listed.write_text("https://b.example/\nb.example/feed\n")
     with pytest.raises(InputError, match=r"feeds\.txt:2: a URL here starts with https://"):
         feed_urls([str(listed)])

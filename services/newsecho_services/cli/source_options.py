@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from newsecho_services.cli.file_options import reading_settings
+
 if TYPE_CHECKING:
     from newsecho_services.sources.config import SourcesConfig
 
@@ -80,32 +82,37 @@ def _configure(flags: dict[str, Any]) -> "SourcesConfig":
     if flags["lang"]:
         settings["languages"] = ",".join(flags["lang"]).replace(",", " ").split()
     settings["allow_addresses"] = [*settings["allow_addresses"], *flags["allow_address"]]
-    if flags["poll_every"] and settings["feeds"]:
-        settings["feeds"]["every"] = flags["poll_every"]
+    if settings["feeds"]:
+        reading = {name: str(value) for name, value in reading_settings().items() if name in ("timezone", "date_order")}
+        settings["feeds"] |= _given(every=flags["poll_every"], **reading)
     for stream in (settings["bluesky"], settings["x"], *settings["mastodon"]):
         if flags["silence"] and stream is not None:
             stream["silence"] = flags["silence"]
     try:
-        return msgspec.convert(settings, SourcesConfig)
+        config = msgspec.convert(settings, SourcesConfig)
     except msgspec.ValidationError as error:
         raise click.UsageError(str(error)) from None
+    if flags["sources"] and not config:
+        raise click.UsageError(f"{flags['sources']} names no source: [feeds], [bluesky], [[mastodon]] or [x].")
+    return config
 
 
 def _add_sources(settings: dict[str, Any], flags: dict[str, Any]) -> None:
-    def given(**values: Any) -> dict[str, Any]:
-        return {name: value for name, value in values.items() if value}
-
     if flags["bluesky"] or flags["bluesky_url"]:
-        settings["bluesky"] = (settings["bluesky"] or {}) | given(urls=flags["bluesky_url"])
+        settings["bluesky"] = (settings["bluesky"] or {}) | _given(urls=flags["bluesky_url"])
     if flags["x"] or flags["x_rule"] or flags["x_url"]:
-        settings["x"] = (settings["x"] or {}) | given(rules=list(filter(None, flags["x_rule"])), url=flags["x_url"])
+        settings["x"] = (settings["x"] or {}) | _given(rules=list(filter(None, flags["x_rule"])), url=flags["x_url"])
     if flags["mastodon"] == "":
         raise click.UsageError("--mastodon needs a server, such as social.example.")
     if flags["mastodon"]:
-        server = given(server=flags["mastodon"], stream=flags["mastodon_stream"])
+        server = _given(server=flags["mastodon"], stream=flags["mastodon_stream"])
         settings["mastodon"] = [*settings["mastodon"], server]
     elif flags["mastodon_stream"]:
         raise click.UsageError("--mastodon-stream needs --mastodon.")
     if flags["feeds"]:
         feeds = settings["feeds"] or {"lists": ()}
         settings["feeds"] = feeds | {"lists": [*feeds["lists"], *flags["feeds"]]}
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}

@@ -13,7 +13,6 @@ from newsecho.errors import NewsechoError
 
 _Value = TypeVar("_Value")
 
-FILE_NAME = "state.sqlite"
 _VERSION = 1
 # Values are MessagePack. Only `watch` fills `held` and `deletions`: under `serve`, topics keep those.
 _SCHEMA = f"""
@@ -44,7 +43,7 @@ def unpack(blob: bytes, kind: type[_Value]) -> _Value:
 @contextlib.contextmanager
 def open_database(folder: Path | None) -> Iterator[sqlite3.Connection]:
     """The state in a folder, or with None one that ends with the process. What is not committed is lost."""
-    path = folder / FILE_NAME if folder else ""
+    path = folder / "state.sqlite" if folder else ""
     try:
         with contextlib.closing(sqlite3.connect(path)) as database:
             _prepare(database, path)

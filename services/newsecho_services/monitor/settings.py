@@ -33,8 +33,9 @@ class DeskSettings:
     def __post_init__(self) -> None:
         for rule in self.rules:
             if self.history and self.history < rule.least_history:
-                hours = rule.least_history / timedelta(hours=1)
-                raise InputError(f"The rule {rule.name!r} needs a --history of {hours:g}h or more.")
+                hours, minutes = (rule.least_history / timedelta(minutes=unit) for unit in (60, 1))
+                least = f"{hours:g}h" if hours.is_integer() else f"{minutes:g}m"
+                raise InputError(f"The rule {rule.name!r} needs a --history of {least} or more.")
 
     @contextlib.contextmanager
     def open(self, model: Model, clock: Clock) -> Iterator[Desk]:

@@ -2,11 +2,11 @@
 
 import codecs
 from collections.abc import Iterable
-from importlib.resources import files
 from pathlib import Path
 from xml.etree import ElementTree
 
 from newsecho.errors import InputError
+from newsecho.formats.text_files import numbered_lines
 from newsecho_services.sources.config import check_url
 
 STARTER_LISTS = ("brazil", "english")
@@ -19,15 +19,14 @@ def feed_urls(lists: Iterable[str]) -> list[str]:
 def _urls_of(name: str) -> list[str]:
     if "://" in name:
         return [_checked(name, "--feeds")]
-    if Path(name).is_file():
-        content = Path(name).read_bytes()
-    elif name in STARTER_LISTS:
-        content = files(__package__).joinpath("starter_feeds", f"{name}.txt").read_bytes()
-    else:
-        raise InputError(f"{name}: not a feed's URL, a file, or a starter list ({', '.join(STARTER_LISTS)})")
-    document = content.removeprefix(codecs.BOM_UTF8).lstrip()
+    path = Path(name)
+    if not path.is_file():
+        if name not in STARTER_LISTS:
+            raise InputError(f"{name}: not a feed's URL, a file, or a starter list ({', '.join(STARTER_LISTS)})")
+        path = Path(__file__).with_name("starter_feeds") / f"{name}.txt"
+    document = path.read_bytes().removeprefix(codecs.BOM_UTF8).lstrip()
     try:
-        urls = _opml_urls(document, name) if document.startswith(b"<") else _listed_urls(content, name)
+        urls = _opml_urls(document, name) if document.startswith(b"<") else _listed_urls(path)
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InputError(f"{name}: {error}") from None
     if not urls:
@@ -35,9 +34,9 @@ def _urls_of(name: str) -> list[str]:
     return urls
 
 
-def _listed_urls(content: bytes, name: str) -> list[str]:
-    lines = enumerate(map(str.split, content.decode("utf-8-sig").splitlines()), 1)
-    return [_checked(words[0], f"{name}:{number}") for number, words in lines if words and words[0][0] != "#"]
+def _listed_urls(path: Path) -> list[str]:
+    lines = ((number, line.split()) for number, line in numbered_lines(path))
+    return [_checked(words[0], f"{path}:{number}") for number, words in lines if words and words[0][0] != "#"]
 
 
 def _opml_urls(document: bytes, name: str) -> list[str]:

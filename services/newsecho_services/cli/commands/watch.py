@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @source_options
 @page_options
 @monitor_options
-@matcher_options
+@matcher_options(without=("include-text",))
 def watch(
     news: tuple[str, ...],
     posts: tuple[str, ...],
