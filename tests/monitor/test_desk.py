@@ -98,13 +98,17 @@ def test_a_steady_story_is_no_spike_when_its_earlier_posts_are_no_longer_kept(tm
     assert [alert.at for alert in alerts] == [at(9)]
 
 
-def test_an_edit_of_the_article_raises_no_alert_for_a_burst_of_long_ago(tmp_path):
+@pytest.mark.parametrize("change", ["an edit", "a late post"])
+def test_a_change_to_a_story_raises_no_alert_for_another_time(tmp_path, change):
     with open_desk(tmp_path, rules=[]) as desk:
         desk.apply([upsert("story")])
         desk.count(decided(*BURST, said("next day", 1440)))
         desk.save()
     with open_desk(tmp_path, rules=[Rule("added since")]) as desk:
-        desk.apply([upsert("story", title="A corrected headline")])
+        if change == "an edit":
+            desk.apply([upsert("story", title="A corrected headline")])
+        else:
+            desk.count(decided(said("late", -60), said("fresh", 1441)))
         desk.save()
         assert desk.alerts() == []
 

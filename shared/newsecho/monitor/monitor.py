@@ -16,6 +16,8 @@ from newsecho.window.log import Entry, Upsert
 
 # Expiry visits every story, so it waits until the clock has moved this many seconds.
 _SWEEP_EVERY = 300.0
+# Changes further apart than this are checked apart, so that one late post does not reopen all the time since.
+_STIRRED_TOGETHER = 3600.0
 
 # For each post that changed, all its mentions now. None are left of one that is gone.
 MentionChanges = dict[str, tuple[Mention, ...]]
@@ -37,7 +39,7 @@ class Monitor:
         self._by_post: dict[str, tuple[Mention, ...]] = {}
         self._posts_of_author: dict[str, list[str]] = {}
         self._changes: MentionChanges = {}
-        self._stirred: dict[str, tuple[float, float]] = {}
+        self._stirred: dict[str, list[tuple[float, float]]] = {}
         self._forgotten: list[str] = []
 
     def __len__(self) -> int:
@@ -105,9 +107,14 @@ class Monitor:
         return [article_id for article_id in forgotten if article_id not in self.in_window]
 
     def take_stirred(self) -> list[tuple[Story, float, float]]:
-        """The stories that gained posts or articles since the last call, each with the times that changed."""
+        """Each story's stretches of time that gained posts or articles since the last call, earliest first."""
         stirred, self._stirred = self._stirred, {}
-        return [(self.stories[key], *times) for key, times in stirred.items() if key in self.stories]
+        return [
+            (self.stories[key], start, end)
+            for key, stretches in stirred.items()
+            if key in self.stories
+            for start, end in _joined(stretches)
+        ]
 
     def _story(self, story_id: str) -> Story:
         if story_id not in self.stories:
@@ -153,8 +160,7 @@ class Monitor:
         return mentions
 
     def _stir(self, story_id: str, start: float, end: float) -> None:
-        low, high = self._stirred.get(story_id, (start, end))
-        self._stirred[story_id] = min(low, start), max(high, end)
+        self._stirred.setdefault(story_id, []).append((start, end))
 
     def _sweep(self, horizon: float) -> None:
         self.horizon, self.complete_since = horizon, max(horizon, self.complete_since)
@@ -175,3 +181,13 @@ class Monitor:
         old = [key for key in left if published_at(story.articles[key]) < self.horizon]
         matched = {mention.article_id for mention in story.timeline.mentions} if old else ()
         return [key for key in old if key not in matched]
+
+
+def _joined(stretches: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    joined: list[tuple[float, float]] = []
+    for start, end in sorted(stretches):
+        if joined and start <= joined[-1][1] + _STIRRED_TOGETHER:
+            joined[-1] = joined[-1][0], max(joined[-1][1], end)
+        else:
+            joined.append((start, end))
+    return joined
