@@ -14,8 +14,17 @@ def rate(metric: str, by: str = "") -> str:
     return f"sum{f' by ({by}) ' if by else ''}(rate(newsecho_{metric}[$__rate_interval]))"
 
 
+def total(metric: str, by: str) -> str:
+    return f"sum by ({by}) (newsecho_{metric})"
+
+
 def share(part: str, whole: str) -> str:
     return " / ".join(rate(f'work_total{{kind="{kind}"}}') for kind in (part, whole))
+
+
+def by_source(counter: str, by: str = "source") -> str:
+    """The count since the start. These counters appear with their first event, so a source with none shows 0."""
+    return f"sum by ({by}) (newsecho_source_{counter}) or on (source) 0 * max by (source) (newsecho_source_connected)"
 
 
 def quantiles(buckets: str, *levels: int) -> dict[str, str]:
@@ -28,6 +37,21 @@ def panel(title: str, unit: str, queries: dict[str, str]) -> timeseries.Panel:
     for number, (legend, expression) in enumerate(queries.items()):
         made.with_target(prometheus.Dataquery().ref_id(chr(ord("A") + number)).expr(expression).legend_format(legend))
     return made
+
+
+def source_panels() -> list[timeseries.Panel]:
+    silence = "time() - max by (source) (newsecho_source_last_record_timestamp_seconds)"
+    return [
+        panel("Delivered a second", "short", {"{{source}}": rate("source_delivered_total", "source")}),
+        panel("Connections", "short", {"{{source}}": total("source_connected", "source")}),
+        panel("Since the last record", "s", {"{{source}}": silence}),
+        panel("Behind the stream", "s", {"{{source}}": "max by (source) (newsecho_source_lag_seconds)"}),
+        panel("Feeds unread for longest", "s", {"{{feed}}": "topk(5, newsecho_source_feed_age_seconds)"}),
+        panel("Failures", "short", {"{{source}} {{cause}}": by_source("failures_total", "source, cause")}),
+        panel("Records left out", "short", {"{{source}} {{reason}}": by_source("dropped_total", "source, reason")}),
+        panel("Gaps", "short", {"{{source}}": by_source("gaps_total")}),
+        panel("Articles with no date", "short", {"{{source}}": by_source("undated_total")}),
+    ]
 
 
 def rows() -> dict[str, list[timeseries.Panel]]:
@@ -43,14 +67,17 @@ def rows() -> dict[str, list[timeseries.Panel]]:
     return {
         "Stories": [
             panel("Top stories", "short", {"{{title}}": "max by (title) (newsecho_story_repercussion)"}).span(16),
-            panel("Alerts since the start", "short", {"{{rule}}": "sum by (rule) (newsecho_alerts_total)"}),
+            panel("Alerts since the start", "short", {"{{rule}}": total("alerts_total", "rule")}),
+            panel("Deliveries of alerts", "short", {"{{outcome}}": total("alert_deliveries_total", "outcome")}),
+            panel("Posts waiting for an article", "short", {"held": "sum(newsecho_held_posts)"}),
+            panel("Posts matched again, a second", "short", {"nominated": rate("nominated_posts_total")}),
         ],
         "Flow": [
             panel("Records a second", "short", {"{{stage}}": rate("records_total", "stage")}),
             panel("From post to match", "s", quantiles('latency_seconds_bucket{stage="score"}', 50, 99)),
             panel("Latency after each stage, p99", "s", {"{{stage}}": by_stage}),
             panel("Lag in time", "s", {"{{stage}}": "max by (stage) (newsecho_lag_seconds)"}),
-            panel("Lag in messages", "short", {"{{stage}}": "sum by (stage) (newsecho_lag_messages)"}),
+            panel("Lag in messages", "short", {"{{stage}}": total("lag_messages", "stage")}),
             panel("Dead letters a second", "short", {"{{stage}}": rate("dead_letters_total", "stage")}),
         ],
         "Matching": [
@@ -68,7 +95,6 @@ def rows() -> dict[str, list[timeseries.Panel]]:
         "Window": [
             panel("Articles", "short", {"{{instance}}": "newsecho_window_articles"}),
             panel("Age of articles", "s", {"{{edge}}": "time() - max by (edge) (newsecho_window_published_seconds)"}),
-            panel("Posts waiting for an article", "short", {"held": "sum(newsecho_held_posts)"}),
             panel("Rebuilds from Kafka", "short", {"since the start": "sum(newsecho_window_rebuilds_total)"}),
         ],
         "New words": [
@@ -86,14 +112,17 @@ def rows() -> dict[str, list[timeseries.Panel]]:
                 },
             ),
             panel("Words given a meaning", "short", {"words": "min(newsecho_alignment_new_words)"}),
-            panel("Processes on each version", "short", {"{{version}}": "sum by (version) (newsecho_alignment_info)"}),
-            panel("Refreshes", "short", {"{{outcome}}": "sum by (outcome) (newsecho_refreshes_total)"}),
+            panel("Processes on each version", "short", {"{{version}}": total("alignment_info", "version")}),
+            panel("Refreshes", "short", {"{{outcome}}": total("refreshes_total", "outcome")}),
             panel("Processes that refused a version", "short", {"refused": "sum(newsecho_alignment_refused)"}),
         ],
+        "Live sources": source_panels(),
         "Processes": [
-            panel("Replicas ready", "short", {"{{loop}}": "sum by (loop) (newsecho_ready)"}),
+            panel("Replicas ready", "short", {"{{loop}}": total("ready", "loop")}),
             panel("Cores busy", "short", {"{{stage}}": rate("busy_seconds_total", "stage")}),
             panel("Memory", "bytes", {"{{service}} {{instance}}": 'process_resident_memory_bytes{job="newsecho"}'}),
+            panel("Processes on each setup", "short", {"{{digest}}": total("setup_info", "digest")}),
+            panel("Messages that expired unread", "short", {"{{stage}}": total("overrun_messages_total", "stage")}),
         ],
     }
 

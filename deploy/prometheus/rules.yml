@@ -1,6 +1,7 @@
 groups:
   - name: newsecho
     rules:
+      # A deployment may do without lookback and monitor, so they are missed only for a day after they were seen.
       - alert: StageMissing
         expr: |
           absent(newsecho_records_total{stage="index"})
@@ -8,6 +9,10 @@ groups:
           or absent(newsecho_records_total{stage="embed"})
           or absent(newsecho_records_total{stage="prefilter"})
           or absent(newsecho_records_total{stage="score"})
+          or (
+            count by (stage) (last_over_time(newsecho_records_total{stage=~"lookback|monitor"}[1d]))
+            unless count by (stage) (newsecho_records_total)
+          )
         for: 5m
         labels: {severity: critical}
         annotations: {summary: "No {{ $labels.stage }} stage is running."}
@@ -79,6 +84,21 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "The newest refreshed version cannot be loaded. An older one is in use, or none."}
+
+      - alert: AlertsUndelivered
+        expr: sum(increase(newsecho_alert_deliveries_total{outcome="given_up"}[1h])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "The monitor gave up delivering an alert. Its log says where to."}
+
+      # The counter appears with the first gap, which `increase` alone would miss.
+      - alert: SourceGap
+        expr: |
+          sum by (source) (
+            (newsecho_source_gaps_total unless newsecho_source_gaps_total offset 15m)
+            or increase(newsecho_source_gaps_total[15m])
+          ) > 0
+        labels: {severity: warning}
+        annotations: {summary: "The {{ $labels.source }} source missed posts or deletions while it was away."}
 
       - alert: SourceDown
         expr: max by (source) (newsecho_source_connected) == 0

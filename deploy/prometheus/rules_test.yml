@@ -9,6 +9,7 @@ tests:
       - {series: 'newsecho_records_total{stage="prefilter"}', values: 1x60}
       - {series: 'newsecho_records_total{stage="score"}', values: 1x60}
       - {series: 'newsecho_records_total{stage="embed"}', values: 1x10 stale}
+      - {series: 'newsecho_records_total{stage="monitor"}', values: 1x10 stale}
     alert_rule_test:
       - {alertname: StageMissing, eval_time: 10m, exp_alerts: []}
       - alertname: StageMissing
@@ -16,6 +17,27 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, stage: embed}
             exp_annotations: {summary: "No embed stage is running."}
+          - exp_labels: {severity: critical, stage: monitor}
+            exp_annotations: {summary: "No monitor stage is running."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'newsecho_alert_deliveries_total{outcome="given_up"}', values: 0x10 1x10}
+      - {series: 'newsecho_source_gaps_total{source="x"}', values: _x10 1x30 2x10}
+    alert_rule_test:
+      - {alertname: AlertsUndelivered, eval_time: 10m, exp_alerts: []}
+      - alertname: AlertsUndelivered
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "The monitor gave up delivering an alert. Its log says where to."}
+      - alertname: SourceGap
+        eval_time: 15m
+        exp_alerts: &gap
+          - exp_labels: {severity: warning, source: x}
+            exp_annotations: {summary: "The x source missed posts or deletions while it was away."}
+      - {alertname: SourceGap, eval_time: 35m, exp_alerts: []}
+      - {alertname: SourceGap, eval_time: 45m, exp_alerts: *gap}
 
   - interval: 1m
     input_series:

@@ -1,8 +1,10 @@
 """The compose file's own commands, scraped by a real Prometheus and asked the dashboard's own queries."""
 
 import contextlib
+import itertools
 import json
 import math
+import re
 import subprocess
 import sys
 import urllib.error
@@ -21,10 +23,12 @@ from newsecho.bridges.lexicon_store import Store
 from newsecho.records import Post
 from newsecho.refresh.candidate import make_candidate
 from newsecho_services.broker.topics import Topic
+from tests.formats import wire
 from tests.services.deployment import wait_for
 from tests.services.fixtures import need
 from tests.services.in_process import POST_STAGES, work_off
 from tests.services.stream import make_events, make_news, pairs, post_about
+from tests.sources.servers import FeedServer, JetstreamServer
 
 ROOT = Path(__file__).parents[2]
 PROMETHEUS = ROOT / "deploy" / "prometheus"
@@ -99,8 +103,17 @@ def prometheus_scraping(services, folder):
         server.stop()
 
 
+@pytest.fixture
+def sources(deployment, tmp_path):
+    """One `ingest`, and the stream that it reads."""
+    with JetstreamServer() as bluesky, FeedServer() as feeds:
+        feeds.pages["/feed"] = wire.rss({"title": "From a feed"})
+        options = [f"--feeds={feeds.url}/feed", "--bluesky", f"--bluesky-url={bluesky.ws_url}"]
+        yield deployment.start("ingest", f"--state-dir={tmp_path / 'ingest'}", *options), bluesky
+
+
 @pytest.mark.usefixtures("default_setup")
-def test_compose_commands_run_and_every_panel_has_data(compose, deployment, model, tmp_path, monkeypatch):
+def test_compose_commands_run_and_panels_show_every_metric(compose, deployment, sources, model, tmp_path, monkeypatch):
     need("prometheus")
     monkeypatch.chdir(ROOT)
     commands = {name: one["command"] for name, one in compose.items() if one["image"] == compose["index"]["image"]}
@@ -119,11 +132,18 @@ def test_compose_commands_run_and_every_panel_has_data(compose, deployment, mode
 
     panels = json.loads(dashboard.FILE.read_text())["panels"]
     queries = {target["expr"] for panel in panels for target in panel.get("targets", ())}
-    news = make_news(dated=False)
+    services["bluesky"], bluesky = sources
+    exported = "".join(service.get("/metrics")[1] for service in services.values())
+    names = set(re.findall(r"# TYPE (newsecho_\w+)(?<!_created) ", exported))
+    assert len(names) > 30
+    assert {name for name in names if name not in " ".join(queries)} == set()
+
+    news, numbers = make_news(dated=False), itertools.count()
     with prometheus_scraping(services, tmp_path) as has_data:
 
         def answered():
             deployment.send(news[:1], make_events(news[:1], 30, dated=False))
+            bluesky.publish(wire.bluesky_commit(f"key{next(numbers)}", "From Bluesky"))
             queries.difference_update(list(filter(has_data, queries)))
             return not queries
 
