@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from newsecho import Article, Post
 from newsecho.matching.by_means import by_means
+from newsecho.matching.by_terms import by_terms
 from newsecho.matching.queries import make_queries, mean_vectors
 from newsecho.window.pages import Pages
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, matcher_of
@@ -64,3 +65,13 @@ def test_wordless_articles_match_by_link_alone_and_all_can_be_deleted(model):
     assert [(match.post_id, match.wmd) for match in matcher.match(posts)] == [("link", None)]
     matcher.add_news(Article(article.id, deleted=True) for article in news)
     assert matcher.decide(posts).matches == {}
+
+
+def test_a_full_text_is_not_buried_by_a_window_of_summaries(model):
+    invent = Inventor(model)
+    full = Article("full", "Inquiry ends", f"{'Voltara battery recall. ' * 3} {invent.text(1500)}")
+    summaries = [Article(f"other{n}", invent.text(4), invent.text(8)) for n in range(1500)]
+    partial = [Article(f"partial{n}", invent.text(4), f"{invent.text(7)} battery") for n in range(10)]
+    matcher = matcher_of(model, [full, *summaries, *partial])
+    queries = make_queries(matcher.embed(matcher.tokenize([Post("p", "Voltara battery recall")])), matcher.window, None)
+    assert by_terms(matcher.window.arrays(), queries, np.arange(1), 1)[0].item() == matcher.window.slot_of("full")

@@ -69,7 +69,7 @@ def test_retrieval_equals_brute_force_over_the_eligible_articles(model, seed):
             if age is None or -2 * HOUR <= age <= 20 * HOUR:
                 words = texts[entry.id]
                 counts = Counter(map(term_of, words + 2 * words[: entry.title_length]))
-                saturation = 1.2 * (0.25 + 0.75 * len(words) / mean_length)
+                saturation = 1.2 * (0.25 + 0.75 * min(len(words) / mean_length, 3))
                 score = sum(weight * 2.2 * counts[term] / (counts[term] + saturation) for term, weight in idf.items())
                 bm25[entry.story_id] = max(score, bm25.get(entry.story_id, 0))
                 mean = window.leads.means[window.slot_of(entry.id)]

@@ -10,6 +10,8 @@ from newsecho.window.term_index import COUNT_BITS, COUNT_MASK
 from newsecho.window.window import WindowArrays
 
 K1, B = 1.2, 0.75
+# An article counts as at most this many times the mean length, or a window of summaries would bury the full texts.
+_LONGEST = 3.0
 # Scores are summed as whole numbers, so they do not depend on which terms a batch lays out densely.
 _IMPACT_STEPS, _IDF_STEPS = 255, 64
 # Adding a byte for every slot is as quick as following postings to one slot in this many.
@@ -20,7 +22,8 @@ _DENSE_BYTES = 1 << 25
 @inlined
 def saturation(window: WindowArrays, slot: int) -> np.float32:
     """The count at which a term earns half of what it can."""
-    return np.float32(K1 * (1 - B + B * window.terms.sequences.lengths[slot] / window.mean_length))
+    length = min(window.terms.sequences.lengths[slot] / window.mean_length, _LONGEST)
+    return np.float32(K1 * (1 - B + B * length))
 
 
 @inlined
