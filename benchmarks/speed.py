@@ -18,7 +18,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS",
     os.environ[variable] = "1"
 os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"
 
-from benchmarks import speed_interfaces, speed_matching  # noqa: E402
+from benchmarks import speed_interfaces, speed_matching, speed_scale  # noqa: E402
 from benchmarks.workloads import Workloads  # noqa: E402
 
 
@@ -37,7 +37,7 @@ def _services(loads: Workloads) -> None:
 SECTIONS = {
     "rivals": speed_matching.rivals_side_by_side,
     "inputs": speed_matching.other_inputs,
-    "scale": speed_matching.ten_times_the_articles,
+    "scale": speed_scale.ten_times_the_articles,
     "interfaces": speed_interfaces.interfaces,
     "cores": speed_interfaces.cores,
     "services": _services,

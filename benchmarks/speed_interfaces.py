@@ -49,7 +49,7 @@ def interfaces(loads: Workloads) -> None:
         loads.write("fitted", []),
         repeats=1,
     )
-    matcher, related = Matcher(), loads.news_related(1000)
+    matcher, related = Matcher(), loads.news_related(1100)
     matcher.add_news(loads.news)
     model = matcher.setup.model
     for name, call, repeats in (

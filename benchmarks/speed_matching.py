@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from datetime import timedelta
 from pathlib import Path
 
 import msgspec
@@ -14,7 +13,7 @@ from gensim.models import KeyedVectors
 
 from benchmarks import rivals
 from benchmarks.workloads import Workloads
-from newsecho import Article, Matcher, Post, Settings, load_model
+from newsecho import Article, Post, load_model
 from newsecho.formats.reading import encode_records
 from newsecho.text.tokenizer import Tokenizer
 
@@ -80,6 +79,8 @@ def other_inputs(loads: Workloads) -> None:
     print("| Input | Posts per CPU second | Times the hybrid |")
     for name, hybrid, news, posts in (
         ("All news-related", english, loads.news, loads.news_related(30_000)),
+        ("All news-related, and retweets", english, loads.news, loads.retweets(30_000)),
+        ("All chatter", english, loads.news, loads.chatter()),
         ("Dated, over four days", english, *loads.dated()),
         ("2,000 characters a post", english, loads.news, loads.long(4000)),
         ("Only 1,000 posts", english, loads.news, loads.posts[:1000]),
@@ -88,32 +89,3 @@ def other_inputs(loads: Workloads) -> None:
         seconds = time_match(loads.write("news", news), loads.write("posts", posts))["match"]
         sample = posts[:: max(sum(len(post.text) for post in posts) // (100 * _RIVAL_POSTS), 1)]
         _row(name, len(posts) / seconds, _rate(hybrid, news, sample))
-
-
-def ten_times_the_articles(loads: Workloads) -> None:
-    pieces, posts, related = loads.pieces(), loads.write("posts", loads.posts), loads.news_related(2000)
-    print("| Articles | Indexing, CPU s | Peak MB | µs a post | Source among the candidates |")
-    for news in (loads.news, pieces[:10_000], pieces):
-        figures = time_match(loads.write("news", news), posts)
-        matcher = Matcher(settings=Settings(min_score=0, top=7), keep=timedelta(seconds=len(pieces)))
-        matcher.add_news(news)
-        sources = {article.id.split()[0] for article in news}
-        asked = [post for post in related if post.id.split()[0] in sources]
-        found = {one.post_id for one in matcher.match(asked) if one.article_id.split()[0] == one.post_id.split()[0]}
-        print(
-            f"| {len(news):,} {'whole' if news is loads.news else 'pieces'} | {figures['index']:.1f} "
-            f"| {figures['megabytes']:,.0f} | {figures['match'] / len(loads.posts) * 1e6:.0f} "
-            f"| {len(found) / len(asked):.3f} |",
-            flush=True,
-        )
-    pauses = []
-    for first in range(0, 30_000, 10):
-        later = [
-            Article(f"later {one.id}", one.title, one.text, one.published + timedelta(seconds=len(pieces)))
-            for one in pieces[first : first + 10]
-        ]
-        start = time.perf_counter()
-        matcher.add_news(later)
-        pauses.append((time.perf_counter() - start) * 1000)
-    median, p99, worst = np.percentile(pauses, [50, 99, 100])
-    print(f"Adding 10 articles, with expiry, at 100,000: median {median:.1f} ms, p99 {p99:.0f}, worst {worst:.0f}.")

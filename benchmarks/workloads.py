@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from newsecho import Article, Post
+from newsecho import Article, Matcher, Post
 from newsecho.formats.reading import encode_records, read_file
 
 _START = datetime(2026, 3, 2, tzinfo=UTC)
@@ -33,13 +33,28 @@ class Workloads:
         path.write_bytes(encode_records(records))
         return path
 
-    def news_related(self, count: int) -> list[Post]:
-        """Headlines with a fifth of their words dropped, as a reader might retell them. The id names the article."""
-        draw = random.Random(0)
-        return [
-            Post(f"{article.id} {number}", " ".join(word for word in article.title.split() if draw.random() > 0.2))
-            for number, article in enumerate(draw.choices(self.news, k=count))
-        ]
+    def news_related(self, count: int, among: int | None = None) -> list[Post]:
+        """Headlines with a fifth of their words dropped, as a reader might retell them. The id names the article.
+
+        Those that come out alike are left out, so that none is spared its search.
+        """
+        draw, ids = random.Random(0), {}
+        for number, article in enumerate(draw.choices(self.news[:among], k=count)):
+            text = " ".join(word for word in article.title.split() if draw.random() > 0.2)
+            ids.setdefault(text, f"{article.id} {number}")
+        return [Post(post_id, text) for text, post_id in ids.items()]
+
+    def retweets(self, count: int) -> list[Post]:
+        """A few hundred news-related posts, passed on by many accounts."""
+        repeated = random.Random(0).choices(self.news_related(300), k=count)
+        return [Post(str(number), f"RT @user{number}: {post.text}") for number, post in enumerate(repeated)]
+
+    def chatter(self) -> list[Post]:
+        """The posts that match no article."""
+        matcher = Matcher()
+        matcher.add_news(self.news)
+        matched = {match.post_id for match in matcher.match(self.posts)}
+        return [post for post in self.posts if post.id not in matched]
 
     def long(self, count: int) -> list[Post]:
         text = " ".join(post.text for post in self.posts)
