@@ -43,6 +43,8 @@ class _Packed:
         self._head, self._rest, self.count = io.BytesIO(head), rest, 0
 
     def read(self, size: int) -> bytes:
+        # Reads start small, since all that is read ahead counts towards what a bomb may inflate to.
+        size = min(size, 512 + self.count // 8)
         data = self._head.read(size)
         data += self._rest.read(size - len(data))
         self.count += len(data)
