@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +54,10 @@ def formats(posts: list[dict[str, str]], wire: Path) -> Iterator[tuple[str, byte
     yield "JSON Lines", b"", "".join(json.dumps(row) + "\n" for row in rows).encode()
     yield "JSON arrays, indented", b"", json.dumps(rows, indent=2).encode()
     table = io.StringIO()
-    csv.writer(table, delimiter=";").writerows([post["id"], post["text"], "20/01/2027 09:30"] for post in posts)
+    times = (datetime(2027, 1, 13, tzinfo=UTC) + timedelta(seconds=10 * number) for number in range(len(posts)))
+    csv.writer(table, delimiter=";").writerows(
+        [post["id"], post["text"], f"{moment:%d/%m/%Y %H:%M:%S}"] for post, moment in zip(posts, times, strict=True)
+    )
     yield "CSV with dd/mm/yyyy", b"id;text;date\n", table.getvalue().encode()
     events = (wire / "bluesky/expected_v1.jsonl").read_bytes().splitlines(keepends=True)
     post_events = [line for line in events if b'"collection":"app.bsky.feed.post"' in line]
