@@ -154,7 +154,7 @@ def test_a_worker_that_stalls_before_writing_leaves_its_successors_ledger_alone(
     assert held(indexed) == set()
 
 
-def test_messages_that_expire_while_a_running_stage_waits_are_counted(indexed, default_setup):
+def test_messages_that_expire_are_counted_whether_the_stage_is_slow_or_away(indexed, default_setup):
     def overrun():
         return REGISTRY.get_sample_value("newsecho_overrun_messages_total", {"stage": "tokenize"})
 
@@ -173,3 +173,9 @@ def test_messages_that_expire_while_a_running_stage_waits_are_counted(indexed, d
         indexed.send(posts=[post])
         indexed.drain("tokenize")
     assert overrun() - before in (4, 5)
+
+    before = overrun()
+    indexed.send(posts=[post])
+    indexed.expire(Topic.POSTS)
+    work_off(indexed, default_setup, "tokenize")
+    assert overrun() - before == 1

@@ -94,10 +94,12 @@ class Inbox(ConsumerRebalanceListener):  # type: ignore[misc]
         try:
             polled = self._consumer.poll(int(seconds * 1000))
         except errors.NoOffsetForPartitionError:
+            # A partition that the group has never read.
             polled, self._reassigned = {}, True
         except errors.OffsetOutOfRangeError as error:
             polled = {}
-            self._skip_to_oldest(error.args[0])
+            if not self._reassigned:
+                self._skip_to_oldest(error.args[0])
         if self._reassigned:
             self._resume_from_commits()
             return True
