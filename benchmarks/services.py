@@ -13,12 +13,14 @@ import subprocess
 import tempfile
 import threading
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 from kafka import KafkaProducer
 
 from deploy.local.servers import kafka_server, redis_server
+from newsecho.matching.ledger import CAPACITY, Ledger
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.reader import follow
 from newsecho_services.broker.topics import Topic
@@ -142,6 +144,21 @@ def report_memory(run: Run, total: int) -> None:
         print(f"after {lap * len(run.posts):>9,} posts: {megabytes(run.services['all']):.0f} MB", flush=True)
 
 
+def report_full_ledger() -> None:
+    """With ids as long as Bluesky's, and no author twice."""
+    tracemalloc.start()
+    ledger = Ledger()
+    for kind in ("matched", "deleted", "closed"):
+        for number in range(CAPACITY):
+            author = f"did:plc:{number:024}"
+            name = author if kind == "closed" else f"at://{author}/app.bsky.feed.post/{number:013}"
+            ledger.restore(
+                (kind, name), (author, f"https://news.example/{number:030}") if kind == "matched" else ("0",)
+            )
+        print(f"a ledger after {CAPACITY:,} {kind}: {tracemalloc.get_traced_memory()[0] / 1e6:.0f} MB", flush=True)
+    tracemalloc.stop()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--news", type=Path, required=True)
@@ -164,6 +181,7 @@ def main() -> None:
                 run = Run(deployment, part != "separate", arguments.news, posts)
                 if part == "memory":
                     report_memory(run, arguments.soak)
+                    report_full_ledger()
                 else:
                     report_speed(run, part, baseline, headlines)
 
