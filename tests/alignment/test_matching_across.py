@@ -159,6 +159,12 @@ def test_translation_does_not_make_two_words_enough_for_a_match(bilingual):
     assert decisions.reason(0) == Reason.TOO_FEW_WORDS
 
 
+def test_a_few_borrowed_words_do_not_make_a_language(model):
+    with pytest.raises(InputError, match="does not hold both 'de'"):
+        Matcher(model, bridging=Bridging(news_lang="de"))
+    assert Matcher(model, bridging=Bridging(news_lang="pt")).setup.bridges.foreign_words.language == "pt"
+
+
 def test_a_model_without_the_news_language_is_refused(spaces):
     with pytest.raises(InputError, match="does not hold both"):
         matcher_of(spaces[1]["pt"][0], news_lang="en")

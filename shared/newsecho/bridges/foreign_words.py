@@ -15,6 +15,8 @@ from newsecho.vectors.model import Model
 _FOREIGN_SHARE = 0.5
 _LEAST_COSINE = 0.5
 _FEWEST_WORDS = 10
+# A large model of other languages still lists about half of a language's commonest words, as names and borrowings.
+_LARGE_MODEL, _COMMONEST_WORDS, _LEAST_LISTED = 20_000, 1000, 0.65
 
 
 class ForeignWords:
@@ -33,7 +35,8 @@ class ForeignWords:
         # The last entry answers for a word that the model does not list.
         self._is_foreign = np.append(is_foreign & model.in_table(rows), False)
         native, foreign = np.flatnonzero(is_word & ~is_foreign), np.flatnonzero(self._is_foreign)
-        if min(len(native), len(foreign)) < _FEWEST_WORDS:
+        listed = (model.rows(wordfreq.top_n_list(language, _COMMONEST_WORDS)) >= 0).mean()
+        if min(len(native), len(foreign)) < _FEWEST_WORDS or (len(rows) >= _LARGE_MODEL and listed < _LEAST_LISTED):
             raise InputError(f"{model.name} does not hold both {language!r} and another language to translate from.")
         native = native[np.argsort(-own[native], kind="stable")]
         self._translate = Translator(
