@@ -6,16 +6,13 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from newsecho.errors import InputError
-from newsecho.formats.blocks import byte_blocks, line_blocks, text_blocks
-from newsecho.formats.entries import NOT_TEXT
 from newsecho.formats.field_names import find_fields
-from newsecho.formats.limits import TOO_LONG
+from newsecho.formats.text_files import numbered_lines
 
 # Grade by article id, by post id.
 Grades = dict[str, dict[str, int]]
 
 _GRADE = re.compile(r"-?\d{1,3}(?=(?:[.,]0+)?$)")
-_UNDECODED = re.compile("[\ud800-\udfff]")
 _HEADING_LINES = 5
 _NAMES = {
     "post": "postid post tweetid queryid query qid",
@@ -51,19 +48,14 @@ def read_qrels(path: Path, posts: Container[str], articles: Container[str], enco
 
 def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
     """The cells of each line that has any, with its number."""
-    number = 0
-    with path.open("rb") as stream:
-        lines = (line for block in line_blocks(text_blocks(byte_blocks(stream), encoding)) for line in block)
+    for number, line in numbered_lines(path, encoding):
+        separator = next((mark for mark in "\t;,|" if line.count(mark) >= 2), " ")
         try:
-            for number, line in enumerate(lines, start=1):
-                if line is None or _UNDECODED.search(line):
-                    raise ValueError(NOT_TEXT if line else TOO_LONG)
-                separator = next((mark for mark in "\t;,|" if line.count(mark) >= 2), " ")
-                row = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
-                if any(cells := [cell.strip() for cell in row]):
-                    yield number, cells
-        except (ValueError, csv.Error) as error:
-            raise InputError(f"{path}:{max(number, 1)}: {error}.") from error
+            row = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
+        except csv.Error as error:
+            raise InputError(f"{path}:{number}: {error}.") from error
+        if any(cells := [cell.strip() for cell in row]):
+            yield number, cells
 
 
 def _named_columns(cells: list[str]) -> list[int] | None:

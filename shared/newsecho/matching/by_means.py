@@ -29,11 +29,11 @@ def by_means(window: Window, queries: Queries, posts: Longs, means: Floats, coun
 @kernel
 def _fill_pools(slots: Slots, distances: Ints, earliest: Doubles, latest: Doubles, pools: Longs) -> None:
     totals, peaks = make_totals(distances.shape[1])
-    for row, pool in enumerate(pools):
+    for row in range(len(pools)):
         for slot in range(distances.shape[1]):
             totals[slot] = BITS + 1 - distances[row, slot]
         clear_ineligible(slots, earliest[row], latest[row], totals[: distances.shape[1]])
-        select(slots, totals, peaks, pool, np.zeros(len(pool), np.float32))
+        select(slots, totals, peaks, pools[row], np.zeros(pools.shape[1], np.float32))
 
 
 @kernel
