@@ -1,10 +1,11 @@
 import json
 import os
+import shutil
 
 import pytest
 
 from newsecho import Post
-from newsecho.formats.reading import encode_records
+from newsecho.formats.reading import encode_records, read_file
 from newsecho_services.sample import NEWS, POSTS
 from tests.invented import SAMPLE_POSTS, Inventor, json_lines
 
@@ -53,6 +54,20 @@ def test_calibrate_refuses_too_few_labels(cli, model, tmp_path):
     few = Inventor(model).labelled_folder(tmp_path / "few", articles=5, posts=18)
     assert "at least 20" in cli("calibrate", few, "--out", tmp_path / "fit.json", status=1).stderr
     assert not (tmp_path / "fit.json").exists()
+
+
+def test_calibrate_refuses_labels_that_do_not_show_where_to_cut(cli, folder, tmp_path):
+    out = tmp_path / "fit.json"
+    assert "where to cut" in cli("calibrate", folder, "--precision", 0.05, "--out", out, status=1).stderr
+    marks = shutil.copytree(folder, tmp_path / "marks")
+    matches = json_lines(cli("match", "--news", marks / "news.jsonl", "--posts", marks / "posts.jsonl").stdout)
+    matched = {match["post_id"] for match in matches}
+    posts = [post for post in read_file(folder / "posts.jsonl", Post) if post.id in matched]
+    (marks / "posts.jsonl").write_bytes(encode_records(posts))
+    lines = (f"{match['post_id']}\t{match['article_id']}\t{int(n % 3 > 0)}\n" for n, match in enumerate(matches))
+    (marks / "qrels.tsv").write_text("".join(lines))
+    assert "rightly left unmatched" in cli("calibrate", marks, "--out", out, status=1).stderr
+    assert not out.exists()
 
 
 @pytest.mark.parametrize("article", ["recall", "https://gazette.example/recall?utm_source=x"])

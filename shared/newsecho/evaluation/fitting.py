@@ -28,6 +28,7 @@ _OVERRULED = 0.02
 _CEILING_SLOPE = 0.3
 _LEAST_FOR_A_CEILING = 300
 _CONTENDERS = 3
+_MORE_MISSES = "Add posts that are about no article, or mark the matches of a run with --min-score 0.05."
 
 
 def fit_calibration(
@@ -35,6 +36,7 @@ def fit_calibration(
 ) -> Calibration:
     """Thresholds are the lowest that give `precision` on the whole windows, pooled."""
     _check_enough(examples)
+    _check_unselected(examples, setup.calibration.score)
     score, wmd = fit_ranking(examples, precision), Ranking(fit_score(examples, ("wmd",)), 1.0)
     return Calibration(
         model=setup.model.fingerprint,
@@ -52,6 +54,12 @@ def fit_ranking(examples: Sequence[Examples], precision: float) -> Ranking:
     threshold = _threshold(examples, _best_odds(examples, ranking), precision)
     if threshold is None:
         raise InputError(f"No threshold gives a precision of {precision} on these labels. Ask for less.")
+    _, right = _best_odds(examples, ranking)
+    if right.mean() >= precision:
+        raise InputError(
+            f"Matching every labelled post gives a precision of {right.mean():.2f}, so the labels do not show where "
+            f"to cut for {precision}. {_MORE_MISSES}"
+        )
     ranking = Ranking(ranking.model, threshold, _fit_ceiling(examples, ranking.at(threshold)))
     return ranking.at(_threshold(examples, _best_odds(examples, ranking), precision))
 
@@ -103,6 +111,16 @@ def _check_enough(examples: Sequence[Examples]) -> None:
             f"Fitting needs at least {LEAST_LABELLED} posts whose article is among their candidates and as many "
             f"with no article; these labels have {right} and {wrong}. If the posts are dated far from their "
             "articles, give --window none."
+        )
+
+
+def _check_unselected(examples: Sequence[Examples], current: Ranking) -> None:
+    """Labels given only to what was matched say nothing of chatter, and a score fitted on them lets it through."""
+    odds, right = _best_odds(examples, current)
+    if (misses := np.count_nonzero(~right & (odds < log_odds(current.threshold)))) < LEAST_LABELLED:
+        raise InputError(
+            f"Fitting needs at least {LEAST_LABELLED} posts that are rightly left unmatched now, and these labels "
+            f"have {misses}. {_MORE_MISSES}"
         )
 
 
