@@ -69,3 +69,14 @@ def test_a_feed_that_is_cut_short_gives_its_whole_items_only():
 def test_refusals(document, kind, cause):
     records, [bad] = read(document, kind)
     assert records == [] and cause in bad[1]
+
+
+def test_elements_that_the_parser_gives_in_another_form_cost_one_item_at_most():
+    feed = b"""<rss version="2.0" xmlns:feedburner="http://rssnamespace.org/feedburner/ext/1.0"><channel>
+<item><title>A</title><link>https://daily.example/a</link>
+<feedburner:origLink type="x">https://daily.example/b</feedburner:origLink></item>
+<item><title_detail>B</title_detail><description>text</description></item>
+<item><title>C</title></item></channel></rss>"""
+    articles, problems = read(feed, Article)
+    assert [(article.title, article.url) for article in articles] == [("A", "https://daily.example/a"), ("C", None)]
+    assert problems == [(4, "the feed item has an element of an unexpected form")]

@@ -86,23 +86,25 @@ def _item_lines(tags: bytes) -> list[int]:
 
 
 def _items(feed: Any, entries: list[Any], lines: list[int], dates: DateReader, url: str) -> list[FeedItem]:
-    base = url or feed.get("link", "")
+    base = url or _string(feed, "link")
     # feedparser's `updated` stands in for `published` with a warning, which a plain dict does not give.
-    times = [dict(entry).get("published") or dict(entry).get("updated") for entry in entries]
+    times = [_string(dict(entry), "published") or _string(dict(entry), "updated") for entry in entries]
     for time in filter(None, times):
         # One date such as 20/01 settles day and month for all the items.
         with contextlib.suppress(ValueError):
             dates.read(time)
-    guids = Counter(guid for guid, _ in {(entry.get("id"), entry.get("link")) for entry in entries})
+    guids = Counter(guid for guid, _ in {(_string(entry, "id"), _string(entry, "link")) for entry in entries})
     items = []
     for number, (entry, time) in enumerate(zip(entries, times, strict=True)):
         article = problem = None
         try:
-            article = _article(feed, entry, base, guid_is_shared=guids[entry.get("id")] > 1)
+            article = _article(feed, entry, base, guid_is_shared=guids[_string(entry, "id")] > 1)
             if time:
                 article = msgspec.structs.replace(article, published=dates.read(time))
         except ValueError as error:
             problem = str(error)
+        except (TypeError, AttributeError):
+            problem = "the feed item has an element of an unexpected form"
         items.append(FeedItem(lines[number] if number < len(lines) else 1, article, problem))
     return items
 
@@ -137,10 +139,16 @@ def _link(entry: Any, base: str) -> str | None:
     # feedparser takes a guid for the link even when it is only a number.
     if entry.get("guidislink") and not entry.get("links") and "://" not in entry.get("link", ""):
         return None
-    link = entry.get("feedburner_origlink") or entry.get("link", "").strip()
+    link = _string(entry, "feedburner_origlink") or _string(entry, "link").strip()
     # Some outlets send readers through a counter, with the real address after a star.
     link = urljoin(base, link[link.find("/*http") + 2 :] if "/*http" in link else link) if link else ""
     return link if urlsplit(link).scheme in ("http", "https") else None
+
+
+def _string(element: Any, name: str) -> str:
+    """feedparser gives an element's attributes in place of its text, if it has any that it does not know."""
+    value = element.get(name)
+    return value if isinstance(value, str) else ""
 
 
 def _text(detail: Any) -> str:
