@@ -24,8 +24,8 @@ from newsecho.bridges.lexicon_store import Store
 from newsecho.evaluation.labelled import Labelled, load_labelled
 from newsecho.evaluation.options import EvaluationOptions
 from newsecho.evaluation.report import judge_best
-from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
+from newsecho.pipeline.setup import Setup
 from newsecho.refresh.candidate import make_candidate, train_post_space
 from newsecho.refresh.recent import RecentPosts
 from newsecho.refresh.settings import RefreshSettings

@@ -24,7 +24,7 @@ from newsecho.bridges.readings import Readings
 from newsecho.evaluation.labelled import Labelled, load_labelled
 from newsecho.evaluation.options import EvaluationOptions
 from newsecho.evaluation.report import evaluate
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho.rarity import general_idf
 from newsecho.text.terms import term_of
 from newsecho.text.tokenizer import Tokenizer

@@ -11,7 +11,7 @@ from newsecho.matching.clouds import compare, post_cloud
 from newsecho.matching.features import FEATURES, WMD
 from newsecho.matching.pairs import complete_features
 from newsecho.matching.queries import make_queries
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho.transport import solve
 
 

@@ -26,7 +26,7 @@ from newsecho.evaluation.runs import Run
 from newsecho.formats.reading import read_file
 from newsecho.matching.calibration import Ranking
 from newsecho.matching.features import FEATURES, GROUPS
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho.vectors.encoder import MINILM, TorchEncoder
 
 ENGLISH = ("signal", "events", "factchecks")

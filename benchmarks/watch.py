@@ -29,8 +29,8 @@ from benchmarks.services import cpu_seconds
 from newsecho.formats.reading import read_file
 from newsecho.lookback.limits import HOLD_POSTS
 from newsecho.lookback.lookback import Lookback
-from newsecho.matching.setup import Setup
 from newsecho.monitor.limits import MOST_POSTS
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Article, Post
 from newsecho_services.monitor.clock import Clock
 from newsecho_services.monitor.settings import DeskSettings

@@ -14,7 +14,7 @@ import prometheus_client
 from prometheus_client.exposition import ThreadingWSGIServer
 
 from newsecho.errors import NewsechoError
-from newsecho_services.cli.terminal import printable
+from newsecho_services.console.terminal import printable
 
 log = logging.getLogger("newsecho")
 

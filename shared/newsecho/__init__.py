@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from newsecho.bridges.settings import Bridging
     from newsecho.errors import NewsechoError
     from newsecho.formats.reading import read_file
-    from newsecho.matcher import Matcher
     from newsecho.matching.batches import Reason
     from newsecho.matching.settings import Settings
+    from newsecho.pipeline.matcher import Matcher
     from newsecho.records import Article, Match, Post, Retraction
     from newsecho.text_distance import distance
     from newsecho.vectors.loading import load_model
@@ -32,7 +32,7 @@ __all__ = [
 # Imported on first use: the numerical libraries take a second, which a program that needs only records is spared.
 _MODULES = {
     "Bridging": "bridges.settings",
-    "Matcher": "matcher",
+    "Matcher": "pipeline.matcher",
     "NewsechoError": "errors",
     "Reason": "matching.batches",
     "Settings": "matching.settings",

@@ -15,7 +15,7 @@ from newsecho.evaluation.logistic import fit_logistic
 from newsecho.evaluation.options import RANKERS, EvaluationOptions
 from newsecho.evaluation.report import evaluate
 from newsecho.evaluation.runs import Runs
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor
 
 

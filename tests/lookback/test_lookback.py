@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from newsecho.lookback.lookback import FIRST_NOMINEES, MOST_NOMINEES, Lookback
-from newsecho.matcher import Matcher
+from newsecho.pipeline.matcher import Matcher
 from newsecho.records import Article, Post
 from newsecho.window.indexer import Indexer
 from tests.monitor.made_up import at, decided, default_setup, said

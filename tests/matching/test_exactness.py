@@ -11,7 +11,7 @@ from newsecho.matching.features import FEATURES, WMD
 from newsecho.matching.pairs import compare_pairs
 from newsecho.matching.queries import make_queries
 from newsecho.matching.screening import comparable_posts
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho.transport import solve
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, matcher_of
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from newsecho.matching.batches import Decisions, Reason, Tally
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Article, Match, Post, stable_id
 from newsecho.window.log import Upsert
 

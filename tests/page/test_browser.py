@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 from newsecho import Bridging
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Post
 from tests.alignment.test_matching_across import NEWS, foreign, spaces  # noqa: F401
 from tests.monitor.made_up import at

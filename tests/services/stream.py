@@ -8,7 +8,7 @@ import msgspec
 import pytest
 import wordfreq
 
-from newsecho.matcher import Matcher
+from newsecho.pipeline.matcher import Matcher
 from newsecho.records import Article, Post
 
 START = datetime(2024, 5, 1, tzinfo=UTC)

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from newsecho.matcher import Matcher
+from newsecho.pipeline.matcher import Matcher
 from newsecho.records import Post
 from newsecho_services.broker.topics import Topic
 from newsecho_services.streaming.outlet import Outlet

@@ -14,8 +14,8 @@ from types import SimpleNamespace
 import pytest
 from kafka.consumer.fetcher import ConsumerRecord
 
-from newsecho.matcher import Matcher
 from newsecho.matching.ledger import Ledger
+from newsecho.pipeline.matcher import Matcher
 from newsecho_services.broker.parts import Assembler, send_in_parts
 from newsecho_services.broker.topics import Topic
 from newsecho_services.health import Pulse, serve_health

@@ -4,7 +4,7 @@ import pytest
 
 from newsecho import Bridging
 from newsecho.errors import ModelError
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho_services.broker.topics import Topic
 from tests.alignment.test_matching_across import NEWS, posts_in, spaces  # noqa: F401
 from tests.services.in_process import work_off

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from newsecho.matcher import Matcher
+from newsecho.pipeline.matcher import Matcher
 from newsecho.records import Post
 from newsecho_services.watch.time_order import TimeOrder
 from tests.monitor.made_up import at, default_setup

@@ -6,7 +6,7 @@ from kafka.consumer.fetcher import ConsumerRecord
 
 from newsecho_services.broker.producer import Producer
 from newsecho_services.broker.topics import Topic
-from newsecho_services.cli.terminal import printable
+from newsecho_services.console.terminal import printable
 from newsecho_services.health import log
 
 _MOST_VALUE_BYTES = 600_000

@@ -5,8 +5,8 @@ from pathlib import Path
 from newsecho.evaluation.labelled import Labelled, load_labelled
 from newsecho.matching.settings import HEAD_START, Settings
 from newsecho.records import Article, Post, epoch_seconds
-from newsecho_services.cli.files import InputFiles
-from newsecho_services.cli.terminal import complain
+from newsecho_services.console.files import InputFiles
+from newsecho_services.console.terminal import complain
 
 
 def read_labelled(folder: Path, settings: Settings) -> Labelled:

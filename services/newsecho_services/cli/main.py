@@ -10,7 +10,7 @@ import click
 
 from newsecho.errors import NewsechoError
 from newsecho_services.cli import commands
-from newsecho_services.cli.terminal import complain
+from newsecho_services.console.terminal import complain
 
 
 class _Commands(click.Group):

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from newsecho.errors import SolveError
-from newsecho.matcher import Matcher
 from newsecho.matching.batches import Reason
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.matcher import Matcher
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Article, Post
-from newsecho_services.cli.files import InputFiles
 from newsecho_services.cli.match_output import Writer, make_writer, with_misses
 from newsecho_services.cli.match_workers import decide_in_order
-from newsecho_services.cli.terminal import complain
+from newsecho_services.console.files import InputFiles
+from newsecho_services.console.terminal import complain
 
 
 def load_news(setup: Setup, files: InputFiles, news: Sequence[str]) -> Matcher:

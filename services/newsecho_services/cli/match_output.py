@@ -11,7 +11,7 @@ from newsecho.formats.match_csv import MatchCsvWriter
 from newsecho.matching.batches import Reason
 from newsecho.matching.ledger import Settled
 from newsecho.records import Match, Post, Retraction, WordPair
-from newsecho_services.cli.terminal import printable
+from newsecho_services.console.terminal import printable
 
 _SHOWN_PAIRS = 4
 _REASONS = {

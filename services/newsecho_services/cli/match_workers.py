@@ -16,8 +16,8 @@ import msgspec
 import numpy as np
 
 from newsecho.errors import NewsechoError
-from newsecho.matcher import Matcher
 from newsecho.matching.batches import Decisions, Tally
+from newsecho.pipeline.matcher import Matcher
 from newsecho.records import Match, Post
 
 _MOST_BY_DEFAULT = 4

@@ -14,10 +14,11 @@ from newsecho.bridges.settings import Bridging
 from newsecho.errors import InputError
 from newsecho.formats.languages import primary_language
 from newsecho.matching.settings import MAX_TOP, Settings
-from newsecho_services.cli.terminal import complain, show_progress
+from newsecho_services.cli.options import Command, setting, with_options
+from newsecho_services.console.terminal import complain, show_progress
 
 if TYPE_CHECKING:
-    from newsecho.matching.setup import Setup
+    from newsecho.pipeline.setup import Setup
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -41,25 +42,20 @@ class Duration(click.ParamType[timedelta | None]):
         return timedelta(**{_UNITS[found[2]]: float(found[1])})
 
 
-def _option(name: str, **attributes: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    variable = f"NEWSECHO_{name.upper().replace('-', '_')}"
-    return click.option(f"--{name}", envvar=variable, show_envvar=True, show_default=True, **attributes)
-
-
-model_option = _option(
+model_option = setting(
     "model",
     default="default",
     metavar="NAME_OR_PATH",
     help="default, multilingual, a fastText .bin, a .vec or word2vec file, or a hub repository.",
 )
-weights_option = _option("weights", type=click.Choice(["idf", "tf"]), default="idf", help="Word weights in WMD.")
-window_option = _option(
+weights_option = setting("weights", type=click.Choice(["idf", "tf"]), default="idf", help="Word weights in WMD.")
+window_option = setting(
     "window",
     type=Duration(allow_none=True),
     default="48h",
     help="How long after publication an article can be matched; none ignores times.",
 )
-refreshed_option = _option(
+refreshed_option = setting(
     "refreshed",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="FOLDER",
@@ -72,38 +68,38 @@ format_option = click.option(
     help="[default: a table on a terminal, JSON Lines otherwise]",
 )
 _OPTIONS = {
-    "min-score": _option(
+    "min-score": setting(
         "min-score",
         type=click.FloatRange(0, 1),
         metavar="P",
         help="The least probability of a match; 0 gives every post's best candidate. [default: calibrated]",
     ),
-    "top": _option("top", type=click.IntRange(1, MAX_TOP), default=1, metavar="K", help="Matches for each post."),
+    "top": setting("top", type=click.IntRange(1, MAX_TOP), default=1, metavar="K", help="Matches for each post."),
     "window": window_option,
-    "rank": _option(
+    "rank": setting(
         "rank", type=click.Choice(["score", "wmd"]), default="score", help="The fitted score, or WMD alone."
     ),
     "weights": weights_option,
-    "verify": _option("verify", is_flag=True, help="Rescore the posts in doubt with a sentence encoder."),
-    "include-text": _option("include-text", is_flag=True, help="Carry each post's text in its matches."),
+    "verify": setting("verify", is_flag=True, help="Rescore the posts in doubt with a sentence encoder."),
+    "include-text": setting("include-text", is_flag=True, help="Carry each post's text in its matches."),
     "model": model_option,
-    "post-model": _option(
+    "post-model": setting(
         "post-model",
         multiple=True,
         metavar="[LANG=]NAME_OR_PATH",
         help="Another model for the posts, or for those of one language. It needs a --matrix. Repeat it for several.",
     ),
-    "matrix": _option(
+    "matrix": setting(
         "matrix", multiple=True, metavar="[LANG=]FILE", help="From `newsecho align fit`: joins --post-model to --model."
     ),
-    "news-lang": _option(
+    "news-lang": setting(
         "news-lang",
         metavar="LANG",
         help="With a model of several languages, also look words up by their translation into this one, or none. "
         "[default: en with multilingual]",
     ),
     "refreshed": refreshed_option,
-    "calibration": _option(
+    "calibration": setting(
         "calibration",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="A file from `newsecho calibrate`.",
@@ -119,7 +115,7 @@ class MatcherOptions:
     bridging: Bridging = field(default_factory=Bridging)
 
     def load(self, *, note: bool = True) -> "Setup":
-        from newsecho.matching.setup import Setup
+        from newsecho.pipeline.setup import Setup
         from newsecho_services.cli.compile_notice import announce_compiling
 
         announce_compiling()
@@ -131,7 +127,7 @@ class MatcherOptions:
         return setup
 
 
-def matcher_options(command: Callable[..., None] | None = None, *, without: tuple[str, ...] = ()) -> Callable[..., Any]:
+def matcher_options(command: Command | None = None, *, without: tuple[str, ...] = ()) -> Callable[..., Any]:
     """Adds the options, but for those named, and hands them to the command as its one parameter `matching`."""
     if command is None:
         return functools.partial(matcher_options, without=without)
@@ -147,7 +143,7 @@ def matcher_options(command: Callable[..., None] | None = None, *, without: tupl
         command(matching=MatcherOptions(model, calibration, settings, bridging), **others)
 
     options = [option for name, option in _OPTIONS.items() if name not in without]
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(options), gather)
+    return with_options(options, gather)
 
 
 def _paired(post_models: tuple[str, ...], matrices: tuple[str, ...]) -> dict[str | None, tuple[str, str]]:

@@ -2,7 +2,6 @@
 
 import functools
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from datetime import timedelta
 from pathlib import Path
@@ -14,13 +13,12 @@ from newsecho.errors import InputError
 from newsecho.lookback.limits import HOLD_FOR, HOLD_POSTS
 from newsecho.monitor.limits import HISTORY
 from newsecho_services.cli.matcher_options import Duration
-from newsecho_services.cli.service_options import setting
+from newsecho_services.cli.options import Command, setting, with_options
 from newsecho_services.page.address import TOKEN_VARIABLE, USUAL_PORT, PageAddress
 
 if TYPE_CHECKING:
     from newsecho_services.monitor.settings import DeskSettings
 
-_Command = Callable[..., None]
 _HOUR = timedelta(hours=1)
 
 
@@ -108,7 +106,7 @@ class MonitorOptions:
         )
 
 
-def page_options(command: _Command) -> _Command:
+def page_options(command: Command) -> Command:
     """Adds the options, and hands them to the command as its one parameter `page`."""
 
     @functools.wraps(command)
@@ -119,10 +117,10 @@ def page_options(command: _Command) -> _Command:
             raise click.UsageError(str(error)) from error
         command(page=page, **others)
 
-    return _with(_PAGE_OPTIONS, gather)
+    return with_options(_PAGE_OPTIONS, gather)
 
 
-def monitor_options(command: _Command) -> _Command:
+def monitor_options(command: Command) -> Command:
     """Adds the options, and hands them to the command as its one parameter `monitoring`."""
 
     @functools.wraps(command)
@@ -132,8 +130,4 @@ def monitor_options(command: _Command) -> _Command:
             raise click.UsageError("--history must be longer than zero.")
         command(monitoring=monitoring, **others)
 
-    return _with(_MONITOR_OPTIONS, gather)
-
-
-def _with(options: tuple[Callable[[_Command], _Command], ...], command: _Command) -> _Command:
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(options), command)
+    return with_options(_MONITOR_OPTIONS, gather)

@@ -3,23 +3,16 @@
 import functools
 import os
 import re
-from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
 import click
 
 from newsecho_services.broker.cluster import Cluster
+from newsecho_services.cli.options import Command, setting, with_options
 
-_Command = Callable[..., None]
 _FILE = click.Path(exists=True, dir_okay=False)
 _PASSWORD = "NEWSECHO_KAFKA_PASSWORD"
-
-
-def setting(flag: str, *names: str, **attributes: Any) -> Callable[[_Command], _Command]:
-    """An option that can also come from the environment: `--kafka-tls` from NEWSECHO_KAFKA_TLS."""
-    variable = f"NEWSECHO_{flag.upper().replace('-', '_')}"
-    return click.option(f"--{flag}", *names, envvar=variable, show_envvar=True, show_default=True, **attributes)
 
 
 _KAFKA_OPTIONS = (
@@ -45,7 +38,7 @@ _KAFKA_OPTIONS = (
 )
 
 
-def kafka_options(command: _Command) -> _Command:
+def kafka_options(command: Command) -> Command:
     """Adds the options, and hands them to the command as its one parameter `cluster`."""
 
     @functools.wraps(command)
@@ -55,13 +48,10 @@ def kafka_options(command: _Command) -> _Command:
         _check(cluster)
         command(cluster=cluster, **others)
 
-    decorated: _Command = gather
-    for option in reversed(_KAFKA_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return with_options(_KAFKA_OPTIONS, gather)
 
 
-def metrics_options(command: _Command) -> _Command:
+def metrics_options(command: Command) -> Command:
     """Adds the parameters `metrics_host` and `metrics_port`."""
     host = setting("metrics-host", default="127.0.0.1", help="Where /metrics, /healthz and /readyz listen.")
     port = setting("metrics-port", type=click.IntRange(0, 65535), default=0, help="Their port; 0 picks one.")

@@ -1,18 +1,17 @@
 """The options that choose live sources, for `ingest` and `watch`."""
 
 import functools
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from newsecho_services.cli.file_options import reading_settings
+from newsecho_services.cli.options import Command, with_options
+from newsecho_services.console.file_options import reading_settings
 
 if TYPE_CHECKING:
     from newsecho_services.sources.config import SourcesConfig
 
-_Command = Callable[..., None]
 _SECONDS = click.FloatRange(0, min_open=True)
 
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -58,7 +57,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def source_options(command: _Command) -> _Command:
+def source_options(command: Command) -> Command:
     """Adds the options, and hands them to the command as `sources`: a `SourcesConfig`, false if empty."""
 
     @functools.wraps(command)
@@ -66,10 +65,8 @@ def source_options(command: _Command) -> _Command:
         flags = {name: others.pop(name) for name in _OPTIONS}
         command(sources=_configure(flags), **others)
 
-    decorated: _Command = gather
-    for name, attributes in reversed(_OPTIONS.items()):
-        decorated = click.option(f"--{name.replace('_', '-')}", **attributes)(decorated)
-    return decorated
+    options = [click.option(f"--{name.replace('_', '-')}", **attributes) for name, attributes in _OPTIONS.items()]
+    return with_options(options, gather)
 
 
 def _configure(flags: dict[str, Any]) -> "SourcesConfig":

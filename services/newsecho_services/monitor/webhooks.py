@@ -9,7 +9,7 @@ import msgspec
 
 from newsecho.monitor.alert import Alert
 from newsecho.records import stable_id
-from newsecho_services.cli.terminal import printable
+from newsecho_services.console.terminal import printable
 from newsecho_services.monitor.outbox import DeliveryError
 
 _TIMEOUT = aiohttp.ClientTimeout(total=10)

@@ -1,8 +1,8 @@
 """Trying any text against the window."""
 
 from newsecho.matching.batches import Decisions
-from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Post
 from newsecho.window.window import Window
 

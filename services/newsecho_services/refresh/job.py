@@ -9,7 +9,7 @@ from newsecho.alignment.matrix_file import load_alignment
 from newsecho.alignment.space import Space
 from newsecho.bridges.lexicon import Lexicon
 from newsecho.bridges.live_lexicon import LiveLexicon
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Article
 from newsecho.refresh.candidate import make_candidate, train_post_space
 from newsecho.refresh.links import LinkedPosts

@@ -12,7 +12,7 @@ from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.parts import Assembler
 from newsecho_services.broker.reader import Reader, reading
 from newsecho_services.broker.topics import Topic
-from newsecho_services.cli.files import InputFiles
+from newsecho_services.console.files import InputFiles
 from newsecho_services.streaming import ingress
 from newsecho_services.streaming.batch_codec import decode_batch
 

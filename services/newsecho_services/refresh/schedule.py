@@ -12,7 +12,7 @@ from prometheus_client import Counter
 from newsecho.errors import NewsechoError
 from newsecho.records import epoch_seconds
 from newsecho.refresh.verdict import Verdict
-from newsecho_services.cli.terminal import printable
+from newsecho_services.console.terminal import printable
 from newsecho_services.health import Pulse, log, start_service
 from newsecho_services.refresh.job import Refresh
 from newsecho_services.streaming.version_metrics import report_live_version

@@ -10,7 +10,7 @@ from kafka.consumer.fetcher import ConsumerRecord
 
 from newsecho.bridges.bridges import Bridges
 from newsecho.errors import ModelError
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho_services.broker.producer import VERSION, VERSION_HEADER
 
 _Batch = TypeVar("_Batch")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from newsecho.matching.batches import Decisions
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho.window.log import Entry, Removal
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.inbox import Inbox

@@ -10,8 +10,8 @@ import msgspec
 from newsecho.errors import NewsechoError
 from newsecho.matching.batches import EmbeddedPosts, ShortlistedPosts, TokenizedPosts
 from newsecho.matching.settings import Settings
-from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
+from newsecho.pipeline.setup import Setup
 from newsecho.records import stable_id
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.inbox import Inbox

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 
 from newsecho.matching.settings import Settings
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.broker.worker import Job, Worker
 from newsecho_services.health import log

@@ -7,8 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from newsecho.matching.batches import EmbeddedPosts, ShortlistedPosts, Tally, TokenizedPosts
-from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
+from newsecho.pipeline.setup import Setup
 
 
 def part_of(batch: Any, some: slice, load: Callable[[], Setup]) -> Any:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho.window.log import Entry
 from newsecho.window.window import Window
 from newsecho_services.broker.reader import Reader

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from newsecho.lookback.held import HeldPost
 from newsecho.lookback.lookback import HeldChanges, Lookback
-from newsecho.matcher import Matcher
 from newsecho.matching.batches import Decisions, Reason, Tally
 from newsecho.matching.ledger import Ledger
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.matcher import Matcher
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Article, Post
 from newsecho_services.arrival import dated
 from newsecho_services.monitor import metrics

@@ -11,7 +11,7 @@ from pathlib import Path
 import prometheus_client
 
 from newsecho.records import Article, Post
-from newsecho_services.cli.files import InputFiles
+from newsecho_services.console.files import InputFiles
 from newsecho_services.health import log
 from newsecho_services.page.address import PageAddress
 from newsecho_services.sources.config import SourcesConfig

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from newsecho.errors import NewsechoError
 from newsecho.records import Article, Post
-from newsecho_services.cli.files import InputFiles
+from newsecho_services.console.files import InputFiles
 from newsecho_services.health import log
 from newsecho_services.page.address import PageAddress
 from newsecho_services.watch.engine import Engine

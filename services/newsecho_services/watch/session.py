@@ -11,9 +11,9 @@ from dataclasses import replace
 import msgspec
 
 from newsecho.lookback.lookback import Lookback
-from newsecho.matching.setup import Setup
 from newsecho.monitor.alert import Alert
-from newsecho_services.cli.terminal import printable
+from newsecho.pipeline.setup import Setup
+from newsecho_services.console.terminal import printable
 from newsecho_services.health import log
 from newsecho_services.monitor.clock import Clock
 from newsecho_services.monitor.settings import DeskSettings

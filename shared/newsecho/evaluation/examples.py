@@ -15,8 +15,8 @@ from newsecho.matching.pairs import compare_pairs
 from newsecho.matching.queries import make_queries
 from newsecho.matching.quick_features import QUICK_FEATURES
 from newsecho.matching.screening import comparable_posts
-from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Article, Post
 from newsecho.transport import solve
 from newsecho.window.indexer import Indexer

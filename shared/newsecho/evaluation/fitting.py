@@ -13,8 +13,8 @@ from newsecho.matching.calibration import Calibration, Linear, Ranking, Verifica
 from newsecho.matching.features import FEATURES, ONE_NAME
 from newsecho.matching.quick_features import QUICK_FEATURES
 from newsecho.matching.settings import VERIFIED_PAIRS
-from newsecho.matching.setup import Setup
 from newsecho.matching.verify import VERIFY_FEATURES, SecondOpinion, in_doubt
+from newsecho.pipeline.setup import Setup
 
 DEFAULT_PRECISION = 0.9
 LEAST_LABELLED = 20

@@ -12,7 +12,7 @@ from newsecho.evaluation.curves import Curve, precision_recall
 from newsecho.evaluation.labelled import Labelled
 from newsecho.evaluation.options import EvaluationOptions
 from newsecho.evaluation.runs import Run, Runs
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.setup import Setup
 from newsecho.progress import Progress, silent
 
 _HIGH_PRECISION = 0.9

@@ -6,12 +6,12 @@ from newsecho.arrays import Longs
 from newsecho.evaluation.labelled import Labelled
 from newsecho.evaluation.options import EvaluationOptions
 from newsecho.evaluation.rankers import Rankers
-from newsecho.matcher import Matcher
 from newsecho.matching.candidates import CONTENDERS, find_candidates
 from newsecho.matching.queries import make_queries
 from newsecho.matching.screening import comparable_posts
-from newsecho.matching.search import Search
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.matcher import Matcher
+from newsecho.pipeline.search import Search
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Match
 from newsecho.window.log import Upsert
 

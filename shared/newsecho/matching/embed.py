@@ -1,19 +1,23 @@
 """The `embed` stage."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from newsecho.arrays import nonzero_rows
-from newsecho.bridges.bridges import Bridges
 from newsecho.matching.batches import EmbeddedPosts, TokenizedPosts
 from newsecho.rarity import general_idf
 from newsecho.text.terms import term_of
 from newsecho.vectors.model import Model
 
+# Rereads a batch's words as the news has them, given the number of rows in the model's table.
+Rereading = Callable[[EmbeddedPosts, int], EmbeddedPosts]
+
 
 class Embed:
     """Gives each word its vector. Only those that the model's shared table lacks travel with the batch."""
 
-    def __init__(self, model: Model, bridges: Bridges | None = None) -> None:
+    def __init__(self, model: Model, bridges: Rereading | None = None) -> None:
         self._model, self._bridges = model, bridges
 
     def __call__(self, batch: TokenizedPosts) -> EmbeddedPosts:

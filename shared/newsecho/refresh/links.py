@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from newsecho.bridges.lexicon import Lexicon
 from newsecho.bridges.readings import beside_words
-from newsecho.matcher import Matcher
 from newsecho.matching.embed import Embed
-from newsecho.matching.setup import Setup
+from newsecho.pipeline.matcher import Matcher
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Article, Post
 
 _MOST_POSTS = 20_000

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from newsecho_services.cli.file_options import FilesCommand
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
 from newsecho_services.cli.output_path import OutputPath
-from newsecho_services.cli.terminal import printable, show_progress
+from newsecho_services.console.file_options import FilesCommand
+from newsecho_services.console.terminal import printable, show_progress
 
 
 @click.command(cls=FilesCommand)

@@ -7,7 +7,7 @@ import click
 from newsecho_services import sample
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
 from newsecho_services.cli.monitor_options import page_options
-from newsecho_services.cli.terminal import complain
+from newsecho_services.console.terminal import complain
 from newsecho_services.page.address import PageAddress
 
 

@@ -7,10 +7,10 @@ import click
 
 from newsecho.evaluation.options import RANKERS, EvaluationOptions
 from newsecho.extras import require
-from newsecho_services.cli.file_options import FilesCommand
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
 from newsecho_services.cli.output_path import OutputPath
-from newsecho_services.cli.terminal import complain, printable, show_progress
+from newsecho_services.console.file_options import FilesCommand
+from newsecho_services.console.terminal import complain, printable, show_progress
 
 _DEFAULTS = EvaluationOptions()
 _COLUMNS = {

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from newsecho_services.broker.cluster import Cluster
-from newsecho_services.cli.service_options import kafka_options, metrics_options, setting
+from newsecho_services.cli.options import setting
+from newsecho_services.cli.service_options import kafka_options, metrics_options
 from newsecho_services.cli.source_options import source_options
 
 if TYPE_CHECKING:

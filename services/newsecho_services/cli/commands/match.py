@@ -2,8 +2,8 @@
 
 import click
 
-from newsecho_services.cli.file_options import FilesCommand, files_option
 from newsecho_services.cli.matcher_options import MatcherOptions, format_option, matcher_options
+from newsecho_services.console.file_options import FilesCommand, files_option
 
 
 @click.command(cls=FilesCommand)

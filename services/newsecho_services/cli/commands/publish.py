@@ -5,9 +5,9 @@ import contextlib
 import click
 
 from newsecho_services.broker.cluster import Cluster
-from newsecho_services.cli.file_options import FilesCommand, files_option
 from newsecho_services.cli.service_options import kafka_options
-from newsecho_services.cli.terminal import complain
+from newsecho_services.console.file_options import FilesCommand, files_option
+from newsecho_services.console.terminal import complain
 
 
 @click.command(cls=FilesCommand)
@@ -20,7 +20,7 @@ def publish(news: tuple[str, ...], posts: tuple[str, ...], cluster: Cluster) -> 
     from newsecho_services.broker.producer import Producer
     from newsecho_services.broker.raw_writer import RawWriter
     from newsecho_services.broker.topics import ensure_topics
-    from newsecho_services.cli.files import InputFiles
+    from newsecho_services.console.files import InputFiles
 
     if not news and not posts:
         raise click.UsageError("Give --news, --posts or both.")

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from newsecho_services.cli.file_options import FilesCommand, files_option
+from newsecho_services.console.file_options import FilesCommand, files_option
 
 
 @click.command(cls=FilesCommand)
@@ -17,7 +17,7 @@ def read(posts: tuple[str, ...], news: tuple[str, ...]) -> None:
 
     from newsecho.formats.reading import encode_records
     from newsecho.records import Article, Post
-    from newsecho_services.cli.files import InputFiles
+    from newsecho_services.console.files import InputFiles
 
     files = InputFiles()
     to_terminal = sys.stdout.isatty()
@@ -31,7 +31,7 @@ def read(posts: tuple[str, ...], news: tuple[str, ...]) -> None:
 
 def _escape_controls(lines: bytes) -> bytes:
     """JSON escapes only the ASCII controls, and a terminal obeys others too."""
-    from newsecho_services.cli.terminal import printable
+    from newsecho_services.console.terminal import printable
 
     text = lines.decode()
     unsafe = {ord(char): f"\\u{ord(char):04x}" for char in set(text) - {"\n"} if printable(char) != char}

@@ -2,8 +2,8 @@
 
 import click
 
-from newsecho_services.cli.file_options import FilesCommand, files_option
 from newsecho_services.cli.matcher_options import MatcherOptions, format_option, matcher_options
+from newsecho_services.console.file_options import FilesCommand, files_option
 
 _TYPED_ID = "typed"
 
@@ -32,12 +32,12 @@ def search(
         raise click.UsageError("Give either --article with --news, or --text.")
 
     from newsecho.errors import InputError
-    from newsecho.matching.search import Search
+    from newsecho.pipeline.search import Search
     from newsecho.records import Article, Post
-    from newsecho_services.cli.files import InputFiles
     from newsecho_services.cli.match_files import load_news
     from newsecho_services.cli.match_output import make_writer
-    from newsecho_services.cli.terminal import complain
+    from newsecho_services.console.files import InputFiles
+    from newsecho_services.console.terminal import complain
 
     setup, files = matching.load().with_settings(min_score=least), InputFiles()
     matcher = load_news(setup, files, news)

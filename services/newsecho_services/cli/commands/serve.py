@@ -9,7 +9,8 @@ import click
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.cli.matcher_options import Duration, MatcherOptions, matcher_options
 from newsecho_services.cli.monitor_options import MonitorOptions, monitor_options, page_options
-from newsecho_services.cli.service_options import kafka_options, metrics_options, setting
+from newsecho_services.cli.options import setting
+from newsecho_services.cli.service_options import kafka_options, metrics_options
 from newsecho_services.page.address import PageAddress
 
 _STAGES = ("index", "tokenize", "embed", "prefilter", "score", "lookback", "monitor")

@@ -8,7 +8,7 @@ import click
 
 from newsecho_services.broker.cluster import Cluster
 from newsecho_services.cli.service_options import kafka_options
-from newsecho_services.cli.terminal import printable
+from newsecho_services.console.terminal import printable
 
 
 @click.command()

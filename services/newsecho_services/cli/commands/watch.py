@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from newsecho_services.cli.file_options import FilesCommand, files_option
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
 from newsecho_services.cli.monitor_options import MonitorOptions, monitor_options, page_options
 from newsecho_services.cli.source_options import source_options
+from newsecho_services.console.file_options import FilesCommand, files_option
 from newsecho_services.page.address import PageAddress
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from click.core import ParameterSource
 from newsecho.alignment.settings import LEAST_PRECISION, REFINEMENTS, UnsupervisedSettings
 from newsecho.errors import NewsechoError
 from newsecho_services.cli.output_path import OutputPath, refuse_to_replace
-from newsecho_services.cli.terminal import complain, show_progress
+from newsecho_services.console.terminal import complain, show_progress
 
 if TYPE_CHECKING:
     from newsecho.alignment.matrix_file import Alignment

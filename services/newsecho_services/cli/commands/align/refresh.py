@@ -11,10 +11,10 @@ import click
 from newsecho.errors import NewsechoError
 from newsecho.refresh.settings import RefreshSettings
 from newsecho_services.broker.cluster import Cluster
-from newsecho_services.cli.file_options import FilesCommand, files_option
 from newsecho_services.cli.matcher_options import Duration, MatcherOptions, matcher_options
 from newsecho_services.cli.service_options import kafka_options, metrics_options
-from newsecho_services.cli.terminal import complain
+from newsecho_services.console.file_options import FilesCommand, files_option
+from newsecho_services.console.terminal import complain
 
 if TYPE_CHECKING:
     from newsecho.refresh.verdict import Verdict
@@ -74,7 +74,7 @@ def refresh(
     from newsecho.bridges.lexicon_store import Store
     from newsecho.bridges.live_lexicon import LiveLexicon
     from newsecho.bridges.settings import Bridging
-    from newsecho_services.cli.files import InputFiles
+    from newsecho_services.console.files import InputFiles
     from newsecho_services.refresh.job import Refresh
     from newsecho_services.refresh.material import FromFiles, FromKafka
     from newsecho_services.refresh.schedule import run_every

@@ -7,7 +7,7 @@ import click
 
 from newsecho.errors import InputError
 from newsecho_services.cli.matcher_options import model_option, refreshed_option
-from newsecho_services.cli.terminal import complain, show_progress
+from newsecho_services.console.terminal import complain, show_progress
 
 
 @click.command()

@@ -28,7 +28,7 @@ def analogies(questions: Path, model: str, words: int, as_json: bool) -> None:
     from newsecho.alignment.space import Space
     from newsecho.training.analogies import read_questions, score_analogies
     from newsecho.vectors.loading import load_model
-    from newsecho_services.cli.terminal import show_progress
+    from newsecho_services.console.terminal import show_progress
 
     asked = read_questions(questions)
     scores = score_analogies(Space.of(load_model(model, progress=show_progress), words), asked)

@@ -48,7 +48,7 @@ def distil(teacher: str, languages: dict[str, int], out: Path, dim: int, runtime
     from newsecho.training.saving import save_model
     from newsecho.vectors import distil as distilling
     from newsecho.vectors.encoder import load_encoder
-    from newsecho_services.cli.terminal import complain, show_progress
+    from newsecho_services.console.terminal import complain, show_progress
 
     words = distilling.common_words(languages)
     model = distilling.distil(load_encoder(teacher, runtime), words, dim=dim, progress=show_progress)

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from newsecho_services.cli.commands.vectors import training_options as shared
-from newsecho_services.cli.file_options import FilesCommand
 from newsecho_services.cli.output_path import OutputPath, refuse_to_replace
+from newsecho_services.console.file_options import FilesCommand
 
 
 @click.command(cls=FilesCommand, context_settings={"show_default": True})
@@ -28,8 +28,8 @@ def train(out: Path, **options: Any) -> None:
 
     from newsecho.training.saving import save_model
     from newsecho.training.trainer import train_on
-    from newsecho_services.cli.files import InputFiles
-    from newsecho_services.cli.terminal import complain
+    from newsecho_services.console.files import InputFiles
+    from newsecho_services.console.terminal import complain
 
     files = InputFiles()
     with sources.corpus(files) as corpus:

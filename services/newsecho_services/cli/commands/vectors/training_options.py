@@ -5,19 +5,19 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from newsecho.training.settings import TrainingSettings
-from newsecho_services.cli.file_options import files_option, reading_settings
-from newsecho_services.cli.terminal import complain
+from newsecho_services.cli.options import Command, with_options
+from newsecho_services.console.file_options import files_option, reading_settings
+from newsecho_services.console.terminal import complain
 
 if TYPE_CHECKING:
     from newsecho.training.corpus import Corpus
-    from newsecho_services.cli.files import InputFiles
+    from newsecho_services.console.files import InputFiles
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 DEFAULTS = TrainingSettings()
 DIMENSIONS = click.IntRange(2, 4096)
@@ -69,10 +69,8 @@ _OPTIONS = [
 ]
 
 
-def training_options(command: _Command) -> _Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+def training_options(command: Command) -> Command:
+    return with_options(_OPTIONS, command)
 
 
 @dataclass(frozen=True)

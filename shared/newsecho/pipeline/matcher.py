@@ -9,8 +9,8 @@ from newsecho.bridges.settings import Bridging
 from newsecho.matching.batches import Decisions
 from newsecho.matching.ledger import Ledger
 from newsecho.matching.settings import Settings
-from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Article, Match, Post, Retraction
 from newsecho.vectors.loading import DEFAULT_MODEL
 from newsecho.vectors.model import Model

@@ -11,8 +11,8 @@ from typing import cast
 from newsecho.formats.options import ReadOptions
 from newsecho.formats.reading import Record, read_records
 from newsecho.records import Post
-from newsecho_services.cli.file_options import reading_settings
-from newsecho_services.cli.terminal import complain, printable, progress_bar
+from newsecho_services.console.file_options import reading_settings
+from newsecho_services.console.terminal import complain, printable, progress_bar
 
 _MOST_NAMED = 1000
 

@@ -15,8 +15,8 @@ from newsecho.matching.pairs import complete_features
 from newsecho.matching.prefilter import linking_posts
 from newsecho.matching.queries import make_queries
 from newsecho.matching.screening import comparable_posts
-from newsecho.matching.setup import Setup
 from newsecho.matching.tokenize import Tokenize
+from newsecho.pipeline.setup import Setup
 from newsecho.records import Match, Post
 from newsecho.window.window import Window
 

@@ -1,0 +1,1 @@
+"""A running command's terminal and input files."""

@@ -1,0 +1,1 @@
+"""The stages, put together with a model and its bridges."""
