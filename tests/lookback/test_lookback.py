@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
+from newsecho.lookback.limits import CHARACTERS_A_POST, LONGEST_POST
 from newsecho.lookback.lookback import FIRST_NOMINEES, MOST_NOMINEES, Lookback
 from newsecho.pipeline.matcher import Matcher
 from newsecho.records import Article, Post
@@ -134,3 +135,26 @@ def test_an_edit_that_overtakes_a_nominee_is_decided_again():
 
 def test_no_capacity_holds_nothing():
     assert nominees(holding(Post("p", DAM_POSTS[0]), capacity=0)) == []
+
+
+@pytest.mark.parametrize("bulk", [{"text": "kestrel " * 1250}, {"urls": ("u" * 10_000,)}, {"author": "a" * 10_000}])
+def test_long_posts_push_the_oldest_out_before_the_ring_is_full(bulk):
+    lookback, store = Lookback(None, capacity=1000), {}
+    posts = [replace(Post(f"p{n}", "kestrel"), **bulk) for n in range(300)]
+    for start in range(0, len(posts), 60):
+        changes = lookback.observe(decided(*posts[start : start + 60]), 0)
+        store |= {row.number: row.post for row in changes.added}
+    room = 1000 * CHARACTERS_A_POST // 10_000 - 1
+    assert [post for post in posts if lookback.held.get(post.id)] == posts[-room:]
+    assert [post for number, post in store.items() if number >= changes.first] == posts[-room:]
+
+    # Deleted posts give their room back.
+    lookback.observe(decided(*(Post(post.id, deleted=True) for post in posts[-10:]), *posts[:10]), 0)
+    assert [post for post in posts if lookback.held.get(post.id)] == posts[:10] + posts[-room:-10]
+
+
+def test_a_huge_post_is_not_held_and_pushes_none_out():
+    short, edited = Post("short", DAM_POSTS[0]), Post("edited", DAM_POSTS[1])
+    lookback = holding(short, edited, capacity=10)
+    lookback.observe(decided(replace(edited, text=edited.text + " " * LONGEST_POST)), 0)
+    assert nominees(lookback) == [short]

@@ -10,12 +10,15 @@ import numpy as np
 
 from newsecho.arrays import Bytes, Doubles, Floats, Longs, hot_kernel
 from newsecho.lookback.keys import KEYS, Keys, keys_of
+from newsecho.lookback.limits import CHARACTERS_A_POST, LONGEST_POST
 from newsecho.records import Post, epoch_seconds
 from newsecho.text.links import find_links, split_link
 
 # A post is found by its first terms and links. 32 keys of 16 bits fill one cache line.
 _TERMS, _LINKS, _CHARACTERS = 32, 3, 1000
 _SAMPLE_STEP = 61
+# Python keeps about this many bytes beside each string.
+_URL_OVERHEAD = 60
 
 
 class HeldPost(NamedTuple):
@@ -34,7 +37,10 @@ class _Terms(NamedTuple):
 
 
 class HeldPosts:
-    """Post number `n` is in slot `n % capacity`. Numbers from `first` up to `end` may be held."""
+    """Post number `n` is in slot `n % capacity`. Numbers from `first` up to `end` may be held.
+
+    The oldest leave early when the posts are so long that the ring would pass `CHARACTERS_A_POST` for each slot.
+    """
 
     def __init__(self, capacity: int) -> None:
         self.first = self.end = 0
@@ -45,6 +51,8 @@ class HeldPosts:
             np.zeros((capacity, _TERMS), np.uint16), np.zeros(capacity, np.uint8), np.zeros(KEYS, np.int64)
         )
         self._times, self._arrivals = np.zeros(capacity), np.zeros(capacity)
+        self._characters = np.zeros(capacity, np.int32)
+        self._spare_characters = max(capacity * CHARACTERS_A_POST, LONGEST_POST)
         self._authors = np.zeros(capacity, np.int64)
         self._pages = np.zeros((_LINKS, capacity), np.int64)
 
@@ -74,6 +82,16 @@ class HeldPosts:
             if post.urls or "/" in post.text:
                 for row, link in enumerate(links_of(post)[:_LINKS]):
                     self._pages[row, slot] = hash(split_link(link)[0])
+        self._characters[slots] = [characters_of(post) for post in posts]
+        self._spare_characters -= int(self._characters[slots].sum())
+        self._shed_characters()
+
+    def _shed_characters(self) -> None:
+        number, spare = self.first, self._spare_characters
+        while spare < 0:
+            spare += int(self._characters[number % self._capacity])
+            number += 1
+        self.drop_before(number)
 
     def remove(self, post_ids: Sequence[str]) -> list[int]:
         """Let these posts go. Returns the numbers of those that were held."""
@@ -81,7 +99,10 @@ class HeldPosts:
         for number in numbers:
             self._posts[number % self._capacity] = None
         if numbers:
-            _clear(self._terms, np.array(numbers, np.int64) % self._capacity)
+            slots = np.array(numbers, np.int64) % self._capacity
+            _clear(self._terms, slots)
+            self._spare_characters += int(self._characters[slots].sum())
+            self._characters[slots] = 0
         return numbers
 
     def drop_before(self, number: int) -> None:
@@ -128,6 +149,11 @@ class HeldPosts:
 
     def _in(self, slots: Longs) -> list[Post]:
         return [post for post in map(self._posts.__getitem__, slots.tolist()) if post is not None]
+
+
+def characters_of(post: Post) -> int:
+    count = len(post.text) + len(post.id) + len(post.author or "") + len(post.lang or "")
+    return count + sum(map(len, post.urls)) + _URL_OVERHEAD * len(post.urls) if post.urls else count
 
 
 def links_of(post: Post) -> list[str]:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.lookback.held import HeldPost, HeldPosts, links_of
-from newsecho.lookback.limits import HOLD_FOR, HOLD_POSTS
+from newsecho.lookback.held import HeldPost, HeldPosts, characters_of, links_of
+from newsecho.lookback.limits import HOLD_FOR, HOLD_POSTS, LONGEST_POST
 from newsecho.matching.batches import Decisions, Reason
 from newsecho.matching.settings import HEAD_START
 from newsecho.records import Post, epoch_seconds
@@ -77,7 +77,7 @@ class Lookback:
                 if hopeful and held.get(post.id) == post:
                     continue
                 removed += held.remove([post.id])
-            if hopeful:
+            if hopeful and characters_of(post) <= LONGEST_POST:
                 entering[post.id] = post
             elif post.deletes_account:
                 removed += held.remove([one.id for one in held.by_author(post.author or "")])
