@@ -14,11 +14,15 @@ from types import SimpleNamespace
 import pytest
 from kafka.consumer.fetcher import ConsumerRecord
 
+from newsecho.formats.reading import encode_records
 from newsecho.matching.ledger import Ledger
+from newsecho.matching.settings import Settings
 from newsecho.pipeline.matcher import Matcher
+from newsecho.records import Post
 from newsecho_services.broker.parts import Assembler, send_in_parts
 from newsecho_services.broker.topics import Topic
 from newsecho_services.health import Pulse, serve_health
+from newsecho_services.streaming.intake import RawIntake
 from tests.services.deployment import wait_for
 from tests.services.stream import make_events, make_news
 
@@ -44,6 +48,21 @@ def test_parts_are_joined_past_abandoned_and_interleaved_messages():
     assert assemble.unfinished_from == 2
     assert [record.value for record in assemble(records[5:])] == [b"small", other, large]
     assert assemble.unfinished_from is None
+
+
+@pytest.mark.parametrize(("words", "sizes"), [(20, [80]), (500, [12, 11, 11, 11, 11, 12, 11, 1])])
+def test_long_raw_posts_go_in_smaller_batches(words, sizes):
+    posts, blank = [Post(str(n), "flooded " * words) for n in range(80)], dict.fromkeys(ConsumerRecord._fields)
+    messages = [
+        ConsumerRecord(**blank | {"value": encode_records([post]), "partition": 0, "timestamp": int(post.id)})
+        for post in posts
+    ]
+    intake = RawIntake(SimpleNamespace(posts=list), 1, 80, Settings(top=50), pytest.fail)
+    parcels = list(intake(messages))
+    assert [len(parcel.batch) for parcel in parcels] == sizes
+    assert [int(post.id) for parcel in parcels for post in parcel.batch] == list(range(80))
+    for batch, origins, arrived in parcels:
+        assert (origins, arrived) == ([messages[int(post.id)] for post in batch], int(batch[0].id))
 
 
 @pytest.mark.parametrize("capacity", [20, 10_000])

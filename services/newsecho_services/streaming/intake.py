@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from kafka.consumer.fetcher import ConsumerRecord
 
+from newsecho.matching.portions import guess_word_counts, portions
+from newsecho.matching.settings import Settings
 from newsecho.records import Post
 from newsecho_services.arrival import dated
 from newsecho_services.broker.dead_letters import DeadLetters
@@ -24,8 +26,10 @@ class Parcel(NamedTuple):
 class RawIntake:
     """Gathers raw posts into batches. One on the wrong partition is sent on to its own, where its ledger is."""
 
-    def __init__(self, writer: RawWriter, partitions: int, size: int, dead_letters: DeadLetters) -> None:
-        self._writer, self._partitions, self._size = writer, partitions, size
+    def __init__(
+        self, writer: RawWriter, partitions: int, size: int, settings: Settings, dead_letters: DeadLetters
+    ) -> None:
+        self._writer, self._partitions, self._size, self._settings = writer, partitions, size, settings
         self._dead_letters = dead_letters
 
     def __call__(self, messages: list[ConsumerRecord]) -> Iterator[Parcel]:
@@ -45,8 +49,9 @@ class RawIntake:
         for left in self._writer.posts(strays):
             self._dead_letters(ingress.holding(came_in[left.id], left), "too large to pass on to its partition")
         for start in range(0, len(posts), self._size):
-            some = slice(start, start + self._size)
-            yield Parcel(posts[some], origins[some], origins[start].timestamp)
+            batch, sources = posts[start : start + self._size], origins[start : start + self._size]
+            for some in portions(guess_word_counts(batch), self._settings):
+                yield Parcel(batch[some], sources[some], sources[some.start].timestamp)
 
 
 class BatchIntake:

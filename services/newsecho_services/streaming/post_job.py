@@ -67,7 +67,7 @@ class PostJob(Job):
         self.topic = STAGES[self.stage].reads
         self.pace = _RAW_PACE if self.topic == Topic.POSTS else 0
         # A batch's candidates grow with `top`.
-        self._batch_size = _POSTS_A_BATCH // settings.top
+        self._settings, self._batch_size = settings, _POSTS_A_BATCH // settings.top
         self._outlet = Outlet(self.producer, self._batch_size) if self._last == "score" else None
         self._replica: WindowReplica | None = None
         self._steps = [(self._make(stage, load, store), metrics.StageMeter(stage)) for stage in stages]
@@ -92,7 +92,9 @@ class PostJob(Job):
     def start_over(self) -> None:
         kind, partitions = STAGES[self.stage].batch, self.reader.layout.partitions
         self._intake = (
-            RawIntake(RawWriter(self.producer, partitions), partitions, self._batch_size, self.dead_letters)
+            RawIntake(
+                RawWriter(self.producer, partitions), partitions, self._batch_size, self._settings, self.dead_letters
+            )
             if kind is None
             else BatchIntake(kind, self._setup, self.dead_letters)
         )

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import numpy as np
+
 from newsecho.batching import batched
 from newsecho.bridges.settings import Bridging
-from newsecho.matching.batches import Decisions
+from newsecho.matching.batches import Decisions, TokenizedPosts
 from newsecho.matching.ledger import Ledger
+from newsecho.matching.portions import joined, portion_of, portions
 from newsecho.matching.settings import Settings
 from newsecho.matching.tokenize import Tokenize
 from newsecho.pipeline.setup import Setup
@@ -61,4 +64,11 @@ class Matcher:
 
     def decide(self, posts: Sequence[Post]) -> Decisions:
         """Each post's matches, or the reason that it has none. Nothing is remembered."""
-        return self.score(self.prefilter(self.embed(self.tokenize(posts))))
+        batch = self.tokenize(posts)
+        parts = portions(np.diff(batch.offsets), self.setup.settings)
+        if len(parts) == 1:
+            return self._decide(batch)
+        return joined([self._decide(portion_of(batch, some)) for some in parts])
+
+    def _decide(self, batch: TokenizedPosts) -> Decisions:
+        return self.score(self.prefilter(self.embed(batch)))

@@ -1,0 +1,53 @@
+"""Cutting a batch of long posts into portions, so that its vectors, word distances and plans fit in memory."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from msgspec.structs import astuple
+
+from newsecho.arrays import Longs
+from newsecho.matching.batches import Decisions, Tally, TokenizedPosts
+from newsecho.matching.candidates import BY_MEANS, BY_TERMS, CONTENDERS
+from newsecho.matching.settings import Settings
+from newsecho.matching.tokenize import MAX_POST_WORDS
+from newsecho.records import Post
+from newsecho.window.leads import LEAD_WORDS
+
+# A full batch of ordinary posts stays whole, and needs a small part of this, since few of its pairs are kept.
+PORTION_BYTES = 1 << 28
+# For a word of a post and a word of a lead. Both are held twice while they are laid end to end.
+_COST_BYTES, _PLAN_BYTES = 2 * 4, 2 * 8
+# Ordinary text has twice as many for each content word, so this errs towards small portions.
+_CHARACTERS_A_WORD = 6
+
+
+def portions(word_counts: Longs, settings: Settings) -> list[slice]:
+    """Runs of posts, each of which stays within `PORTION_BYTES` and one post more, were all its pairs kept."""
+    pairs = max(CONTENDERS, settings.top) if settings.rank == "score" else max(BY_TERMS, settings.top) + BY_MEANS
+    sizes = word_counts * LEAD_WORDS * (pairs * _COST_BYTES + settings.wanted_pairs * _PLAN_BYTES)
+    starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // PORTION_BYTES)) + 1
+    return [slice(*span) for span in pairwise([0, *starts.tolist(), len(sizes)])]
+
+
+def guess_word_counts(posts: Sequence[Post]) -> Longs:
+    """For a caller that must cut its batches before they are tokenized."""
+    lengths = np.array([len(post.text) for post in posts], np.int64)
+    return np.minimum(lengths // _CHARACTERS_A_WORD + 1, MAX_POST_WORDS)
+
+
+def portion_of(batch: TokenizedPosts, some: slice) -> TokenizedPosts:
+    offsets = batch.offsets[some.start : some.stop + 1]
+    used, tokens = np.unique(batch.tokens[offsets[0] : offsets[-1]], return_inverse=True)
+    words = [batch.words[word] for word in used.tolist()]
+    links = {place - some.start: urls for place, urls in batch.links.items() if some.start <= place < some.stop}
+    return TokenizedPosts(batch.posts[some], words, tokens.astype(np.int32), offsets - offsets[0], links)
+
+
+def joined(parts: Sequence[Decisions]) -> Decisions:
+    whole = Decisions([], np.concatenate([part.reasons for part in parts]), {}, Tally())
+    for part in parts:
+        whole.matches |= {len(whole.posts) + place: matches for place, matches in part.matches.items()}
+        whole.posts += part.posts
+    whole.tally = Tally(*map(sum, zip(*(astuple(part.tally) for part in parts), strict=True)))
+    return whole
