@@ -33,6 +33,10 @@ def test_evaluate_prints_a_table_and_draws(cli, folder, tmp_path):
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_evaluate_reports_its_longest_step(cli, folder):
+    assert cli("evaluate", folder, "--ranker", "bm25").stderr.startswith("Finding each article's posts...")
+
+
 def test_calibrate_reaches_the_precision_asked_for(cli, folder, tmp_path):
     recalls = []
     for precision in (0.7, 0.98):

@@ -130,3 +130,22 @@ def test_the_table_survives_a_legacy_encoding(model):
     command = [NEWSECHO, "match", *SAMPLE, "--format", "table", "--unmatched"]
     result = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True, check=True)
     assert len(result.stdout.splitlines()) == 1 + len(SAMPLE_POSTS)
+
+
+@pytest.mark.parametrize("group", [[], ["align"], ["vectors"]])
+def test_no_commands_summary_is_cut_short_on_a_narrow_terminal(cli, group):
+    assert "..." not in cli(*group, "--help", terminal_width=78).stdout.partition("Commands:")[2]
+
+
+def test_a_table_with_no_ids_says_what_to_add_and_is_not_called_processed(cli, tmp_path):
+    (posts := tmp_path / "posts.csv").write_text("text\nthe Wend burst its banks\n")
+    assert cli("match", "--news", NEWS, "--posts", posts, status=1).stderr.splitlines() == [
+        f"{posts}:1: line 1 has no column for the id; add one named id, or name another as in --post-column id=NAME",
+        f"Not read to the end: {posts}.",
+    ]
+    (other := tmp_path / "other.csv").write_text("id,text\n1,a,b\n2,fine\n")
+    assert cli("match", "--news", NEWS, "--posts", posts, other, status=1).stderr.splitlines()[2:] == [
+        "Bad records skipped: 1.",
+        f"Not read to the end: {posts}.",
+    ]
+    assert cli("match", "--news", NEWS, "--posts", other, status=1).stderr.endswith("The others were processed.\n")

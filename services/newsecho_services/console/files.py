@@ -25,6 +25,7 @@ class InputFiles:
 
     def __init__(self) -> None:
         self.bad_records = 0
+        self._unfinished: list[str] = []
         self._settings = reading_settings()
 
     def batches(self, paths: Sequence[str], kind: type[Record], *, bar: bool = True) -> Iterator[list[Record]]:
@@ -37,14 +38,20 @@ class InputFiles:
                     for bad in batch.bad[: max(_MOST_NAMED - self.bad_records, 0)]:
                         complain(bad)
                     self.bad_records += len(batch.bad)
+                    if batch.gave_up:
+                        self._unfinished.append(source)
                     if batch.records:
                         yield batch.records
                     progress.update(task, completed=stream.tell() if size else None)
 
     def exit_if_any_bad(self) -> None:
-        if self.bad_records:
+        if skipped := self.bad_records - len(self._unfinished):
             named = f" (the first {_MOST_NAMED:,} are named)" if self.bad_records > _MOST_NAMED else ""
-            complain(f"Bad records skipped: {self.bad_records:,}{named}. The others were processed.")
+            others = "" if self._unfinished else " The others were processed."
+            complain(f"Bad records skipped: {skipped:,}{named}.{others}")
+        if self._unfinished:
+            complain(f"Not read to the end: {', '.join(self._unfinished)}.")
+        if self.bad_records:
             sys.exit(1)
 
     def options(self, kind: type[Record]) -> ReadOptions:

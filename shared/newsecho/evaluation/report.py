@@ -35,7 +35,7 @@ def evaluate(
     relevant = stream.relevant(options.least_grade)
     if not relevant:
         raise InputError(f"{stream.name}: no pair has a grade of {options.least_grade} or more.")
-    runs = Runs(stream, setup, options)
+    runs = Runs(stream, setup, options, progress)
     about: dict[str, set[str]] = {}
     for post, articles in relevant.items():
         for article in articles:

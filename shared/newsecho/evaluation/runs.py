@@ -12,6 +12,7 @@ from newsecho.matching.screening import comparable_posts
 from newsecho.pipeline.matcher import Matcher
 from newsecho.pipeline.search import Search
 from newsecho.pipeline.setup import Setup
+from newsecho.progress import Progress, silent
 from newsecho.records import Match
 from newsecho.window.log import Upsert
 
@@ -22,7 +23,7 @@ Run = dict[str, dict[str, float]]
 class Runs:
     """All rankers order the same pairs, so their figures differ by the scoring alone."""
 
-    def __init__(self, stream: Labelled, setup: Setup, options: EvaluationOptions) -> None:
+    def __init__(self, stream: Labelled, setup: Setup, options: EvaluationOptions, progress: Progress = silent) -> None:
         self._stream = stream
         setup = setup.with_settings(min_score=0, top=CONTENDERS)
         self._matcher = matcher = Matcher(setup)
@@ -38,7 +39,7 @@ class Runs:
         found = find_candidates(matcher.window, queries, comparable_posts(queries), every_candidate).candidates
         self._candidates = found.posts[np.nonzero(found.slots >= 0)[0]], found.slots[found.slots >= 0]
         self._comparable = np.isin(np.arange(len(stream.posts)), found.posts)
-        self._pools = self._draw_pools(options)
+        self._pools = self._draw_pools(options, progress)
 
     def articles_for_posts(self, ranker: str) -> Run:
         run: Run = {}
@@ -71,7 +72,7 @@ class Runs:
             (self._stream.posts[post].id, self._matcher.window[slot].article.id, score) for post, slot, score in scored
         ]
 
-    def _draw_pools(self, options: EvaluationOptions) -> dict[int, Longs]:
+    def _draw_pools(self, options: EvaluationOptions, progress: Progress) -> dict[int, Longs]:
         """For each article that has posts, those to rank."""
         places = {post.id: place for place, post in enumerate(self._stream.posts)}
         judged: dict[str, list[int]] = {}
@@ -81,7 +82,8 @@ class Runs:
         pools = {}
         articles = sorted(set().union(*self._stream.relevant(options.least_grade).values()))
         slots = [self._slots[article] for article in articles]
-        for article, slot, promise in zip(articles, slots, self._search.promises(slots, self._batch), strict=True):
+        promises = self._search.promises(progress(slots, "Finding each article's posts"), self._batch)
+        for article, slot, promise in zip(articles, slots, promises, strict=True):
             pool = (
                 np.array(judged[article])
                 if options.judged_only

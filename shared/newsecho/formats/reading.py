@@ -50,6 +50,8 @@ class BadRecord(msgspec.Struct, frozen=True):
 class Batch(msgspec.Struct, Generic[Record]):
     records: list[Record]
     bad: list[BadRecord]
+    # The last of `bad` is why the rest of the file was not read.
+    gave_up: bool = False
 
 
 def read_file(
@@ -79,7 +81,7 @@ def read_records(
     size = _BATCH_SIZES[kind]
     for batch in reader.batches(byte_blocks(stream)):
         for start in range(0, max(len(batch.records), len(batch.bad) and 1), size):
-            yield Batch(batch.records[start : start + size], [] if start else batch.bad)
+            yield Batch(batch.records[start : start + size], [] if start else batch.bad, batch.gave_up)
 
 
 def parse_message(payload: bytes, kind: type[Record]) -> list[Record]:
@@ -143,7 +145,7 @@ class _FileReader(Generic[Record]):
         except (ValueError, OSError) as error:
             failure = [BadRecord(self._source, self._line + 1, str(error))]
         yield self._convert(self._waiting)[0]
-        yield Batch([], failure)
+        yield Batch([], failure, gave_up=bool(failure))
 
     def _recognise(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
         head, opening = _opening(blocks, self._options.encoding)

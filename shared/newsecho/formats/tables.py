@@ -15,6 +15,7 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50
 _LONGEST_HEADER = 50_000
 _ROWS_AT_ONCE = 4096
+_THE_ID = "the id"
 # The ways in which exports keep a spreadsheet from rounding a long number, and 12.0 for 12.
 _GUARDED_NUMBER = re.compile(r"""(?:=?"|')?(\d+)(?:"|\.0)?""")
 
@@ -96,7 +97,7 @@ def _find_header(
     lines: _Lines, usual: Mapping[str, str], named: Mapping[str, str], option: str
 ) -> tuple[str, list[str], dict[str, list[str]]]:
     """The first line that names the needed columns: titles and export details may come before it."""
-    fewest_missing, most_found = None, 0
+    cause, lacks_only_id, most_found = "it is not JSON or a feed, and no line names a table's columns", False, 0
     try:
         for line in islice(lines, _HEADER_WITHIN):
             for separator in _SEPARATORS:
@@ -104,7 +105,7 @@ def _find_header(
                 names = [cell.strip() for cell in cells]
                 fields = find_fields(names, usual, named)
                 missing = [f"{name!r}" for field, name in named.items() if not fields.get(field)]
-                missing += [] if fields["id"] or "id" in named else ["the id"]
+                missing += [] if fields["id"] or "id" in named else [_THE_ID]
                 if not (fields["text"] or fields.get("title") or fields["deleted"] or "text" in named):
                     missing.append("the text")
                 if any(fields.values()) and len(names) > 1 and UNDECODED.search(line):
@@ -113,10 +114,12 @@ def _find_header(
                 if not missing:
                     return separator, names, fields
                 if (found := sum(map(bool, fields.values()))) > most_found:
-                    fewest_missing, most_found = f"line {lines.number} has no column for {missing[0]}", found
+                    cause = f"line {lines.number} has no column for {missing[0]}"
+                    lacks_only_id, most_found = missing == [_THE_ID], found
     except OverflowError:
         raise UnreadableError(f"a line is {TOO_LONG}") from None
-    cause = fewest_missing or "it is not JSON or a feed, and no line names a table's columns"
+    if lacks_only_id:
+        raise UnreadableError(f"{cause}; add one named id, or name another as in {option} id=NAME")
     raise UnreadableError(f"{cause}; name the columns as in {option} id=NAME {option} text=NAME")
 
 

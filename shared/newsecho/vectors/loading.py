@@ -35,15 +35,20 @@ def load_model(name: str | Path = DEFAULT_MODEL, *, unit: bool = True, progress:
 
 def _locate(name: str, progress: Progress) -> Path:
     if name == DEFAULT_MODEL:
-        return cached_file("default-v1.bin", lambda path: _distil_default(path, progress))
+        return cached_file("default-v1.bin", lambda path: _distil_default(path, _once(progress)))
     if name == MULTILINGUAL_MODEL:
-        return cached_file("multilingual-v1.bin", lambda path: _distil_multilingual(path, progress))
+        return cached_file("multilingual-v1.bin", lambda path: _distil_multilingual(path, _once(progress)))
     path = Path(name).expanduser()
     if path.exists():
         return path
     if _REPOSITORY.fullmatch(name) and path.suffix not in _MODEL_SUFFIXES:
         return hub_file(name, "model.bin")
     raise ModelError(f"{name}: no such model. Give a .bin or .vec file, a hub repository, 'default' or 'multilingual'.")
+
+
+def _once(progress: Progress) -> Progress:
+    """Says why a command that asked for no model is busy with words."""
+    return lambda steps, description: progress(steps, f"Building the model, once: {description.lower()}")
 
 
 def _as_fasttext(path: Path) -> Path:

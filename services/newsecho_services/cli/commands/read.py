@@ -7,7 +7,7 @@ import click
 from newsecho_services.console.file_options import FilesCommand, files_option
 
 
-@click.command(cls=FilesCommand)
+@click.command(cls=FilesCommand, short_help="Print files as newsecho understands them.")
 @files_option("posts")
 @files_option("news")
 def read(posts: tuple[str, ...], news: tuple[str, ...]) -> None:

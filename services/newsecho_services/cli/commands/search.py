@@ -14,7 +14,15 @@ _TYPED_ID = "typed"
 @files_option("news")
 @files_option("posts", required=True)
 @click.option("--limit", type=click.IntRange(1, 100_000), default=20, show_default=True, help="The most posts listed.")
-@click.option("--min-score", "least", type=click.FloatRange(0, 1), default=0.1, show_default=True, metavar="P")
+@click.option(
+    "--min-score",
+    "least",
+    type=click.FloatRange(0, 1),
+    default=0.1,
+    show_default=True,
+    metavar="P",
+    help="The least probability of a listed post.",
+)
 @matcher_options(without=("min-score", "top"))
 @format_option
 def search(

@@ -16,7 +16,7 @@ from newsecho_services.page.address import PageAddress
 _STAGES = ("index", "tokenize", "embed", "prefilter", "score", "lookback", "monitor")
 
 
-@click.command()
+@click.command(short_help="Run stages as Kafka consumers.")
 @click.argument("stages", nargs=-1, required=True, type=click.Choice([*_STAGES, "all"]), metavar="STAGE...")
 @kafka_options
 @setting("redis", default="redis://localhost:6379", metavar="URL", help="Holds the window; rediss:// uses TLS.")

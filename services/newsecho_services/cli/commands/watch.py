@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from newsecho_services.sources.config import SourcesConfig
 
 
-@click.command(cls=FilesCommand)
+@click.command(cls=FilesCommand, short_help="Follow spreading stories, with alerts and a live page.")
 @files_option("news")
 @files_option("posts")
 @click.option("--once", is_flag=True, help="Replay the files, print the alerts that they raise, and exit.")

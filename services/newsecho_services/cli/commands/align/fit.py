@@ -28,7 +28,7 @@ def _unsupervised_option(name: str, kind: Any, text: str) -> Callable[[_Command]
     return click.option(f"--{name}", type=kind, default=default, help=f"Unsupervised: {text}")
 
 
-@click.command(context_settings={"show_default": True})
+@click.command(context_settings={"show_default": True}, short_help="Fit the matrix that maps one space into the other.")
 @click.option("--source", required=True, metavar="NAME_OR_PATH", help="The model of the posts.")
 @click.option("--target", required=True, metavar="NAME_OR_PATH", help="The model of the news.")
 @click.option(

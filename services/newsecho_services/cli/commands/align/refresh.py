@@ -27,7 +27,9 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[Callable[..., Any]], 
     return click.option(f"--{name}", type=kind, default=getattr(RefreshSettings, name.replace("-", "_")), help=text)
 
 
-@click.command(cls=FilesCommand, context_settings={"show_default": True})
+@click.command(
+    cls=FilesCommand, context_settings={"show_default": True}, short_help="Learn new words from recent posts."
+)
 @files_option("posts")
 @files_option("news")
 @click.option("--every", type=Duration(), help="Keep running, and refresh this often.")

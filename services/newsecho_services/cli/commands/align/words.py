@@ -10,7 +10,7 @@ from newsecho_services.cli.matcher_options import model_option, refreshed_option
 from newsecho_services.console.terminal import complain, show_progress
 
 
-@click.command()
+@click.command(short_help="Print the live refreshed version's new words.")
 @refreshed_option
 @model_option
 def words(refreshed: Path | None, model: str) -> None:

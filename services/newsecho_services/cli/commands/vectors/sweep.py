@@ -23,7 +23,11 @@ class _Values(click.ParamType):  # type: ignore[type-arg]
         return sorted({self._each.convert(part, param, ctx) for part in value.split(",")})
 
 
-@click.command(cls=FilesCommand, context_settings={"show_default": True})
+@click.command(
+    cls=FilesCommand,
+    context_settings={"show_default": True},
+    short_help="Train models over a grid, and compare them on analogies.",
+)
 @click.option(
     "--questions",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
