@@ -1,6 +1,6 @@
 """Analogy counts beside gensim's, on the same vectors.
 
-python benchmarks/alignment_analogies.py MODEL QUESTIONS
+python -m benchmarks.alignment_analogies MODEL QUESTIONS
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Time `newsecho align fit` on two invented spaces of 200,000 words and 300 dimensions.
 
-    python benchmarks/alignment_speed.py [--noise 2.0]
+    python -m benchmarks.alignment_speed [--noise 2.0]
 
 The time is the whole command's from a cold cache: loading, Procrustes, refinement, and exact CSLS for the
 held-out words against every target.

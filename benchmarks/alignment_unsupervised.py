@@ -1,6 +1,6 @@
 """Unsupervised against supervised alignment, on two models of one language with the spellings hidden.
 
-    python benchmarks/alignment_unsupervised.py A.bin B.bin [--seeds 5] [options of `align fit`]
+    python -m benchmarks.alignment_unsupervised A.bin B.bin [--seeds 5] [options of `align fit`]
 
 Each seed renames the source's words and turns its space at random, so that neither spelling nor a shared
 initialisation can help. The true pairs go only into the measurement.

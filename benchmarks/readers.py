@@ -1,6 +1,6 @@
 """Speed and memory of `newsecho read` on each format, and how soon it refuses input past its limits.
 
-python benchmarks/readers.py DATA/load/posts.jsonl.gz DATA/wire
+python -m benchmarks.readers DATA/load/posts.jsonl.gz DATA/wire
 """
 
 import argparse

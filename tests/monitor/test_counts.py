@@ -122,6 +122,13 @@ def test_the_oldest_posts_go_when_there_are_too_many():
     assert posts_by_story(monitor) == {"story": [f"p{n}" for n in range(51, 150)]}
 
 
+def test_a_long_post_counts_but_only_its_start_is_kept():
+    monitor, (post, match) = Monitor(), said("long", 0, text="flood " * 5000)
+    monitor.count(decided((replace(post, urls=("https://daily.example/a",) * 500), match)), LATER)
+    (mention,) = monitor.mentions_of("long")
+    assert (mention.text, len(mention.urls)) == (post.text[:2000] + "…", 20)
+
+
 def test_top_posts_are_the_most_repeated_and_then_the_surest():
     monitor = counted(
         said("link", 0, text="https://a.example/x", via="link", score=1.0),

@@ -9,6 +9,7 @@ from typing import Literal, Self
 import msgspec
 import numpy as np
 
+from newsecho.monitor.limits import KEPT_CHARACTERS, KEPT_LINKS
 from newsecho.records import Match, Post, WordPair
 
 # An author's part in a story's repercussion halves in this many seconds.
@@ -39,9 +40,9 @@ class Mention(msgspec.Struct, frozen=True, eq=False, array_like=True, gc=False):
     def of(cls, post: Post, match: Match, time: float) -> Self:
         pairs = msgspec.msgpack.encode([msgspec.structs.astuple(pair) for pair in match.explanation])
         ids = match.id, post.id, match.article_id, match.story_id
-        return cls(
-            *ids, time, post.author, post.text, post.lang, post.urls, match.score, match.via, match.led_by, pairs
-        )
+        text = post.text if len(post.text) <= KEPT_CHARACTERS else f"{post.text[:KEPT_CHARACTERS]}…"
+        shown = post.author, text, post.lang, post.urls[:KEPT_LINKS]
+        return cls(*ids, time, *shown, match.score, match.via, match.led_by, pairs)
 
     @property
     def explanation(self) -> tuple[WordPair, ...]:
