@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -56,10 +57,21 @@ class Examples:
 def draw_examples(stream: Labelled, setup: Setup) -> list[Examples]:
     entries = sorted(Indexer()(stream.news), key=lambda entry: entry.id)
     posts = sorted(stream.posts, key=lambda post: post.id)
-    tokenize = Tokenize()
-    windows = [(entries, _rambles(stream, posts)), *_small_windows(stream, entries, posts)]
-    extra = [_describe(stream, setup, tokenize, *window, is_whole=False) for window in windows]
-    return [_describe(stream, setup, tokenize, entries, posts, is_whole=True), *extra]
+    describe, whole = partial(_describe, stream, setup, Tokenize()), _window_of(entries, setup)
+    return [
+        describe(whole, posts, is_whole=True),
+        describe(whole, _rambles(stream, posts), is_whole=False),
+        *(
+            describe(_window_of(some, setup), own, is_whole=False)
+            for some, own in _small_windows(stream, entries, posts)
+        ),
+    ]
+
+
+def _window_of(entries: list[Entry], setup: Setup) -> Window:
+    window = Window(setup.model)
+    window.apply(entries)
+    return window
 
 
 def _rambles(stream: Labelled, posts: list[Post], count: int = _RAMBLES) -> list[Post]:
@@ -97,16 +109,13 @@ def _small_windows(
 
 
 def _describe(
-    stream: Labelled, setup: Setup, tokenize: Tokenize, entries: list[Entry], posts: list[Post], *, is_whole: bool
+    stream: Labelled, setup: Setup, tokenize: Tokenize, window: Window, posts: list[Post], *, is_whole: bool
 ) -> Examples:
-    window = Window(setup.model)
-    window.apply(entries)
     batch = setup.embed()(tokenize(posts))
     queries = make_queries(batch, window, setup.settings.window)
     found, quick_features, _ = find_candidates(window, queries, comparable_posts(queries), setup.settings)
     kept, clouds, _ = compare_pairs(window, queries, batch.words, found, setup.settings.weights == "idf")
     found.features[kept, WMD] = [solve(*clouds.problem(pair))[0] for pair in range(kept.sum())]
-    held = {entry.id for entry in entries}
     rows = np.flatnonzero(found.slots[:, 0] >= 0)
     grades, articles, best_grades = np.full(found.slots.shape, -1), [], []
     for row in rows:
@@ -115,7 +124,8 @@ def _describe(
         for column, slot in enumerate(slots):
             grades[row, column] = max(labels.get(window[slot].article.id, 0), 0)
         articles.append([window[slot].article for slot in slots])
-        best_grades.append(max((grade for article, grade in labels.items() if article in held), default=0))
+        held = (grade for article, grade in labels.items() if window.slot_of(article) is not None)
+        best_grades.append(max(held, default=0))
     relevant = stream.relevant()
     return Examples(
         [posts[post] for post in found.posts[rows]],

@@ -51,10 +51,10 @@ def fit_calibration(
 
 def fit_ranking(examples: Sequence[Examples], precision: float) -> Ranking:
     ranking = Ranking(fit_score(examples), 0)
-    threshold = _threshold(examples, _best_odds(examples, ranking), precision)
+    odds, right = _best_odds(examples, ranking)
+    threshold = _threshold(examples, (odds, right), precision)
     if threshold is None:
         raise InputError(f"No threshold gives a precision of {precision} on these labels. Ask for less.")
-    _, right = _best_odds(examples, ranking)
     if right.mean() >= precision:
         raise InputError(
             f"Matching every labelled post gives a precision of {right.mean():.2f}, so the labels do not show where "

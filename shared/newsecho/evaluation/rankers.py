@@ -38,7 +38,7 @@ class Rankers:
         if name in ("rwmd", "cosine", "bm25"):
             means, own = mean_vectors(self._queries, posts), slots[:, None].copy()
             found = Candidates(posts, own, describe(self._window.arrays(), self._queries, posts, own, means))
-            features = complete_features(self._window, self._queries, found, True)
+            features = complete_features(self._window, self._queries, found, True) if name == "rwmd" else found.features
             column, sign = {"rwmd": (WMD, -1), "cosine": (COSINE, 1), "bm25": (BM25, 1)}[name]
             return sign * features[:, 0, column].astype(np.float64)
         distance, scores = self._distance(name), np.empty(len(posts))
