@@ -1,13 +1,12 @@
 """Pairs of word clouds, laid end to end so that a batch is a few arrays, and the moves that explain each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import pairwise
-from typing import Self
 
 import msgspec
 import numpy as np
 
-from newsecho.arrays import Doubles, Floats, Longs, kernel
+from newsecho.arrays import Doubles, Floats, Ints, Longs, kernel
 from newsecho.records import WordPair
 from newsecho.transport import Problem
 
@@ -19,15 +18,9 @@ class Clouds(msgspec.Struct):
     """Cloud `i` is `words[offsets[i]:offsets[i + 1]]`, as places in `names`, with weights that sum to 1."""
 
     names: list[str]
-    words: Longs
+    words: Ints
     offsets: Longs
     weights: Doubles
-
-    @classmethod
-    def of(cls, vocabulary: Sequence[str], words: Longs, offsets: Longs, weights: Doubles) -> Self:
-        """Keeps only those of the vocabulary's words that are used."""
-        used, places = _renumber(words, len(vocabulary))
-        return cls(list(map(vocabulary.__getitem__, used.tolist())), places, offsets, weights)
 
 
 class CloudPairs(msgspec.Struct):
@@ -63,22 +56,6 @@ class CloudPairs(msgspec.Struct):
             )
         )
         return {pair: moves[start:end] for pair, (start, end) in zip(plans, pairwise(offsets.tolist()), strict=True)}
-
-
-@kernel
-def _renumber(words: Longs, vocabulary_size: int) -> tuple[Longs, Longs]:
-    """The distinct words, and each word's place among them."""
-    used, places = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
-    # Never filled, so that one post does not pay for the whole vocabulary.
-    place_of, count = np.empty(vocabulary_size, np.int32), 0
-    for word in words:
-        place_of[word] = -1
-    for position, word in enumerate(words):
-        if place_of[word] < 0:
-            used[count], place_of[word] = word, count
-            count += 1
-        places[position] = place_of[word]
-    return used[:count], places
 
 
 @kernel

@@ -2,10 +2,13 @@
 
 import hashlib
 import math
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal, Self
 
 import msgspec
+
+# In a stream, a record dated further ahead than this takes its arrival time.
+TOLERATED_SKEW = timedelta(hours=2)
 
 
 class Post(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

@@ -67,5 +67,5 @@ def _embed(text: str, which: str, model: Model, weighting: Weighting) -> tuple[C
     weights = np.array([counts[word] for word in words], np.float64)
     if weighting == "idf":
         weights *= general_idf(model.surprisal(model.rows(words)))
-    cloud = Clouds(words, np.arange(len(words)), np.array([0, len(words)]), weights / weights.sum())
+    cloud = Clouds(words, np.arange(len(words), dtype=np.int32), np.array([0, len(words)]), weights / weights.sum())
     return cloud, vectors[known], sorted(counts.keys() - set(words))

@@ -87,6 +87,7 @@ class Marks:
         self._articles = {article: self._articles[article] for _, article in self._right}
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name, content in self._files().items():
+            # Under a fixed name, a draft left by a crash is replaced, and cannot outlive a deleted post.
             draft = self.folder / f".{name}.draft"
             draft.write_bytes(content)
             draft.replace(self.folder / name)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import prometheus_client
 
+from newsecho.batching import batched
 from newsecho.records import Article, Post
 from newsecho_services.console.files import InputFiles
 from newsecho_services.health import log
@@ -42,11 +43,11 @@ class EngineSink:
     async def _take(self, posts: Sequence[Post], articles: Sequence[Article]) -> None:
         engine = self._engine
         step = _ARTICLES_A_TURN_WITH_POSTS_HELD if engine.lookback and len(engine.lookback.held) else _ARTICLES_A_TURN
-        for start in range(0, len(articles), step):
-            engine.add_news(articles[start : start + step])
+        for some_articles in batched(articles, step):
+            engine.add_news(some_articles)
             await _give_way()
-        for start in range(0, len(posts), _POSTS_A_TURN):
-            engine.add_posts(posts[start : start + _POSTS_A_TURN])
+        for some_posts in batched(posts, _POSTS_A_TURN):
+            engine.add_posts(some_posts)
             await _give_way()
         engine.desk.save()
 

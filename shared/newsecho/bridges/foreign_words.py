@@ -8,6 +8,7 @@ from newsecho.alignment.translator import HUBNESS_WORDS, Translator
 from newsecho.bridges.readings import Readings
 from newsecho.errors import InputError
 from newsecho.text.terms import term_of
+from newsecho.text.word_lists import require_word_list
 from newsecho.vectors.model import Model
 
 # A word is foreign if the news's language uses it less than half as often as the model's languages together.
@@ -25,8 +26,7 @@ class ForeignWords:
     def __init__(self, model: Model, language: str) -> None:
         import wordfreq
 
-        if language not in (available := wordfreq.available_languages()):
-            raise InputError(f"No word list for {language!r}. There are: {' '.join(sorted(available))}.")
+        require_word_list(language)
         self.language, self._model = language, model
         frequencies, rows = wordfreq.get_frequency_dict(language), np.arange(len(model.words))
         own = np.array([frequencies.get(word, 0.0) for word in model.words])

@@ -12,7 +12,7 @@ from newsecho.arrays import Bytes, Doubles, Floats, Longs, hot_kernel
 from newsecho.lookback.keys import KEYS, Keys, keys_of
 from newsecho.lookback.limits import CHARACTERS_A_POST, LONGEST_POST
 from newsecho.records import Post, epoch_seconds
-from newsecho.text.links import find_links, split_link
+from newsecho.text.links import links_of, split_link
 
 # A post is found by its first terms and links. 32 keys of 16 bits fill one cache line.
 _TERMS, _LINKS, _CHARACTERS = 32, 3, 1000
@@ -154,10 +154,6 @@ class HeldPosts:
 def characters_of(post: Post) -> int:
     count = len(post.text) + len(post.id) + len(post.author or "") + len(post.lang or "")
     return count + sum(map(len, post.urls)) + _URL_OVERHEAD * len(post.urls) if post.urls else count
-
-
-def links_of(post: Post) -> list[str]:
-    return [*post.urls, *find_links(post.text)]
 
 
 def _best(scores: Floats, count: int) -> Longs:

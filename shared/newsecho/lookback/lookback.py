@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.lookback.held import HeldPost, HeldPosts, characters_of, links_of
+from newsecho.lookback.held import HeldPost, HeldPosts, characters_of
 from newsecho.lookback.limits import HOLD_FOR, HOLD_POSTS, LONGEST_POST
 from newsecho.matching.batches import Decisions, Reason
 from newsecho.matching.settings import HEAD_START
 from newsecho.records import Post, epoch_seconds
+from newsecho.text.links import links_of
 from newsecho.window.leads import LEAD_WORDS
 from newsecho.window.log import Entry, Upsert
 from newsecho.window.pages import Pages

@@ -36,6 +36,11 @@ class Found(NamedTuple):
     ceilings: Doubles
 
 
+def contender_count(settings: Settings) -> int:
+    """How many of a post's candidates can be matched. By WMD alone all can, since their promise is no guide to it."""
+    return max(CONTENDERS, settings.top) if settings.rank == "score" else max(BY_TERMS, settings.top) + BY_MEANS
+
+
 def find_candidates(
     window: Window, queries: Queries, posts: Longs, settings: Settings, ranking: Ranking | None = None
 ) -> Found:
@@ -49,11 +54,13 @@ def find_candidates(
     posts, means = posts[hopeful], means[hopeful]
     slots = _merge(arrays, slots[hopeful], by_means(window, queries, posts, means, BY_MEANS))
     features = describe(arrays, queries, posts, slots, means)
-    count = max(CONTENDERS, settings.top) if settings.rank == "score" else None
     promise = np.where(
         slots >= 0, features[:, :, BM25] + features[:, :, OVERLAP] + _COSINE_WORTH * features[:, :, COSINE], -np.inf
     )
-    contenders = np.arange(len(posts))[:, None], np.argsort(-promise, axis=1, kind="stable")[:, :count]
+    contenders = (
+        np.arange(len(posts))[:, None],
+        np.argsort(-promise, axis=1, kind="stable")[:, : contender_count(settings)],
+    )
     return Found(Candidates(posts, slots[contenders], features[contenders]), quick[hopeful], ceilings[hopeful])
 
 

@@ -8,7 +8,7 @@ from newsecho.arrays import Doubles, Floats, Longs, kernel
 from newsecho.matching.queries import Queries, distinct_words, vector_of
 from newsecho.rarity import blended_idf
 from newsecho.transport import fill_costs
-from newsecho.window.leads import ONE_MORE, WORD_SHIFT
+from newsecho.window.leads import WORD_SHIFT
 from newsecho.window.ragged import row_of
 from newsecho.window.window import WindowArrays
 
@@ -43,7 +43,7 @@ def compare(window: WindowArrays, post: PostCloud, slot: int, by_idf: bool) -> t
     words, weights = np.empty(len(entries), np.int64), np.empty(len(entries))
     for place, entry in enumerate(entries):
         word = words[place] = entry >> WORD_SHIFT
-        weights[place] = (entry & (1 << WORD_SHIFT) - 1) // ONE_MORE
+        weights[place] = entry & (1 << WORD_SHIFT) - 1
         if by_idf:
             stories = window.terms.story_counts[window.leads.terms[word]]
             weights[place] *= blended_idf(window.leads.general_idf[word], stories, window.story_count)

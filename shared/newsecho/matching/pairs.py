@@ -11,6 +11,7 @@ from newsecho.matching.candidates import Candidates
 from newsecho.matching.clouds import compare, post_cloud
 from newsecho.matching.features import FEATURES, WMD, add_distances, most_gain, unmarked_terms
 from newsecho.matching.queries import Queries, distinct_words, dot
+from newsecho.text.numbering import used_words
 from newsecho.window.window import Window, WindowArrays
 
 # Words, offsets and weights, as in `Clouds`.
@@ -43,7 +44,7 @@ def compare_pairs(
     """Completes the kept pairs' features in place. `names` are the batch's words. With no bar, all are kept."""
     bar = bar or _no_bar(found)
     kept, outranked, own, leads, costs = _compare(window.arrays(), queries, found, by_idf, bar, True)
-    clouds = CloudPairs(Clouds.of(names, *own), Clouds.of(window.leads.vocabulary.names, *leads), *costs)
+    clouds = CloudPairs(_clouds(names, *own), _clouds(window.leads.vocabulary.names, *leads), *costs)
     return Compared(kept, clouds, outranked)
 
 
@@ -51,6 +52,10 @@ def complete_features(window: Window, queries: Queries, found: Candidates, by_id
     """The same for all pairs, where the features alone are wanted."""
     _compare(window.arrays(), queries, found, by_idf, _no_bar(found), False)
     return found.features
+
+
+def _clouds(names: list[str], words: Longs, offsets: Longs, weights: Doubles) -> Clouds:
+    return Clouds(*used_words(names, words), offsets, weights)
 
 
 def _no_bar(found: Candidates) -> Bar:

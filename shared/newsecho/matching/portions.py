@@ -8,10 +8,11 @@ from msgspec.structs import astuple
 
 from newsecho.arrays import Longs
 from newsecho.matching.batches import Decisions, Tally, TokenizedPosts
-from newsecho.matching.candidates import BY_MEANS, BY_TERMS, CONTENDERS
+from newsecho.matching.candidates import contender_count
 from newsecho.matching.settings import Settings
 from newsecho.matching.tokenize import MAX_POST_WORDS
 from newsecho.records import Post
+from newsecho.text.numbering import used_words
 from newsecho.window.leads import LEAD_WORDS
 
 # A full batch of ordinary posts stays whole, and needs a small part of this, since few of its pairs are kept.
@@ -24,8 +25,7 @@ _CHARACTERS_A_WORD = 6
 
 def portions(word_counts: Longs, settings: Settings) -> list[slice]:
     """Runs of posts, each of which stays within `PORTION_BYTES` and one post more, were all its pairs kept."""
-    pairs = max(CONTENDERS, settings.top) if settings.rank == "score" else max(BY_TERMS, settings.top) + BY_MEANS
-    sizes = word_counts * LEAD_WORDS * (pairs * _COST_BYTES + settings.wanted_pairs * _PLAN_BYTES)
+    sizes = word_counts * LEAD_WORDS * (contender_count(settings) * _COST_BYTES + settings.wanted_pairs * _PLAN_BYTES)
     starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // PORTION_BYTES)) + 1
     return [slice(*span) for span in pairwise([0, *starts.tolist(), len(sizes)])]
 
@@ -38,10 +38,9 @@ def guess_word_counts(posts: Sequence[Post]) -> Longs:
 
 def portion_of(batch: TokenizedPosts, some: slice) -> TokenizedPosts:
     offsets = batch.offsets[some.start : some.stop + 1]
-    used, tokens = np.unique(batch.tokens[offsets[0] : offsets[-1]], return_inverse=True)
-    words = [batch.words[word] for word in used.tolist()]
+    words, tokens = used_words(batch.words, batch.tokens[offsets[0] : offsets[-1]])
     links = {place - some.start: urls for place, urls in batch.links.items() if some.start <= place < some.stop}
-    return TokenizedPosts(batch.posts[some], words, tokens.astype(np.int32), offsets - offsets[0], links)
+    return TokenizedPosts(batch.posts[some], words, tokens, offsets - offsets[0], links)
 
 
 def joined(parts: Sequence[Decisions]) -> Decisions:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from newsecho.matching.batches import TokenizedPosts
 from newsecho.record_checks import check_records
 from newsecho.records import Post
-from newsecho.text.links import find_links
+from newsecho.text.links import links_of
 from newsecho.text.numbering import number_words
 from newsecho.text.tokenizer import Tokenizer
 
@@ -24,6 +24,6 @@ class Tokenize:
         links = {
             place: found
             for place, post in enumerate(posts)
-            if (post.urls or "/" in post.text) and not post.deleted and (found := [*post.urls, *find_links(post.text)])
+            if (post.urls or "/" in post.text) and not post.deleted and (found := links_of(post))
         }
         return TokenizedPosts(list(posts), *number_words(texts), links)

@@ -3,6 +3,8 @@
 import re
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
+from newsecho.records import Post
+
 # The look-behind gives a bare domain one place to start, which keeps the search linear.
 LINK = re.compile(
     r"(?:https?://|(?<![a-z0-9])www\.|pic\.twitter\.com/)\S*"
@@ -23,6 +25,10 @@ def find_links(text: str) -> list[str]:
     if "/" not in text:
         return []
     return [link for chunk in text.split() if "/" in chunk for link in LINK.findall(chunk)]
+
+
+def links_of(post: Post) -> list[str]:
+    return [*post.urls, *find_links(post.text)]
 
 
 def host_of(link: str) -> str:

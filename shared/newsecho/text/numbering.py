@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Ints, Longs, offsets_of
+from newsecho.arrays import Ints, Longs, kernel, offsets_of
 
 
 class Numbered(NamedTuple):
@@ -23,3 +23,24 @@ def number_words(texts: Sequence[list[str]]) -> Numbered:
     offsets = offsets_of(texts)
     tokens = np.fromiter(map(places.__getitem__, chain.from_iterable(texts)), np.int32, offsets[-1])
     return Numbered(list(places), tokens, offsets)
+
+
+def used_words(words: Sequence[str], tokens: Ints | Longs) -> tuple[list[str], Ints]:
+    """Only the words that the tokens name, and the tokens as places among those."""
+    used, places = _renumber(tokens, len(words))
+    return list(map(words.__getitem__, used.tolist())), places
+
+
+@kernel
+def _renumber(tokens: Ints | Longs, word_count: int) -> tuple[Longs, Ints]:
+    used, places = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int32)
+    # Never filled, so that one post does not pay for the whole vocabulary.
+    place_of, count = np.empty(word_count, np.int32), 0
+    for token in tokens:
+        place_of[token] = -1
+    for position, token in enumerate(tokens):
+        if place_of[token] < 0:
+            used[count], place_of[token] = token, count
+            count += 1
+        places[position] = place_of[token]
+    return used[:count], places

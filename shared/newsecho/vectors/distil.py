@@ -11,6 +11,7 @@ from newsecho.arrays import Floats, unit_rows
 from newsecho.errors import InputError
 from newsecho.progress import Progress, silent
 from newsecho.text.tokenizer import Tokenizer
+from newsecho.text.word_lists import require_word_list
 from newsecho.vectors.fasttext_file import FastTextFile
 from newsecho.vectors.subwords import ngram_buckets
 
@@ -62,8 +63,7 @@ def distil(
 
 
 def _check_language(language: str) -> None:
-    if language not in (available := wordfreq.available_languages()):
-        raise InputError(f"No word list for {language!r}. There are: {' '.join(sorted(available))}.")
+    require_word_list(language)
     try:
         wordfreq.word_frequency("0", language)
     except ImportError as error:

@@ -9,7 +9,7 @@ import msgspec
 
 from newsecho.errors import InputError
 from newsecho.record_checks import check_records
-from newsecho.records import Article, epoch_seconds
+from newsecho.records import TOLERATED_SKEW, Article, epoch_seconds
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.log import Entry, Removal, Upsert
 from newsecho.window.stories import Stories
@@ -22,7 +22,6 @@ _TITLE_CHARACTERS = 1000
 _CLOCK_RANK = 5
 # Expiry waits until the clock has moved this share of the time kept, and so comes in batches.
 _EXPIRY_STEP = 0.002
-_TOLERATED_SKEW = timedelta(hours=2)
 
 
 class Indexer:
@@ -68,7 +67,7 @@ class Indexer:
                 self._remove(entry)
 
     def _dated(self, article: Article, now: datetime) -> Article:
-        if epoch_seconds(article.published) <= epoch_seconds(now + _TOLERATED_SKEW):
+        if epoch_seconds(article.published) <= epoch_seconds(now + TOLERATED_SKEW):
             return article
         first_seen = self._published.get(article.id, math.nan)
         arrival = now if math.isnan(first_seen) else datetime.fromtimestamp(first_seen, UTC)

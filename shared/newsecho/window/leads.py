@@ -6,7 +6,7 @@ import numpy as np
 
 from newsecho.arrays import Flags, Floats, Ints, Longs, grown, kernel, nonzero_rows, unit_rows
 from newsecho.rarity import general_idf
-from newsecho.text.numbering import Numbered
+from newsecho.text.numbering import Numbered, used_words
 from newsecho.text.terms import term_of
 from newsecho.vectors.model import Model
 from newsecho.window.ragged import Ragged, Rows
@@ -17,9 +17,8 @@ LEAD_WORDS = 40
 _MEAN_WORDS = 120
 # A word's share of the mean halves at this position.
 _MEAN_HALF_LIFE = 20.0
-# An entry of a lead is a word's number, its count, and in the lowest bit whether the title has it.
+# An entry of a lead is a word's number and, in its low bits, the word's count.
 WORD_SHIFT = 8
-ONE_MORE = 2
 
 
 class LeadArrays(NamedTuple):
@@ -47,17 +46,16 @@ class Leads:
     def arrays(self) -> LeadArrays:
         return LeadArrays(self._entries.rows, self.means, self._vectors, self._general_idf, self._terms)
 
-    def add(self, slots: Longs, texts: Numbered, title_lengths: list[int], terms: Vocabulary, slot_count: int) -> None:
+    def add(self, slots: Longs, texts: Numbered, terms: Vocabulary, slot_count: int) -> None:
         names, tokens, offsets = _openings(texts)
         vectors = self._model.vectors(names)
         idf = general_idf(self._model.surprisal(self._model.rows(names)))
         self.means = grown(self.means, slot_count)
         self.means[slots] = unit_rows(_sum_vectors(tokens, offsets, vectors, idf))
 
-        owners, words, marks = _pick_leads(tokens, offsets, np.array(title_lengths, np.int64), nonzero_rows(vectors))
-        used, uses = np.unique(words, return_inverse=True)
-        numbers, new = self.vocabulary.acquire([names[word] for word in used.tolist()], uses)
-        self._entries.append(slots[owners], (numbers << WORD_SHIFT | marks).astype(np.int32), slot_count)
+        owners, words, counts = _pick_leads(tokens, offsets, nonzero_rows(vectors))
+        numbers, new = self.vocabulary.acquire(*used_words(names, words))
+        self._entries.append(slots[owners], (numbers << WORD_SHIFT | counts).astype(np.int32), slot_count)
         self._make_room(len(self.vocabulary.names))
         word_of = np.empty(len(self.vocabulary.names), np.int64)
         word_of[numbers] = words
@@ -78,8 +76,7 @@ def _openings(texts: Numbered) -> Numbered:
     lengths = np.minimum(np.diff(texts.offsets), _MEAN_WORDS)
     offsets = np.append(0, lengths.cumsum())
     places = np.arange(offsets[-1]) + np.repeat(texts.offsets[:-1] - offsets[:-1], lengths)
-    used, tokens = np.unique(texts.tokens[places], return_inverse=True)
-    return Numbered([texts.words[word] for word in used.tolist()], tokens.astype(np.int32), offsets)
+    return Numbered(*used_words(texts.words, texts.tokens[places]), offsets)
 
 
 @kernel
@@ -94,20 +91,19 @@ def _sum_vectors(tokens: Ints, offsets: Longs, vectors: Floats, idf: Floats) -> 
 
 
 @kernel
-def _pick_leads(tokens: Ints, offsets: Longs, title_lengths: Longs, known: Flags) -> tuple[Longs, Longs, Ints]:
-    """The distinct words with vectors in each lead: whose they are, which they are, and their marks."""
+def _pick_leads(tokens: Ints, offsets: Longs, known: Flags) -> tuple[Longs, Longs, Ints]:
+    """The distinct words with vectors in each lead: whose they are, which they are, and their counts."""
     owners, words = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
-    marks = np.empty(len(tokens), np.int32)
+    counts = np.empty(len(tokens), np.int32)
     place_of = np.full(len(known), -1, np.int64)
-    count = 0
-    for text in range(len(title_lengths)):
-        first = count
-        for position, word in enumerate(tokens[offsets[text] : offsets[text + 1]][:LEAD_WORDS]):
+    found = 0
+    for text in range(len(offsets) - 1):
+        first = found
+        for word in tokens[offsets[text] : offsets[text + 1]][:LEAD_WORDS]:
             if place_of[word] >= first:
-                marks[place_of[word]] += ONE_MORE
+                counts[place_of[word]] += 1
             elif known[word]:
-                owners[count], words[count] = text, word
-                marks[count] = ONE_MORE + (position < title_lengths[text])
-                place_of[word] = count
-                count += 1
-    return owners[:count], words[:count], marks[:count]
+                owners[found], words[found], counts[found] = text, word, 1
+                place_of[word] = found
+                found += 1
+    return owners[:found], words[:found], counts[:found]

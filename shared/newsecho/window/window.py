@@ -179,9 +179,8 @@ class Window:
             if entry.article.url:
                 self.pages.add(slot, entry.article.url)
         texts = number_words([entry.words.split() for entry in entries])
-        title_lengths = [entry.title_length for entry in entries]
-        self.terms.add(slots, texts, title_lengths, count)
-        self.leads.add(slots, texts, title_lengths, self.terms.vocabulary, count)
+        self.terms.add(slots, texts, [entry.title_length for entry in entries], count)
+        self.leads.add(slots, texts, self.terms.vocabulary, count)
         self.sketches.add(slots, self.leads.means[slots], count)
 
     def _rank(self, slots: Longs, sorted_ids: list[str]) -> None:
