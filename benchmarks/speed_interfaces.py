@@ -39,6 +39,10 @@ def interfaces(loads: Workloads) -> None:
     _command("newsecho distance", _NEWSECHO, "distance", loads.posts[0].text, loads.posts[1].text)
     _command("newsecho match, 10,000 articles and 100,000 posts", _NEWSECHO, "match", *files, repeats=1)
     _command("newsecho search, the same", _NEWSECHO, "search", "--article", loads.news[0].id, *files, repeats=1)
+    few = ("--news", loads.write("news", loads.news[:100]), "--posts", loads.write("posts", loads.posts[:1000]))
+    _command("newsecho match, 100 articles and 1,000 posts", _NEWSECHO, "match", *few)
+    _command("newsecho search, the same", _NEWSECHO, "search", "--article", loads.news[0].id, *few)
+    _command("newsecho evaluate, claims-pt", _NEWSECHO, "evaluate", loads.data / "streams/claims-pt", repeats=1)
     _command("newsecho evaluate, signal", _NEWSECHO, "evaluate", loads.data / "streams/signal", repeats=1)
     _command(
         "newsecho calibrate, signal",
@@ -51,12 +55,14 @@ def interfaces(loads: Workloads) -> None:
     )
     matcher, related = Matcher(), loads.news_related(1100)
     matcher.add_news(loads.news)
-    model = matcher.setup.model
+    model, long = matcher.setup.model, loads.long(51)
     for name, call, repeats in (
         ("Matcher.match, one post", lambda n: matcher.match(loads.posts[n : n + 1]), 1000),
         ("Matcher.match, one news-related post", lambda n: matcher.match(related[n : n + 1]), 1000),
         ("Matcher.match, 1,000 posts", lambda n: matcher.match(loads.posts[1000 * n : 1000 * (n + 1)]), 50),
         ("distance, a post and a headline", lambda n: distance(loads.posts[0].text, loads.news[n].title, model), 200),
+        ("Matcher.match, one post of 2,000 characters", lambda n: matcher.match(long[n : n + 1]), 50),
+        ("distance, two texts of 2,000 characters", lambda n: distance(long[n].text, long[n + 1].text, model), 50),
     ):
         print(f"| {name} | {_median_seconds(call, repeats) * 1000:.2f} ms |", flush=True)
 
