@@ -64,12 +64,14 @@ def find_candidates(
     return Found(Candidates(posts, slots[contenders], features[contenders]), quick[hopeful], ceilings[hopeful])
 
 
-def find_against(window: Window, queries: Queries, posts: Longs, slot: int, *, rivals: bool = True) -> Candidates:
+def find_against(
+    window: Window, queries: Queries, posts: Longs, means: Floats, slot: int, *, rivals: bool = True
+) -> Candidates:
     """One given article as each post's only candidate. Margins are still against its usual ones, if `rivals`."""
     arrays = window.arrays()
-    posts = posts[_may_match(arrays, queries, posts, slot)]
+    may_match = _may_match(arrays, queries, posts, slot)
+    posts, means = posts[may_match], means[may_match]
     slots = np.full((len(posts), 1), slot)
-    means = mean_vectors(queries, posts)
     if rivals:
         slots = _merge(arrays, slots, by_terms(arrays, queries, posts, BY_TERMS)[0])
         slots = _merge(arrays, slots, by_means(window, queries, posts, means, BY_MEANS))

@@ -8,7 +8,7 @@ from newsecho.matching.calibration import Ranking, log_odds
 from newsecho.matching.candidates import Candidates, find_against, find_candidates
 from newsecho.matching.features import FEATURES
 from newsecho.matching.pairs import Bar, compare_pairs
-from newsecho.matching.queries import Queries, make_queries
+from newsecho.matching.queries import Queries, make_queries, mean_vectors
 from newsecho.matching.screening import find_originals, screen
 from newsecho.matching.settings import Settings
 from newsecho.window.window import Window, is_eligible
@@ -74,7 +74,7 @@ class Prefilter:
         if only is None:
             found = find_candidates(self._window, queries, posts, self._settings, self._ranking)
             return found.candidates, found.ceilings
-        against = find_against(self._window, queries, posts, only)
+        against = find_against(self._window, queries, posts, mean_vectors(queries, posts), only)
         return against, np.full(len(against.posts), np.inf)
 
 

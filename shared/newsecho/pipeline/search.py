@@ -13,7 +13,7 @@ from newsecho.matching.features import FEATURES
 from newsecho.matching.ledger import Ledger
 from newsecho.matching.pairs import complete_features
 from newsecho.matching.prefilter import linking_posts
-from newsecho.matching.queries import make_queries
+from newsecho.matching.queries import make_queries, mean_vectors
 from newsecho.matching.screening import comparable_posts
 from newsecho.matching.tokenize import Tokenize
 from newsecho.pipeline.setup import Setup
@@ -51,8 +51,9 @@ class Search:
         window, settings = self._window, self._setup.settings
         queries = make_queries(batch, window, settings.window)
         posts, model = comparable_posts(queries), self._setup.calibration.ranking(settings).model
+        means = mean_vectors(queries, posts)
         for slot in slots:
-            found = find_against(window, queries, posts, slot, rivals=False)
+            found = find_against(window, queries, posts, means, slot, rivals=False)
             features = complete_features(window, queries, found, settings.weights == "idf")
             odds = np.full(len(batch.posts), -np.inf)
             odds[found.posts] = model(features[:, 0], FEATURES)
