@@ -16,7 +16,6 @@ from pathlib import Path
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "RAYON_NUM_THREADS"):
     os.environ[variable] = "1"
-os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"
 
 from benchmarks import speed_interfaces, speed_matching, speed_scale  # noqa: E402
 from benchmarks.workloads import Workloads  # noqa: E402

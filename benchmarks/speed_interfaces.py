@@ -70,5 +70,9 @@ def interfaces(loads: Workloads) -> None:
 def cores(loads: Workloads) -> None:
     """The load posts five times over, so that starting the workers is a small part."""
     files = loads.write("news", loads.news), loads.write("posts", loads.posts * 5)
-    one, two = (time_match(*files, jobs)["wall"] for jobs in "12")
+    # The ratio of one pair of runs varies by a tenth, so they alternate, as the rivals do.
+    rounds = [[time_match(*files, jobs)["wall"] for jobs in "12"] for _ in range(5)]
+    one, two = map(statistics.median, zip(*rounds, strict=True))
+    ratios = sorted(alone / together for alone, together in rounds)
     print(f"Matching 500,000 posts: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f} times.")
+    print(f"The five rounds gave {', '.join(f'{ratio:.2f}' for ratio in ratios)}.")
