@@ -41,10 +41,10 @@ dashboard: install-dev
 weights: install
 	for weights in idf tf; do \
 	  $(BIN)/newsecho calibrate $(addprefix $(DATA)/streams/,signal events factchecks claims-pt) --verify \
-	    --precision 0.905 --weights $$weights --out shared/newsecho/matching/weights/default-$$weights.json || exit; \
+	    --precision 0.905 --weights $$weights --out shared/newsecho/scoring/weights/default-$$weights.json || exit; \
 	done
 	$(BIN)/newsecho calibrate $(addprefix $(DATA)/streams/,signal events factchecks claims-pt) --verify \
-	  --model multilingual --out shared/newsecho/matching/weights/multilingual-idf.json
+	  --model multilingual --out shared/newsecho/scoring/weights/multilingual-idf.json
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ from pathlib import Path
 from gensim.models import KeyedVectors
 
 from newsecho.alignment.space import Space
-from newsecho.training.analogies import COMMONEST_WORDS, read_questions, score_analogies
+from newsecho.offline.training.analogies import COMMONEST_WORDS, read_questions, score_analogies
 from newsecho.vectors.loading import load_model
 
 

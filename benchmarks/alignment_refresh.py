@@ -20,15 +20,14 @@ import msgspec
 
 from benchmarks.quality import ENGLISH, run_matcher
 from newsecho import Bridging, Post, Settings, read_file
-from newsecho.bridges.lexicon_store import Store
-from newsecho.evaluation.labelled import Labelled, load_labelled
-from newsecho.evaluation.options import EvaluationOptions
-from newsecho.evaluation.report import judge_best
-from newsecho.matching.tokenize import Tokenize
-from newsecho.pipeline.setup import Setup
-from newsecho.refresh.candidate import make_candidate, train_post_space
-from newsecho.refresh.recent import RecentPosts
-from newsecho.refresh.settings import RefreshSettings
+from newsecho.lexicon.store import Store
+from newsecho.offline.evaluation.labelled import Labelled, load_labelled
+from newsecho.offline.evaluation.report import judge_best
+from newsecho.offline.refresh.candidate import make_candidate, train_post_space
+from newsecho.offline.refresh.recent import RecentPosts
+from newsecho.offline.settings import EvaluationOptions, RefreshSettings
+from newsecho.stages.setup import Setup
+from newsecho.stages.tokenize import Tokenize
 from newsecho.text.terms import term_of
 from newsecho.text.tokenizer import Tokenizer
 
@@ -69,7 +68,7 @@ def main() -> None:
     slang = invent_slang(streams, posts) if arguments.drift else {}
     streams = [replace(stream, posts=drifted(stream.posts, slang)) for stream in streams]
     recent, settings = RecentPosts(len(posts)), Settings(min_score=0)
-    recent.add(Tokenize()(drifted(posts, slang)))
+    recent.add(Tokenize().run(drifted(posts, slang)))
     plain = Setup.load(settings=settings)
     space, news = train_post_space(recent.texts(), RefreshSettings()), [one for each in streams for one in each.news]
     lexicon = make_candidate(space, plain.model, datetime.now(UTC), articles=news)

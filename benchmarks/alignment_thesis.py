@@ -18,17 +18,17 @@ import numpy as np
 
 from newsecho import Settings, load_model
 from newsecho.alignment.matrix_file import load_alignment
-from newsecho.arrays import Doubles, Floats, nonzero_rows
-from newsecho.bridges.bridges import Bridges
-from newsecho.bridges.readings import Readings
-from newsecho.evaluation.labelled import Labelled, load_labelled
-from newsecho.evaluation.options import EvaluationOptions
-from newsecho.evaluation.report import evaluate
-from newsecho.pipeline.setup import Setup
-from newsecho.rarity import general_idf
+from newsecho.core.arrays import Doubles, Floats, nonzero_rows
+from newsecho.lexicon.bridges import Bridges
+from newsecho.lexicon.translations import Translations
+from newsecho.offline.evaluation.labelled import Labelled, load_labelled
+from newsecho.offline.evaluation.report import evaluate
+from newsecho.offline.settings import EvaluationOptions
+from newsecho.stages.setup import Setup
+from newsecho.text.idf import general_idf
 from newsecho.text.terms import term_of
 from newsecho.text.tokenizer import Tokenizer
-from newsecho.transport import relaxed_wmd, solve, word_costs
+from newsecho.transport.solver import relaxed_wmd, solve, word_costs
 from newsecho.vectors.model import Model
 
 Lookup = Callable[[Sequence[str]], Floats]
@@ -40,12 +40,12 @@ class MappedOnly:
     def __init__(self, vectors_of: Lookup, news: Model) -> None:
         self._vectors_of, self._news = vectors_of, news
 
-    def read(self, words: Sequence[str]) -> Readings:
+    def read(self, words: Sequence[str]) -> Translations:
         vectors = self._vectors_of(words)
         places = np.flatnonzero(nonzero_rows(vectors))
         known = [words[place] for place in places]
         idf = general_idf(self._news.surprisal(self._news.rows(known)))
-        return Readings(places, list(map(term_of, known)), idf, vectors[places])
+        return Translations(places, list(map(term_of, known)), idf, vectors[places])
 
 
 def tweets(stream: Labelled, mapped: Lookup, news: Model) -> None:

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import ortho_group
 
-from newsecho.training.saving import word_vectors
+from newsecho.offline.training.trainer import word_vectors
 from newsecho.vectors.fasttext_file import FastTextFile, read_fasttext, write_fasttext
 
 

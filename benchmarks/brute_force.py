@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from newsecho import Article, Matcher, Post
-from newsecho.matching.candidates import Candidates
-from newsecho.matching.clouds import compare, post_cloud
-from newsecho.matching.features import FEATURES, WMD
-from newsecho.matching.pairs import complete_features
-from newsecho.matching.queries import make_queries
-from newsecho.pipeline.setup import Setup
-from newsecho.transport import solve
+from newsecho.retrieval.queries import make_queries
+from newsecho.scoring.bounds import complete_features
+from newsecho.scoring.candidates import Candidates
+from newsecho.scoring.clouds import compare, post_cloud
+from newsecho.scoring.features import FEATURES, WMD
+from newsecho.stages.setup import Setup
+from newsecho.transport.solver import solve
 
 
 def nearest_by_wmd(setup: Setup, news: Sequence[Article], posts: Sequence[Post]) -> Iterator[set[str]]:
@@ -20,7 +20,7 @@ def nearest_by_wmd(setup: Setup, news: Sequence[Article], posts: Sequence[Post])
     matcher = Matcher(setup)
     matcher.add_news(news)
     window, arrays = matcher.window, matcher.window.arrays()
-    queries = make_queries(matcher.embed(matcher.tokenize(posts)), window, None)
+    queries = make_queries(matcher.embed.run(matcher.tokenize.run(posts)), window, None)
     slots = np.flatnonzero(arrays.leads.entries.lengths)
     for post in range(len(posts)):
         repeated = np.full(len(slots), post)

@@ -8,11 +8,11 @@ import time
 from pathlib import Path
 
 from newsecho import Article, Matcher, Post, Settings
-from newsecho.pipeline.setup import Setup
+from newsecho.stages.setup import Setup
 from newsecho_services import sample
-from newsecho_services.cli.match_files import load_news, stream_posts
-from newsecho_services.cli.match_output import make_writer
-from newsecho_services.console.files import InputFiles
+from newsecho_services.drivers.files.match import load_news, stream_posts
+from newsecho_services.drivers.files.output import make_writer
+from newsecho_services.infra.console.files import InputFiles
 
 
 def main(news: str, posts: str, jobs: str = "1", verify: str = "") -> None:

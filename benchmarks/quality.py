@@ -17,16 +17,16 @@ import numpy as np
 from benchmarks import rivals
 from benchmarks.brute_force import nearest_by_wmd
 from newsecho import Article, Matcher, Post
-from newsecho.evaluation.examples import Examples, draw_examples
-from newsecho.evaluation.fitting import fit_calibration, fit_score
-from newsecho.evaluation.labelled import Labelled, load_labelled
-from newsecho.evaluation.options import EvaluationOptions
-from newsecho.evaluation.report import judge_best
-from newsecho.evaluation.runs import Run
 from newsecho.formats.reading import read_file
-from newsecho.matching.calibration import Ranking
-from newsecho.matching.features import FEATURES, GROUPS
-from newsecho.pipeline.setup import Setup
+from newsecho.offline.evaluation.examples import Examples, draw_examples
+from newsecho.offline.evaluation.fitting import fit_calibration, fit_score
+from newsecho.offline.evaluation.labelled import Labelled, load_labelled
+from newsecho.offline.evaluation.report import judge_best
+from newsecho.offline.evaluation.runs import Run
+from newsecho.offline.settings import EvaluationOptions
+from newsecho.scoring.calibration import Ranking
+from newsecho.scoring.features import FEATURES, GROUPS
+from newsecho.stages.setup import Setup
 from newsecho.vectors.encoder import MINILM, TorchEncoder
 
 ENGLISH = ("signal", "events", "factchecks")

@@ -10,8 +10,8 @@ import numpy as np
 import ot
 import Stemmer
 
-from newsecho.arrays import Floats, Longs, unit_rows
-from newsecho.records import Article, stable_id
+from newsecho.core.arrays import Floats, Longs, unit_rows
+from newsecho.core.records import Article, stable_id
 from newsecho.text.links import LINK
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.vectors.cache import cached_file

@@ -20,10 +20,10 @@ import numpy as np
 from kafka import KafkaProducer
 
 from deploy.local.servers import kafka_server, redis_server
-from newsecho.matching.ledger import CAPACITY, Ledger
-from newsecho_services.broker.cluster import Cluster
-from newsecho_services.broker.reader import follow
-from newsecho_services.broker.topics import Topic
+from newsecho.stages.ledger import CAPACITY, Ledger
+from newsecho_services.infra.kafka.cluster import Cluster
+from newsecho_services.infra.kafka.reader import follow
+from newsecho_services.infra.kafka.topics import Topic
 from tests.services.deployment import INPUTS, LATER_INPUTS, NEWSECHO, Deployment, Service
 
 WARM_UP = 5000
@@ -58,12 +58,12 @@ def match_cost(news: Path, posts: list[Record], folder: Path) -> float:
         os.mkfifo(gate)
     warm, measured = write(folder / "warm", posts[:WARM_UP], "w"), write(folder / "measured", posts[WARM_UP:], "m")
     command = [NEWSECHO, "match", "--news", news, "--posts", warm, gates[0], measured, gates[1]]
-    readings = []
+    translations = []
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}) as process:
         for gate in gates:
             with gate.open("wb"):
-                readings.append(cpu_seconds(process.pid))
-    return (readings[1] - readings[0]) / (len(posts) - WARM_UP)
+                translations.append(cpu_seconds(process.pid))
+    return (translations[1] - translations[0]) / (len(posts) - WARM_UP)
 
 
 class Run:
@@ -118,14 +118,14 @@ class Run:
 
 def report_speed(run: Run, mode: str, baseline: float, headlines: list[str]) -> None:
     least_share, most_ms = TARGETS[mode]
-    readings = [run.cpu()]
+    translations = [run.cpu()]
     run.publish(run.posts, "m")
-    readings.append(run.cpu())
+    translations.append(run.cpu())
     run.send_singly(run.posts, "single")
-    readings.append(run.cpu())
+    translations.append(run.cpu())
     latencies = run.latencies(headlines)
-    readings.append(run.cpu())
-    packed, single, live = np.diff(readings, axis=0)
+    translations.append(run.cpu())
+    packed, single, live = np.diff(translations, axis=0)
     for how, spent in (("from publish", packed), ("a record a post", single)):
         cost = spent.sum() / len(run.posts)
         print(f"{mode}, {how}: {1 / cost:,.0f} posts per CPU second,", end=" ")

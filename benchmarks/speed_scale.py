@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.speed_matching import time_match
 from benchmarks.workloads import Workloads
 from newsecho import Article, Matcher, Post, Settings
-from newsecho.evaluation.labelled import load_labelled
-from newsecho.matching.candidates import CONTENDERS
+from newsecho.offline.evaluation.labelled import load_labelled
+from newsecho.scoring.candidates import CONTENDERS
 
 _STREAMS = ("signal", "events", "factchecks")
 

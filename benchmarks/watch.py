@@ -26,15 +26,14 @@ from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 from benchmarks.services import cpu_seconds
+from newsecho.core.records import Article, Post
+from newsecho.core.settings import HOLD_POSTS, MOST_POSTS
 from newsecho.formats.reading import read_file
-from newsecho.lookback.limits import HOLD_POSTS
 from newsecho.lookback.lookback import Lookback
-from newsecho.monitor.limits import MOST_POSTS
-from newsecho.pipeline.setup import Setup
-from newsecho.records import Article, Post
+from newsecho.stages.setup import Setup
+from newsecho_services.drivers.watch.engine import Engine
 from newsecho_services.monitor.clock import Clock
 from newsecho_services.monitor.settings import DeskSettings
-from newsecho_services.watch.engine import Engine
 from tests.formats.wire import bluesky_commit, rss
 from tests.monitor.scripted_day import write_lines
 from tests.page.client import Client, page_of

@@ -6,9 +6,10 @@ import pytest
 import scipy.optimize
 from gensim.models import KeyedVectors
 
-from newsecho import NewsechoError, distance, transport
-from newsecho.errors import SolveError
-from newsecho.transport import relaxed_wmd, solve, word_costs
+from newsecho import NewsechoError, distance
+from newsecho.core.errors import SolveError
+from newsecho.transport import solver
+from newsecho.transport.solver import relaxed_wmd, solve, word_costs
 
 
 def linear_programme(left, right, costs):
@@ -84,7 +85,7 @@ def test_an_unsolvable_problem_is_an_error(weight, cost):
 
 
 def test_running_out_of_steps_is_an_error(monkeypatch):
-    monkeypatch.setattr(transport, "MAX_STEPS", 50)
+    monkeypatch.setattr(solver, "MAX_STEPS", 50)
     with pytest.raises(SolveError):
         solve(np.full(20, 1 / 20), np.full(300, 1 / 300), np.random.default_rng(0).random((20, 300), np.float32))
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import ortho_group
 
 from newsecho.alignment.space import Space
-from newsecho.arrays import unit_rows
+from newsecho.core.arrays import unit_rows
 from newsecho.vectors.fasttext_file import FastTextFile, write_fasttext
 
 WORDS = 600

@@ -4,8 +4,8 @@ import sys
 import numpy as np
 import pytest
 
-from newsecho.alignment.dictionary import read_dictionary
 from newsecho.alignment.matrix_file import load_alignment
+from newsecho.offline.alignment.dictionary import read_dictionary
 from newsecho.vectors.loading import load_model
 from tests.alignment.spaces import WORDS, meanings, saved, share_right, space
 from tests.training.toys import run

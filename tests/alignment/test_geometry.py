@@ -3,10 +3,10 @@ import pytest
 import scipy.linalg
 
 from newsecho.alignment import neighbours
-from newsecho.alignment.fitting import fit_mapping
-from newsecho.alignment.precision import hold_out, precision_at_1
-from newsecho.alignment.procrustes import procrustes
 from newsecho.alignment.space import Space
+from newsecho.offline.alignment.fitting import fit_mapping
+from newsecho.offline.alignment.precision import hold_out, precision_at_1
+from newsecho.offline.alignment.procrustes import procrustes
 from tests.alignment.spaces import WORDS, meanings, share_right, space
 
 TRUE_PAIRS = np.column_stack([np.arange(WORDS)] * 2)

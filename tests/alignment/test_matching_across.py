@@ -12,12 +12,12 @@ from click.testing import CliRunner
 
 from newsecho import Article, Bridging, Matcher, Post, Reason, Settings
 from newsecho.alignment import translator
-from newsecho.alignment.fitting import fit_supervised
 from newsecho.alignment.matrix_file import save_alignment
 from newsecho.alignment.space import Space
-from newsecho.arrays import unit_rows
-from newsecho.errors import InputError
-from newsecho.matching.calibration import Calibration
+from newsecho.core.arrays import unit_rows
+from newsecho.core.errors import InputError
+from newsecho.offline.alignment.fitting import fit_supervised
+from newsecho.scoring.calibration import Calibration
 from newsecho.text.stop_words import STOP_WORDS
 from newsecho.text.terms import term_of
 from newsecho.vectors.fasttext_file import FastTextFile, write_fasttext
@@ -91,8 +91,10 @@ def test_a_post_model_with_no_language_takes_all_other_posts(spaces):
 def test_names_and_numbers_stay_themselves(spaces):
     english, routes, _ = spaces
     matcher = matcher_of(english, post_models=routes)
-    batch = matcher.embed(matcher.tokenize([Post("1", f"{foreign(ENGLISH[5], 'pt')} kavanaugh 370", lang="pt")]))
-    spelled = matcher.embed(matcher.tokenize([Post("1", f"{ENGLISH[5]} kavanaugh 370")]))
+    batch = matcher.embed.run(
+        matcher.tokenize.run([Post("1", f"{foreign(ENGLISH[5], 'pt')} kavanaugh 370", lang="pt")])
+    )
+    spelled = matcher.embed.run(matcher.tokenize.run([Post("1", f"{ENGLISH[5]} kavanaugh 370")]))
     assert [batch.terms[token] for token in batch.tokens] == spelled.terms
 
 
@@ -174,7 +176,7 @@ def test_readings_take_their_words_places_and_the_words_follow_the_post(bilingua
     chance, words = random.Random(0), [*ENGLISH[:3], *foreign(" ".join(ENGLISH[3:6]), "pt").split()]
     posts = [Post(str(number), " ".join(chance.choices(words, k=chance.randrange(7)))) for number in range(200)]
     matcher = matcher_of(bilingual, news_lang="en")
-    batch = matcher.embed(matcher.tokenize(posts))
+    batch = matcher.embed.run(matcher.tokenize.run(posts))
     for place, post in enumerate(posts):
         expected = said = post.text.split()
         if len(set(said)) > 2:

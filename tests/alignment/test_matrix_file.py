@@ -4,10 +4,10 @@ import pickle
 import numpy as np
 import pytest
 
-from newsecho.alignment.fitting import fit_supervised
 from newsecho.alignment.matrix_file import decode_alignment, encode_alignment, load_alignment, save_alignment
 from newsecho.alignment.space import Space
-from newsecho.errors import ModelError
+from newsecho.core.errors import ModelError
+from newsecho.offline.alignment.fitting import fit_supervised
 from newsecho.vectors.loading import load_model
 from tests.alignment.spaces import WORDS, meanings, saved, space
 

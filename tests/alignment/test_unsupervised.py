@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import ortho_group
 
-from newsecho.alignment.fitting import fit_unsupervised, objection
 from newsecho.alignment.mapping import Centre
-from newsecho.alignment.procrustes import orthogonalised
-from newsecho.alignment.settings import UnsupervisedSettings
 from newsecho.alignment.space import Space
+from newsecho.offline.alignment.fitting import fit_unsupervised, objection
+from newsecho.offline.alignment.procrustes import orthogonalised
+from newsecho.offline.settings import UnsupervisedSettings
 from tests.alignment.spaces import WORDS, meanings, share_right, space
 
 
@@ -31,7 +31,7 @@ def test_unrelated_spaces_do_not_converge(start, centring):
 
 def test_adversarial_training_alone_improves_a_poor_matrix():
     pytest.importorskip("torch")
-    from newsecho.alignment.adversarial import adversarial_epochs
+    from newsecho.offline.alignment.adversarial import adversarial_epochs
 
     vectors = space("s", meanings(0), 1).vectors
     sources = Centre.of(vectors).remove(vectors)
@@ -48,7 +48,7 @@ def test_adversarial_training_alone_improves_a_poor_matrix():
 
 def test_the_orthogonality_update_draws_singular_values_to_one():
     torch = pytest.importorskip("torch")
-    from newsecho.alignment.adversarial import keep_orthogonal
+    from newsecho.offline.alignment.adversarial import keep_orthogonal
 
     matrix = torch.tensor(np.random.default_rng(0).normal(0, 0.3, (6, 9)))
     expected = orthogonalised(matrix.numpy())

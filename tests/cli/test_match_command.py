@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from newsecho import Post, transport
+from newsecho import Post
 from newsecho.formats.reading import encode_records
+from newsecho.transport import solver
 from newsecho_services.sample import NEWS, POSTS
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, START, Inventor, json_lines
 
@@ -61,7 +62,7 @@ def test_a_posts_text_cannot_drive_the_terminal(cli):
 
 
 def test_a_failed_solve_fails_the_command(cli, monkeypatch):
-    monkeypatch.setattr(transport, "MAX_STEPS", 1)
+    monkeypatch.setattr(solver, "MAX_STEPS", 1)
     result = cli("match", *SAMPLE, status=1)
     assert [line["via"] for line in json_lines(result.stdout)] == ["link"]
     assert "solver failed" in result.stderr

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from newsecho import Post
-from newsecho.matching.batches import Decisions, Tally
-from newsecho_services.cli import match_workers
+from newsecho.batches.kinds import Decisions, Tally
+from newsecho_services.drivers.files import workers
 
 
 class SlowMatcher:
@@ -18,7 +18,7 @@ class SlowMatcher:
     def decide(self, posts):
         with self.started.get_lock():
             self.started.value += 1
-        while int(posts[0].id) > 2 and not match_workers._stopped.value:
+        while int(posts[0].id) > 2 and not workers._stopped.value:
             pass
         return Decisions(posts, np.zeros(1, np.uint8), {}, Tally())
 
@@ -26,7 +26,7 @@ class SlowMatcher:
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 def test_batches_that_wait_are_dropped_when_the_reader_stops():
     matcher = SlowMatcher()
-    decisions = match_workers.decide_in_order(matcher, ([Post(str(number))] for number in range(20)), 2)
+    decisions = workers.decide_in_order(matcher, ([Post(str(number))] for number in range(20)), 2)
     assert [next(decisions).posts[0].id for _ in range(3)] == ["0", "1", "2"]
     decisions.close()
     assert matcher.started.value <= 3 + 2

@@ -9,13 +9,13 @@ import scipy.spatial
 import scipy.special
 
 from newsecho import Article, NewsechoError, Post, Settings, distance
-from newsecho.evaluation.curves import precision_recall
-from newsecho.evaluation.labelled import Labelled, load_labelled
-from newsecho.evaluation.logistic import fit_logistic
-from newsecho.evaluation.options import RANKERS, EvaluationOptions
-from newsecho.evaluation.report import evaluate
-from newsecho.evaluation.runs import Runs
-from newsecho.pipeline.setup import Setup
+from newsecho.offline.evaluation.curves import precision_recall
+from newsecho.offline.evaluation.labelled import Labelled, load_labelled
+from newsecho.offline.evaluation.logistic import fit_logistic
+from newsecho.offline.evaluation.report import evaluate
+from newsecho.offline.evaluation.runs import Runs
+from newsecho.offline.settings import RANKERS, EvaluationOptions
+from newsecho.stages.setup import Setup
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor
 
 

@@ -3,9 +3,9 @@
 import io
 import json
 
+from newsecho.core.records import Post
 from newsecho.formats.options import ReadOptions
 from newsecho.formats.reading import read_records
-from newsecho.records import Post
 
 
 class Pipe(io.RawIOBase):

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from newsecho.core.records import Article, Post
 from newsecho.formats.reading import parse_message
-from newsecho.records import Article, Post
 from tests.formats.harness import read, read_clean
 from tests.formats.wire import rss
 

@@ -13,11 +13,11 @@ from datetime import UTC, datetime
 import msgspec
 import pytest
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
+from newsecho.core.records import Article, Post
 from newsecho.formats import blocks, json_text
-from newsecho.formats.limits import MAX_RECORD
+from newsecho.formats.entries import MAX_RECORD
 from newsecho.formats.reading import encode_records, parse_message, read_file, read_records
-from newsecho.records import Article, Post
 from tests.formats.harness import Pipe, json_lines, read, read_clean
 
 WHEN = datetime(2027, 1, 20, 15, 7, tzinfo=UTC)

@@ -3,8 +3,8 @@ import io
 
 import pytest
 
+from newsecho.core.records import Match, Retraction, WordPair
 from newsecho.formats.match_csv import MatchCsvWriter
-from newsecho.records import Match, Retraction, WordPair
 
 
 def rows(*records):

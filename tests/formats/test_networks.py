@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from newsecho.formats.languages import primary_language
+from newsecho.core.records import Post
 from newsecho.formats.reading import encode_records, parse_message, read_file
-from newsecho.records import Post
+from newsecho.text.languages import primary_language
 from tests.formats import wire
 from tests.formats.harness import json_lines, read, read_clean
 

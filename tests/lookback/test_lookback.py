@@ -4,10 +4,10 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
-from newsecho.lookback.limits import CHARACTERS_A_POST, LONGEST_POST
+from newsecho.core.records import Article, Post
+from newsecho.core.settings import CHARACTERS_A_POST, LONGEST_POST
 from newsecho.lookback.lookback import FIRST_NOMINEES, MOST_NOMINEES, Lookback
-from newsecho.pipeline.matcher import Matcher
-from newsecho.records import Article, Post
+from newsecho.stages.matcher import Matcher
 from newsecho.window.indexer import Indexer
 from tests.monitor.made_up import at, decided, default_setup, said
 from tests.monitor.scripted_day import CHATTER, DAM_POSTS, DAM_TEXT, DAM_TITLE, EARLY, scripted_day
@@ -17,7 +17,7 @@ DAM = Article("dam", DAM_TITLE, DAM_TEXT, at(200), "https://news.example/item?id
 
 
 def nominees(lookback, article=DAM, among=None):
-    lookback.nominate(Indexer()([article]), among)
+    lookback.nominate(Indexer().index([article]), among)
     return lookback.take()
 
 
@@ -31,12 +31,12 @@ def look_back(news_before, posts, news_after):
     """The matches that the later news brings, and how many posts went through the stages again."""
     matcher, lookback, matches, sent = Matcher(default_setup()), Lookback(WINDOW), [], 0
     matcher.add_news(news_before)
-    lookback.observe(matcher.ledger(matcher.decide(posts)).decisions, 0)
-    entries = matcher.indexer(news_after)
+    lookback.observe(matcher.ledger.settle(matcher.decide(posts)).decisions, 0)
+    entries = matcher.indexer.index(news_after)
     matcher.window.apply(entries)
     lookback.nominate(entries)
     while again := lookback.take():
-        settled = matcher.ledger(matcher.decide(again))
+        settled = matcher.ledger.settle(matcher.decide(again))
         lookback.observe(settled.decisions, 0)
         matches, sent = matches + settled.records, sent + len(again)
     return matches, sent

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from newsecho import Matcher, NewsechoError, Settings
-from newsecho.matching.calibration import Calibration
+from newsecho.scoring.calibration import Calibration
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import pytest
 from msgspec.structs import replace
 
 from newsecho import Article, Match, Matcher, Post, Reason, Retraction, Settings
-from newsecho.matching.calibration import log_odds, probability
-from newsecho.matching.ledger import Ledger
+from newsecho.scoring.calibration import log_odds, probability
+from newsecho.stages.ledger import Ledger
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, matcher_of
 
 FLOOD_POST, STRIKE_POST = SAMPLE_POSTS[0], SAMPLE_POSTS[2]

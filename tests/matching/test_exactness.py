@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from newsecho import Matcher, Post, Reason, Settings, distance, transport
-from newsecho.matching.calibration import probability
-from newsecho.matching.candidates import find_candidates
-from newsecho.matching.features import FEATURES, WMD
-from newsecho.matching.pairs import compare_pairs
-from newsecho.matching.queries import make_queries
-from newsecho.matching.screening import comparable_posts
-from newsecho.pipeline.setup import Setup
-from newsecho.transport import solve
+from newsecho import Matcher, Post, Reason, Settings, distance
+from newsecho.retrieval.queries import make_queries
+from newsecho.retrieval.screening import comparable_posts
+from newsecho.scoring.bounds import compare_pairs
+from newsecho.scoring.calibration import probability
+from newsecho.scoring.candidates import find_candidates
+from newsecho.scoring.features import FEATURES, WMD
+from newsecho.stages.setup import Setup
+from newsecho.transport import solver
+from newsecho.transport.solver import solve
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, matcher_of
 
 
@@ -30,7 +31,7 @@ def unique(posts):
 def unpruned(matcher, posts):
     """Every contender of every post, solved: each post's (log-odds, article) pairs, and its ceiling."""
     window, settings = matcher.window, matcher.setup.settings
-    ranking, batch = matcher.setup.calibration.ranking(settings), matcher.embed(matcher.tokenize(posts))
+    ranking, batch = matcher.setup.calibration.ranking(settings), matcher.embed.run(matcher.tokenize.run(posts))
     queries = make_queries(batch, window, settings.window)
     found, _, ceilings = find_candidates(window, queries, comparable_posts(queries), settings, ranking.at(0))
     kept, clouds, _ = compare_pairs(window, queries, batch.words, found, settings.weights == "idf")
@@ -143,6 +144,6 @@ def test_rank_wmd_orders_by_distance_alone(model, stream):
 
 
 def test_a_failed_solve_is_counted_and_never_a_match(model, monkeypatch):
-    monkeypatch.setattr(transport, "MAX_STEPS", 2)
+    monkeypatch.setattr(solver, "MAX_STEPS", 2)
     decisions = matcher_of(model, SAMPLE_NEWS).decide(SAMPLE_POSTS[:1])
     assert (decisions.matches, decisions.reason(0), decisions.tally.failed_solves) == ({}, Reason.SOLVE_FAILED, 1)

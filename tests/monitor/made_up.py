@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from newsecho.matching.batches import Decisions, Reason, Tally
-from newsecho.pipeline.setup import Setup
-from newsecho.records import Article, Match, Post, stable_id
+from newsecho.batches.kinds import Decisions, Reason, Tally
+from newsecho.core.records import Article, Match, Post, stable_id
+from newsecho.stages.setup import Setup
 from newsecho.window.log import Upsert
 
 START = datetime(2026, 5, 5, tzinfo=UTC)

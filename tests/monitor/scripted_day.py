@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from newsecho.records import Article, Post
+from newsecho.core.records import Article, Post
 
 OUTLETS = [f"outlet{copy}.example" for copy in range(5)]
 DAM_TITLE = "Kestrel Dam collapses and floods the Marrow valley"

@@ -4,10 +4,10 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
-from newsecho.matching.batches import Reason
+from newsecho.batches.kinds import Reason
+from newsecho.core.records import Post
 from newsecho.monitor.digest import DistinctiveWords, top_posts
 from newsecho.monitor.monitor import Monitor
-from newsecho.records import Post
 from newsecho.window.log import Removal
 from tests.monitor.made_up import LATER, at, decided, default_setup, said, upsert
 

@@ -7,17 +7,18 @@ from datetime import timedelta
 import msgspec
 import pytest
 
-from newsecho.errors import NewsechoError
+from newsecho.core.errors import NewsechoError
+from newsecho.core.records import Article, Post
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import Rule
-from newsecho.records import Article, Post
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.indexer import Indexer
-from newsecho_services.monitor import outbox, settings
+from newsecho_services.monitor import settings
 from newsecho_services.monitor.clock import Clock
-from newsecho_services.monitor.marks import whole_article
+from newsecho_services.monitor.delivery import outbox
+from newsecho_services.monitor.delivery.webhooks import Webhook, slack_message
 from newsecho_services.monitor.settings import DeskSettings
-from newsecho_services.monitor.webhooks import Webhook, slack_message
+from newsecho_services.monitor.store.marks import whole_article
 from tests.monitor.made_up import at, decided, default_setup, said, upsert
 from tests.monitor.receiver import Receiver
 from tests.monitor.scripted_day import DAM_TEXT, SECRET
@@ -177,7 +178,7 @@ def test_a_deleted_post_leaves_the_state_and_the_marks_even_after_it_has_expired
 
 def test_a_marked_article_keeps_all_its_words():
     text = f"{DAM_TEXT} The WHO and the US sent 1,200 tents. " * 4
-    [entry] = Indexer()([Article("a", "A title", text)])
+    [entry] = Indexer().index([Article("a", "A title", text)])
     assert len(entry.article.text) < len(text)
     assert Tokenizer()(whole_article(entry).text) == Tokenizer()(text)
 

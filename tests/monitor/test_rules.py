@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
 from newsecho.monitor import rules
 from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.digest import DistinctiveWords

@@ -2,9 +2,9 @@ import signal
 from datetime import timedelta
 from pathlib import Path
 
-from newsecho_services.broker.inbox import Patience
-from newsecho_services.broker.topics import Topic
-from newsecho_services.streaming.lookback_job import LookbackJob
+from newsecho_services.drivers.kafka.lookback_job import LookbackJob
+from newsecho_services.infra.kafka.consumer import GroupTimeouts
+from newsecho_services.infra.kafka.topics import Topic
 from tests.monitor.made_up import default_setup
 from tests.monitor.receiver import Receiver
 from tests.monitor.scripted_day import DAM_POSTS, DAM_TITLE, EARLY, EXPECTED, SECRET, scripted_day
@@ -67,7 +67,7 @@ def test_the_scripted_day_through_kafka_with_kills_and_a_lost_state(deployment, 
 
 
 def test_held_posts_move_with_their_partition_and_only_those_that_missed_an_article_go_again(deployment):
-    setup, patience = default_setup(), Patience(session=3)
+    setup, patience = default_setup(), GroupTimeouts(session=3)
 
     def lookback():
         return working(LookbackJob(deployment.cluster, setup.settings.window, timedelta(hours=2), 1000), patience)

@@ -6,12 +6,12 @@ import threading
 from concurrent.futures import Future
 
 from newsecho.lookback.lookback import Lookback
+from newsecho_services.drivers.watch.engine import Engine
+from newsecho_services.drivers.watch.live import EngineSink
+from newsecho_services.drivers.watch.session import page_of
 from newsecho_services.monitor.clock import Clock
 from newsecho_services.monitor.settings import DeskSettings
-from newsecho_services.page.address import PageAddress
-from newsecho_services.watch.engine import Engine
-from newsecho_services.watch.live import EngineSink
-from newsecho_services.watch.session import page_of
+from newsecho_services.monitor.web.address import PageAddress
 from tests.monitor.made_up import default_setup
 from tests.page.client import Client
 

@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from newsecho.errors import InputError
-from newsecho.records import Post
-from newsecho_services.page.address import PageAddress
+from newsecho.core.errors import InputError
+from newsecho.core.records import Post
+from newsecho_services.monitor.web.address import PageAddress
 from tests.monitor.made_up import at
 from tests.monitor.scripted_day import CHATTER, DAM_POSTS, DAM_TITLE, EARLY, EXPECTED, RATES_TITLE, scripted_day
 from tests.page.served import served

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 from newsecho import Bridging
-from newsecho.pipeline.setup import Setup
-from newsecho.records import Post
+from newsecho.core.records import Post
+from newsecho.stages.setup import Setup
 from tests.alignment.test_matching_across import NEWS, foreign, spaces  # noqa: F401
 from tests.monitor.made_up import at
 from tests.monitor.scripted_day import DAM_POSTS, DAM_TITLE, RATES_TITLE, SECRET, scripted_day

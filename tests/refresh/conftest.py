@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from newsecho.refresh.candidate import make_candidate, train_post_space
-from newsecho.refresh.settings import RefreshSettings
+from newsecho.offline.refresh.candidate import make_candidate, train_post_space
+from newsecho.offline.settings import RefreshSettings
 from tests.cli.conftest import cli  # noqa: F401
 from tests.refresh.drift import posts_calling
 

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from newsecho import Article, Bridging, Matcher, Post, Settings
-from newsecho.alignment.fitting import fit_supervised
 from newsecho.alignment.matrix_file import save_alignment
 from newsecho.alignment.space import Space
-from newsecho.bridges.lexicon import Lexicon
-from newsecho.bridges.lexicon_store import Store
-from newsecho.matching.tokenize import Tokenize
-from newsecho.refresh.candidate import make_candidate
-from newsecho.refresh.recent import RecentPosts
-from newsecho.refresh.verdict import compare, judge
+from newsecho.lexicon.lexicon import Lexicon
+from newsecho.lexicon.store import Store
+from newsecho.offline.alignment.fitting import fit_supervised
+from newsecho.offline.refresh.candidate import make_candidate
+from newsecho.offline.refresh.recent import RecentPosts
+from newsecho.offline.refresh.verdict import compare, judge
+from newsecho.stages.tokenize import Tokenize
 from newsecho.vectors.loading import load_model
 from tests.alignment.spaces import saved, space
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, START, json_lines
@@ -136,7 +136,7 @@ def test_equally_good_versions_are_seldom_told_apart_and_worse_ones_nearly_alway
 
     def share_refused(rate):
         trials = [compare(*(chance.random((2, 600)) < [[rate], [0.2]]).tolist()) for _ in range(300)]
-        return np.mean([trial.worse for trial in trials])
+        return np.mean([text_matcher.worse for text_matcher in trials])
 
     assert share_refused(0.2) < 0.05 < 0.95 < share_refused(0.1)
     assert compare([False] * 49, [True] * 49) is None
@@ -146,7 +146,7 @@ def test_only_the_last_standing_posts_are_learned_from():
     recent = RecentPosts(4)
     events = [Post("0", "oldest"), Post("1", "draft"), Post("2", "regret"), Post("3", "gone", author="ann")]
     events += [Post("4", "kept"), Post("1", "edited"), Post("2", deleted=True), Post.account_deletion("ann")]
-    recent.add(Tokenize()(events))
+    recent.add(Tokenize().run(events))
     assert recent.texts() == ["edited", "kept"]
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from newsecho import Bridging, Matcher, Settings
 from newsecho.alignment.mapping import Centre, Mapping
-from newsecho.bridges.lexicon import Lexicon
-from newsecho.bridges.lexicon_store import KEPT_VERSIONS, Store
-from newsecho.errors import InputError, ModelError
+from newsecho.core.errors import InputError, ModelError
+from newsecho.lexicon.lexicon import Lexicon
+from newsecho.lexicon.store import KEPT_VERSIONS, Store
 from tests.refresh.drift import NEWS, QUESTION
 
 

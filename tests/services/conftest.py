@@ -1,6 +1,6 @@
 import pytest
 
-from newsecho.pipeline.setup import Setup
+from newsecho.stages.setup import Setup
 from tests.services.stream import make_events, make_news, matched_in_process
 
 

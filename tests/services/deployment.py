@@ -15,11 +15,11 @@ from pathlib import Path
 from kafka import KafkaAdminClient, TopicPartition, errors
 from prometheus_client.parser import text_string_to_metric_families
 
-from newsecho_services.broker.clients import open_consumer
-from newsecho_services.broker.producer import Producer
-from newsecho_services.broker.raw_writer import RawWriter
-from newsecho_services.broker.reader import follow
-from newsecho_services.broker.topics import Topic, ensure_topics
+from newsecho_services.infra.kafka.clients import open_consumer
+from newsecho_services.infra.kafka.producer import Producer
+from newsecho_services.infra.kafka.raw_writer import RawWriter
+from newsecho_services.infra.kafka.reader import follow
+from newsecho_services.infra.kafka.topics import Topic, ensure_topics
 
 NEWSECHO = str(Path(sys.executable).with_name("newsecho"))
 INPUTS = {

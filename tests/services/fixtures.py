@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 from deploy.local.servers import free_port, kafka_server, redis_server
-from newsecho_services.broker.cluster import Cluster
+from newsecho_services.infra.kafka.cluster import Cluster
 from tests.services.deployment import Deployment
 
 SASL_USER, SASL_PASSWORD = "tester", "correct-horse"

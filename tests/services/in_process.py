@@ -5,12 +5,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from newsecho_services.broker.inbox import Patience
-from newsecho_services.broker.worker import Worker
-from newsecho_services.streaming.service import make_jobs
+from newsecho_services.drivers.kafka.service import make_jobs
+from newsecho_services.infra.kafka.consumer import GroupTimeouts
+from newsecho_services.infra.kafka.worker import Worker
 
 POST_STAGES = ("tokenize", "embed", "prefilter", "score")
-PATIENT, IMPATIENT = Patience(), Patience(session=2, poll=2)
+PATIENT, IMPATIENT = GroupTimeouts(), GroupTimeouts(session=2, poll=2)
 
 
 def job_for(deployment, setup, *stages, backlog=timedelta(hours=24)):
@@ -19,12 +19,12 @@ def job_for(deployment, setup, *stages, backlog=timedelta(hours=24)):
 
 
 @contextlib.contextmanager
-def working(job, patience=PATIENT, stop=None):
+def working(job, timeouts=PATIENT, stop=None):
     """Yields the worker's future."""
     stop = stop or threading.Event()
     with ThreadPoolExecutor() as threads:
         try:
-            yield threads.submit(Worker(job, patience).run, stop)
+            yield threads.submit(Worker(job, timeouts).run, stop)
         finally:
             stop.set()
 

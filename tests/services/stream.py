@@ -8,8 +8,8 @@ import msgspec
 import pytest
 import wordfreq
 
-from newsecho.pipeline.matcher import Matcher
-from newsecho.records import Article, Post
+from newsecho.core.records import Article, Post
+from newsecho.stages.matcher import Matcher
 
 START = datetime(2024, 5, 1, tzinfo=UTC)
 WORDS = [word for word in wordfreq.top_n_list("en", 12_000)[3000:] if word.isascii() and word.isalpha()]

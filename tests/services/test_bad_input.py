@@ -6,14 +6,14 @@ import msgspec
 import pytest
 from kafka import KafkaProducer
 
-from newsecho.errors import ModelError
-from newsecho.matching.embed import Embed
-from newsecho.matching.prefilter import Prefilter
-from newsecho.matching.score import Score
-from newsecho.matching.settings import Settings
-from newsecho.matching.tokenize import Tokenize
-from newsecho.records import Post
-from newsecho_services.broker.topics import Topic, ensure_topics
+from newsecho.core.errors import ModelError
+from newsecho.core.records import Post
+from newsecho.core.settings import Settings
+from newsecho.stages.embed import Embed
+from newsecho.stages.prefilter import Prefilter
+from newsecho.stages.score import Score
+from newsecho.stages.tokenize import Tokenize
+from newsecho_services.infra.kafka.topics import Topic, ensure_topics
 from tests.services.in_process import POST_STAGES, work_off
 from tests.services.stream import make_news, pairs, post_about
 

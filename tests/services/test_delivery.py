@@ -7,10 +7,10 @@ import threading
 import pytest
 from prometheus_client import REGISTRY
 
-from newsecho.matching.tokenize import Tokenize
-from newsecho.records import Article, Post
-from newsecho_services.broker.raw_writer import partitions_of
-from newsecho_services.broker.topics import Topic
+from newsecho.core.records import Article, Post
+from newsecho.stages.tokenize import Tokenize
+from newsecho_services.infra.kafka.raw_writer import partitions_of
+from newsecho_services.infra.kafka.topics import Topic
 from tests.services.deployment import wait_for
 from tests.services.in_process import IMPATIENT, POST_STAGES, intercept, job_for, work_off, working
 from tests.services.stream import make_news, pairs, post_about
@@ -19,16 +19,16 @@ NEWS = make_news(8)
 
 STALLED_THEN_KILLED = """
 import os, signal, time
-from newsecho_services.broker.inbox import Inbox
+from newsecho_services.infra.kafka.consumer import GroupConsumer
 from newsecho_services.cli.main import main
-from newsecho_services.streaming.post_job import PostJob
+from newsecho_services.drivers.kafka.post_job import PostJob
 
 process, stalls = PostJob.process, [4]
-def slow(job, inbox):
+def slow(job, consumer):
     time.sleep(stalls.pop() if stalls else 0)
-    process(job, inbox)
+    process(job, consumer)
 PostJob.process = slow
-Inbox.commit = lambda inbox: os.kill(os.getpid(), signal.SIGKILL)
+GroupConsumer.commit = lambda consumer: os.kill(os.getpid(), signal.SIGKILL)
 main()
 """
 
@@ -131,7 +131,7 @@ def on_partition(number):
 
 def test_a_worker_that_stalls_before_writing_leaves_its_successors_ledger_alone(indexed, default_setup, monkeypatch):
     edited, slow, stalled, wake = on_partition(0), on_partition(1), threading.Event(), threading.Event()
-    tokenize = Tokenize.__call__
+    tokenize = Tokenize.run
 
     def stall_once(self, posts):
         if posts[0].id == slow and not stalled.is_set():
@@ -139,7 +139,7 @@ def test_a_worker_that_stalls_before_writing_leaves_its_successors_ledger_alone(
             wake.wait(120)
         return tokenize(self, posts)
 
-    monkeypatch.setattr(Tokenize, "__call__", stall_once)
+    monkeypatch.setattr(Tokenize, "run", stall_once)
     with working(job_for(indexed, default_setup, *POST_STAGES), IMPATIENT):
         indexed.send(posts=[post_about(NEWS[0], edited)])
         indexed.drain("tokenize")

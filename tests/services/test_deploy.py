@@ -19,10 +19,10 @@ import yaml
 from deploy.grafana import dashboard
 from deploy.local.servers import Server, free_port
 from newsecho.alignment.space import Space
-from newsecho.bridges.lexicon_store import Store
-from newsecho.records import Post
-from newsecho.refresh.candidate import make_candidate
-from newsecho_services.broker.topics import Topic
+from newsecho.core.records import Post
+from newsecho.lexicon.store import Store
+from newsecho.offline.refresh.candidate import make_candidate
+from newsecho_services.infra.kafka.topics import Topic
 from tests.formats import wire
 from tests.services.deployment import wait_for
 from tests.services.fixtures import need

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from redis import Redis
 
-from newsecho.matching.batches import Decisions
-from newsecho_services.broker.cluster import OutageError
-from newsecho_services.broker.parts import Assembler
-from newsecho_services.broker.topics import Topic
-from newsecho_services.streaming.batch_codec import decode_batch
+from newsecho.batches.kinds import Decisions
+from newsecho_services.drivers.kafka.batch_codec import decode_batch
+from newsecho_services.infra.kafka.cluster import OutageError
+from newsecho_services.infra.kafka.parts import Assembler
+from newsecho_services.infra.kafka.topics import Topic
 from tests.services.deployment import INPUTS, wait_for
 from tests.services.stream import assert_same_matches, make_events, make_news, matched_in_process, pairs, post_about
 

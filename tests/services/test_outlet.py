@@ -10,10 +10,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from newsecho.pipeline.matcher import Matcher
-from newsecho.records import Post
-from newsecho_services.broker.topics import Topic
-from newsecho_services.streaming.outlet import Outlet
+from newsecho.core.records import Post
+from newsecho.stages.matcher import Matcher
+from newsecho_services.drivers.kafka.publisher import MatchPublisher
+from newsecho_services.infra.kafka.topics import Topic
 from tests.services.stream import START, make_news, pairs
 
 NEWS = make_news(3, dated=False)
@@ -48,7 +48,7 @@ class Topics:
 
     def settle(self, *batches):
         """As a newly started `score` does. Returns what a subscriber then holds."""
-        outlet = Outlet(self, 4096)
+        outlet = MatchPublisher(self, 4096)
         outlet.assign([0], self)
         outlet.deliver((0, batch, {}) for batch in batches)
         self.flush()

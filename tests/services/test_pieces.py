@@ -14,15 +14,15 @@ from types import SimpleNamespace
 import pytest
 from kafka.consumer.fetcher import ConsumerRecord
 
+from newsecho.core.records import Post
+from newsecho.core.settings import Settings
 from newsecho.formats.reading import encode_records
-from newsecho.matching.ledger import Ledger
-from newsecho.matching.settings import Settings
-from newsecho.pipeline.matcher import Matcher
-from newsecho.records import Post
-from newsecho_services.broker.parts import Assembler, send_in_parts
-from newsecho_services.broker.topics import Topic
-from newsecho_services.health import Pulse, serve_health
-from newsecho_services.streaming.intake import RawIntake
+from newsecho.stages.ledger import Ledger
+from newsecho.stages.matcher import Matcher
+from newsecho_services.drivers.kafka.intake import RawIntake
+from newsecho_services.infra.health import Heartbeat, serve_health
+from newsecho_services.infra.kafka.parts import Assembler, send_in_parts
+from newsecho_services.infra.kafka.topics import Topic
 from tests.services.deployment import wait_for
 from tests.services.stream import make_events, make_news
 
@@ -74,14 +74,14 @@ def test_a_ledger_restored_from_its_changes_acts_like_one_that_never_stopped(def
         decisions, restored = matcher.decide(events[start : start + 25]), Ledger(capacity, journal=True)
         for fact, value in json.loads(json.dumps(stored)):
             restored.restore(tuple(fact), value and tuple(value))
-        assert restored(decisions).records == steady(decisions).records
+        assert restored.settle(decisions).records == steady.settle(decisions).records
         stored += restored.take_changes().items()
     assert sum(value is not None for value in dict(stored).values()) <= 3 * capacity
 
 
 def test_liveness_and_readiness_follow_the_loop():
-    pulse = Pulse("example", patience=1)
-    server = serve_health([pulse], "127.0.0.1", 0)
+    heartbeat = Heartbeat("example", timeout=1)
+    server = serve_health([heartbeat], "127.0.0.1", 0)
 
     def status(path):
         try:
@@ -90,7 +90,7 @@ def test_liveness_and_readiness_follow_the_loop():
             return error.code
 
     def after_beat(waiting, expected):
-        wait_for(lambda: pulse.beat(waiting) or (status("/healthz"), status("/readyz")) == expected, seconds=20)
+        wait_for(lambda: heartbeat.beat(waiting) or (status("/healthz"), status("/readyz")) == expected, seconds=20)
 
     after_beat("waiting for Redis", (200, 503))
     after_beat(None, (200, 200))

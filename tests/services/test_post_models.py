@@ -3,9 +3,9 @@
 import pytest
 
 from newsecho import Bridging
-from newsecho.errors import ModelError
-from newsecho.pipeline.setup import Setup
-from newsecho_services.broker.topics import Topic
+from newsecho.core.errors import ModelError
+from newsecho.stages.setup import Setup
+from newsecho_services.infra.kafka.topics import Topic
 from tests.alignment.test_matching_across import NEWS, posts_in, spaces  # noqa: F401
 from tests.services.in_process import work_off
 from tests.services.stream import assert_same_matches, matched_in_process, pairs

@@ -6,11 +6,11 @@ import pytest
 from kafka import KafkaAdminClient, KafkaProducer
 
 from deploy.local.servers import free_port
-from newsecho.errors import NewsechoError
-from newsecho.records import Article, Post
-from newsecho_services.broker.producer import Producer
-from newsecho_services.broker.raw_writer import RawWriter
-from newsecho_services.broker.topics import Topic, ensure_topics
+from newsecho.core.errors import NewsechoError
+from newsecho.core.records import Article, Post
+from newsecho_services.infra.kafka.producer import Producer
+from newsecho_services.infra.kafka.raw_writer import RawWriter
+from newsecho_services.infra.kafka.topics import Topic, ensure_topics
 from tests.services.fixtures import SASL_PASSWORD, SASL_USER
 
 

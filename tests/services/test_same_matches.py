@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from newsecho.records import Article, Post
-from newsecho_services.broker.topics import Topic
+from newsecho.core.records import Article, Post
+from newsecho_services.infra.kafka.topics import Topic
 from tests.services.deployment import INPUTS, wait_for
 from tests.services.stream import assert_same_matches, make_events, make_news, standing, write
 

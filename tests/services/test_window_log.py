@@ -6,15 +6,15 @@ import msgspec
 import pytest
 from redis import Redis
 
-from newsecho.matching.batches import Decisions, Reason
-from newsecho.matching.settings import Settings
-from newsecho.records import Article, Post
+from newsecho.batches.kinds import Decisions, Reason
+from newsecho.core.records import Article, Post
+from newsecho.core.settings import Settings
 from newsecho.window.indexer import Indexer
-from newsecho_services.broker.topics import Topic
-from newsecho_services.streaming.batch_codec import decode_batch
-from newsecho_services.streaming.window_replica import WindowReplica
-from newsecho_services.streaming.window_store import START, Head, StoreError, WindowStore
-from newsecho_services.streaming.window_writer import WindowWriter
+from newsecho_services.drivers.kafka.batch_codec import decode_batch
+from newsecho_services.drivers.kafka.window_replica import WindowReplica
+from newsecho_services.infra.kafka.topics import Topic
+from newsecho_services.infra.redis.window_store import START, Head, StoreError, WindowStore
+from newsecho_services.infra.redis.window_writer import WindowWriter
 from tests.services.deployment import wait_for
 from tests.services.in_process import POST_STAGES, job_for, work_off, working
 from tests.services.stream import make_news, pairs, post_about
@@ -43,7 +43,7 @@ def test_the_log_stays_bounded_and_replicas_of_any_pace_hold_the_live_articles(s
         if offset % 20 == 0:
             writer = WindowWriter(store, store.read().head, removals_kept=3)
             (indexer := Indexer()).restore(writer.existing())
-        writer.append(indexer(changes), offset)
+        writer.append(indexer.index(changes), offset)
         assert store.read().head.length <= len(live) + 3 + len(changes)
 
         for replica in (replica for every, replica in replicas.items() if offset % every == 0):
@@ -56,9 +56,9 @@ def test_the_log_stays_bounded_and_replicas_of_any_pace_hold_the_live_articles(s
 def test_a_writer_that_has_been_overtaken_writes_nothing(store):
     first = new_writer(store)
     second = WindowWriter(store, first.head)
-    first.append(Indexer()([Article("a", "one")]), 1)
+    first.append(Indexer().index([Article("a", "one")]), 1)
     with pytest.raises(StoreError):
-        second.append(Indexer()([Article("b", "two")]), 1)
+        second.append(Indexer().index([Article("b", "two")]), 1)
     assert [entry.id for _, entry in store.read(START).entries] == ["a"]
 
 

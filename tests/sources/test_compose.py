@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from newsecho_services.broker.topics import Topic
+from newsecho_services.infra.kafka.topics import Topic
 from newsecho_services.sources.config import read_config
 from tests.formats import wire
 from tests.services.deployment import wait_for

@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from newsecho_services.broker.producer import Producer
-from newsecho_services.broker.topics import Topic
+from newsecho_services.infra.kafka.producer import Producer
+from newsecho_services.infra.kafka.topics import Topic
 from tests.formats import wire
 from tests.services.deployment import NEWSECHO, wait_for
 from tests.sources.servers import TOKEN, FeedServer, JetstreamServer, MastodonServer, XServer

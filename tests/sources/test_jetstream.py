@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
 from newsecho_services.sources.config import BlueskyConfig
 from tests.formats.wire import bluesky_account, bluesky_commit, bluesky_uri
 from tests.sources.harness import Running

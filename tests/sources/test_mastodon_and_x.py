@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
 from newsecho_services.sources.config import MastodonConfig, XConfig
 from tests.formats.wire import mastodon_status, mastodon_uri, x_post
 from tests.sources.harness import Running

@@ -2,10 +2,10 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
 from newsecho.formats.dates import parse_zone
 from newsecho_services.cli.source_options import source_options
-from newsecho_services.console.file_options import FilesCommand
+from newsecho_services.infra.console.file_options import FilesCommand
 from newsecho_services.sources.config import JETSTREAM_URLS, read_config
 from newsecho_services.sources.feed_lists import STARTER_LISTS, feed_urls
 from newsecho_services.sources.state import State

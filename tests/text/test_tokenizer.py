@@ -4,8 +4,7 @@ import unicodedata
 import pytest
 
 from newsecho.text.links import find_links
-from newsecho.text.memo import Memo
-from newsecho.text.terms import term_of
+from newsecho.text.terms import Memo, term_of
 from newsecho.text.tokenizer import Tokenizer
 
 tokenize = Tokenizer()

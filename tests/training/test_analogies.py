@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
-from newsecho.training import sweep
+from newsecho.offline.training import sweep
 from tests.training.toys import QUICK, run
 
 

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from newsecho.errors import NewsechoError
+from newsecho.core.errors import NewsechoError
 from newsecho.vectors import encoder, loading
 from newsecho.vectors.hub import hub_file
 from tests.training.toys import run

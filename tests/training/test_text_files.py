@@ -5,11 +5,10 @@ import lzma
 
 import pytest
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
 from newsecho.formats import blocks, text_files
 from newsecho.formats.text_files import read_documents
-from newsecho.training.corpus import spooled
-from newsecho.training.study import StudyTokenizer
+from newsecho.offline.training.corpus import StudyTokenizer, spooled
 
 
 def words_of(path):

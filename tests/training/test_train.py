@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
-from newsecho.arrays import unit_rows
-from newsecho.training.settings import TrainingSettings
-from newsecho.training.trainer import train
+from newsecho.core.arrays import unit_rows
+from newsecho.offline.settings import TrainingSettings
+from newsecho.offline.training.trainer import train
 from newsecho.vectors.loading import load_model
 from tests.training.toys import QUICK, run, sentences
 

@@ -9,7 +9,7 @@ from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
 
 from newsecho import NewsechoError, load_model
-from newsecho.arrays import unit_rows
+from newsecho.core.arrays import unit_rows
 from newsecho.vectors.cache import cache_folder
 from newsecho.vectors.fasttext_file import MAGIC
 

@@ -8,11 +8,11 @@ from email.utils import format_datetime
 import msgspec
 import pytest
 
+from newsecho.core.records import Article, Post
 from newsecho.lookback.lookback import Lookback
-from newsecho.records import Article, Post
+from newsecho_services.drivers.watch.engine import Engine
 from newsecho_services.monitor.clock import Clock
 from newsecho_services.monitor.settings import DeskSettings
-from newsecho_services.watch.engine import Engine
 from tests.formats.wire import bluesky_account, bluesky_commit, rss
 from tests.monitor.made_up import at, default_setup
 from tests.monitor.receiver import Receiver

@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from newsecho.pipeline.matcher import Matcher
-from newsecho.records import Post
-from newsecho_services.watch.time_order import TimeOrder
+from newsecho.core.records import Post
+from newsecho.stages.matcher import Matcher
+from newsecho_services.drivers.watch.time_order import TimeOrder
 from tests.monitor.made_up import at, default_setup
 from tests.monitor.receiver import Receiver
 from tests.monitor.scripted_day import DAM_TITLE, EXPECTED, OUTLETS, RATES_TITLE, scripted_day, write_lines

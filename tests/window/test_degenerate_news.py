@@ -4,10 +4,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from newsecho import Article, Post
-from newsecho.matching.by_means import by_means
-from newsecho.matching.by_terms import by_terms
-from newsecho.matching.queries import make_queries, mean_vectors
-from newsecho.window.pages import Pages
+from newsecho.retrieval.bm25 import by_terms
+from newsecho.retrieval.means import by_means
+from newsecho.retrieval.queries import make_queries, mean_vectors
+from newsecho.window.urls import UrlIndex
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, matcher_of
 
 FLOOD, FLOOD_POST = SAMPLE_NEWS[0], SAMPLE_POSTS[0]
@@ -24,7 +24,10 @@ def test_copies_crowd_no_other_story_out(model):
     found = []
     for count in (1, 700):
         matcher = matcher_of(model, [*copies(count), *news])
-        queries, places = make_queries(matcher.embed(matcher.tokenize(posts)), matcher.window, None), np.arange(40)
+        queries, places = (
+            make_queries(matcher.embed.run(matcher.tokenize.run(posts)), matcher.window, None),
+            np.arange(40),
+        )
         nearest = by_means(matcher.window, queries, places, mean_vectors(queries, places), 10)
         found.append([matcher.window[slot].article.id for slot in nearest.flat])
     assert found[0] == found[1]
@@ -43,7 +46,7 @@ def test_memory_is_not_posts_times_copies(model):
 
 
 def test_a_site_of_one_page_is_told_apart_by_its_parameters():
-    pages, site = Pages(), "https://site.example/news.php"
+    pages, site = UrlIndex(), "https://site.example/news.php"
     for slot in range(50):
         pages.add(slot, f"{site}?desk=city&id={slot}")
     pages.remove(7, f"{site}?desk=city&id=7")
@@ -73,5 +76,7 @@ def test_a_full_text_is_not_buried_by_a_window_of_summaries(model):
     summaries = [Article(f"other{n}", invent.text(4), invent.text(8)) for n in range(1500)]
     partial = [Article(f"partial{n}", invent.text(4), f"{invent.text(7)} battery") for n in range(10)]
     matcher = matcher_of(model, [full, *summaries, *partial])
-    queries = make_queries(matcher.embed(matcher.tokenize([Post("p", "Voltara battery recall")])), matcher.window, None)
+    queries = make_queries(
+        matcher.embed.run(matcher.tokenize.run([Post("p", "Voltara battery recall")])), matcher.window, None
+    )
     assert by_terms(matcher.window.arrays(), queries, np.arange(1), 1)[0].item() == matcher.window.slot_of("full")

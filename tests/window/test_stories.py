@@ -14,7 +14,7 @@ FLOOD = replace(
 
 
 def stories_of(*articles):
-    return [entry.story_id for entry in Indexer()(articles)]
+    return [entry.story_id for entry in Indexer().index(articles)]
 
 
 def copies(count):
@@ -69,13 +69,13 @@ def test_unrelated_articles_are_never_merged(model):
 def test_a_story_outlives_its_first_article_and_an_edit():
     first, second, third = copies(3)
     indexer = Indexer()
-    entries = indexer(
+    entries = indexer.index(
         [first, second, Article(first.id, deleted=True), third, replace(second, title="New", text="Else")]
     )
     assert len({entry.story_id for entry in entries if hasattr(entry, "story_id")}) == 1
     restored = Indexer()
     restored.restore(entries)
-    assert restored([replace(third, id="late")])[0].story_id == entries[0].story_id
+    assert restored.index([replace(third, id="late")])[0].story_id == entries[0].story_id
 
 
 def test_thirty_copies_neither_lower_the_score_nor_split_the_posts(model):

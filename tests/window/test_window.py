@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from newsecho import Article, Matcher, Post, Reason, Settings
-from newsecho.matching.by_means import by_means
-from newsecho.matching.by_terms import by_terms
-from newsecho.matching.queries import make_queries, mean_vectors
+from newsecho.retrieval.bm25 import by_terms
+from newsecho.retrieval.means import by_means
+from newsecho.retrieval.queries import make_queries, mean_vectors
 from newsecho.text.terms import term_of
 from newsecho.window.indexer import Indexer
 from newsecho.window.log import Upsert
@@ -29,7 +29,7 @@ def churned(model, seed):
                 article = invent.draw.choice(batch)
             published = invent.draw.choice([None, *[START + step * HOUR] * 9])
             batch.append(Article(name, article.title, article.text, published, deleted=invent.draw.random() < 0.15))
-        entries = matcher.indexer(batch)
+        entries = matcher.indexer.index(batch)
         matcher.window.apply(entries)
         held.update((entry.id, entry) for entry in entries)
     entries = [entry for entry in held.values() if isinstance(entry, Upsert)]
@@ -53,7 +53,7 @@ def test_a_churned_window_answers_like_a_fresh_one(model, seed):
 @pytest.mark.parametrize("seed", range(2))
 def test_retrieval_equals_brute_force_over_the_eligible_articles(model, seed):
     matcher, entries, posts = churned(model, seed)
-    window, batch, places = matcher.window, matcher.embed(matcher.tokenize(posts)), np.arange(len(posts))
+    window, batch, places = matcher.window, matcher.embed.run(matcher.tokenize.run(posts)), np.arange(len(posts))
     queries = make_queries(batch, window, 20 * HOUR)
     slots, scores = by_terms(window.arrays(), queries, places, 3)
     means = mean_vectors(queries, places)
@@ -119,7 +119,7 @@ def test_an_article_from_the_far_future_does_not_empty_the_window(model, now):
 def test_in_a_stream_an_undated_article_takes_its_first_arrival_time():
     indexer = Indexer(48 * HOUR)
     first, edit = (
-        indexer([Article("a", title)], START + hours * HOUR)[0] for hours, title in enumerate(["One", "Two"])
+        indexer.index([Article("a", title)], START + hours * HOUR)[0] for hours, title in enumerate(["One", "Two"])
     )
     assert first.article.published == edit.article.published == START
 

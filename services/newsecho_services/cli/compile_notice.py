@@ -5,7 +5,7 @@ import sys
 
 from numba.core import event
 
-from newsecho_services.console.terminal import complain
+from newsecho_services.infra.console.terminal import complain
 
 
 class _Notice(event.Listener):

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from newsecho.evaluation.labelled import Labelled, load_labelled
-from newsecho.matching.settings import HEAD_START, Settings
-from newsecho.records import Article, Post, epoch_seconds
-from newsecho_services.console.files import InputFiles
-from newsecho_services.console.terminal import complain
+from newsecho.core.records import Article, Post, epoch_seconds
+from newsecho.core.settings import HEAD_START, Settings
+from newsecho.offline.evaluation.labelled import Labelled, load_labelled
+from newsecho_services.infra.console.files import InputFiles
+from newsecho_services.infra.console.terminal import complain
 
 
 def read_labelled(folder: Path, settings: Settings) -> Labelled:

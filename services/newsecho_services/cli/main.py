@@ -8,9 +8,9 @@ import sys
 
 import click
 
-from newsecho.errors import NewsechoError
+from newsecho.core.errors import NewsechoError
 from newsecho_services.cli import commands
-from newsecho_services.console.terminal import complain
+from newsecho_services.infra.console.terminal import complain
 
 
 class _Commands(click.Group):

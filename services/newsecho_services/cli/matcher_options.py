@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from newsecho.bridges.settings import Bridging
-from newsecho.errors import InputError
-from newsecho.formats.languages import primary_language
-from newsecho.matching.settings import MAX_TOP, Settings
+from newsecho.core.errors import InputError
+from newsecho.core.settings import MAX_TOP, Bridging, Settings
+from newsecho.text.languages import primary_language
 from newsecho_services.cli.options import Command, setting, with_options
-from newsecho_services.console.terminal import complain, show_progress
+from newsecho_services.infra.console.terminal import complain, show_progress
 
 if TYPE_CHECKING:
-    from newsecho.pipeline.setup import Setup
+    from newsecho.stages.setup import Setup
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -115,7 +114,7 @@ class MatcherOptions:
     bridging: Bridging = field(default_factory=Bridging)
 
     def load(self, *, note: bool = True) -> "Setup":
-        from newsecho.pipeline.setup import Setup
+        from newsecho.stages.setup import Setup
         from newsecho_services.cli.compile_notice import announce_compiling
 
         announce_compiling()

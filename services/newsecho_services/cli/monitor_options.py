@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from newsecho.errors import InputError
-from newsecho.lookback.limits import HOLD_FOR, HOLD_POSTS
-from newsecho.monitor.limits import HISTORY
+from newsecho.core.errors import InputError
+from newsecho.core.settings import HISTORY, HOLD_FOR, HOLD_POSTS
 from newsecho_services.cli.matcher_options import Duration
 from newsecho_services.cli.options import Command, setting, with_options
-from newsecho_services.page.address import TOKEN_VARIABLE, USUAL_PORT, PageAddress
+from newsecho_services.monitor.web.address import TOKEN_VARIABLE, USUAL_PORT, PageAddress
 
 if TYPE_CHECKING:
     from newsecho_services.monitor.settings import DeskSettings
@@ -95,8 +94,8 @@ class MonitorOptions:
 
         from newsecho.monitor.rules import DEFAULT_RULE
         from newsecho_services.cli.rules_file import read_rules
+        from newsecho_services.monitor.delivery.webhooks import Webhook, slack_message
         from newsecho_services.monitor.settings import DeskSettings
-        from newsecho_services.monitor.webhooks import Webhook, slack_message
 
         return DeskSettings(
             self.state or (platformdirs.user_state_path("newsecho") / usual_folder if usual_folder else None),

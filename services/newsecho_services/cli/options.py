@@ -1,6 +1,8 @@
 """What the commands' groups of options are made with."""
 
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -19,3 +21,22 @@ def with_options(options: Sequence[Option], command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+class OutputPath(click.Path):
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, writable=True, readable=False, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(os.fsdecode(super().convert(value, param, ctx)))
+        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            self.fail(f"{path.parent} is not a folder that can be written to.", param, ctx)
+        # The finished file is renamed into place, which would replace a device or a pipe.
+        if path.exists() and not path.is_file():
+            self.fail(f"{path} is not an ordinary file.", param, ctx)
+        return path
+
+
+def refuse_to_replace(out: Path, *inputs: str | Path | None) -> None:
+    if out.exists() and any(Path(name).exists() and out.samefile(name) for name in filter(None, inputs)):
+        raise click.UsageError(f"--out {out} is also an input, and would be replaced.")

@@ -11,7 +11,7 @@ from typing import Any
 import click
 import msgspec
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
 from newsecho.monitor.rules import Rule
 from newsecho_services.cli.matcher_options import Duration
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from newsecho_services.broker.cluster import Cluster
 from newsecho_services.cli.options import Command, setting, with_options
+from newsecho_services.infra.kafka.cluster import Cluster
 
 _FILE = click.Path(exists=True, dir_okay=False)
 _PASSWORD = "NEWSECHO_KAFKA_PASSWORD"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from newsecho_services.cli.options import Command, with_options
-from newsecho_services.console.file_options import reading_settings
+from newsecho_services.infra.console.file_options import reading_settings
 
 if TYPE_CHECKING:
     from newsecho_services.sources.config import SourcesConfig

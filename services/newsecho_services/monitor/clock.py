@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 
-from newsecho.records import Post, epoch_seconds
+from newsecho.core.records import Post, epoch_seconds
 
 
 class Clock:

@@ -6,18 +6,18 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from pathlib import Path
 
-from newsecho.matching.batches import Decisions
+from newsecho.batches.kinds import Decisions
+from newsecho.core.records import Article
 from newsecho.monitor.alert import Alert
 from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.timeline import Mention
-from newsecho.records import Article
 from newsecho.window.log import Entry, Removal, Upsert
 from newsecho_services.monitor.clock import Clock
-from newsecho_services.monitor.database import pack, read_note, unpack, write_note
-from newsecho_services.monitor.marks import Marks, whole_article
+from newsecho_services.monitor.delivery.outbox import Outbox
 from newsecho_services.monitor.metrics import ALERTS, TopStories
-from newsecho_services.monitor.outbox import Outbox
+from newsecho_services.monitor.store.database import pack, read_note, unpack, write_note
+from newsecho_services.monitor.store.marks import Marks, whole_article
 
 _ALERTS_KEPT = timedelta(days=7)
 

@@ -7,7 +7,7 @@ from prometheus_client import Counter, Gauge
 
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.story import headline
-from newsecho_services.console.terminal import printable
+from newsecho_services.infra.console.terminal import printable
 
 ALERTS = Counter("newsecho_alerts", "Alerts raised.", ["rule"])
 DELIVERIES = Counter("newsecho_alert_deliveries", "Tries to deliver an alert.", ["outcome"])

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
+from newsecho.core.settings import HISTORY
 from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.digest import DistinctiveWords
-from newsecho.monitor.limits import HISTORY
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import DEFAULT_RULE, Rule
 from newsecho.vectors.model import Model
 from newsecho_services.monitor.clock import Clock
-from newsecho_services.monitor.database import locked, open_database
+from newsecho_services.monitor.delivery.outbox import Destination, Outbox
 from newsecho_services.monitor.desk import Desk
-from newsecho_services.monitor.outbox import Destination, Outbox
+from newsecho_services.monitor.store.database import locked, open_database
 
 
 @dataclass(frozen=True)

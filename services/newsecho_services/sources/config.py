@@ -10,10 +10,10 @@ from typing import Annotated
 import msgspec
 from yarl import URL
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
 from newsecho.formats.dates import parse_zone
-from newsecho.formats.languages import primary_language
 from newsecho.formats.options import DateOrder
+from newsecho.text.languages import primary_language
 
 _Seconds = Annotated[float, msgspec.Meta(gt=0, le=7 * 86_400)]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from xml.etree import ElementTree
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
 from newsecho.formats.text_files import numbered_lines
 from newsecho_services.sources.config import check_url
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from newsecho.core.records import Article, stable_id
 from newsecho.formats.feeds import page_key
-from newsecho.records import Article, stable_id
 
 # Items drop out of a feed and come back, so some that have left are remembered too.
 _MOST_ABSENT = 300

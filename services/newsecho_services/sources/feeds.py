@@ -13,10 +13,10 @@ from datetime import UTC, datetime
 import msgspec
 from yarl import URL
 
+from newsecho.core.records import Article, stable_id
 from newsecho.formats.dates import DateReader, parse_zone
+from newsecho.formats.entries import MAX_FEED_BYTES
 from newsecho.formats.feeds import read_feed
-from newsecho.formats.limits import MAX_FEED_BYTES
-from newsecho.records import Article, stable_id
 from newsecho_services.sources.config import FeedsConfig
 from newsecho_services.sources.feed_memory import FeedMemory, changed_articles
 from newsecho_services.sources.stream import Shared, doubling

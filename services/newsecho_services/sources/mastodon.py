@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 from yarl import URL
 
+from newsecho.core.records import Post
 from newsecho.formats.json_text import decode_object
 from newsecho.formats.mastodon import Status, post_of
-from newsecho.records import Post
 from newsecho_services.sources.config import MastodonConfig, bearer_header
 from newsecho_services.sources.state import Changes
 from newsecho_services.sources.stream import Shared, Stream

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from newsecho.errors import NewsechoError
-from newsecho.records import Article, Post
+from newsecho.core.errors import NewsechoError
+from newsecho.core.records import Article, Post
 from newsecho_services.sources.metrics import SourceMetrics
 from newsecho_services.sources.state import Changes, State, Table
 

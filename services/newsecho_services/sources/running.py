@@ -8,7 +8,7 @@ from pathlib import Path
 
 from prometheus_client import CollectorRegistry
 
-from newsecho.formats.languages import primary_language
+from newsecho.text.languages import primary_language
 from newsecho_services.sources.config import SourcesConfig, bearer_header
 from newsecho_services.sources.feed_lists import feed_urls
 from newsecho_services.sources.feeds import FeedPoller

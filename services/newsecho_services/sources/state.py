@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
 
 Table = Literal["cursors", "feeds", "seen", "mastodon_uris"]
 Changes = dict[tuple[Table, str], bytes]

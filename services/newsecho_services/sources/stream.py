@@ -8,8 +8,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from newsecho.errors import InputError
-from newsecho.records import Post, stable_id
+from newsecho.core.errors import InputError
+from newsecho.core.records import Post, stable_id
 from newsecho_services.sources.metrics import SourceMetrics
 from newsecho_services.sources.outbox import Outbox
 from newsecho_services.sources.state import Changes

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 from yarl import URL
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
+from newsecho.core.records import Post
 from newsecho.formats import x_posts
 from newsecho.formats.json_text import decode_object
-from newsecho.records import Post
 from newsecho_services.sources.config import XConfig, bearer_header
 from newsecho_services.sources.stream import Shared, Stream, doubling
 from newsecho_services.sources.web import SourceError, read_body, stream_lines

@@ -1,1 +1,1 @@
-"""Joining two vector spaces by an orthogonal matrix."""
+"""A matrix that maps one space of word vectors into another, and its file."""

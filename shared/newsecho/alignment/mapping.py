@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from newsecho.arrays import Floats, unit_rows
+from newsecho.core.arrays import Floats, unit_rows
 
 
 @dataclass(frozen=True, eq=False)

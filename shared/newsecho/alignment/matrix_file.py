@@ -1,5 +1,6 @@
 """The stored matrix: a MessagePack record in an envelope."""
 
+import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -9,11 +10,10 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
-from newsecho.alignment.envelope import read_stored, seal, unseal
 from newsecho.alignment.mapping import Centre, Mapping
-from newsecho.arrays import Floats
-from newsecho.errors import ModelError
-from newsecho.records import stable_id
+from newsecho.core.arrays import Floats
+from newsecho.core.errors import ModelError
+from newsecho.core.records import stable_id
 from newsecho.vectors.cache import write_atomically
 from newsecho.vectors.model import Model
 
@@ -137,3 +137,35 @@ def stored_numbers(data: bytes, *shape: int) -> Floats:
     if not np.isfinite(numbers).all():
         raise ValueError("it holds NaN or infinity")
     return numbers
+
+
+_FORMAT = b"1"
+_CHECKSUM_BYTES = 32
+# Room for a matrix of 8,000 × 8,000.
+_LARGEST_FILE = 1 << 28
+
+
+def read_stored(path: Path, kind: str) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(_LARGEST_FILE)
+    except OSError as error:
+        raise ModelError(f"{path}: cannot read the {kind}: {error.strerror}.") from error
+
+
+def seal(body: bytes, kind: str) -> bytes:
+    return f"newsecho {kind} ".encode() + _FORMAT + b"\n" + hashlib.sha256(body).digest() + body
+
+
+def unseal(data: bytes, kind: str, place: str, maker: str) -> bytes:
+    """The body. Raises ValueError if it is damaged. `maker` is the command that writes such files."""
+    name = f"newsecho {kind} ".encode()
+    if not data.startswith(name):
+        raise ModelError(f"{place}: not a newsecho {kind}. `newsecho {maker}` makes one.")
+    stored_format, _, rest = data.removeprefix(name).partition(b"\n")
+    if stored_format != _FORMAT and stored_format.isdigit():
+        raise ModelError(f"{place}: {kind} format {stored_format[:9].decode()} needs a newer newsecho.")
+    checksum, body = rest[:_CHECKSUM_BYTES], rest[_CHECKSUM_BYTES:]
+    if stored_format != _FORMAT or hashlib.sha256(body).digest() != checksum:
+        raise ValueError("its checksum is wrong")
+    return body

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import faiss
 import numpy as np
 
-from newsecho.arrays import Floats, Longs
+from newsecho.core.arrays import Floats, Longs
 
 _NEIGHBOURHOOD = 10
 _BOUNDING_WORDS = 4000

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from newsecho.arrays import Floats, unit_rows
+from newsecho.core.arrays import Floats, unit_rows
 from newsecho.vectors.model import Model
 
 COMMONEST_WORDS = 200_000

@@ -11,8 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from newsecho.formats.entries import UnreadableError
-from newsecho.formats.limits import MAX_INFLATION, MAX_RECORD
+from newsecho.formats.entries import MAX_INFLATION, MAX_RECORD, UnreadableError
 
 _BLOCK_BYTES = 1 << 19
 _OPENERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}

@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
+from newsecho.core.records import Post
 from newsecho.formats.dates import DateReader
-from newsecho.formats.languages import primary_language
-from newsecho.records import Post
+from newsecho.text.languages import primary_language
 
 POSTS = "app.bsky.feed.post"
 FEED_ITEM_KEYS = frozenset({"post", "reply", "reason", "feedContext", "reqId"})

@@ -1,9 +1,9 @@
-"""What a file is cut into before its records are understood."""
+"""What a file is cut into before its records are understood, and the sizes past which it is refused."""
 
 import re
 from typing import Any, TypeVar
 
-from newsecho.records import Article, Post
+from newsecho.core.records import Article, Post
 
 Record = TypeVar("Record", Post, Article)
 
@@ -28,3 +28,13 @@ class PartlyReadError(ValueError):
         super().__init__(str(errors[0]))
         self.records = records
         self.errors = errors
+
+
+# One line, table row or JSON value, in characters. A full page of X's API is about a megabyte.
+MAX_RECORD = 16 << 20
+# Text deflates to about a fifth of its size, and a compression bomb to a thousandth.
+MAX_INFLATION = 300
+MAX_FEED_BYTES = 10 << 20
+MAX_FEED_DEPTH = 1000
+
+TOO_LONG = f"longer than the limit of {MAX_RECORD >> 20} MiB for one record"

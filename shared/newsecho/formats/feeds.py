@@ -9,11 +9,11 @@ from urllib.parse import urljoin, urlsplit
 
 import msgspec
 
+from newsecho.core.records import Article, stable_id
 from newsecho.formats.dates import DateReader
-from newsecho.formats.languages import primary_language
-from newsecho.formats.limits import MAX_FEED_BYTES, MAX_FEED_DEPTH
+from newsecho.formats.entries import MAX_FEED_BYTES, MAX_FEED_DEPTH
 from newsecho.formats.markup import html_text
-from newsecho.records import Article, stable_id
+from newsecho.text.languages import primary_language
 from newsecho.text.links import host_of, split_link
 
 _ITEM = re.compile(rb"<(?:item|entry)[\s>]")

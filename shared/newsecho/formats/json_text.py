@@ -9,8 +9,7 @@ from typing import Any
 import msgspec
 
 from newsecho.formats.blocks import line_blocks
-from newsecho.formats.entries import NOT_TEXT, Entries, UnreadableError
-from newsecho.formats.limits import MAX_RECORD, TOO_LONG
+from newsecho.formats.entries import MAX_RECORD, NOT_TEXT, TOO_LONG, Entries, UnreadableError
 
 TOO_DEEP = "JSON nested too deeply"
 # An X archive is a script: one assignment of an array.

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from newsecho.core.records import Post
 from newsecho.formats.dates import DateReader
-from newsecho.formats.languages import primary_language
 from newsecho.formats.markup import html_links, html_text
-from newsecho.records import Post
+from newsecho.text.languages import primary_language
 
 _REMEMBERED_IDS = 200_000
 _read_date = DateReader(learns=False).read

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import BinaryIO
 
-from newsecho.records import Match, Retraction
+from newsecho.core.records import Match, Retraction
 
 COLUMNS = (
     *("id", "post_id", "article_id", "story_id", "score", "wmd", "via", "title", "url", "source"),

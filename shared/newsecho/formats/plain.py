@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
+from newsecho.core.records import Article, Post
 from newsecho.formats.dates import DateReader, parse_zone
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields, remark_of
 from newsecho.formats.markup import html_links, html_text, text_of
-from newsecho.records import Article, Post
 
 _ROUNDED_ID = re.compile(r"\d+(?:[.,]\d+)?[eE]\+\d+")
 _TIME_OF_DAY = re.compile(r"\d{1,2}(?::\d\d| ?h| ?[ap]\.?m)", re.IGNORECASE)

@@ -11,20 +11,19 @@ from typing import Any, Generic
 
 import msgspec
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
+from newsecho.core.records import Article, Post
 from newsecho.formats.blocks import byte_blocks, text_blocks
 from newsecho.formats.dates import AmbiguousDateError, DateReader
-from newsecho.formats.entries import Entries, PartlyReadError
+from newsecho.formats.entries import MAX_FEED_BYTES, MAX_RECORD, TOO_LONG, Entries, PartlyReadError
 from newsecho.formats.entries import Record as Record
 from newsecho.formats.feeds import read_feed
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES
 from newsecho.formats.json_text import document_entries, line_entries, unfinished_list
-from newsecho.formats.limits import MAX_FEED_BYTES, MAX_RECORD, TOO_LONG
 from newsecho.formats.options import ReadOptions
 from newsecho.formats.shapes import Parser
 from newsecho.formats.tables import table_entries
 from newsecho.formats.x_archive import Archive
-from newsecho.records import Article, Post
 
 _BATCH_SIZES = {Post: 4096, Article: 512}
 # How many entries of a file may wait for a date that settles day and month.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any, Generic
 
+from newsecho.core.records import Post
 from newsecho.formats import bluesky, x_posts
 from newsecho.formats.dates import AmbiguousDateError, DateReader
 from newsecho.formats.entries import Entry, PartlyReadError, Record
@@ -12,7 +13,6 @@ from newsecho.formats.json_text import LISTS, RECORD_KEYS, TOO_DEEP, decode_valu
 from newsecho.formats.mastodon import MastodonReader
 from newsecho.formats.plain import ArticleLayout, PostLayout
 from newsecho.formats.x_archive import Archive
-from newsecho.records import Post
 
 _Reader = Callable[[Any], list[Any]]
 

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from newsecho.formats.blocks import line_blocks
-from newsecho.formats.entries import NOT_TEXT, UNDECODED, Entries, Entry, UnreadableError
+from newsecho.formats.entries import MAX_RECORD, NOT_TEXT, TOO_LONG, UNDECODED, Entries, Entry, UnreadableError
 from newsecho.formats.field_names import find_fields
-from newsecho.formats.limits import MAX_RECORD, TOO_LONG
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50

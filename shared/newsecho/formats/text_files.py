@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
 from newsecho.formats.blocks import byte_blocks, text_blocks
 from newsecho.formats.entries import UNDECODED, UnreadableError
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from newsecho.core.records import Post, epoch_seconds
 from newsecho.formats.x_posts import read_tweet
-from newsecho.records import Post, epoch_seconds
 
 _Item = TypeVar("_Item")
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
+from newsecho.core.records import Post
 from newsecho.formats.dates import DateReader
-from newsecho.formats.languages import primary_language
 from newsecho.formats.plain import identifier
-from newsecho.records import Post
+from newsecho.text.languages import primary_language
 
 _SHORT_LINK = re.compile(r"https?://t\.co/\w+")
 _MEDIA_PAGE = re.compile(r"https?://(?:twitter|x)\.com/\w+/status/\d+/(?:photo|video)/\d")

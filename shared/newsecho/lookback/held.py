@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Bytes, Doubles, Floats, Longs, hot_kernel
+from newsecho.core.arrays import Bytes, Doubles, Floats, Longs, hot_kernel
+from newsecho.core.records import Post, epoch_seconds
+from newsecho.core.settings import CHARACTERS_A_POST, LONGEST_POST
 from newsecho.lookback.keys import KEYS, Keys, keys_of
-from newsecho.lookback.limits import CHARACTERS_A_POST, LONGEST_POST
-from newsecho.records import Post, epoch_seconds
 from newsecho.text.links import links_of, split_link
 
 # A post is found by its first terms and links. 32 keys of 16 bits fill one cache line.
@@ -132,8 +132,8 @@ class HeldPosts:
         """The posts of those numbers and times that share most with these words, rare ones above all. Best first."""
         weights = np.zeros(KEYS, np.float32)
         keys, offsets = keys_of(list(emphasis))
-        rarity = np.log1p(len(self) / np.maximum(self._terms.holders[keys], 1))
-        np.maximum.at(weights, keys, rarity * np.repeat(list(emphasis.values()), np.diff(offsets)))
+        idf = np.log1p(len(self) / np.maximum(self._terms.holders[keys], 1))
+        np.maximum.at(weights, keys, idf * np.repeat(list(emphasis.values()), np.diff(offsets)))
         runs = self._runs(among)
         scores = [np.zeros(stop - start, np.float32) for start, stop in runs]
         for (start, _), some in zip(runs, scores, strict=True):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from newsecho.arrays import Flags, Ints, Longs, kernel, offsets_of
+from newsecho.core.arrays import Flags, Ints, Longs, kernel, offsets_of
 from newsecho.text.stop_words import STOP_WORDS
 from newsecho.text.terms import strip_accents
 

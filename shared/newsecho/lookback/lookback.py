@@ -10,15 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from newsecho.batches.kinds import Decisions, Reason
+from newsecho.core.records import Post, epoch_seconds
+from newsecho.core.settings import HEAD_START, HOLD_FOR, HOLD_POSTS, LONGEST_POST
 from newsecho.lookback.held import HeldPost, HeldPosts, characters_of
-from newsecho.lookback.limits import HOLD_FOR, HOLD_POSTS, LONGEST_POST
-from newsecho.matching.batches import Decisions, Reason
-from newsecho.matching.settings import HEAD_START
-from newsecho.records import Post, epoch_seconds
 from newsecho.text.links import links_of
 from newsecho.window.leads import LEAD_WORDS
 from newsecho.window.log import Entry, Upsert
-from newsecho.window.pages import Pages
+from newsecho.window.urls import UrlIndex
 
 # An article nominates this many different texts, and more for each that matches, up to a limit of posts.
 FIRST_NOMINEES, MORE_FOR_A_MATCH, MOST_NOMINEES = 32, 4, 1000
@@ -128,7 +127,7 @@ class Lookback:
         return list({post.id: post for post in linking + similar}.values())[:MOST_NOMINEES]
 
     def _linking(self, url: str, among: range) -> list[Post]:
-        page = Pages()
+        page = UrlIndex()
         page.add(0, url)
         posts = self.held.linking_to(url, among)[:MOST_NOMINEES]
         return [post for post in posts if any(map(page.find, links_of(post)))]

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
+from newsecho.core.records import Article, stable_id
 from newsecho.monitor.alert import Alert
 from newsecho.monitor.digest import DistinctiveWords, top_posts
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import Burst, Rule
 from newsecho.monitor.story import Story, headline, outlets_of, published_at
-from newsecho.records import Article, stable_id
 
 _WORDS, _TOP_POSTS, _OUTLETS = 8, 3, 100
 

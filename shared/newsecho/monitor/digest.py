@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from newsecho.monitor.timeline import Mention
-from newsecho.rarity import general_idf
+from newsecho.text.idf import general_idf
 from newsecho.text.terms import term_of
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.vectors.model import Model
@@ -57,8 +57,8 @@ class DistinctiveWords:
         commonest = {term_of(word): word for word, _ in reversed(spellings.most_common())}
         # A word of one author alone is a quotation, which would outlive the post in an alert.
         words = sorted(word for term, word in commonest.items() if len(voices[term]) > 1 and not word.isdigit())
-        rarity = general_idf(self._model.surprisal(self._model.rows(words))).tolist()
-        weights = {word: len(voices[term_of(word)]) * idf for word, idf in zip(words, rarity, strict=True)}
+        idf = general_idf(self._model.surprisal(self._model.rows(words))).tolist()
+        weights = {word: len(voices[term_of(word)]) * idf for word, idf in zip(words, idf, strict=True)}
         return heapq.nlargest(count, words, key=weights.__getitem__)
 
 

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from datetime import timedelta
 from itertools import islice
 
-from newsecho.matching.batches import Decisions, Reason
-from newsecho.matching.settings import HEAD_START
-from newsecho.monitor.limits import HISTORY, MOST_POSTS
+from newsecho.batches.kinds import Decisions, Reason
+from newsecho.core.records import Article, Match, Post, epoch_seconds
+from newsecho.core.settings import HEAD_START, HISTORY, MOST_POSTS
 from newsecho.monitor.story import Story, published_at
 from newsecho.monitor.timeline import Mention
-from newsecho.records import Article, Match, Post, epoch_seconds
 from newsecho.window.log import Entry, Upsert
 
 # Expiry visits every story, so it waits until the clock has moved this many seconds.

@@ -8,9 +8,9 @@ from datetime import timedelta
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
+from newsecho.core.records import Article
 from newsecho.monitor.timeline import Timeline
-from newsecho.records import Article
 from newsecho.text.links import host_of
 from newsecho.text.terms import strip_accents, term_of
 from newsecho.text.tokenizer import Tokenizer

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from newsecho.core.records import Article, epoch_seconds
 from newsecho.monitor.timeline import Timeline
-from newsecho.records import Article, epoch_seconds
 from newsecho.text.links import host_of
 
 _LONGEST_HEADLINE, _OPENING_AS_HEADLINE, _LONGEST_OUTLET = 1000, 120, 200

@@ -9,8 +9,8 @@ from typing import Literal, Self
 import msgspec
 import numpy as np
 
-from newsecho.monitor.limits import KEPT_CHARACTERS, KEPT_LINKS
-from newsecho.records import Match, Post, WordPair
+from newsecho.core.records import Match, Post, WordPair
+from newsecho.core.settings import KEPT_CHARACTERS, KEPT_LINKS
 
 # An author's part in a story's repercussion halves in this many seconds.
 HALF_LIFE = 3600.0

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from newsecho.records import Post
+from newsecho.core.records import Post
 
 # The look-behind gives a bare domain one place to start, which keeps the search linear.
 LINK = re.compile(

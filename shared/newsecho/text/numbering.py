@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Ints, Longs, kernel, offsets_of
+from newsecho.core.arrays import Ints, Longs, kernel, offsets_of
 
 
 class Numbered(NamedTuple):

@@ -10,8 +10,8 @@ import regex
 
 from newsecho.text.hashtags import split_cased, split_compound
 from newsecho.text.links import LINK
-from newsecho.text.memo import Memo
 from newsecho.text.stop_words import STOP_WORDS
+from newsecho.text.terms import Memo
 
 _ENTITY = re.compile(r"&#?\w{1,10};")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c-\u200f\u2060\ufeff\p{Variation_Selector}\p{Me}™℠]")

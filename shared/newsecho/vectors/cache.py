@@ -8,8 +8,8 @@ import filelock
 import numpy as np
 import platformdirs
 
-from newsecho.arrays import Floats
-from newsecho.errors import ModelError
+from newsecho.core.arrays import Floats
+from newsecho.core.errors import ModelError
 
 
 def cache_folder() -> Path:

@@ -7,11 +7,11 @@ import numpy as np
 import scipy.sparse
 import wordfreq
 
-from newsecho.arrays import Floats, unit_rows
-from newsecho.errors import InputError
-from newsecho.progress import Progress, silent
+from newsecho.core.arrays import Floats, unit_rows
+from newsecho.core.errors import InputError
+from newsecho.core.iteration import Progress, silent
+from newsecho.text.languages import require_word_list
 from newsecho.text.tokenizer import Tokenizer
-from newsecho.text.word_lists import require_word_list
 from newsecho.vectors.fasttext_file import FastTextFile
 from newsecho.vectors.subwords import ngram_buckets
 

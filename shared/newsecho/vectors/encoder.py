@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from newsecho.arrays import Floats, unit_rows
-from newsecho.errors import ModelError
-from newsecho.extras import require
+from newsecho.core.arrays import Floats, unit_rows
+from newsecho.core.errors import ModelError, require
 from newsecho.vectors.hub import hub_file, hub_listing
 
 MINILM = "Xenova/all-MiniLM-L6-v2"

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from newsecho.arrays import Floats, Longs
-from newsecho.errors import ModelError
+from newsecho.core.arrays import Floats, Longs
+from newsecho.core.errors import ModelError
 
 MAGIC = struct.pack("<i", 793712314)
 _VERSION = 12

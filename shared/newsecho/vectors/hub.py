@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from newsecho.errors import ModelError
+from newsecho.core.errors import ModelError
 
 
 def hub_file(repository: str, filename: str) -> Path:

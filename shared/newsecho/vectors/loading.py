@@ -4,9 +4,9 @@ import re
 import zlib
 from pathlib import Path
 
-from newsecho.errors import ModelError
-from newsecho.progress import Progress, silent
-from newsecho.records import stable_id
+from newsecho.core.errors import ModelError
+from newsecho.core.iteration import Progress, silent
+from newsecho.core.records import stable_id
 from newsecho.vectors.cache import cached_file
 from newsecho.vectors.fasttext_file import MAGIC, read_fasttext, write_fasttext
 from newsecho.vectors.hub import hub_file

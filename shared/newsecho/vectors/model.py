@@ -6,7 +6,7 @@ from itertools import repeat
 
 import numpy as np
 
-from newsecho.arrays import Flags, Floats, Longs, nonzero_rows, unit_rows
+from newsecho.core.arrays import Flags, Floats, Longs, nonzero_rows, unit_rows
 from newsecho.vectors.cache import cached_array
 from newsecho.vectors.fasttext_file import FastTextFile
 from newsecho.vectors.subwords import average_rows, ngram_buckets

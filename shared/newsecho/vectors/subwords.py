@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from newsecho.arrays import Bytes, Floats, Longs, kernel, offsets_of
+from newsecho.core.arrays import Bytes, Floats, Longs, kernel, offsets_of
 
 _FNV_START = 2166136261
 _FNV_PRIME = 16777619

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from newsecho.arrays import Floats
-from newsecho.errors import ModelError
+from newsecho.core.arrays import Floats
+from newsecho.core.errors import ModelError
 from newsecho.vectors.fasttext_file import MAGIC, FastTextFile
 
 # These files list words by frequency but give no counts, so counts follow Zipf's law from this one.

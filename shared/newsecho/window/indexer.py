@@ -7,9 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from newsecho.errors import InputError
-from newsecho.record_checks import check_records
-from newsecho.records import TOLERATED_SKEW, Article, epoch_seconds
+from newsecho.core.errors import InputError
+from newsecho.core.records import TOLERATED_SKEW, Article, check_records, epoch_seconds
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.log import Entry, Removal, Upsert
 from newsecho.window.stories import Stories
@@ -43,7 +42,7 @@ class Indexer:
     def __len__(self) -> int:
         return len(self._published)
 
-    def __call__(self, articles: Iterable[Article], now: datetime | None = None) -> list[Entry]:
+    def index(self, articles: Iterable[Article], now: datetime | None = None) -> list[Entry]:
         """The log entries for these articles, and for the expiries they cause.
 
         In a stream, pass `now`: an article with no date or a future one then takes its arrival time.

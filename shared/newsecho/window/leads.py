@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Flags, Floats, Ints, Longs, grown, kernel, nonzero_rows, unit_rows
-from newsecho.rarity import general_idf
+from newsecho.core.arrays import Flags, Floats, Ints, Longs, grown, kernel, nonzero_rows, unit_rows
+from newsecho.text.idf import general_idf
 from newsecho.text.numbering import Numbered, used_words
 from newsecho.text.terms import term_of
 from newsecho.vectors.model import Model

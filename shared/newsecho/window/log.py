@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from newsecho.records import Article
+from newsecho.core.records import Article
 
 
 class Upsert(msgspec.Struct, frozen=True, tag="upsert", gc=False):
@@ -33,7 +33,7 @@ class Removal(msgspec.Struct, frozen=True, tag="removal", gc=False):
 Entry = Upsert | Removal
 
 
-class Held(NamedTuple):
+class IndexedArticle(NamedTuple):
     """What a window keeps of an upsert, beside its indexes."""
 
     article: Article

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Flags, Ints, Longs, grown, hot_kernel, inlined, kernel
+from newsecho.core.arrays import Flags, Ints, Longs, grown, hot_kernel, inlined, kernel
 
 
 class Rows(NamedTuple):

@@ -7,7 +7,7 @@ held nor on the size of the batch. A slot is overwritten in place, so nothing is
 import faiss
 import numpy as np
 
-from newsecho.arrays import Bytes, Floats, Ints, Longs, grown
+from newsecho.core.arrays import Bytes, Floats, Ints, Longs, grown
 
 # FAISS has its quickest loops for codes of 32 bytes.
 BITS = 256

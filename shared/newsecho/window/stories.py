@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Longs, kernel
-from newsecho.records import stable_id
-from newsecho.text.memo import Memo
+from newsecho.core.arrays import Longs, kernel
+from newsecho.core.records import stable_id
+from newsecho.text.terms import Memo
 
 _OPENING_WORDS = 150
 _SUBJECT_WORDS = 60
 # In a text this short, a headline with or without a summary, any word may be the subject.
 _SHORT_TEXT = 40
 _LEAST_OF_TITLE = 0.2
-_BEACONS = 6
-_COMPARED_A_BEACON = 3
+_MINHASHES = 6
+_COMPARED_A_MINHASH = 3
 # The share of the shorter opening's word pairs that the other must have, and of the longer's.
 _LEAST_OF_SHORTER, _LEAST_OF_LONGER = 0.6, 0.15
 
@@ -38,7 +38,7 @@ class Stories:
     def __init__(self) -> None:
         self._prints: dict[str, _Print] = {}
         # Copies share most word pairs, so they very likely share one of their smallest pair hashes.
-        self._by_beacon: dict[int, list[str]] = {}
+        self._by_minhash: dict[int, list[str]] = {}
 
     def assign(self, article_id: str, words: list[str], title_length: int, story_id: str | None = None) -> str:
         """The article's story: `story_id` if given, and for an edit the one it already has."""
@@ -46,21 +46,21 @@ class Stories:
         if article_id in self._prints:
             story_id = story_id or self._prints[article_id].story_id
             self.remove(article_id)
-        beacons = new.pairs[:_BEACONS].tolist()
-        story_id = story_id or self._story_of_copy(new, beacons) or stable_id("story", article_id)
+        minhashes = new.pairs[:_MINHASHES].tolist()
+        story_id = story_id or self._story_of_copy(new, minhashes) or stable_id("story", article_id)
         self._prints[article_id] = new._replace(story_id=story_id)
-        for beacon in beacons:
-            self._by_beacon.setdefault(beacon, []).append(article_id)
+        for minhash in minhashes:
+            self._by_minhash.setdefault(minhash, []).append(article_id)
         return story_id
 
     def remove(self, article_id: str) -> None:
-        for beacon in self._prints.pop(article_id).pairs[:_BEACONS].tolist():
-            self._by_beacon[beacon].remove(article_id)
-            if not self._by_beacon[beacon]:
-                del self._by_beacon[beacon]
+        for minhash in self._prints.pop(article_id).pairs[:_MINHASHES].tolist():
+            self._by_minhash[minhash].remove(article_id)
+            if not self._by_minhash[minhash]:
+                del self._by_minhash[minhash]
 
-    def _story_of_copy(self, new: _Print, beacons: list[int]) -> str | None:
-        holders = (self._by_beacon.get(beacon, [])[-_COMPARED_A_BEACON:] for beacon in beacons)
+    def _story_of_copy(self, new: _Print, minhashes: list[int]) -> str | None:
+        holders = (self._by_minhash.get(minhash, [])[-_COMPARED_A_MINHASH:] for minhash in minhashes)
         for article_id in dict.fromkeys(holder for some in holders for holder in some):
             if _same_story(new, self._prints[article_id]):
                 return self._prints[article_id].story_id

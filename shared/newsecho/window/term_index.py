@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Ints, Longs, grown, kernel, offsets_of
+from newsecho.core.arrays import Ints, Longs, grown, kernel, offsets_of
 from newsecho.text.numbering import Numbered
 from newsecho.text.terms import term_of
 from newsecho.window.ragged import Ragged, Rows, row_of

@@ -5,7 +5,7 @@ from itertools import repeat
 
 import numpy as np
 
-from newsecho.arrays import Ints, Longs, grown
+from newsecho.core.arrays import Ints, Longs, grown
 
 
 class Vocabulary:

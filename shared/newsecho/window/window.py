@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.arrays import Doubles, Flags, Longs, grown, inlined
-from newsecho.records import epoch_seconds
+from newsecho.core.arrays import Doubles, Flags, Longs, grown, inlined
+from newsecho.core.records import epoch_seconds
 from newsecho.text.numbering import number_words
 from newsecho.vectors.model import Model
 from newsecho.window.leads import LeadArrays, Leads
-from newsecho.window.log import Entry, Held, Upsert
-from newsecho.window.pages import Pages
+from newsecho.window.log import Entry, IndexedArticle, Upsert
 from newsecho.window.sketches import Sketches
 from newsecho.window.term_index import TermIndex, Terms
+from newsecho.window.urls import UrlIndex
 from newsecho.window.vocabulary import Vocabulary
 
 # Entries are folded in groups of this size, which bounds the memory that a long log needs.
@@ -59,10 +59,10 @@ class Window:
         self.terms = TermIndex()
         self.leads = Leads(model)
         self.sketches = Sketches(model.dim)
-        self.pages = Pages()
+        self.urls = UrlIndex()
         # When the newest expired article was published: posts that could match it have come too late.
         self.expired_through = -math.inf
-        self._held: dict[int, Held] = {}
+        self._held: dict[int, IndexedArticle] = {}
         self._ids = Vocabulary()
         self._sorted_ids: list[str] = []
         self._stories = Vocabulary()
@@ -74,7 +74,7 @@ class Window:
     def __len__(self) -> int:
         return len(self._held)
 
-    def __getitem__(self, slot: int) -> Held:
+    def __getitem__(self, slot: int) -> IndexedArticle:
         return self._held[slot]
 
     def slot_of(self, article_id: str) -> int | None:
@@ -155,7 +155,7 @@ class Window:
             if not self._members[story_id]:
                 del self._members[story_id]
             if article.url:
-                self.pages.remove(slot, article.url)
+                self.urls.remove(slot, article.url)
         ranks = np.sort(self._slots.ranks[slots])
         for rank in ranks[::-1].tolist():
             del self._sorted_ids[rank]
@@ -174,10 +174,10 @@ class Window:
         self._slots.published[slots] = [epoch_seconds(entry.article.published) for entry in entries]
         self._slots.stories[slots], _ = self._stories.acquire([entry.story_id for entry in entries])
         for slot, entry in zip(slots.tolist(), entries, strict=True):
-            self._held[slot] = Held(entry.article, entry.story_id)
+            self._held[slot] = IndexedArticle(entry.article, entry.story_id)
             self._members.setdefault(entry.story_id, set()).add(slot)
             if entry.article.url:
-                self.pages.add(slot, entry.article.url)
+                self.urls.add(slot, entry.article.url)
         texts = number_words([entry.words.split() for entry in entries])
         self.terms.add(slots, texts, [entry.title_length for entry in entries], count)
         self.leads.add(slots, texts, self.terms.vocabulary, count)

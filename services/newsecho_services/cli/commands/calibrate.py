@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
-from newsecho_services.cli.output_path import OutputPath
-from newsecho_services.console.file_options import FilesCommand
-from newsecho_services.console.terminal import printable, show_progress
+from newsecho_services.cli.options import OutputPath
+from newsecho_services.infra.console.file_options import FilesCommand
+from newsecho_services.infra.console.terminal import printable, show_progress
 
 
 @click.command(cls=FilesCommand)
@@ -27,8 +27,8 @@ def calibrate(folders: tuple[Path, ...], precision: float, out: Path, matching: 
 
     Give the result to other commands as --calibration. With --verify, the verifier is fitted too.
     """
-    from newsecho.evaluation.examples import draw_examples
-    from newsecho.evaluation.fitting import fit_calibration, precision_and_recall
+    from newsecho.offline.evaluation.examples import draw_examples
+    from newsecho.offline.evaluation.fitting import fit_calibration, precision_and_recall
     from newsecho.vectors.encoder import MINILM
     from newsecho_services.cli.labelled_folders import read_labelled
 

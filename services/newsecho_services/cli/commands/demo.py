@@ -7,8 +7,8 @@ import click
 from newsecho_services import sample
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
 from newsecho_services.cli.monitor_options import page_options
-from newsecho_services.console.terminal import complain
-from newsecho_services.page.address import PageAddress
+from newsecho_services.infra.console.terminal import complain
+from newsecho_services.monitor.web.address import PageAddress
 
 
 @click.command()
@@ -21,7 +21,7 @@ def demo(web: bool, page: PageAddress, matching: MatcherOptions) -> None:
         _show_page(page, matching)
         return
 
-    from newsecho_services.cli.match_files import match_files
+    from newsecho_services.drivers.files.match import match_files
 
     setup = matching.load()
     complain("These posts and articles are invented. Try your own: newsecho match --news FILE --posts FILE")
@@ -29,9 +29,9 @@ def demo(web: bool, page: PageAddress, matching: MatcherOptions) -> None:
 
 
 def _show_page(page: PageAddress, matching: MatcherOptions) -> None:
+    from newsecho_services.drivers.watch import session
+    from newsecho_services.drivers.watch.replay import Replay
     from newsecho_services.monitor.settings import DeskSettings
-    from newsecho_services.watch import session
-    from newsecho_services.watch.replay import Replay
 
     def open_browser(url: str) -> None:
         if sys.stdout.isatty():

@@ -2,9 +2,9 @@
 
 import click
 
-from newsecho.matching.settings import Weighting
+from newsecho.core.settings import Weighting
 from newsecho_services.cli.matcher_options import model_option, weights_option
-from newsecho_services.console.terminal import printable, show_progress
+from newsecho_services.infra.console.terminal import printable, show_progress
 
 _SHOWN_MOVES = 20
 

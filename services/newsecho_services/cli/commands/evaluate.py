@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from newsecho.evaluation.options import RANKERS, EvaluationOptions
-from newsecho.extras import require
+from newsecho.core.errors import require
+from newsecho.offline.settings import RANKERS, EvaluationOptions
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
-from newsecho_services.cli.output_path import OutputPath
-from newsecho_services.console.file_options import FilesCommand
-from newsecho_services.console.terminal import complain, printable, show_progress
+from newsecho_services.cli.options import OutputPath
+from newsecho_services.infra.console.file_options import FilesCommand
+from newsecho_services.infra.console.terminal import complain, printable, show_progress
 
 _DEFAULTS = EvaluationOptions()
 _COLUMNS = {
@@ -70,7 +70,7 @@ def evaluate(
 
     FOLDER has news.*, posts.* and qrels.* (post id, article id, grade), or BEIR's layout.
     """
-    from newsecho.evaluation import report
+    from newsecho.offline.evaluation import report
     from newsecho_services.cli.labelled_folders import read_labelled
 
     if plot:
@@ -91,7 +91,7 @@ def evaluate(
             click.echo(_row(ranker, [_cell(name, result.figures[name]) for name in _COLUMNS]))
         click.echo(_LEGEND.format(threshold=setup.threshold))
     if plot:
-        from newsecho.evaluation.plots import plot_results
+        from newsecho.offline.evaluation.plots import plot_results
 
         plot_results(results, stream.name, plot)
         complain(f"Wrote {plot}.")

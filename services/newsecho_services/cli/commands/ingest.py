@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from newsecho_services.broker.cluster import Cluster
 from newsecho_services.cli.options import setting
 from newsecho_services.cli.service_options import kafka_options, metrics_options
 from newsecho_services.cli.source_options import source_options
+from newsecho_services.infra.kafka.cluster import Cluster
 
 if TYPE_CHECKING:
     from newsecho_services.sources.config import SourcesConfig
@@ -30,13 +30,13 @@ def ingest(
     import msgspec
     import platformdirs
 
-    from newsecho_services.health import Pulse, start_service
+    from newsecho_services.drivers.kafka.ingest import ingest_into_kafka
+    from newsecho_services.infra.health import Heartbeat, start_service
     from newsecho_services.sources.config import BlueskyConfig
-    from newsecho_services.sources.kafka_sink import ingest_into_kafka
     from newsecho_services.sources.running import check_sources
 
     sources = sources or msgspec.structs.replace(sources, bluesky=BlueskyConfig())
     check_sources(sources)
-    pulse = Pulse("ingest")
-    stop = start_service([pulse], metrics_host, metrics_port)
-    ingest_into_kafka(sources, cluster, state_dir or platformdirs.user_state_path("newsecho"), pulse, stop)
+    heartbeat = Heartbeat("ingest")
+    stop = start_service([heartbeat], metrics_host, metrics_port)
+    ingest_into_kafka(sources, cluster, state_dir or platformdirs.user_state_path("newsecho"), heartbeat, stop)

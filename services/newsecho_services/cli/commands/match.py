@@ -3,7 +3,7 @@
 import click
 
 from newsecho_services.cli.matcher_options import MatcherOptions, format_option, matcher_options
-from newsecho_services.console.file_options import FilesCommand, files_option
+from newsecho_services.infra.console.file_options import FilesCommand, files_option
 
 
 @click.command(cls=FilesCommand)
@@ -27,7 +27,7 @@ def match(
     if unmatched and output == "csv":
         raise click.UsageError("--unmatched lists reasons, which the CSV has no column for. Use jsonl or table.")
 
-    from newsecho_services.cli.match_files import match_files
-    from newsecho_services.cli.match_workers import default_jobs
+    from newsecho_services.drivers.files.match import match_files
+    from newsecho_services.drivers.files.workers import default_jobs
 
     match_files(matching.load(), news, posts, output, unmatched=unmatched, jobs=jobs or default_jobs())

@@ -4,10 +4,10 @@ import contextlib
 
 import click
 
-from newsecho_services.broker.cluster import Cluster
 from newsecho_services.cli.service_options import kafka_options
-from newsecho_services.console.file_options import FilesCommand, files_option
-from newsecho_services.console.terminal import complain
+from newsecho_services.infra.console.file_options import FilesCommand, files_option
+from newsecho_services.infra.console.terminal import complain
+from newsecho_services.infra.kafka.cluster import Cluster
 
 
 @click.command(cls=FilesCommand)
@@ -16,11 +16,11 @@ from newsecho_services.console.terminal import complain
 @kafka_options
 def publish(news: tuple[str, ...], posts: tuple[str, ...], cluster: Cluster) -> None:
     """Write files of news, then of posts, to the raw topics."""
-    from newsecho.records import Article, Post
-    from newsecho_services.broker.producer import Producer
-    from newsecho_services.broker.raw_writer import RawWriter
-    from newsecho_services.broker.topics import ensure_topics
-    from newsecho_services.console.files import InputFiles
+    from newsecho.core.records import Article, Post
+    from newsecho_services.infra.console.files import InputFiles
+    from newsecho_services.infra.kafka.producer import Producer
+    from newsecho_services.infra.kafka.raw_writer import RawWriter
+    from newsecho_services.infra.kafka.topics import ensure_topics
 
     if not news and not posts:
         raise click.UsageError("Give --news, --posts or both.")

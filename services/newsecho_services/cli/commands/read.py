@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from newsecho_services.console.file_options import FilesCommand, files_option
+from newsecho_services.infra.console.file_options import FilesCommand, files_option
 
 
 @click.command(cls=FilesCommand, short_help="Print files as newsecho understands them.")
@@ -15,9 +15,9 @@ def read(posts: tuple[str, ...], news: tuple[str, ...]) -> None:
     if bool(posts) == bool(news):
         raise click.UsageError("Give either --posts or --news.")
 
+    from newsecho.core.records import Article, Post
     from newsecho.formats.reading import encode_records
-    from newsecho.records import Article, Post
-    from newsecho_services.console.files import InputFiles
+    from newsecho_services.infra.console.files import InputFiles
 
     files = InputFiles()
     to_terminal = sys.stdout.isatty()
@@ -31,7 +31,7 @@ def read(posts: tuple[str, ...], news: tuple[str, ...]) -> None:
 
 def _escape_controls(lines: bytes) -> bytes:
     """JSON escapes only the ASCII controls, and a terminal obeys others too."""
-    from newsecho_services.console.terminal import printable
+    from newsecho_services.infra.console.terminal import printable
 
     text = lines.decode()
     unsafe = {ord(char): f"\\u{ord(char):04x}" for char in set(text) - {"\n"} if printable(char) != char}

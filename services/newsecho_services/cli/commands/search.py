@@ -3,7 +3,7 @@
 import click
 
 from newsecho_services.cli.matcher_options import MatcherOptions, format_option, matcher_options
-from newsecho_services.console.file_options import FilesCommand, files_option
+from newsecho_services.infra.console.file_options import FilesCommand, files_option
 
 _TYPED_ID = "typed"
 
@@ -39,13 +39,13 @@ def search(
     if (article is None) == (text is None) or (article and not news):
         raise click.UsageError("Give either --article with --news, or --text.")
 
-    from newsecho.errors import InputError
-    from newsecho.pipeline.search import Search
-    from newsecho.records import Article, Post
-    from newsecho_services.cli.match_files import load_news
-    from newsecho_services.cli.match_output import make_writer
-    from newsecho_services.console.files import InputFiles
-    from newsecho_services.console.terminal import complain
+    from newsecho.core.errors import InputError
+    from newsecho.core.records import Article, Post
+    from newsecho.stages.search import Search
+    from newsecho_services.drivers.files.match import load_news
+    from newsecho_services.drivers.files.output import make_writer
+    from newsecho_services.infra.console.files import InputFiles
+    from newsecho_services.infra.console.terminal import complain
 
     setup, files = matching.load().with_settings(min_score=least), InputFiles()
     matcher = load_news(setup, files, news)
@@ -54,12 +54,12 @@ def search(
         matcher.add_news([Article(_TYPED_ID, title, body)])
     slot = matcher.window.slot_of(article or _TYPED_ID)
     if slot is None:
-        slot = min(matcher.window.pages.find(article or ""), default=None)
+        slot = min(matcher.window.urls.find(article or ""), default=None)
     if slot is None:
         raise InputError(f"No article in the news has the id or the URL {article!r}.")
     if not (matcher.window.leads.means[slot].any() or matcher.window[slot].article.url):
         raise InputError("The article has nothing to compare: only stop words, symbols or words the model lacks.")
-    found = Search(setup, matcher.window)(slot, files.batches(posts, Post), limit)
+    found = Search(setup, matcher.window).best_posts(slot, files.batches(posts, Post), limit)
     make_writer(output)([post for post, _ in found], [match for _, match in found])
     if not found:
         complain(f"No post scores {least} or more. --min-score 0 lists the nearest; --window none ignores times.")

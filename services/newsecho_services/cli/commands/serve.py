@@ -6,12 +6,12 @@ from datetime import timedelta
 
 import click
 
-from newsecho_services.broker.cluster import Cluster
 from newsecho_services.cli.matcher_options import Duration, MatcherOptions, matcher_options
 from newsecho_services.cli.monitor_options import MonitorOptions, monitor_options, page_options
 from newsecho_services.cli.options import setting
 from newsecho_services.cli.service_options import kafka_options, metrics_options
-from newsecho_services.page.address import PageAddress
+from newsecho_services.infra.kafka.cluster import Cluster
+from newsecho_services.monitor.web.address import PageAddress
 
 _STAGES = ("index", "tokenize", "embed", "prefilter", "score", "lookback", "monitor")
 
@@ -49,14 +49,14 @@ def serve(
     # Services scale by replicas. Between small batches, a pool of maths threads would only spin.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-    from newsecho.records import stable_id
-    from newsecho_services.broker.inbox import Patience
-    from newsecho_services.broker.worker import Worker
-    from newsecho_services.health import start_service
-    from newsecho_services.streaming.lookback_job import LookbackJob
-    from newsecho_services.streaming.monitor_job import MonitorJob
-    from newsecho_services.streaming.service import make_jobs, run_workers
-    from newsecho_services.streaming.window_store import WindowStore
+    from newsecho.core.records import stable_id
+    from newsecho_services.drivers.kafka.lookback_job import LookbackJob
+    from newsecho_services.drivers.kafka.monitor_job import MonitorJob
+    from newsecho_services.drivers.kafka.service import make_jobs, run_workers
+    from newsecho_services.infra.health import start_service
+    from newsecho_services.infra.kafka.consumer import GroupTimeouts
+    from newsecho_services.infra.kafka.worker import Worker
+    from newsecho_services.infra.redis.window_store import WindowStore
 
     stages, load = _STAGES if "all" in stages else stages, functools.cache(matching.load)
     jobs = make_jobs(stages, cluster, redis, matching.settings, load, backlog)
@@ -65,6 +65,6 @@ def serve(
     if "monitor" in stages:
         desk = monitoring.desk(f"serve-{stable_id(cluster.servers, cluster.prefix)[:12]}")
         jobs.append(MonitorJob(cluster, WindowStore(redis, cluster), load(), desk, page))
-    patience = Patience(session_timeout.total_seconds(), poll_interval.total_seconds())
-    workers = [Worker(job, patience) for job in jobs]
-    run_workers(workers, start_service([worker.pulse for worker in workers], metrics_host, metrics_port))
+    timeouts = GroupTimeouts(session_timeout.total_seconds(), poll_interval.total_seconds())
+    workers = [Worker(job, timeouts) for job in jobs]
+    run_workers(workers, start_service([worker.heartbeat for worker in workers], metrics_host, metrics_port))

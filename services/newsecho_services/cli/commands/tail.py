@@ -6,9 +6,9 @@ import sys
 
 import click
 
-from newsecho_services.broker.cluster import Cluster
 from newsecho_services.cli.service_options import kafka_options
-from newsecho_services.console.terminal import printable
+from newsecho_services.infra.console.terminal import printable
+from newsecho_services.infra.kafka.cluster import Cluster
 
 
 @click.command()
@@ -20,8 +20,8 @@ from newsecho_services.console.terminal import printable
 @kafka_options
 def tail(topic: str, from_start: bool, idle_exit: float | None, cluster: Cluster) -> None:
     """Print a topic's records as JSON Lines, as they arrive."""
-    from newsecho_services.broker.reader import follow
-    from newsecho_services.broker.topics import Topic
+    from newsecho_services.infra.kafka.reader import follow
+    from newsecho_services.infra.kafka.topics import Topic
 
     records = follow(cluster, Topic(topic), from_start=from_start, idle=math.inf if idle_exit is None else idle_exit)
     with contextlib.suppress(KeyboardInterrupt):

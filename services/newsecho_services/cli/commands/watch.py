@@ -12,8 +12,8 @@ from click.core import ParameterSource
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
 from newsecho_services.cli.monitor_options import MonitorOptions, monitor_options, page_options
 from newsecho_services.cli.source_options import source_options
-from newsecho_services.console.file_options import FilesCommand, files_option
-from newsecho_services.page.address import PageAddress
+from newsecho_services.infra.console.file_options import FilesCommand, files_option
+from newsecho_services.monitor.web.address import PageAddress
 
 if TYPE_CHECKING:
     from newsecho_services.sources.config import SourcesConfig
@@ -51,9 +51,9 @@ def watch(
         return
 
     from newsecho.lookback.lookback import Lookback
+    from newsecho_services.drivers.watch import session
+    from newsecho_services.drivers.watch.live import Live
     from newsecho_services.sources.running import check_sources
-    from newsecho_services.watch import session
-    from newsecho_services.watch.live import Live
 
     if not (news or sources.feeds):
         raise click.UsageError("Give news too: --feeds or --news.")
@@ -72,9 +72,9 @@ def _replay(
     monitoring: MonitorOptions,
     matching: MatcherOptions,
 ) -> None:
-    from newsecho.records import stable_id
-    from newsecho_services.watch import session
-    from newsecho_services.watch.replay import Replay
+    from newsecho.core.records import stable_id
+    from newsecho_services.drivers.watch import session
+    from newsecho_services.drivers.watch.replay import Replay
 
     # A preview must not reach the channel, or the state, that the environment sets up for the live run.
     source = click.get_current_context().get_parameter_source

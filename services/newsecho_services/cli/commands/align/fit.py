@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from newsecho.alignment.settings import LEAST_PRECISION, REFINEMENTS, UnsupervisedSettings
-from newsecho.errors import NewsechoError
-from newsecho_services.cli.output_path import OutputPath, refuse_to_replace
-from newsecho_services.console.terminal import complain, show_progress
+from newsecho.core.errors import NewsechoError
+from newsecho.offline.settings import LEAST_PRECISION, REFINEMENTS, UnsupervisedSettings
+from newsecho_services.cli.options import OutputPath, refuse_to_replace
+from newsecho_services.infra.console.terminal import complain, show_progress
 
 if TYPE_CHECKING:
     from newsecho.alignment.matrix_file import Alignment
     from newsecho.alignment.space import Space
-    from newsecho.arrays import Longs
+    from newsecho.core.arrays import Longs
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -74,10 +74,10 @@ def fit(
 
     import msgspec
 
-    from newsecho.alignment.dictionary import read_dictionary
-    from newsecho.alignment.fitting import objection
     from newsecho.alignment.matrix_file import save_alignment
     from newsecho.alignment.space import Space
+    from newsecho.offline.alignment.dictionary import read_dictionary
+    from newsecho.offline.alignment.fitting import objection
     from newsecho.vectors.loading import load_model
 
     word_pairs = read_dictionary(dictionary, complain) if dictionary else None
@@ -107,7 +107,7 @@ def _chosen_method(method: str, dictionary: Path | None, unsupervised_options: l
 
 
 def _known_pairs(word_pairs: list[tuple[str, str]], source: "Space", target: "Space") -> "Longs":
-    from newsecho.alignment.dictionary import pair_rows
+    from newsecho.offline.alignment.dictionary import pair_rows
 
     pairs, swapped = (
         pair_rows(word_pairs, source, target),
@@ -127,8 +127,8 @@ def _fit(
     centre: bool,
     settings: UnsupervisedSettings,
 ) -> "Alignment":
-    from newsecho.alignment.dictionary import identical_pairs
-    from newsecho.alignment.fitting import FEWEST_PAIRS, fit_supervised, fit_unsupervised
+    from newsecho.offline.alignment.dictionary import identical_pairs
+    from newsecho.offline.alignment.fitting import FEWEST_PAIRS, fit_supervised, fit_unsupervised
 
     supervised = partial(fit_supervised, source, target, centring=centre, refinements=settings.refinements)
     if method == "dictionary" and pairs is not None:

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from newsecho.errors import NewsechoError
-from newsecho.refresh.settings import RefreshSettings
-from newsecho_services.broker.cluster import Cluster
+from newsecho.core.errors import NewsechoError
+from newsecho.offline.settings import RefreshSettings
 from newsecho_services.cli.matcher_options import Duration, MatcherOptions, matcher_options
 from newsecho_services.cli.service_options import kafka_options, metrics_options
-from newsecho_services.console.file_options import FilesCommand, files_option
-from newsecho_services.console.terminal import complain
+from newsecho_services.infra.console.file_options import FilesCommand, files_option
+from newsecho_services.infra.console.terminal import complain
+from newsecho_services.infra.kafka.cluster import Cluster
 
 if TYPE_CHECKING:
-    from newsecho.refresh.verdict import Verdict
+    from newsecho.offline.refresh.verdict import Verdict
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _NOT_TAKEN = ("min-score", "top", "window", "rank", "verify", "include-text", "post-model", "matrix", "news-lang")
@@ -72,14 +72,13 @@ def refresh(
     if every is not None and (every < timedelta(seconds=1) or "-" in (*posts, *news)):
         raise click.UsageError("--every must be at least 1s, and cannot read standard input.")
 
-    from newsecho.alignment.dictionary import read_dictionary
-    from newsecho.bridges.lexicon_store import Store
-    from newsecho.bridges.live_lexicon import LiveLexicon
-    from newsecho.bridges.settings import Bridging
-    from newsecho_services.console.files import InputFiles
-    from newsecho_services.refresh.job import Refresh
-    from newsecho_services.refresh.material import FromFiles, FromKafka
-    from newsecho_services.refresh.schedule import run_every
+    from newsecho.core.settings import Bridging
+    from newsecho.lexicon.store import LiveLexicon, Store
+    from newsecho.offline.alignment.dictionary import read_dictionary
+    from newsecho_services.drivers.refresh.job import Refresh
+    from newsecho_services.drivers.refresh.material import FromFiles, FromKafka
+    from newsecho_services.drivers.refresh.schedule import run_every
+    from newsecho_services.infra.console.files import InputFiles
 
     files, word_pairs = InputFiles(), read_dictionary(dictionary, complain) if dictionary else None
     setup = replace(matching, bridging=Bridging(news_lang="none")).load(note=False)

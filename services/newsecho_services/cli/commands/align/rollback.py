@@ -16,7 +16,7 @@ def rollback(refreshed: Path | None, to: str | None) -> None:
     if refreshed is None:
         raise click.UsageError("Give --refreshed FOLDER.")
 
-    from newsecho.bridges.lexicon_store import Store
+    from newsecho.lexicon.store import Store
 
     withdrawn, live = Store(refreshed).roll_back(to)
     click.echo(json.dumps({"version": live, "withdrawn": withdrawn}))

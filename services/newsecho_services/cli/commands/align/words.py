@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from newsecho.errors import InputError
+from newsecho.core.errors import InputError
 from newsecho_services.cli.matcher_options import model_option, refreshed_option
-from newsecho_services.console.terminal import complain, show_progress
+from newsecho_services.infra.console.terminal import complain, show_progress
 
 
 @click.command(short_help="Print the live refreshed version's new words.")
@@ -18,8 +18,7 @@ def words(refreshed: Path | None, model: str) -> None:
     if refreshed is None:
         raise click.UsageError("Give --refreshed FOLDER.")
 
-    from newsecho.bridges.lexicon_store import Store
-    from newsecho.bridges.live_lexicon import LiveLexicon
+    from newsecho.lexicon.store import LiveLexicon, Store
     from newsecho.vectors.loading import load_model
 
     lexicon = LiveLexicon(Store(refreshed), load_model(model, progress=show_progress), complain).current()

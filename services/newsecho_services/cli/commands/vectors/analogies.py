@@ -26,9 +26,9 @@ def analogies(questions: Path, model: str, words: int, as_json: bool) -> None:
     Accuracy is over the questions whose four words the model knows. Coverage is the share of those.
     """
     from newsecho.alignment.space import Space
-    from newsecho.training.analogies import read_questions, score_analogies
+    from newsecho.offline.training.analogies import read_questions, score_analogies
     from newsecho.vectors.loading import load_model
-    from newsecho_services.console.terminal import show_progress
+    from newsecho_services.infra.console.terminal import show_progress
 
     asked = read_questions(questions)
     scores = score_analogies(Space.of(load_model(model, progress=show_progress), words), asked)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from newsecho.formats.languages import primary_language
+from newsecho.text.languages import primary_language
 from newsecho_services.cli.commands.vectors.training_options import DIMENSIONS
-from newsecho_services.cli.output_path import OutputPath
+from newsecho_services.cli.options import OutputPath
 
 _WORDS_A_LANGUAGE = 50_000
 
@@ -45,10 +45,10 @@ def _vocabulary_sizes(ctx: click.Context, param: click.Parameter, value: str) ->
 )
 def distil(teacher: str, languages: dict[str, int], out: Path, dim: int, runtime: str) -> None:
     """Make a fastText model from a sentence encoder, with no corpus."""
-    from newsecho.training.saving import save_model
+    from newsecho.offline.training.trainer import save_model
     from newsecho.vectors import distil as distilling
     from newsecho.vectors.encoder import load_encoder
-    from newsecho_services.console.terminal import complain, show_progress
+    from newsecho_services.infra.console.terminal import complain, show_progress
 
     words = distilling.common_words(languages)
     model = distilling.distil(load_encoder(teacher, runtime), words, dim=dim, progress=show_progress)

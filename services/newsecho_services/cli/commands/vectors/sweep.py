@@ -8,7 +8,7 @@ import click
 
 from newsecho_services.cli.commands.vectors import training_options as shared
 from newsecho_services.cli.commands.vectors.tables import percent, print_table
-from newsecho_services.console.file_options import FilesCommand
+from newsecho_services.infra.console.file_options import FilesCommand
 
 
 class _Values(click.ParamType):  # type: ignore[type-arg]
@@ -51,12 +51,11 @@ def sweep(questions: Path, out: Path, plot: bool, **options: Any) -> None:
 
     TEXT is as for `train`. Each result is saved as it comes, and the same command again goes on from there.
     """
-    from newsecho.extras import require
-    from newsecho.training.analogies import read_questions
-    from newsecho.training.sweep import AXES, grid, run_sweep
-    from newsecho.training.sweep_plot import plot_sweep
-    from newsecho_services.console.files import InputFiles
-    from newsecho_services.console.terminal import complain
+    from newsecho.core.errors import require
+    from newsecho.offline.training.analogies import read_questions
+    from newsecho.offline.training.sweep import AXES, grid, plot_sweep, run_sweep
+    from newsecho_services.infra.console.files import InputFiles
+    from newsecho_services.infra.console.terminal import complain
 
     axes = {name: options.pop(name) for name in AXES}
     sources, base = shared.split_options(options)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from newsecho_services.console.terminal import printable
+from newsecho_services.infra.console.terminal import printable
 
 
 def percent(share: float | None) -> str:

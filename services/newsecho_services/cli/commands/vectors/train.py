@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from newsecho_services.cli.commands.vectors import training_options as shared
-from newsecho_services.cli.output_path import OutputPath, refuse_to_replace
-from newsecho_services.console.file_options import FilesCommand
+from newsecho_services.cli.options import OutputPath, refuse_to_replace
+from newsecho_services.infra.console.file_options import FilesCommand
 
 
 @click.command(cls=FilesCommand, context_settings={"show_default": True})
@@ -26,10 +26,9 @@ def train(out: Path, **options: Any) -> None:
     sources, settings = shared.split_options(options)
     refuse_to_replace(out, *sources.texts, *sources.posts, *sources.news)
 
-    from newsecho.training.saving import save_model
-    from newsecho.training.trainer import train_on
-    from newsecho_services.console.files import InputFiles
-    from newsecho_services.console.terminal import complain
+    from newsecho.offline.training.trainer import save_model, train_on
+    from newsecho_services.infra.console.files import InputFiles
+    from newsecho_services.infra.console.terminal import complain
 
     files = InputFiles()
     with sources.corpus(files) as corpus:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from newsecho.training.settings import TrainingSettings
+from newsecho.offline.settings import TrainingSettings
 from newsecho_services.cli.options import Command, with_options
-from newsecho_services.console.file_options import files_option, reading_settings
-from newsecho_services.console.terminal import complain
+from newsecho_services.infra.console.file_options import files_option, reading_settings
+from newsecho_services.infra.console.terminal import complain
 
 if TYPE_CHECKING:
-    from newsecho.training.corpus import Corpus
-    from newsecho_services.console.files import InputFiles
+    from newsecho.offline.training.corpus import Corpus
+    from newsecho_services.infra.console.files import InputFiles
 
 
 DEFAULTS = TrainingSettings()
@@ -84,23 +84,23 @@ class TextSources:
 
     @contextlib.contextmanager
     def corpus(self, files: "InputFiles") -> Iterator["Corpus"]:
-        from newsecho.training.corpus import spooled
+        from newsecho.offline.training.corpus import spooled
 
         with spooled(map(self._tokenizer(), self._documents(files))) as corpus:
             complain(f"Read {corpus.counts.total():,} words, {len(corpus.counts):,} of them distinct.")
             yield corpus
 
     def _tokenizer(self) -> Callable[[str], list[str]]:
+        from newsecho.offline.training.corpus import StudyTokenizer
         from newsecho.text.tokenizer import Tokenizer
-        from newsecho.training.study import StudyTokenizer
 
         if self.preprocess == "study":
             return StudyTokenizer(self.digits_in)
         return Tokenizer(frozenset()) if self.stop_words else Tokenizer()
 
     def _documents(self, files: "InputFiles") -> Iterator[str]:
+        from newsecho.core.records import Article, Post
         from newsecho.formats.text_files import read_documents
-        from newsecho.records import Article, Post
 
         for path in self.texts:
             yield from read_documents(path, reading_settings().get("encoding"))

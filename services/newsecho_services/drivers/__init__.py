@@ -1,0 +1,1 @@
+"""The ways to run the pipeline: on files, in `watch`, and on Kafka."""

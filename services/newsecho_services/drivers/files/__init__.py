@@ -1,0 +1,1 @@
+"""`newsecho match`: files in, matches out."""

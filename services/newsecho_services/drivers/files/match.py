@@ -1,0 +1,64 @@
+"""Running the matcher over files."""
+
+import gc
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from newsecho.batches.kinds import Reason
+from newsecho.core.errors import SolveError
+from newsecho.core.records import Article, Post
+from newsecho.stages.matcher import Matcher
+from newsecho.stages.setup import Setup
+from newsecho_services.drivers.files.output import Writer, make_writer, with_misses
+from newsecho_services.drivers.files.workers import decide_in_order
+from newsecho_services.infra.console.files import InputFiles
+from newsecho_services.infra.console.terminal import complain
+
+
+def load_news(setup: Setup, files: InputFiles, news: Sequence[str]) -> Matcher:
+    matcher = Matcher(setup)
+    for articles in files.batches(news, Article):
+        matcher.add_news(articles)
+    return matcher
+
+
+def match_files(
+    setup: Setup, news: Sequence[str], posts: Sequence[str], output: str | None, *, unmatched: bool, jobs: int = 1
+) -> None:
+    """Hold all the news, then stream the posts past it."""
+    files = InputFiles()
+    matcher = load_news(setup, files, news)
+    if not len(matcher.window):
+        complain("Note: the news holds no article, so no post can match.")
+    failed_solves = stream_posts(matcher, files, posts, make_writer(output), unmatched=unmatched, jobs=jobs)
+    files.exit_if_any_bad()
+    if failed_solves:
+        raise SolveError(f"The transport solver failed on {failed_solves:,} pairs, which were not matched.")
+
+
+def stream_posts(
+    matcher: Matcher, files: InputFiles, posts: Sequence[str], write: Writer, *, unmatched: bool = False, jobs: int = 1
+) -> int:
+    """Returns how many solves failed."""
+    # The window is now fixed, so the collector need not walk it again, nor dirty pages that workers share.
+    gc.freeze()
+    # A batch makes many short-lived objects and no cycles.
+    gc.set_threshold(100_000)
+    # A bar would be drawn among the rows on a terminal.
+    batches = files.batches(posts, Post, bar=not sys.stdout.isatty())
+    # Workers read ahead, which would keep the answers to a slow pipe waiting.
+    jobs = jobs if all(Path(path).is_file() for path in posts) else 1
+    failed_solves = out_of_window = in_window = 0
+    for decisions in decide_in_order(matcher, batches, jobs):
+        failed_solves += decisions.tally.failed_solves
+        out_of_window += decisions.count(Reason.NO_CANDIDATE)
+        in_window += decisions.count(Reason.MATCHED) + decisions.count(Reason.LOW_SCORE)
+        settled = matcher.ledger.settle(decisions)
+        write(decisions.posts, with_misses(settled) if unmatched else settled.records)
+    if out_of_window > in_window and len(matcher.window):
+        complain(
+            f"Note: {out_of_window:,} posts have no article within the window of their dates. "
+            "Give a longer --window, or --window none to ignore times."
+        )
+    return failed_solves

@@ -1,0 +1,107 @@
+"""Writing matches to standard output."""
+
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+
+import msgspec
+from rich.cells import cell_len, set_cell_size
+
+from newsecho.batches.kinds import Reason
+from newsecho.core.records import Match, Post, Retraction, WordPair
+from newsecho.formats.match_csv import MatchCsvWriter
+from newsecho.stages.ledger import Settled
+from newsecho_services.infra.console.terminal import printable
+
+_SHOWN_PAIRS = 4
+_REASONS = {
+    Reason.TOO_FEW_WORDS: "too few words",
+    Reason.UNKNOWN_WORDS: "words the model does not know",
+    Reason.NO_CANDIDATE: "no article in its time window",
+    Reason.LOW_SCORE: "no article is near enough",
+    Reason.TOO_OLD: "its articles have expired",
+    Reason.SOLVE_FAILED: "the solver failed",
+}
+
+
+class NoMatch(msgspec.Struct):
+    post_id: str
+    article_id: None
+    reason: str
+
+
+Row = Match | Retraction | NoMatch
+# Takes the posts that the rows are about, and the rows.
+Writer = Callable[[Sequence[Post], Sequence[Row]], None]
+
+
+def make_writer(name: str | None) -> Writer:
+    return {"table": _table, "jsonl": _json_lines, "csv": _csv}[name or ("table" if sys.stdout.isatty() else "jsonl")]()
+
+
+def with_misses(settled: Settled) -> list[Row]:
+    """The records, and a row for each live post with no match, in the order of the posts."""
+    decisions, records, written = settled.decisions, settled.records, 0
+    rows: list[Row] = []
+    for place, post in enumerate(decisions.posts):
+        if place in decisions.matches:
+            end = records.index(decisions.matches[place][-1], written) + 1
+            rows += records[written:end]
+            written = end
+        elif decisions.reason(place) != Reason.DELETED:
+            rows.append(NoMatch(post.id, None, decisions.reason(place).name.lower()))
+    return [*rows, *records[written:]]
+
+
+def _json_lines() -> Writer:
+    encoder = msgspec.json.Encoder()
+
+    def write(posts: Sequence[Post], rows: Sequence[Row]) -> None:
+        sys.stdout.buffer.write(encoder.encode_lines(rows))
+        sys.stdout.buffer.flush()
+
+    return write
+
+
+def _csv() -> Writer:
+    writer = MatchCsvWriter(sys.stdout.buffer)
+
+    def write(posts: Sequence[Post], rows: Sequence[Row]) -> None:
+        writer.write(row for row in rows if not isinstance(row, NoMatch))
+        sys.stdout.buffer.flush()
+
+    return write
+
+
+def _table() -> Writer:
+    """Columns of fixed width, so that rows can be printed as they come."""
+    room = max(shutil.get_terminal_size((130, 24)).columns, 60) - 11
+    widths = (5, room * 36 // 100, room * 34 // 100, room * 30 // 100)
+
+    def write_row(*cells: str) -> None:
+        print("  ".join(map(_fit, cells, widths)).rstrip(), flush=True)  # noqa: T201
+
+    def write(posts: Sequence[Post], rows: Sequence[Row]) -> None:
+        texts = {post.id: post.text for post in posts if post.text}
+        for row in rows:
+            post = texts.get(row.post_id, row.post_id)
+            if isinstance(row, Match):
+                why = "links to it" if row.via == "link" else _pairs(row.explanation)
+                write_row(f"{row.score:.2f}", post, row.title or row.article_id, why)
+            elif isinstance(row, Retraction):
+                write_row("", post, row.article_id, "retracted")
+            else:
+                write_row("", post, "-", _REASONS[Reason[row.reason.upper()]])
+
+    write_row("SCORE", "POST", "ARTICLE", "WHY")
+    return write
+
+
+def _pairs(pairs: tuple[WordPair, ...]) -> str:
+    names = (pair.post_word if pair.cost == 0 else f"{pair.post_word}~{pair.article_word}" for pair in pairs)
+    return " ".join(list(names)[:_SHOWN_PAIRS])
+
+
+def _fit(text: str, width: int) -> str:
+    text = printable(text[: 4 * width])
+    return set_cell_size(text, width) if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"

@@ -1,0 +1,1 @@
+"""The stages as Kafka consumers, with the window in Redis."""

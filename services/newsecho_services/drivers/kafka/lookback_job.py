@@ -1,0 +1,117 @@
+"""`serve lookback`: holds unmatched posts, and puts those that a new article nominates back on the raw topic."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from newsecho.core.records import Article
+from newsecho.lookback.lookback import Lookback
+from newsecho.window.indexer import Indexer
+from newsecho.window.log import Entry
+from newsecho_services.drivers.kafka import ingress
+from newsecho_services.drivers.kafka.batch_codec import NEWS_HEADER
+from newsecho_services.drivers.kafka.decisions_job import DecisionsJob
+from newsecho_services.infra.kafka.cluster import Cluster
+from newsecho_services.infra.kafka.consumer import GroupConsumer
+from newsecho_services.infra.kafka.raw_writer import RawWriter
+from newsecho_services.infra.kafka.topics import Topic
+from newsecho_services.monitor import metrics
+
+_TURN_SECONDS = 0.5
+
+
+@dataclass
+class _Share:
+    """One partition's held posts."""
+
+    lookback: Lookback
+    position: int
+    # Until this offset is reached, a held post may yet turn out to be matched or deleted.
+    rebuilt_at: int
+    # By offset of the news topic: the numbers of the posts that have met only the articles before it.
+    met: dict[int, range] = field(default_factory=dict)
+
+    def note(self, news_offset: int, numbers: range) -> None:
+        if numbers:
+            known = self.met.get(news_offset, numbers)
+            self.met[news_offset] = range(min(known.start, numbers.start), max(known.stop, numbers.stop))
+
+    def first_unmet(self) -> float:
+        self.met = {offset: numbers for offset, numbers in self.met.items() if numbers.stop > self.lookback.held.first}
+        return min(self.met, default=math.inf) if self.position >= self.rebuilt_at else math.inf
+
+    def meet(self, offset: int, entries: list[Entry]) -> None:
+        """Show the articles at that offset to the posts that were decided without them."""
+        for earlier in [one for one in self.met if one <= offset]:
+            self.note(-1, self.met.pop(earlier))
+        if numbers := self.met.pop(-1, None):
+            self.lookback.nominate(entries, numbers)
+            self.note(offset + 1, numbers)
+
+
+class LookbackJob(DecisionsJob):
+    """It stores nothing: after a restart or rebalance it reads the recent decisions again.
+
+    Each batch of decisions says how much of the news it met. So whichever of a post and its article is read
+    first, the article nominates the post exactly when the post was decided without it.
+    """
+
+    stage = "lookback"
+
+    def __init__(self, cluster: Cluster, window: timedelta | None, hold: timedelta, capacity: int) -> None:
+        super().__init__(cluster)
+        self._hold = hold.total_seconds()
+        self._make: Callable[[int], Lookback] = lambda shares: Lookback(window, hold, math.ceil(capacity / shares))
+        self._shares: dict[int, _Share] = {}
+
+    def start_over(self) -> None:
+        self._shares, self._writer = {}, RawWriter(self.producer, self.reader.layout.partitions)
+
+    def assign(self, consumer: GroupConsumer) -> None:
+        self._shares = {n: share for n, share in self._shares.items() if consumer.committed.get(n) == share.position}
+        for number, committed in consumer.committed.items():
+            if number not in self._shares:
+                recent = self.reader.first_since(self.topic, number, time.time() - self._hold)
+                start = committed if recent is None else min(recent, committed)
+                self._shares[number] = _Share(self._make(self.reader.layout.partitions), start, committed)
+                consumer.seek(number, start)
+
+    def not_ready_reason(self, consumer: GroupConsumer | None) -> str | None:
+        """Nothing holds this stage up. It is the turn in which the news is read."""
+        if consumer and consumer.has_joined:
+            self._meet_news()
+            self._send_nominees(consumer)
+        return None
+
+    def process(self, consumer: GroupConsumer) -> None:
+        for message, decisions in self._batches(consumer):
+            share = self._shares[message.partition]
+            first = share.lookback.held.end
+            share.lookback.observe(decisions, message.timestamp / 1000)
+            share.note(int(dict(message.headers).get(NEWS_HEADER) or 0), range(first, share.lookback.held.end))
+        for number, position in consumer.positions().items():
+            self._shares[number].position = position
+        self._send_nominees(consumer)
+
+    def _meet_news(self) -> None:
+        starts = {number: share.first_unmet() for number, share in self._shares.items()}
+        if math.isinf(start := min(starts.values(), default=math.inf)):
+            return
+        deadline = time.monotonic() + _TURN_SECONDS
+        for message in self.reader.read(Topic.NEWS, span=range(int(start), self.reader.end(Topic.NEWS))):
+            entries = Indexer().index(ingress.read(message, Article), ingress.arrival(message))
+            for number, first in starts.items():
+                if first <= message.offset:
+                    self._shares[number].meet(message.offset, entries)
+            if time.monotonic() > deadline:
+                break
+
+    def _send_nominees(self, consumer: GroupConsumer) -> None:
+        metrics.HELD.set(sum(len(share.lookback.held) for share in self._shares.values()))
+        if nominees := [post for share in self._shares.values() for post in share.lookback.take()]:
+            consumer.confirm()
+            self._writer.posts(nominees)
+            self.producer.flush()
+            metrics.NOMINEES.inc(len(nominees))

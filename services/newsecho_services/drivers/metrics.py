@@ -1,0 +1,109 @@
+"""What the stages tell Prometheus. No label holds an id."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+import msgspec
+import numpy as np
+from prometheus_client import REGISTRY, Counter, Gauge, Histogram
+from prometheus_client.metrics_core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from newsecho.batches.kinds import Reason, Tally
+from newsecho.core.records import Match, epoch_seconds
+from newsecho.lexicon.store import LiveLexicon
+from newsecho.stages.ledger import Settled
+from newsecho.window.window import Window
+from newsecho_services.infra.health import log
+
+_RECORDS = Counter("newsecho_records", "Posts, or for index articles, that a stage has handled.", ["stage"])
+_BUSY = Counter("newsecho_busy_seconds", "Time spent inside a stage.", ["stage"])
+_LATENCY = Histogram(
+    "newsecho_latency_seconds",
+    "From a batch's first record reaching its raw topic to the stage's output being acknowledged.",
+    ["stage"],
+    buckets=(0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10, 60, 600, 3600, 21600),
+)
+_WINDOW = Gauge("newsecho_window_articles", "Articles in this replica's window.", ["stage"])
+_PUBLISHED = Gauge("newsecho_window_published_seconds", "When its oldest and newest were published.", ["edge"])
+_DECISIONS = Counter("newsecho_decisions", "Posts decided, by outcome.", ["reason"])
+_TALLY = Counter("newsecho_work", "Words, posts and candidate pairs, by what became of them.", ["kind"])
+_OUTPUT = Counter("newsecho_matches", "Records sent to subscribers.", ["kind"])
+_SCORES = Histogram("newsecho_match_score", "Scores of matches by text.", buckets=[n / 10 for n in range(1, 11)])
+REBUILDS = Counter("newsecho_window_rebuilds", "Times that the window's log was built from Kafka.")
+SETUP = Gauge("newsecho_setup_info", "A digest of the model and settings, which replicas must share.", ["digest"])
+
+
+class StageMeter:
+    def __init__(self, stage: str) -> None:
+        self._records, self._busy, self._latency = _RECORDS.labels(stage), _BUSY.labels(stage), _LATENCY.labels(stage)
+
+    @contextlib.contextmanager
+    def working(self, records: int) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self._busy.inc(time.perf_counter() - started)
+        self._records.inc(records)
+
+    def delivered(self, arrived_ms: int) -> None:
+        self._latency.observe(max(time.time() - arrived_ms / 1000, 0))
+
+
+class OutcomeMeter:
+    """Every series starts at zero, so that its first rise is seen."""
+
+    def __init__(self) -> None:
+        self._reasons = {reason: _DECISIONS.labels(reason.name.lower()) for reason in Reason}
+        self._tally = [_TALLY.labels(name) for name in Tally.__struct_fields__]
+        self._output = {kind: _OUTPUT.labels(kind) for kind in ("text", "link", "retraction")}
+        self._next_warning = 0.0
+
+    def __call__(self, settled: Settled) -> None:
+        decisions = settled.decisions
+        for reason, count in enumerate(np.bincount(decisions.reasons).tolist()):
+            if count:
+                self._reasons[Reason(reason)].inc(count)
+        for counter, count in zip(self._tally, msgspec.structs.astuple(decisions.tally), strict=True):
+            counter.inc(count)
+        for record in settled.records:
+            self._output[record.via if isinstance(record, Match) else "retraction"].inc()
+            if isinstance(record, Match) and record.via == "text":
+                _SCORES.observe(record.score)
+        if decisions.count(Reason.TOO_OLD) and time.monotonic() > self._next_warning:
+            log.warning("score: some posts come after the articles of their time have expired. See --backlog.")
+            self._next_warning = time.monotonic() + 60
+
+
+def observe_window(window: Window) -> None:
+    _WINDOW.labels("prefilter").set(len(window))
+    for edge, seconds in zip(("oldest", "newest"), window.published_span() or (), strict=False):
+        _PUBLISHED.labels(edge).set(seconds)
+
+
+def report_live_version(live: LiveLexicon) -> None:
+    REGISTRY.register(_LiveVersion(live))
+
+
+class _LiveVersion(Collector):
+    """It asks at each scrape, so a replica with no posts coming also shows what its next batch would use."""
+
+    def __init__(self, live: LiveLexicon) -> None:
+        self._live = live
+
+    def collect(self) -> Iterator[Metric]:
+        lexicon = self._live.current()
+        info = GaugeMetricFamily("newsecho_alignment_info", "The refreshed version in use.", labels=["version"])
+        info.add_metric([lexicon.version if lexicon else "none"], 1)
+        yield info
+        yield _gauge("refused", "1 if the newest version could not be loaded.", self._live.refusal is not None)
+        if lexicon:
+            precision = lexicon.alignment.quality.precision_at_1
+            yield _gauge("created_seconds", "When it was made.", epoch_seconds(lexicon.created_at))
+            yield _gauge("new_words", "The words that it gives a meaning.", len(lexicon.meanings))
+            yield _gauge("precision_at_1", "The share of held-out anchors that it puts first.", precision or 0)
+            yield _gauge("anchors_found", "The share that it puts in the nearest 1% of words.", lexicon.anchors_found)
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"newsecho_alignment_{name}", meaning, value)

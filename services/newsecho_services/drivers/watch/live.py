@@ -1,0 +1,118 @@
+"""Live sources, and files or pipes read as if they were, into the engine."""
+
+import asyncio
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+
+import prometheus_client
+
+from newsecho.core.iteration import batched
+from newsecho.core.records import Article, Post
+from newsecho_services.drivers.watch.engine import Engine
+from newsecho_services.drivers.watch.session import page_of
+from newsecho_services.infra.console.files import InputFiles
+from newsecho_services.infra.health import log
+from newsecho_services.monitor.web.address import PageAddress
+from newsecho_services.sources.config import SourcesConfig
+from newsecho_services.sources.running import run_sources
+
+# The page gets a turn after this much work.
+_POSTS_A_TURN, _ARTICLES_A_TURN, _ARTICLES_A_TURN_WITH_POSTS_HELD = 256, 32, 2
+# A trickle of posts is taken this often, since each delivery ends in a write to disk.
+_PACE_SECONDS = 0.25
+_TICK_SECONDS = 10
+
+
+class EngineSink:
+    """Hands records from another thread to the engine, and returns once they are on disk."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._loop = asyncio.get_running_loop()
+
+    def deliver(self, posts: Sequence[Post], articles: Sequence[Article]) -> None:
+        started = time.monotonic()
+        asyncio.run_coroutine_threadsafe(self._take(posts, articles), self._loop).result()
+        if len(posts) < 2 * _POSTS_A_TURN and len(articles) < _ARTICLES_A_TURN:
+            time.sleep(max(started + _PACE_SECONDS - time.monotonic(), 0))
+
+    async def _take(self, posts: Sequence[Post], articles: Sequence[Article]) -> None:
+        engine = self._engine
+        step = _ARTICLES_A_TURN_WITH_POSTS_HELD if engine.lookback and len(engine.lookback.held) else _ARTICLES_A_TURN
+        for some_articles in batched(articles, step):
+            engine.add_news(some_articles)
+            await _give_way()
+        for some_posts in batched(posts, _POSTS_A_TURN):
+            engine.add_posts(some_posts)
+            await _give_way()
+        engine.desk.save()
+
+
+class Live:
+    """Runs until it is cancelled or a source fails. The end of a file or pipe does not end it."""
+
+    def __init__(self, sources: SourcesConfig, news: Sequence[str], posts: Sequence[str], page: PageAddress) -> None:
+        self._files = InputFiles()
+        self._sources, self._news, self._posts, self._page = sources, news, posts, page
+
+    async def __call__(self, engine: Engine) -> None:
+        async with page_of(engine, self._page) as url:
+            log.info("The page is at %s (Ctrl-C stops it). The state is in %s.", url, engine.desk.folder)
+            sink, stop = EngineSink(engine), threading.Event()
+            files = _in_thread(lambda: self._read_files(sink))
+            # Posts that came before the news would all have to be looked back on. But a pipe may never end.
+            if all(path != "-" and Path(path).is_file() for path in (*self._news, *self._posts)):
+                await files
+            sources = _in_thread(lambda: self._follow_sources(engine, sink, stop))
+            try:
+                await _tick_until_failure(engine, {files, sources})
+            finally:
+                stop.set()
+                await sources
+
+    def _read_files(self, sink: EngineSink) -> None:
+        # While this thread refers to standard input, Python's exit does not close it, which would abort mid-read.
+        _stdin = sys.stdin
+        for articles in self._files.batches(self._news, Article, bar=False):
+            sink.deliver([], articles)
+        for posts in self._files.batches(self._posts, Post, bar=False):
+            sink.deliver(posts, [])
+
+    def _follow_sources(self, engine: Engine, sink: EngineSink, stop: threading.Event) -> None:
+        if self._sources:
+            state = engine.desk.folder / "sources.sqlite"
+            run_sources(self._sources, sink, state, stop, registry=prometheus_client.REGISTRY)
+
+
+async def _tick_until_failure(engine: Engine, running: set[asyncio.Future[None]]) -> None:
+    running = {*running, asyncio.Future()}
+    while True:
+        ended, running = await asyncio.wait(running, timeout=_TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        for one in ended:
+            one.result()
+        engine.tick()
+
+
+async def _give_way() -> None:
+    # A request takes several turns of the loop, and would wait for a piece of work in each after `sleep(0)`.
+    await asyncio.sleep(0.001)
+
+
+def _in_thread(function: Callable[[], None]) -> asyncio.Future[None]:
+    """Unlike an executor's thread, this one cannot keep the process alive by waiting on a silent pipe."""
+    outcome: Future[None] = Future()
+
+    def run() -> None:
+        outcome.set_running_or_notify_cancel()
+        try:
+            function()
+            outcome.set_result(None)
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return asyncio.wrap_future(outcome)

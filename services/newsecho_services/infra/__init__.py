@@ -1,0 +1,1 @@
+"""What the drivers stand on: Kafka, Redis, the terminal, logs and health checks."""

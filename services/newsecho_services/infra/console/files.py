@@ -1,0 +1,69 @@
+"""The files of posts and news that a command is given."""
+
+import contextlib
+import io
+import sys
+from collections.abc import Iterator, Sequence
+from datetime import UTC
+from pathlib import Path
+from typing import cast
+
+from newsecho.core.records import Post
+from newsecho.formats.options import ReadOptions
+from newsecho.formats.reading import Record, read_records
+from newsecho_services.infra.console.file_options import reading_settings
+from newsecho_services.infra.console.terminal import complain, printable, progress_bar
+
+_MOST_NAMED = 1000
+
+
+class InputFiles:
+    """Reads files in turn, naming each bad record on standard error and going on.
+
+    Make it in the command's own thread, where it finds the reading options of `FilesCommand`.
+    """
+
+    def __init__(self) -> None:
+        self.bad_records = 0
+        self._unfinished: list[str] = []
+        self._settings = reading_settings()
+
+    def batches(self, paths: Sequence[str], kind: type[Record], *, bar: bool = True) -> Iterator[list[Record]]:
+        for path in paths:
+            source = "<stdin>" if path == "-" else path
+            with _open(path) as stream, progress_bar(shown=bar) as progress:
+                size = Path(path).stat().st_size if path != "-" and stream.seekable() else None
+                task = progress.add_task(printable(source), total=size)
+                for batch in read_records(stream, source, kind, self.options(kind)):
+                    for bad in batch.bad[: max(_MOST_NAMED - self.bad_records, 0)]:
+                        complain(bad)
+                    self.bad_records += len(batch.bad)
+                    if batch.gave_up:
+                        self._unfinished.append(source)
+                    if batch.records:
+                        yield batch.records
+                    progress.update(task, completed=stream.tell() if size else None)
+
+    def exit_if_any_bad(self) -> None:
+        if skipped := self.bad_records - len(self._unfinished):
+            named = f" (the first {_MOST_NAMED:,} are named)" if self.bad_records > _MOST_NAMED else ""
+            others = "" if self._unfinished else " The others were processed."
+            complain(f"Bad records skipped: {skipped:,}{named}.{others}")
+        if self._unfinished:
+            complain(f"Not read to the end: {', '.join(self._unfinished)}.")
+        if self.bad_records:
+            sys.exit(1)
+
+    def options(self, kind: type[Record]) -> ReadOptions:
+        return ReadOptions(
+            columns=self._settings.get("post_column" if kind is Post else "news_column", {}),
+            date_order=self._settings.get("date_order"),
+            zone=self._settings.get("timezone", UTC),
+            encoding=self._settings.get("encoding"),
+        )
+
+
+def _open(path: str) -> contextlib.AbstractContextManager[io.BufferedReader]:
+    if path == "-":
+        return contextlib.nullcontext(cast(io.BufferedReader, sys.stdin.buffer))
+    return Path(path).open("rb")

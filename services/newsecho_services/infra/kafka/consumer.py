@@ -1,0 +1,222 @@
+"""A member of a consumer group: the partitions it owns, the records it holds, and what it has committed."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import prometheus_client
+from kafka import ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition, errors
+from kafka.consumer.fetcher import ConsumerRecord
+from kafka.coordinator.assignors.abstract import ConsumerProtocolAssignment
+from kafka.coordinator.assignors.range import RangePartitionAssignor
+
+from newsecho_services.infra.health import log
+from newsecho_services.infra.kafka.clients import TIMEOUT_MS, open_consumer
+from newsecho_services.infra.kafka.cluster import Cluster
+from newsecho_services.infra.kafka.parts import Assembler
+from newsecho_services.infra.kafka.topics import Topic
+
+# On a record with no content: asks the partition's owner to read again from this offset.
+REWIND_HEADER = "newsecho-rewind"
+
+_OVERRUN = prometheus_client.Counter(
+    "newsecho_overrun_messages", "Messages that Kafka's retention deleted before they were read.", ["stage"]
+)
+_LAPSES = (
+    errors.CommitFailedError,
+    errors.RebalanceInProgressError,
+    errors.IllegalGenerationError,
+    errors.UnknownMemberIdError,
+)
+
+
+class LapsedError(Exception):
+    """The group may have given this member's partitions to another."""
+
+
+@dataclass(frozen=True)
+class GroupTimeouts:
+    """How many seconds the group waits for a member that has gone silent, and for one that has stopped polling."""
+
+    session: float = 20
+    poll: float = 300
+
+
+@dataclass
+class _Cursor:
+    committed: int
+    held: list[ConsumerRecord] = field(default_factory=list)
+    assemble: Assembler = field(default_factory=Assembler)
+
+
+class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(
+        self, cluster: Cluster, stage: str, topic: Topic, timeouts: GroupTimeouts, assignor: type | None
+    ) -> None:
+        self._stage, self._topic = stage, cluster.name(topic)
+        self._overrun = _OVERRUN.labels(stage)
+        # The group cannot drop a member for a whole session after it was last seen. This leaves a wide margin.
+        self._lease = min(timeouts.session, timeouts.poll) / 4
+        self._confirmed = 0.0
+        self._cursors: dict[int, _Cursor] = {}
+        self._rewinds_obeyed: dict[int, int] = {}
+        self._reassigned = self._revoked = False
+        self._consumer = open_consumer(
+            cluster,
+            group_id=cluster.group(stage),
+            session_timeout_ms=int(timeouts.session * 1000),
+            heartbeat_interval_ms=int(min(timeouts.session * 200, 1000)),
+            max_poll_interval_ms=int(timeouts.poll * 1000),
+            # The client would skip expired messages in silence.
+            auto_offset_reset="none",
+            # Requests queue behind a waiting fetch.
+            fetch_max_wait_ms=200,
+            **{"partition_assignment_strategy": [assignor]} if assignor else {},
+        )
+        self._consumer.subscribe([self._topic], listener=self)
+
+    @property
+    def held(self) -> dict[int, list[ConsumerRecord]]:
+        """The records polled and not yet committed, for each partition owned."""
+        return {number: cursor.held for number, cursor in self._cursors.items()}
+
+    @property
+    def committed(self) -> dict[int, int]:
+        return {number: cursor.committed for number, cursor in self._cursors.items()}
+
+    @property
+    def has_joined(self) -> bool:
+        return bool(self._confirmed) and not self._revoked
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether no other member can have taken these partitions yet."""
+        return time.monotonic() - self._confirmed < self._lease
+
+    def poll(self, seconds: float, *, paused: bool) -> bool:
+        """Fetch more, or only stay in the group. True if reading starts afresh, so that state may be stale."""
+        (self._consumer.pause if paused else self._consumer.resume)(*self._consumer.assignment())
+        try:
+            polled = self._consumer.poll(int(seconds * 1000))
+        except errors.NoOffsetForPartitionError:
+            # A partition that the group has never read.
+            polled, self._reassigned = {}, True
+        except errors.OffsetOutOfRangeError as error:
+            polled = {}
+            if not self._reassigned:
+                self._skip_to_oldest(error.args[0])
+        if self._reassigned:
+            self._resume_from_commits()
+            return True
+        if self._revoked:
+            self._cursors = {}
+            return False
+        rewound = [self._receive(partition.partition, records) for partition, records in polled.items()]
+        return any(rewound)
+
+    def positions(self) -> dict[int, int]:
+        """Where a restart should resume, once what is held has been dealt with."""
+        positions = {}
+        for number, cursor in self._cursors.items():
+            position = cursor.assemble.unfinished_from
+            if position is None:
+                position = self._consumer.position(self._partition(number), 0)
+            positions[number] = cursor.committed if position is None else position
+        return positions
+
+    def lag(self) -> int:
+        """Messages that the broker was last known to have beyond what is committed."""
+        ends = ((self._consumer.highwater(self._partition(number)), at) for number, at in self.committed.items())
+        return sum(max((end or 0) - at, 0) for end, at in ends)
+
+    def seek(self, number: int, offset: int) -> None:
+        self._cursors[number] = _Cursor(self._cursors[number].committed)
+        self._consumer.seek(self._partition(number), offset)
+
+    def confirm(self) -> None:
+        """Call before writing. Only an owner may commit, so committing no progress proves ownership."""
+        if not self.is_sure:
+            self._commit(self.committed)
+
+    def commit(self) -> None:
+        positions = self.positions()
+        self._commit(positions)
+        for number, cursor in self._cursors.items():
+            cursor.committed, cursor.held = positions[number], []
+
+    def close(self) -> None:
+        self._consumer.close(autocommit=False, timeout_ms=2000)
+
+    # The client calls these two on its own thread, where nothing may block.
+    def on_partitions_revoked(self, revoked: object) -> None:
+        self._revoked = True
+
+    def on_partitions_assigned(self, assigned: object) -> None:
+        self._reassigned, self._revoked = True, False
+
+    def _partition(self, number: int) -> TopicPartition:
+        return TopicPartition(self._topic, number)
+
+    def _commit(self, offsets: dict[int, int]) -> None:
+        asked = time.monotonic()
+        try:
+            marks = {self._partition(number): OffsetAndMetadata(at, "", -1) for number, at in offsets.items()}
+            self._consumer.commit(marks, TIMEOUT_MS)
+        except _LAPSES as error:
+            raise LapsedError from error
+        self._confirmed = asked
+
+    def _receive(self, number: int, records: list[ConsumerRecord]) -> bool:
+        cursor = self._cursors[number]
+        for record in cursor.assemble(records):
+            rewind = record.headers and dict(record.headers).get(REWIND_HEADER)
+            if not rewind or not rewind.isdigit():
+                cursor.held.append(record)
+            elif record.offset > self._rewinds_obeyed.get(number, -1):
+                self._rewinds_obeyed[number] = record.offset
+                self.seek(number, min(int(rewind), cursor.committed))
+                return True
+        return False
+
+    def _resume_from_commits(self) -> None:
+        self._reassigned, self._cursors = False, {}
+        owned = sorted(self._consumer.assignment())
+        for partition, oldest in (self._consumer.beginning_offsets(owned, TIMEOUT_MS) if owned else {}).items():
+            committed = self._consumer.committed(partition, timeout_ms=TIMEOUT_MS)
+            start = oldest if committed is None else max(committed, oldest)
+            self._count_expired(0 if committed is None else start - committed)
+            self._cursors[partition.partition] = _Cursor(start)
+            self._consumer.seek(partition, start)
+        self._commit(self.committed)
+
+    def _skip_to_oldest(self, missing: dict[TopicPartition, int]) -> None:
+        for partition, oldest in self._consumer.beginning_offsets(list(missing), TIMEOUT_MS).items():
+            self._count_expired(oldest - missing[partition])
+            self._consumer.seek(partition, oldest)
+
+    def _count_expired(self, count: int) -> None:
+        if count > 0:
+            log.warning("%s: %d messages expired from Kafka unread.", self._stage, count)
+            self._overrun.inc(count)
+
+
+class SingleOwnerAssignor(RangePartitionAssignor):  # type: ignore[misc]
+    """Gives every partition to one member: the one that has them, so that a newcomer does not take over."""
+
+    name = "newsecho-one-owner"
+
+    def __init__(self) -> None:
+        self._is_owner = False
+
+    def metadata(self, topics: Any) -> Any:
+        subscription = super().metadata(topics)
+        subscription.user_data = b"owner" if self._is_owner else b""
+        return subscription
+
+    def assign(self, cluster: Any, members: Any) -> Any:
+        owner = max(members, key=lambda member: (bool(member.metadata.user_data), member.member_id))
+        nothing = {member.member_id: ConsumerProtocolAssignment(self.version, [], b"") for member in members}
+        return nothing | super().assign(cluster, [owner])
+
+    def on_assignment(self, assignment: Any, generation: int) -> None:
+        self._is_owner = bool(assignment.partitions())

@@ -1,0 +1,93 @@
+"""Reading topics outside any consumer group."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+from kafka import TopicPartition
+from kafka.consumer.fetcher import ConsumerRecord
+
+from newsecho_services.infra.kafka.clients import TIMEOUT_MS, open_consumer, reaching
+from newsecho_services.infra.kafka.cluster import Cluster
+from newsecho_services.infra.kafka.topics import Topic, ensure_topics
+
+_POLL_MS = 100
+
+
+class Reader:
+    """A connection of its own, since on an inbox's a question would queue behind the waiting fetch."""
+
+    def __init__(self, cluster: Cluster, fetch_wait_ms: int) -> None:
+        self.layout = ensure_topics(cluster)
+        self._cluster = cluster
+        self._consumer = open_consumer(cluster, fetch_max_wait_ms=fetch_wait_ms)
+
+    def start(self, topic: Topic, number: int = 0) -> int:
+        """The oldest offset that retention has left."""
+        partition = self._partition(topic, number)
+        return self._consumer.beginning_offsets([partition], TIMEOUT_MS)[partition]
+
+    def end(self, topic: Topic, number: int = 0) -> int:
+        partition = self._partition(topic, number)
+        return self._consumer.end_offsets([partition], TIMEOUT_MS)[partition]
+
+    def span(self, topic: Topic, number: int = 0) -> range:
+        return range(self.start(topic, number), self.end(topic, number))
+
+    def first_since(self, topic: Topic, number: int, seconds: float) -> int | None:
+        """The offset of the first record that arrived at that time or later."""
+        partition = self._partition(topic, number)
+        found = self._consumer.offsets_for_times({partition: int(1000 * max(seconds, 0))}, TIMEOUT_MS)[partition]
+        return found.offset if found else None
+
+    def read(self, topic: Topic, number: int = 0, span: range | None = None) -> Iterator[ConsumerRecord]:
+        """A partition's records at those offsets, or all that it holds, and perhaps a few that came later."""
+        partition, span = self._partition(topic, number), self.span(topic, number) if span is None else span
+        if not span:
+            return
+        self._consumer.assign([partition])
+        self._consumer.seek(partition, span.start)
+        while not self._has_reached(partition, span.stop):
+            records = self._consumer.poll(_POLL_MS).get(partition, [])
+            yield from records
+            # Asking raises if the silence is an outage.
+            if not records and self.end(topic, number) < span.stop:
+                return
+
+    def follow(self, topic: Topic, *, from_start: bool, idle: float) -> Iterator[list[ConsumerRecord]]:
+        """Every partition's records as they are fetched, until all are read and none has come for `idle` seconds."""
+        numbers = self._consumer.partitions_for_topic(self._cluster.name(topic))
+        partitions = {number: self._partition(topic, number) for number in numbers}
+        self._consumer.assign(list(partitions.values()))
+        for number, partition in partitions.items():
+            self._consumer.seek(partition, (self.start if from_start else self.end)(topic, number))
+        last_record = time.monotonic()
+        while True:
+            if polled := self._consumer.poll(_POLL_MS):
+                yield [record for records in polled.values() for record in records]
+                last_record = time.monotonic()
+            elif time.monotonic() - last_record >= idle and all(
+                self._has_reached(partition, self.end(topic, number)) for number, partition in partitions.items()
+            ):
+                return
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def _partition(self, topic: Topic, number: int) -> TopicPartition:
+        return TopicPartition(self._cluster.name(topic), number)
+
+    def _has_reached(self, partition: TopicPartition, offset: int) -> bool:
+        return (self._consumer.position(partition, TIMEOUT_MS) or 0) >= offset
+
+
+@contextlib.contextmanager
+def reading(cluster: Cluster, fetch_wait_ms: int = 10) -> Iterator[Reader]:
+    """Creates any missing topics first. Inside the block, the client's errors become ours."""
+    with reaching(cluster), contextlib.closing(Reader(cluster, fetch_wait_ms)) as reader:
+        yield reader
+
+
+def follow(cluster: Cluster, topic: Topic, *, from_start: bool, idle: float) -> Iterator[list[ConsumerRecord]]:
+    with reading(cluster, _POLL_MS) as reader:
+        yield from reader.follow(topic, from_start=from_start, idle=idle)

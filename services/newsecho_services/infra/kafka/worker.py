@@ -1,0 +1,141 @@
+"""The loop that every consumer runs: poll, work, wait for acknowledgements, and only then commit."""
+
+import abc
+import contextlib
+import threading
+import time
+from collections.abc import Iterator
+
+import prometheus_client
+
+from newsecho_services.infra.health import Heartbeat, log
+from newsecho_services.infra.kafka.cluster import Cluster, OutageError
+from newsecho_services.infra.kafka.consumer import REWIND_HEADER, GroupConsumer, GroupTimeouts, LapsedError
+from newsecho_services.infra.kafka.dead_letters import DeadLetters
+from newsecho_services.infra.kafka.producer import Producer
+from newsecho_services.infra.kafka.reader import reading
+from newsecho_services.infra.kafka.topics import Topic
+
+_LAG = prometheus_client.Gauge("newsecho_lag_messages", "Messages behind the end of the input.", ["stage"])
+_DELAY = prometheus_client.Gauge("newsecho_lag_seconds", "Age of the oldest message in hand.", ["stage"])
+
+
+class Job(abc.ABC):
+    """What a worker does with a topic. Everything since the last commit may be given to it again."""
+
+    # Names the consumer group.
+    stage: str
+    topic: Topic
+    # The least seconds between two polls. A trickle of records then comes in batches, which cost less.
+    pace = 0.0
+    # Whether a write that comes late, after a stall, can undo the work of the partition's next owner.
+    rewinds = False
+    # How the group deals out partitions, if not evenly.
+    assignor: type | None = None
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.producer = Producer(cluster)
+        self.dead_letters = DeadLetters(self.producer, self.stage)
+
+    @contextlib.contextmanager
+    def connected(self) -> Iterator[None]:
+        with reading(self.cluster) as self.reader, contextlib.closing(self.producer):
+            self.start_over()
+            yield
+
+    def start_over(self) -> None:  # noqa: B027
+        """Called on each connection to Kafka. Drop any state that may be ahead of the last commit."""
+
+    @abc.abstractmethod
+    def assign(self, consumer: GroupConsumer) -> None:
+        """Take up the state of the inbox's partitions, which others may have changed."""
+
+    @abc.abstractmethod
+    def not_ready_reason(self, consumer: GroupConsumer | None) -> str | None:
+        """Spend a second at most on getting ready, and say what is still awaited. None: not in the group yet."""
+
+    @abc.abstractmethod
+    def process(self, consumer: GroupConsumer) -> None:
+        """Deal with all that the inbox holds, calling `inbox.confirm()` before each write."""
+
+    def amend(self) -> None:  # noqa: B027
+        """The last writes may have come after a new owner's, which is about to be asked to redo its work."""
+
+
+class Worker:
+    def __init__(self, job: Job, timeouts: GroupTimeouts) -> None:
+        self.heartbeat = Heartbeat(job.stage, max(timeouts.poll, 60))
+        self._job, self._timeouts = job, timeouts
+        self._lag, self._delay = _LAG.labels(job.stage), _DELAY.labels(job.stage)
+        # From where each partition must be read again, because this worker may have written it out of turn.
+        self._rewinds: dict[int, int] = {}
+
+    def run(self, stop: threading.Event) -> None:
+        """Work until told to stop. After any trouble with Kafka, start over from the last commit."""
+        job = self._job
+        while not stop.is_set():
+            try:
+                with job.connected():
+                    self._ask_for_rewinds()
+                    self._consume(stop)
+            except LapsedError:
+                log.warning("%s: lost its place in the group; uncommitted work will be done again.", job.stage)
+                self.heartbeat.beat("joining the group")
+            except OutageError as error:
+                self.heartbeat.beat(str(error))
+                stop.wait(1)
+        if self._rewinds:
+            try:
+                with job.connected():
+                    self._ask_for_rewinds()
+            except OutageError:
+                log.warning("%s: stopping without Kafka, so its last writes may stand out of order.", job.stage)
+
+    def _consume(self, stop: threading.Event) -> None:
+        job = self._job
+        # Joining first would take partitions from replicas that are able to work.
+        while (not_ready_reason := job.not_ready_reason(None)) and not stop.is_set():
+            self.heartbeat.beat(not_ready_reason)
+        with contextlib.closing(
+            GroupConsumer(job.cluster, job.stage, job.topic, self._timeouts, job.assignor)
+        ) as consumer:
+            while not stop.is_set():
+                started = time.monotonic()
+                if consumer.poll(0 if not_ready_reason else 0.5, paused=bool(not_ready_reason)):
+                    job.assign(consumer)
+                not_ready_reason = job.not_ready_reason(consumer)
+                self.heartbeat.beat(not_ready_reason or (None if consumer.has_joined else "joining the group"))
+                self._report_lag(consumer)
+                if not not_ready_reason and (any(consumer.held.values()) or consumer.positions() != consumer.committed):
+                    self._work(consumer)
+                    time.sleep(max(started + job.pace - time.monotonic(), 0))
+                elif consumer.has_joined:
+                    # A poll does not tell a quiet topic from a broker that has gone.
+                    consumer.confirm()
+
+    def _work(self, consumer: GroupConsumer) -> None:
+        consumer.confirm()
+        try:
+            self._job.process(consumer)
+            self._job.producer.flush()
+            consumer.commit()
+        except (LapsedError, OutageError):
+            # A worker that stalled while writing may have put old results after its successor's newer ones.
+            if self._job.rewinds and not consumer.is_sure:
+                self._rewinds = {number: records[0].offset for number, records in consumer.held.items() if records}
+            raise
+
+    def _ask_for_rewinds(self) -> None:
+        if self._rewinds:
+            job = self._job
+            job.amend()
+            for number, offset in self._rewinds.items():
+                job.producer.send(job.topic, b"", partition=number, headers={REWIND_HEADER: b"%d" % offset})
+            job.producer.flush()
+            self._rewinds = {}
+
+    def _report_lag(self, consumer: GroupConsumer) -> None:
+        self._lag.set(consumer.lag())
+        now = time.time()
+        self._delay.set(max([0, *(now - records[0].timestamp / 1000 for records in consumer.held.values() if records)]))

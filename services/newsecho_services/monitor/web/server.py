@@ -1,0 +1,52 @@
+"""Serving the page."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from aiohttp import web
+
+from newsecho.core.errors import NewsechoError
+from newsecho_services.monitor.desk import Desk
+from newsecho_services.monitor.web.access import add_headers, guard
+from newsecho_services.monitor.web.address import USUAL_PORT, PageAddress
+from newsecho_services.monitor.web.api import Api
+from newsecho_services.monitor.web.downloads import Downloads
+from newsecho_services.monitor.web.text_matcher import TextMatcher
+
+_STATIC = Path(__file__).with_name("static")
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_LARGEST_REQUEST = 256 * 1024
+
+
+@contextlib.asynccontextmanager
+async def serving(desk: Desk, text_matcher: TextMatcher, address: PageAddress) -> AsyncIterator[str]:
+    """Serve the page for as long as the block runs, and give its URL."""
+    application = web.Application(middlewares=[guard(address.token)], client_max_size=_LARGEST_REQUEST)
+    application.on_response_prepare.append(add_headers)
+    application.add_routes([*Api(desk, text_matcher).routes(), *Downloads(desk).routes()])
+    application.router.add_get(r"/{name:(\w+\.(html|js|css|svg))?}", _static, name="static")
+    runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        await _listen(runner, address)
+        host = f"[{address.host}]" if ":" in address.host else address.host
+        yield f"http://{host}:{runner.addresses[0][1]}/"
+    finally:
+        await runner.cleanup()
+
+
+async def _listen(runner: web.AppRunner, address: PageAddress) -> None:
+    for port in (USUAL_PORT, 0) if address.port is None else (address.port,):
+        try:
+            return await web.TCPSite(runner, address.host, port).start()
+        except OSError as error:
+            cause = error
+    raise NewsechoError(f"Cannot serve the page on {address.host}:{port}: {cause.strerror}. See --host and --port.")
+
+
+async def _static(request: web.Request) -> web.Response:
+    path = _STATIC / (request.match_info["name"] or "index.html")
+    if not path.is_file():
+        raise web.HTTPNotFound
+    return web.Response(body=path.read_bytes(), content_type=_TYPES[path.suffix], charset="utf-8")

@@ -1,0 +1,30 @@
+"""Trying any text against the window."""
+
+from newsecho.batches.kinds import Decisions
+from newsecho.core.records import Post
+from newsecho.stages.setup import Setup
+from newsecho.stages.tokenize import Tokenize
+from newsecho.window.window import Window
+
+_CANDIDATES = 3
+
+
+class TextMatcher:
+    """Gives the nearest stories even under the threshold, so that a miss can be understood. Nothing is kept."""
+
+    def __init__(self, setup: Setup, window: Window) -> None:
+        self.threshold = setup.threshold
+        # Those in which a text is read differently from one of no known language.
+        self.languages: list[str] = []
+        if bridges := setup.bridges:
+            named = {*bridges.post_spaces, bridges.foreign_words.language if bridges.foreign_words else None}
+            self.languages = sorted(filter(None, named))
+        self._setup = setup.with_settings(min_score=0, top=_CANDIDATES)
+        self._tokenize, self._embed, self._score = Tokenize(), self._setup.embed(), self._setup.score()
+        self.use(window)
+
+    def use(self, window: Window) -> None:
+        self.window, self._prefilter = window, self._setup.prefilter(window)
+
+    def __call__(self, text: str, lang: str | None = None) -> Decisions:
+        return self._score.run(self._prefilter.run(self._embed.run(self._tokenize.run([Post("", text, lang=lang)]))))

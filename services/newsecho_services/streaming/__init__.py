@@ -1,1 +1,0 @@
-"""The matching stages as Kafka consumers, with the window in Redis."""

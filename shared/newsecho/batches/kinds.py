@@ -1,0 +1,105 @@
+"""What passes between the stages. Each batch holds all its posts, in order, deletions included."""
+
+import enum
+
+import msgspec
+import numpy as np
+
+from newsecho.core.arrays import Bytes, Doubles, Flags, Floats, Ints, Longs
+from newsecho.core.records import Match, Post
+from newsecho.transport.clouds import CloudPairs
+from newsecho.window.log import IndexedArticle
+
+
+class Reason(enum.IntEnum):
+    """Why a post has the matches it has."""
+
+    MATCHED = 0
+    DELETED = 1
+    TOO_FEW_WORDS = 2
+    UNKNOWN_WORDS = 3
+    NO_CANDIDATE = 4
+    LOW_SCORE = 5
+    TOO_OLD = 6
+    SOLVE_FAILED = 7
+
+
+class Tally(msgspec.Struct):
+    """What became of a batch's posts and pairs, for metrics."""
+
+    words: int = 0
+    unknown_words: int = 0
+    # Posts given up before any word distances were taken.
+    rejected_early: int = 0
+    # Posts spared the search, because an earlier one in the batch has the same words.
+    repeats: int = 0
+    pairs: int = 0
+    # Pairs that a bound ruled out: against the threshold, and against a better pair.
+    pruned_by_threshold: int = 0
+    pruned_by_rank: int = 0
+    solved: int = 0
+    failed_solves: int = 0
+    verified: int = 0
+
+
+class TokenizedPosts(msgspec.Struct):
+    posts: list[Post]
+    # The batch's distinct words. Post `i` is `tokens[offsets[i]:offsets[i + 1]]`, as places in `words`.
+    words: list[str]
+    tokens: Ints
+    offsets: Longs
+    # By the post's place in the batch.
+    links: dict[int, list[str]]
+
+    def words_of(self, post: int) -> list[str]:
+        return [self.words[token] for token in self.tokens[self.offsets[post] : self.offsets[post + 1]].tolist()]
+
+
+class EmbeddedPosts(TokenizedPosts):
+    model: str
+    # For each word: the term that the index knows it by, its general IDF, and where its vector is.
+    terms: list[str]
+    general_idf: Floats
+    # A row of the model's shared table; past the table's end, a row of `composed`; -1 for no vector.
+    rows: Longs
+    composed: Floats
+    # The version of the matrix that mapped a post's words, by the post's place in the batch.
+    alignments: dict[int, str]
+
+
+class ShortlistedPosts(msgspec.Struct):
+    """The articles that each post may be about, with all that scoring needs, so that it never reads the window."""
+
+    posts: list[Post]
+    model: str
+    alignments: dict[int, str]
+    # A `Reason` for each post: why it has no match, should it end with none.
+    reasons: Bytes
+    tally: Tally
+    # Each post's shortlist, or -1. Posts that repeat one another share theirs.
+    shortlist_of: Longs
+    # Shortlist `i` is the pairs from `offsets[i]` up to `offsets[i + 1]`.
+    offsets: Longs
+    # For each shortlist: the most log-odds that it may get, and whether it comes from the post's links.
+    ceilings: Doubles
+    linked: Flags
+    # For each pair: the article, the post's cloud against its lead, and `features.FEATURES` with RWMD for WMD.
+    articles: list[IndexedArticle]
+    clouds: CloudPairs
+    features: Floats
+
+
+class Decisions(msgspec.Struct):
+    """One decision for each post. A later decision on the same post replaces it."""
+
+    posts: list[Post]
+    reasons: Bytes
+    # Best first, by the post's place in the batch.
+    matches: dict[int, list[Match]]
+    tally: Tally
+
+    def reason(self, post: int) -> Reason:
+        return Reason(self.reasons[post])
+
+    def count(self, reason: Reason) -> int:
+        return int(np.count_nonzero(self.reasons == reason))

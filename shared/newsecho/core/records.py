@@ -1,0 +1,146 @@
+"""The records that users send and receive."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from operator import attrgetter
+from types import UnionType
+from typing import Any, Literal, Self
+
+import msgspec
+
+from newsecho.core.errors import InputError
+
+# In a stream, a record dated further ahead than this takes its arrival time.
+TOLERATED_SKEW = timedelta(hours=2)
+
+
+class Post(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """A post, an edit of one (the same id again) or a deletion, as users write it."""
+
+    id: str
+    text: str = ""
+    created_at: datetime | None = None
+    lang: str | None = None
+    author: str | None = None
+    urls: tuple[str, ...] = ()
+    deleted: bool = False
+    # When this text replaced an earlier one. It orders a post's versions, however they arrive.
+    edited_at: datetime | None = None
+    # Set by a stream, on a post that has no usable time of its own.
+    arrived_at: datetime | None = None
+
+    @classmethod
+    def account_deletion(cls, author: str) -> Self:
+        """The event that deletes every post of an author."""
+        return cls(id="", author=author, deleted=True)
+
+    @property
+    def deletes_account(self) -> bool:
+        """Whether this record deletes every post of its author."""
+        return self.deleted and not self.id
+
+    @property
+    def time(self) -> datetime | None:
+        """When the post was made, or else when it reached a stream."""
+        return self.created_at or self.arrived_at
+
+
+class Article(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """A news article, an edit of one (the same id again) or its removal."""
+
+    id: str
+    title: str = ""
+    text: str = ""
+    published: datetime | None = None
+    url: str | None = None
+    source: str | None = None
+    lang: str | None = None
+    deleted: bool = False
+
+
+class WordPair(msgspec.Struct, frozen=True, gc=False):
+    """One move of a transport plan: `mass` goes from a word of the post to a word of the article."""
+
+    post_word: str
+    article_word: str
+    mass: float
+    cost: float
+
+
+class Match(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """A post is about an article. Subscribers upsert by `id`."""
+
+    id: str
+    post_id: str
+    article_id: str
+    story_id: str
+    score: float
+    # None only for a link match whose post or article has no word with a vector.
+    wmd: float | None
+    via: Literal["text", "link"]
+    title: str
+    url: str | None
+    model: str
+    explanation: tuple[WordPair, ...]
+    source: str | None = None
+    published: datetime | None = None
+    # Seconds by which the post came before the article.
+    led_by: float | None = None
+    # The version of the matrix that mapped the post's words, if one did.
+    alignment: str | None = None
+    # The post's own text, only on request.
+    text: str | None = None
+
+
+class Retraction(msgspec.Struct, frozen=True, gc=False):
+    """An earlier match no longer holds: its post was deleted, or edited, or found a better article."""
+
+    id: str
+    post_id: str
+    article_id: str
+    retracted: Literal[True] = True
+
+
+def stable_id(*parts: str) -> str:
+    """An id that depends on its parts alone, so that a repeat has the same one."""
+    return hashlib.blake2b(msgspec.msgpack.encode(parts), digest_size=12).hexdigest()
+
+
+def epoch_seconds(moment: datetime | None) -> float:
+    """Seconds since 1970, or NaN for no time. A time with no zone is UTC."""
+    if moment is None:
+        return math.nan
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+_TEXT, _OPTIONAL_TEXT = (str, "a string"), (str | None, "a string or None")
+_TIME = (datetime | None, "a datetime or None")
+_FIELDS: dict[type, dict[str, tuple[type | UnionType, str]]] = {
+    Post: {"id": _TEXT, "text": _TEXT, "created_at": _TIME, "urls": (tuple | list, "a tuple of strings")},
+    Article: {"id": _TEXT, "title": _TEXT, "text": _TEXT, "published": _TIME, "url": _OPTIONAL_TEXT},
+}
+_TIME_FIELD = {Post: "created_at", Article: "published"}
+
+
+def check_records(records: Sequence[Any], kind: type[Post] | type[Article]) -> None:
+    """Raise InputError for the first fault. Each field's distinct types are tested, not each of its values."""
+    for found in set(map(type, records)):
+        if not issubclass(found, kind):
+            raise InputError(f"Expected {kind.__name__} records, not {found.__name__}.")
+    for field, (allowed, wanted) in _FIELDS[kind].items():
+        get = attrgetter(field)
+        for found in set(map(type, map(get, records))):
+            if not issubclass(found, allowed):
+                record = next(record for record in records if type(get(record)) is found)
+                raise InputError(f"{_named(record)}: {field} must be {wanted}, not {found.__name__}.")
+    get = attrgetter(_TIME_FIELD[kind])
+    # Python means local time by a naive datetime. Read as UTC, it could miss the window in silence.
+    if None in map(attrgetter("tzinfo"), filter(None, map(get, records))):
+        record = next(record for record in records if get(record) and get(record).tzinfo is None)
+        raise InputError(f"{_named(record)}: {_TIME_FIELD[kind]} needs a time zone, as in datetime.now(UTC).")
+
+
+def _named(record: Post | Article) -> str:
+    return f"{type(record).__name__} {record.id!r:.80}"

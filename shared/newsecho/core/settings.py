@@ -1,0 +1,78 @@
+"""What a user can choose, and the defaults. A command's help reads these without loading a numerical library."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Literal
+
+from newsecho.core.errors import InputError
+
+Weighting = Literal["tf", "idf"]
+
+MAX_TOP = 50
+# People post about an event before a feed lists the article.
+HEAD_START = timedelta(hours=2)
+VERIFIED_PAIRS = 3
+
+
+@dataclass(frozen=True)
+class Settings:
+    # The least probability of a match. None is the calibration's threshold.
+    min_score: float | None = None
+    # The most matches for a post, each from a different story.
+    top: int = 1
+    # How long after publication an article can be matched. None ignores times.
+    window: timedelta | None = timedelta(hours=48)
+    rank: Literal["score", "wmd"] = "score"
+    weights: Weighting = "idf"
+    # Rescore the posts in doubt with a sentence encoder.
+    verify: bool = False
+    # Carry the post's text in its matches.
+    include_text: bool = False
+
+    def __post_init__(self) -> None:
+        if self.min_score is not None and not (isinstance(self.min_score, Real) and 0 <= self.min_score <= 1):
+            raise InputError(f"min_score is a probability, from 0 to 1, not {self.min_score!r}.")
+        if not (isinstance(self.top, Integral) and 1 <= self.top <= MAX_TOP):
+            raise InputError(f"top must be a whole number from 1 to {MAX_TOP}, not {self.top!r}.")
+        if not isinstance(self.window, timedelta | None):
+            raise InputError(f"window must be a timedelta or None, not {self.window!r}.")
+        if self.window is not None and self.window <= timedelta(0):
+            raise InputError(f"window must be longer than zero, not {self.window}.")
+        if self.rank not in ("score", "wmd") or self.weights not in ("tf", "idf"):
+            raise InputError(f"rank is score or wmd, and weights tf or idf, not {self.rank} and {self.weights}.")
+        if self.verify and self.rank == "wmd":
+            raise InputError("verify rescores the fitted score, so it cannot be used with rank wmd.")
+
+    @property
+    def wanted_pairs(self) -> int:
+        """How many of a post's best pairs need their exact score."""
+        return max(self.top, VERIFIED_PAIRS) if self.verify else self.top
+
+
+@dataclass(frozen=True)
+class Bridging:
+    # A post model and its matrix, by the posts' language. The pair under None takes every other post.
+    post_models: Mapping[str | None, tuple[str | Path, str | Path]] = field(default_factory=dict)
+    # What a model of several languages translates into, or "none". The multilingual model's default is "en".
+    news_lang: str | None = None
+    # The folder that `align refresh` publishes to.
+    refreshed: str | Path | None = None
+    # Told when a refreshed version is taken up or refused.
+    notify: Callable[[str], object] = lambda _: None
+
+
+HOLD_FOR = timedelta(hours=2)
+HOLD_POSTS = 400_000
+# Held posts may have this many characters on average, ids and links included. Bluesky's longest text has 300.
+CHARACTERS_A_POST = 500
+# A longer post is not held, since a few such would push all others out. X's longest text has 25,000.
+LONGEST_POST = 50_000
+
+
+HISTORY = timedelta(hours=72)
+MOST_POSTS = 300_000
+# Of each post. Cutting a long one bounds memory, where letting posts go sooner would lower the counts.
+KEPT_CHARACTERS, KEPT_LINKS = 2000, 20

@@ -1,1 +1,0 @@
-"""Judging and fitting the score on labelled posts."""

@@ -1,1 +1,0 @@
-"""The stages that take a batch of posts to matches."""

@@ -1,0 +1,1 @@
+"""Jobs that run apart from matching: training, alignment, refresh and evaluation."""

@@ -1,0 +1,1 @@
+"""Fitting the matrix between two spaces of word vectors."""

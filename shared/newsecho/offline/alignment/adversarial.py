@@ -1,0 +1,79 @@
+"""Adversarial alignment (Conneau et al. 2017): the matrix learns to fool a discriminator."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import nn
+
+from newsecho.core.arrays import Floats
+from newsecho.offline.alignment.procrustes import orthogonalised
+from newsecho.offline.settings import UnsupervisedSettings
+
+_BATCH = 128
+_HIDDEN = 256
+_DISCRIMINATOR_STEPS = 3
+_LABEL_SMOOTHING = 0.1
+_INPUT_DROPOUT = 0.1
+
+
+def keep_orthogonal(matrix: torch.Tensor, beta: float) -> torch.Tensor:
+    """W ← (1 + β)W − β(WWᵀ)W, which draws every singular value towards 1."""
+    return (1 + beta) * matrix - beta * (matrix @ matrix.T) @ matrix
+
+
+def adversarial_epochs(
+    start: Floats, sources: Floats, targets: Floats, settings: UnsupervisedSettings, seed: int
+) -> Iterator[Floats]:
+    """The matrix after each epoch, for as long as the caller asks. Seeds torch's global generator."""
+    torch.manual_seed(seed)
+    game = _Game(start, sources, targets)
+    while True:
+        for _ in range(settings.steps):
+            for _ in range(_DISCRIMINATOR_STEPS):
+                game.train_discriminator()
+            game.train_matrix(settings.beta)
+        yield orthogonalised(np.nan_to_num(game.matrix.detach().numpy()))
+
+
+class _Game:
+    def __init__(self, start: Floats, sources: Floats, targets: Floats) -> None:
+        self.matrix = torch.tensor(start, requires_grad=True)
+        self._sources, self._targets = torch.tensor(sources), torch.tensor(targets)
+        # Unit vectors have tiny coordinates, which would make the discriminator slow to learn.
+        self._scale = targets.shape[1] ** 0.5
+        self._discriminator = nn.Sequential(
+            nn.Dropout(_INPUT_DROPOUT),
+            nn.Linear(targets.shape[1], _HIDDEN),
+            nn.LeakyReLU(0.2),
+            nn.Linear(_HIDDEN, _HIDDEN),
+            nn.LeakyReLU(0.2),
+            nn.Linear(_HIDDEN, 1),
+        )
+        self._discriminator_optimiser = torch.optim.Adam(
+            self._discriminator.parameters(), 1e-3, betas=(0.5, 0.999), fused=True
+        )
+        self._matrix_optimiser = torch.optim.SGD([self.matrix], 0.5)
+        self._is_mapped = torch.tensor([1 - _LABEL_SMOOTHING, _LABEL_SMOOTHING]).repeat_interleave(_BATCH)
+
+    def train_discriminator(self) -> None:
+        self._discriminator.train()
+        batch = torch.cat([_sample(self._sources) @ self.matrix.detach(), _sample(self._targets)])
+        self._step(self._discriminator_optimiser, batch, self._is_mapped)
+
+    def train_matrix(self, beta: float) -> None:
+        self._discriminator.eval()
+        self._step(self._matrix_optimiser, _sample(self._sources) @ self.matrix, self._is_mapped[_BATCH:])
+        with torch.no_grad():
+            self.matrix.copy_(keep_orthogonal(self.matrix, beta))
+
+    def _step(self, optimiser: torch.optim.Optimizer, batch: torch.Tensor, labels: torch.Tensor) -> None:
+        optimiser.zero_grad()
+        guesses = self._discriminator(self._scale * batch)[:, 0]
+        loss = nn.functional.binary_cross_entropy_with_logits(guesses, labels)
+        torch.autograd.backward(loss, inputs=optimiser.param_groups[0]["params"])
+        optimiser.step()
+
+
+def _sample(vectors: torch.Tensor) -> torch.Tensor:
+    return vectors[torch.randint(len(vectors), (_BATCH,))]

@@ -1,0 +1,1 @@
+"""Measuring the matcher on labelled folders, and fitting its score."""

@@ -1,0 +1,36 @@
+"""Precision and recall over posts, each counted by its best match."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from newsecho.core.arrays import Doubles, Flags
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A point for each distinct score, from the highest down. Tied scores are one step."""
+
+    scores: Doubles
+    precision: Doubles
+    recall: Doubles
+
+    @property
+    def average_precision(self) -> float:
+        return float(self.precision @ np.diff(self.recall, prepend=0))
+
+    def cut_for(self, precision: float) -> int | None:
+        """The last point that has at least that precision."""
+        points = np.flatnonzero(self.precision >= precision)
+        return int(points[-1]) if len(points) else None
+
+    def recall_at(self, precision: float) -> float:
+        cut = self.cut_for(precision)
+        return 0.0 if cut is None else float(self.recall[cut])
+
+
+def precision_recall(scores: Doubles, right: Flags, posts_with_article: int) -> Curve:
+    order = np.argsort(-scores, kind="stable")
+    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf) != 0)
+    hits = np.cumsum(right[order])[ends]
+    return Curve(scores[order][ends], hits / (ends + 1), hits / max(posts_with_article, 1))

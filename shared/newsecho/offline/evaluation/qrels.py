@@ -1,0 +1,63 @@
+"""Relevance labels: post, article and grade, or TREC's post, iteration, article and grade."""
+
+import csv
+import re
+from collections.abc import Container, Iterator
+from pathlib import Path
+
+from newsecho.core.errors import InputError
+from newsecho.formats.field_names import find_fields
+from newsecho.formats.text_files import numbered_lines
+
+# Grade by article id, by post id.
+Grades = dict[str, dict[str, int]]
+
+_GRADE = re.compile(r"-?\d{1,3}(?=(?:[.,]0+)?$)")
+_HEADING_LINES = 5
+_NAMES = {
+    "post": "postid post tweetid queryid query qid",
+    "article": "articleid article newsid corpusid docid documentid",
+    "grade": "grade relevance score label rel",
+}
+
+
+def read_qrels(path: Path, posts: Container[str], articles: Container[str], encoding: str | None = None) -> Grades:
+    """Under a header that names the three columns, they may come in any order and among others."""
+    grades: Grades = {}
+    columns = None
+    for number, cells in _rows(path, encoding):
+        if not grades and (named := _named_columns(cells)):
+            columns = named
+            continue
+        fields = [cells[place] for place in columns if place < len(cells)] if columns else list(filter(None, cells))
+        grade = _GRADE.match(fields[-1]) if len(fields) in (3, 4) else None
+        if grade is None:
+            if not (grades or columns) and number <= _HEADING_LINES and fields[0] not in posts:
+                continue
+            raise InputError(f"{path}:{number}: expected a post id, an article id and a whole-number grade.")
+        post, article = fields[0], fields[-2]
+        for name, value, known in (("post", post, posts), ("article", article, articles)):
+            if value not in known:
+                raise InputError(f"{path}:{number}: no {name} has the id {value[:80]!r}.")
+        if (earlier := grades.setdefault(post, {}).setdefault(article, int(grade[0]))) != int(grade[0]):
+            raise InputError(f"{path}:{number}: an earlier line gives this pair the grade {earlier}. Keep one.")
+    if not any(grade > 0 for labels in grades.values() for grade in labels.values()):
+        raise InputError(f"{path}: no pair has a grade above 0.")
+    return grades
+
+
+def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each line that has any, with its number."""
+    for number, line in numbered_lines(path, encoding):
+        separator = next((mark for mark in "\t;,|" if line.count(mark) >= 2), " ")
+        try:
+            row = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
+        except csv.Error as error:
+            raise InputError(f"{path}:{number}: {error}.") from error
+        if any(cells := [cell.strip() for cell in row]):
+            yield number, cells
+
+
+def _named_columns(cells: list[str]) -> list[int] | None:
+    found = find_fields(cells, _NAMES, {})
+    return [cells.index(found[field][0]) for field in _NAMES] if all(found[field] for field in _NAMES) else None

@@ -1,0 +1,92 @@
+"""The figures of an evaluation."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import ir_measures
+import numpy as np
+
+from newsecho.core.arrays import Doubles, Flags
+from newsecho.core.errors import InputError
+from newsecho.core.iteration import Progress, silent
+from newsecho.offline.evaluation.curves import Curve, precision_recall
+from newsecho.offline.evaluation.labelled import Labelled
+from newsecho.offline.evaluation.runs import Run, Runs
+from newsecho.offline.settings import EvaluationOptions
+from newsecho.stages.setup import Setup
+
+_HIGH_PRECISION = 0.9
+
+
+@dataclass(frozen=True)
+class Result:
+    # None where there is nothing to count, such as chatter in a folder that has none.
+    figures: dict[str, float | None]
+    curve: Curve
+    # Each post's best score, and whether its article is right.
+    scores: Doubles
+    right: Flags
+
+
+def evaluate(
+    stream: Labelled, setup: Setup, options: EvaluationOptions, progress: Progress = silent
+) -> dict[str, Result]:
+    """The fitted score is cut at its threshold. Other rankers have none, and are cut at 90% precision."""
+    relevant = stream.relevant(options.least_grade)
+    if not relevant:
+        raise InputError(f"{stream.name}: no pair has a grade of {options.least_grade} or more.")
+    runs = Runs(stream, setup, options, progress)
+    about: dict[str, set[str]] = {}
+    for post, articles in relevant.items():
+        for article in articles:
+            about.setdefault(article, set()).add(post)
+    results = {}
+    for ranker in progress(options.rankers, "Ranking"):
+        run = runs.articles_for_posts(ranker)
+        result = judge_best(run, stream, options, setup.threshold if ranker == "score" else None)
+        result.figures.update(_measure(run, relevant, {"hit_at_1": ir_measures.Success @ 1, "mrr": ir_measures.RR}))
+        measures = {"p_at_5": ir_measures.P @ 5, "p_at_10": ir_measures.P @ 10}
+        result.figures.update(_measure(runs.posts_for_articles(ranker), about, measures))
+        results[ranker] = result
+    return results
+
+
+def judge_best(run: Run, stream: Labelled, options: EvaluationOptions, threshold: float | None = None) -> Result:
+    """The figures that count each post once, by its best article."""
+    relevant, has_article = stream.relevant(options.least_grade), stream.relevant()
+    posts = [post.id for post in stream.posts if run.get(post.id)]
+    best = [min(run[post].items(), key=lambda pair: (-pair[1], pair[0])) for post in posts]
+    scores = np.array([score for _, score in best])
+    right = np.array([article in relevant.get(post, ()) for post, (article, _) in zip(posts, best, strict=True)], bool)
+    curve = precision_recall(scores, right, len(relevant))
+    if threshold is None:
+        cut = curve.cut_for(_HIGH_PRECISION)
+        threshold = np.inf if cut is None else float(curve.scores[cut])
+    accepted = scores >= threshold
+    matched = {post for post, is_accepted in zip(posts, accepted, strict=True) if is_accepted}
+    orphans = {post.id for post in stream.posts if post.id not in has_article}
+    chatter = {post for post in orphans if post.startswith(options.chatter_prefix)}
+    figures = {
+        "average_precision": curve.average_precision,
+        "recall_at_90_precision": curve.recall_at(_HIGH_PRECISION),
+        "precision": _share(int(right[accepted].sum()), len(matched)),
+        "recall": _share(int(right[accepted].sum()), len(relevant)),
+        "false_alarms_chatter": _share(len(matched & chatter), len(chatter)),
+        "false_alarms_news_like": _share(len(matched & orphans - chatter), len(orphans - chatter)),
+    }
+    return Result(figures, curve, scores, right)
+
+
+def _measure(run: Run, relevant: dict[str, set[str]], measures: dict[str, Any]) -> dict[str, float | None]:
+    """Means over all the labelled queries. One that has no results counts as 0."""
+    labels = {query: dict.fromkeys(found, 1) for query, found in relevant.items()}
+    totals = dict.fromkeys(measures.values(), 0.0)
+    for metric in ir_measures.iter_calc(
+        list(totals), labels, {query: run[query] for query in labels if run.get(query)}
+    ):
+        totals[metric.measure] += metric.value
+    return {name: _share(totals[measure], len(labels)) for name, measure in measures.items()}
+
+
+def _share(part: float, whole: int) -> float | None:
+    return part / whole if whole else None

@@ -1,1 +1,0 @@
-"""The stages, put together with a model and its bridges."""

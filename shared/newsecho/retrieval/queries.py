@@ -1,0 +1,119 @@
+"""A batch of posts, weighed against the window, as kernels read it."""
+
+import math
+from datetime import timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from newsecho.batches.kinds import EmbeddedPosts
+from newsecho.core.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
+from newsecho.core.records import epoch_seconds
+from newsecho.core.settings import HEAD_START
+from newsecho.text.idf import blended_idf
+from newsecho.window.window import Window
+
+# A post of this many distinct words or fewer is a greeting or a bare name, more often than not.
+SHORT_POST = 2
+
+
+class Words(NamedTuple):
+    """For each distinct word of the batch."""
+
+    # The term's number in the window, or -1.
+    terms: Longs
+    idf: Floats
+    general_idf: Floats
+    rows: Longs
+
+
+class Queries(NamedTuple):
+    tokens: Ints
+    offsets: Longs
+    words: Words
+    table: Floats
+    composed: Floats
+    # The span in which an article must have been published, for each post. NaN sets no limit.
+    earliest: Doubles
+    latest: Doubles
+    # How many articles are too old for it, and how many are eligible. Together they say which are.
+    too_old: Longs
+    eligible: Longs
+
+
+def make_queries(batch: EmbeddedPosts, window: Window, span: timedelta | None) -> Queries:
+    arrays = window.arrays()
+    terms = window.terms.vocabulary.find(batch.terms)
+    idf = _weigh(terms, batch.general_idf, arrays.terms.story_counts, arrays.story_count)
+    times = np.full(len(batch.posts), np.nan)
+    if span is not None:
+        times[:] = [math.nan if post.created_at is None else epoch_seconds(post.created_at) for post in batch.posts]
+    earliest, latest = times - (span or timedelta()).total_seconds(), times + HEAD_START.total_seconds()
+    return Queries(
+        batch.tokens,
+        batch.offsets,
+        Words(terms, idf, batch.general_idf, batch.rows),
+        window.model.table,
+        batch.composed,
+        earliest,
+        latest,
+        *window.eligible(earliest, latest),
+    )
+
+
+@kernel
+def _weigh(terms: Longs, general: Floats, story_counts: Longs, story_count: int) -> Floats:
+    idf = np.empty(len(terms), np.float32)
+    for word, term in enumerate(terms):
+        idf[word] = blended_idf(general[word], story_counts[term] if term >= 0 else 0, story_count)
+    return idf
+
+
+@inlined
+def tokens_of(queries: Queries, post: int) -> Ints:
+    return queries.tokens[queries.offsets[post] : queries.offsets[post + 1]]
+
+
+@inlined
+def vector_of(queries: Queries, word: int) -> Floats:
+    row = queries.words.rows[word]
+    return queries.table[row] if row < len(queries.table) else queries.composed[row - len(queries.table)]
+
+
+@kernel
+def distinct_words(queries: Queries, post: int) -> tuple[Longs, Longs]:
+    """The post's words in order of first use, and their counts."""
+    tokens = tokens_of(queries, post)
+    words, counts = np.empty(len(tokens), np.int64), np.zeros(len(tokens), np.int64)
+    found = 0
+    for token in tokens:
+        place = 0
+        while place < found and words[place] != token:
+            place += 1
+        words[place] = token
+        counts[place] += 1
+        found = max(found, place + 1)
+    return words[:found], counts[:found]
+
+
+@kernel
+def mean_vectors(queries: Queries, posts: Longs) -> Floats:
+    """The posts' IDF-weighted means, of length 1."""
+    means = np.zeros((len(posts), queries.table.shape[1]), np.float32)
+    for place, post in enumerate(posts):
+        mean = means[place]
+        for word in distinct_words(queries, post)[0]:
+            if queries.words.rows[word] >= 0:
+                weight, vector = queries.words.idf[word], vector_of(queries, word)
+                for axis in range(len(mean)):
+                    mean[axis] += weight * vector[axis]
+        mean /= max(np.sqrt(dot(mean, mean)), np.float32(1e-9))
+    return means
+
+
+@hot_kernel
+def dot(one: Floats, other: Floats | Doubles) -> np.floating:
+    total: np.floating = np.float32(0)
+    for axis in range(len(one)):
+        total += one[axis] * other[axis]
+    return total

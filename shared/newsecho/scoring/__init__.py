@@ -1,0 +1,1 @@
+"""Features, their fitted weights, the bounds that skip work, and the reranker."""

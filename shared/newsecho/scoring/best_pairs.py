@@ -1,0 +1,71 @@
+"""Each shortlist's best pairs by exact score, with WMD solved only where the bound leaves a pair a chance."""
+
+import math
+from typing import NamedTuple
+
+from newsecho.batches.kinds import ShortlistedPosts, Tally
+from newsecho.core.arrays import Doubles
+from newsecho.core.errors import SolveError
+from newsecho.core.records import Article
+from newsecho.scoring.calibration import Ranking, log_odds
+from newsecho.scoring.features import FEATURES, WMD
+from newsecho.transport.solver import Problem, solve
+
+
+class Scored(NamedTuple):
+    log_odds: float
+    pair: int
+    article: Article
+    # None for a link that stands without a solve.
+    wmd: float | None
+    plan: Doubles | None
+
+
+def ranked(scored: list[Scored]) -> list[Scored]:
+    return sorted(scored, key=lambda one: (-one.log_odds, one.article.id))
+
+
+class BestPairs:
+    """Made for one batch."""
+
+    def __init__(self, batch: ShortlistedPosts, ranking: Ranking, count: int, tally: Tally) -> None:
+        self._batch, self._count, self._tally = batch, count, tally
+        self._threshold = log_odds(ranking.threshold)
+        self._wmd_weight = ranking.model.weights["wmd"]
+        # WMD weighs against a pair, so with RWMD in its place the sum is an upper bound.
+        self._bounds: list[float] = ranking.model(batch.features, FEATURES).tolist()
+        self._rwmd: list[float] = batch.features[:, WMD].tolist()
+
+    def by_text(self, pairs: range, ceiling: float) -> list[Scored]:
+        best: list[Scored] = []
+        for place, pair in enumerate(sorted(pairs, key=self._bounds.__getitem__, reverse=True)):
+            bound = self._bounds[pair]
+            if len(best) == self._count and bound < best[-1].log_odds:
+                self._tally.pruned_by_rank += len(pairs) - place
+                break
+            wmd, plan = self._solve(self._batch.clouds.problem(pair))
+            if wmd is not None:
+                exact = bound + self._wmd_weight * max(wmd - self._rwmd[pair], 0)
+                if exact >= self._threshold:
+                    scored = Scored(exact, pair, self._batch.articles[pair].article, wmd, plan)
+                    best = ranked([*best, scored])[: self._count] if best else [scored]
+        if best and best[0].log_odds > ceiling:
+            return [Scored(one.log_odds - best[0].log_odds + ceiling, *one[1:]) for one in best]
+        return best
+
+    def by_link(self, pairs: range) -> list[Scored]:
+        """A link is proof by itself, so it stands even where there are no words to compare."""
+        best = []
+        for pair in pairs[: self._count]:
+            problem = self._batch.clouds.problem(pair)
+            solved = self._solve(problem) if problem[2].size else (None, None)
+            best.append(Scored(math.inf, pair, self._batch.articles[pair].article, *solved))
+        return best
+
+    def _solve(self, problem: Problem) -> tuple[float | None, Doubles | None]:
+        self._tally.solved += 1
+        try:
+            return solve(*problem)
+        except SolveError:
+            self._tally.failed_solves += 1
+            return None, None

@@ -1,0 +1,104 @@
+"""Each post's candidate articles, and their features as far as they go without word distances."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from newsecho.core.arrays import Doubles, Flags, Floats, Longs, kernel
+from newsecho.core.settings import Settings
+from newsecho.retrieval.bm25 import by_terms
+from newsecho.retrieval.means import by_means
+from newsecho.retrieval.queries import Queries, mean_vectors
+from newsecho.scoring.calibration import Ranking, log_odds
+from newsecho.scoring.features import BM25, COSINE, OVERLAP, describe
+from newsecho.scoring.quick_features import QUICK_FEATURES, quick_features
+from newsecho.window.window import Window, WindowArrays, is_eligible
+
+BY_TERMS, BY_MEANS = 7, 3
+# Only the most promising of those can be matched. The others serve as rivals, for margins.
+CONTENDERS = 4
+_COSINE_WORTH = 5
+
+
+class Candidates(NamedTuple):
+    """A row for each post that is still in the running."""
+
+    posts: Longs
+    # One for each story, padded with -1.
+    slots: Longs
+    features: Floats
+
+
+class Retrieved(NamedTuple):
+    candidates: Candidates
+    quick_features: Floats
+    # The most log-odds that each post may get.
+    ceilings: Doubles
+
+
+def contender_count(settings: Settings) -> int:
+    """How many of a post's candidates can be matched. By WMD alone all can, since their promise is no guide to it."""
+    return max(CONTENDERS, settings.top) if settings.rank == "score" else max(BY_TERMS, settings.top) + BY_MEANS
+
+
+def find_candidates(
+    window: Window, queries: Queries, posts: Longs, settings: Settings, ranking: Ranking | None = None
+) -> Retrieved:
+    """Given a ranking, posts whose ceiling is under its threshold are dropped before the costly part."""
+    arrays = window.arrays()
+    slots, scores = by_terms(arrays, queries, posts, max(BY_TERMS, settings.top))
+    means = mean_vectors(queries, posts)
+    quick = quick_features(arrays, queries, posts, means, slots, scores[:, :BY_TERMS])
+    ceilings = ranking.ceiling(quick, QUICK_FEATURES) if ranking and ranking.ceiling else np.full(len(posts), np.inf)
+    hopeful = ceilings >= log_odds(ranking.threshold if ranking else 0)
+    posts, means = posts[hopeful], means[hopeful]
+    slots = _merge(arrays, slots[hopeful], by_means(window, queries, posts, means, BY_MEANS))
+    features = describe(arrays, queries, posts, slots, means)
+    promise = np.where(
+        slots >= 0, features[:, :, BM25] + features[:, :, OVERLAP] + _COSINE_WORTH * features[:, :, COSINE], -np.inf
+    )
+    contenders = (
+        np.arange(len(posts))[:, None],
+        np.argsort(-promise, axis=1, kind="stable")[:, : contender_count(settings)],
+    )
+    return Retrieved(Candidates(posts, slots[contenders], features[contenders]), quick[hopeful], ceilings[hopeful])
+
+
+def find_against(
+    window: Window, queries: Queries, posts: Longs, means: Floats, slot: int, *, rivals: bool = True
+) -> Candidates:
+    """One given article as each post's only candidate. Margins are still against its usual ones, if `rivals`."""
+    arrays = window.arrays()
+    may_match = _may_match(arrays, queries, posts, slot)
+    posts, means = posts[may_match], means[may_match]
+    slots = np.full((len(posts), 1), slot)
+    if rivals:
+        slots = _merge(arrays, slots, by_terms(arrays, queries, posts, BY_TERMS)[0])
+        slots = _merge(arrays, slots, by_means(window, queries, posts, means, BY_MEANS))
+    return Candidates(posts, slots[:, :1].copy(), describe(arrays, queries, posts, slots, means)[:, :1].copy())
+
+
+@kernel
+def _may_match(window: WindowArrays, queries: Queries, posts: Longs, slot: int) -> Flags:
+    may = np.full(len(posts), window.leads.entries.lengths[slot] > 0)
+    for row, post in enumerate(posts):
+        may[row] &= is_eligible(window.slots, slot, queries.earliest[post], queries.latest[post])
+    return may
+
+
+@kernel
+def _merge(window: WindowArrays, first: Longs, second: Longs) -> Longs:
+    """Both rows' articles that have a lead, one for each story."""
+    merged = np.full((len(first), first.shape[1] + second.shape[1]), -1, np.int64)
+    stories = window.slots.stories
+    for row in range(len(merged)):
+        count = 0
+        for found in (first[row], second[row]):
+            for slot in found:
+                is_new = slot >= 0 and window.leads.entries.lengths[slot] > 0
+                for held in merged[row, :count]:
+                    is_new &= stories[held] != stories[slot]
+                if is_new:
+                    merged[row, count] = slot
+                    count += 1
+    return merged

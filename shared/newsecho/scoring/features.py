@@ -1,0 +1,262 @@
+"""What the score knows of a post and a candidate.
+
+Each feature is about the words that the two share or nearly share. None is about the post's surface (its
+links, mentions or length in characters), which in labelled collections tends to give the label away.
+"""
+
+import numpy as np
+
+from newsecho.core.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
+from newsecho.retrieval.bm25 import K1, saturation
+from newsecho.retrieval.queries import SHORT_POST, Queries, distinct_words, dot
+from newsecho.transport.solver import Problem, nearest_costs
+from newsecho.window.leads import LEAD_WORDS
+from newsecho.window.ragged import row_of
+from newsecho.window.term_index import TITLE_BOOST
+from newsecho.window.window import WindowArrays
+
+GROUPS = {
+    "transport": (
+        "wmd",
+        # The cost of taking each of the post's words to its nearest in the lead, and the other way round.
+        "rwmd_post",
+        "rwmd_lead",
+    ),
+    "vectors": (
+        "cosine",
+        # The IDF mass of the post's words that the article has, early ones counting more, or nearly has.
+        "overlap",
+    ),
+    "lexical": (
+        "bm25",
+        # BM25 as a share of the post's IDF mass.
+        "bm25_share",
+        # How often the article repeats the post's words.
+        "repetition",
+        "lead_overlap",
+        "title_overlap",
+        # How many shared words follow one another in both; and BM25 with such words discounted, since
+        # "San Diego" is one piece of evidence rather than two.
+        "phrases",
+        "bm25_by_phrase",
+        # How much commoner the post's words are in the window than in general.
+        "topicality",
+    ),
+    # Against the post's candidates from other stories: their mean, their best, and the best on another subject.
+    "margins": (
+        "overlap_margin",
+        "bm25_shortfall",
+        "bm25_margin_unrelated",
+        "cosine_margin",
+        "cosine_margin_unrelated",
+    ),
+    # Margins are wide where there are few rivals, which these correct.
+    "window": ("smallness", "small_overlap", "small_share"),
+    # A post of many distinct words shares a good few with any article by chance, which these correct.
+    "long posts": ("wordiness", "wordy_share"),
+    # 1 for a post of one word, or of two that are a phrase of the article or not both in it. "Good morning"
+    # or a bare name fits every article that has it, while "Alder flood" may well mean one.
+    "guard": ("one_name",),
+}
+FEATURES = tuple(name for group in GROUPS.values() for name in group)
+(
+    WMD, RWMD_POST, RWMD_LEAD,
+    COSINE, OVERLAP,
+    BM25, BM25_SHARE, REPETITION, LEAD_OVERLAP, TITLE_OVERLAP, PHRASES, BM25_BY_PHRASE, TOPICALITY,
+    OVERLAP_MARGIN, BM25_SHORTFALL, BM25_MARGIN_UNRELATED, COSINE_MARGIN, COSINE_MARGIN_UNRELATED,
+    SMALLNESS, SMALL_OVERLAP, SMALL_SHARE,
+    WORDINESS, WORDY_SHARE,
+    ONE_NAME,
+) = range(len(FEATURES))  # fmt: skip
+_FEATURE_COUNT = len(FEATURES)
+
+_LONG_POST = 20
+_LARGE_WINDOW = 2000
+# Two articles whose means have at least this cosine cover the same subject.
+_SAME_SUBJECT = 0.5
+# A word counts as shared not at all at the first cosine, and fully at the second.
+_UNRELATED, _SYNONYM = 0.25, 0.8
+_SYNONYM_WORTH = 0.8
+_PHRASE_DISCOUNT = 0.7
+# A shared word is worth 1 in the title, and falls towards this through the body.
+_LATE_WORTH, _HALF_LIFE = 0.4, 15.0
+
+
+@inlined
+def smallness(window: WindowArrays, queries: Queries, post: int) -> float:
+    """1 where a single story is eligible, falling to 0 for a large window."""
+    stories = queries.eligible[post] * window.story_count / max(window.article_count, 1)
+    return max(1 - np.log(max(stories, 1.0)) / np.log(_LARGE_WINDOW), 0.0)
+
+
+@hot_kernel
+def topicality(queries: Queries, words: Longs) -> float:
+    total = 0.0
+    for word in words:
+        total += queries.words.general_idf[word] - queries.words.idf[word]
+    return total / len(words)
+
+
+@kernel
+def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats) -> Floats:
+    """The features of each post's candidates, as far as they go without word distances, which cost the most."""
+    features = np.zeros((len(posts), slots.shape[1], _FEATURE_COUNT), np.float32)
+    place_of_term = unmarked_terms(window)
+    no_costs = np.empty(0, np.float32)
+    for row, post in enumerate(posts):
+        words = distinct_words(queries, post)[0]
+        small, topical = smallness(window, queries, post), topicality(queries, words)
+        idf = _mark_terms(queries, words, place_of_term)
+        counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
+        found = 0
+        while found < slots.shape[1] and slots[row, found] >= 0:
+            slot, pair = slots[row, found], features[row, found]
+            _find_terms(window, slot, place_of_term, counts, firsts)
+            _lexical_features(window, slot, idf, counts, firsts, pair)
+            pair[OVERLAP] = _overlap(window, queries, slot, words, idf, counts, firsts, no_costs)
+            pair[COSINE] = dot(means[row], window.leads.means[slot])
+            pair[TOPICALITY], pair[SMALLNESS] = topical, small
+            pair[SMALL_OVERLAP], pair[SMALL_SHARE] = small * pair[OVERLAP], small * pair[BM25_SHARE]
+            found += 1
+        _margins(window, slots[row, :found], features[row])
+        _unmark_terms(queries, words, place_of_term)
+    return features
+
+
+@kernel
+def add_distances(
+    window: WindowArrays, queries: Queries, words: Longs, slot: int, problem: Problem, place_of_term: Ints, pair: Floats
+) -> None:
+    """Complete one pair's features. RWMD stands in for WMD, and near words now count towards the overlap."""
+    weights, lead_weights, costs = problem
+    from_post, from_lead = nearest_costs(costs)
+    pair[RWMD_POST], pair[RWMD_LEAD] = dot(from_post, weights), dot(from_lead, lead_weights)
+    pair[WMD] = max(pair[RWMD_POST], pair[RWMD_LEAD])
+    idf = _mark_terms(queries, words, place_of_term)
+    counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
+    _find_terms(window, slot, place_of_term, counts, firsts)
+    _unmark_terms(queries, words, place_of_term)
+    overlap = _overlap(window, queries, slot, words, idf, counts, firsts, from_post)
+    pair[OVERLAP_MARGIN] += overlap - pair[OVERLAP]
+    pair[OVERLAP], pair[SMALL_OVERLAP] = overlap, pair[SMALLNESS] * overlap
+
+
+@hot_kernel
+def most_gain(queries: Queries, words: Longs, pair: Floats, weights: Doubles) -> float:
+    """The most that `add_distances` can add to the pair's weighted sum: no distance, and all words overlapping."""
+    if max(weights[WMD], weights[RWMD_POST], weights[RWMD_LEAD]) > 0:
+        return np.inf
+    mass = 0.0
+    for word in words:
+        mass += queries.words.idf[word]
+    slope = weights[OVERLAP] + weights[OVERLAP_MARGIN] + weights[SMALL_OVERLAP] * pair[SMALLNESS]
+    return float(max(slope, 0) * (np.log1p(mass) - pair[OVERLAP]))
+
+
+@kernel
+def unmarked_terms(window: WindowArrays) -> Ints:
+    """Room to note which of a post's words has each term. The last entry answers for term -1."""
+    return np.full(len(window.terms.story_counts) + 1, -1, np.int32)
+
+
+@kernel
+def _mark_terms(queries: Queries, words: Longs, place_of_term: Ints) -> Doubles:
+    """Note which of the words has each term, and return their IDF: 0 for a second word with the same term."""
+    idf = np.zeros(len(words))
+    for place, word in enumerate(words):
+        term = queries.words.terms[word]
+        if term < 0 or place_of_term[term] < 0:
+            place_of_term[term], idf[place] = place, queries.words.idf[word]
+    return idf
+
+
+@hot_kernel
+def _unmark_terms(queries: Queries, words: Longs, place_of_term: Ints) -> None:
+    for word in words:
+        place_of_term[queries.words.terms[word]] = -1
+
+
+@hot_kernel
+def _find_terms(window: WindowArrays, slot: int, place_of_term: Ints, counts: Longs, firsts: Longs) -> None:
+    """How often, and where first, the article has each marked term."""
+    for place in range(len(counts)):
+        counts[place] = 0
+    for position, term in enumerate(row_of(window.terms.sequences, slot)):
+        place = place_of_term[np.uint32(term)]
+        if place >= 0:
+            if counts[place] == 0:
+                firsts[place] = position
+            counts[place] += TITLE_BOOST if position < window.terms.title_lengths[slot] else 1
+
+
+@hot_kernel
+def _lexical_features(
+    window: WindowArrays, slot: int, idf: Doubles, counts: Longs, firsts: Longs, pair: Floats
+) -> None:
+    mass = bm25 = by_phrase = repetition = lead_overlap = title_overlap = 0.0
+    phrases = 0
+    for place, count in enumerate(counts):
+        mass += idf[place]
+        if count:
+            impact = count * (K1 + 1) / (count + saturation(window, slot))
+            follows = place > 0 and counts[place - 1] > 0 and firsts[place] == firsts[place - 1] + 1
+            bm25 += idf[place] * impact
+            by_phrase += (idf[place] - follows * _PHRASE_DISCOUNT * min(idf[place], idf[place - 1])) * impact
+            repetition += idf[place] * np.log1p(count)
+            lead_overlap += idf[place] * (firsts[place] < LEAD_WORDS)
+            title_overlap += idf[place] * (firsts[place] < window.terms.title_lengths[slot])
+            phrases += follows
+    pair[BM25], pair[BM25_SHARE], pair[REPETITION] = np.log1p(bm25), bm25 / mass, repetition / mass
+    pair[LEAD_OVERLAP], pair[TITLE_OVERLAP] = np.log1p(lead_overlap), np.log1p(title_overlap)
+    pair[PHRASES], pair[BM25_BY_PHRASE] = np.log1p(phrases), np.log1p(by_phrase)
+    pair[WORDINESS] = np.log(max(len(counts) / _LONG_POST, 1.0))
+    pair[WORDY_SHARE] = pair[WORDINESS] * pair[BM25_SHARE]
+    if len(counts) <= SHORT_POST:
+        pair[ONE_NAME] = not (counts[0] > 0 and counts[-1] > 0 and abs(firsts[0] - firsts[-1]) > 1)
+
+
+@hot_kernel
+def _overlap(
+    window: WindowArrays,
+    queries: Queries,
+    slot: int,
+    words: Longs,
+    idf: Doubles,
+    counts: Longs,
+    firsts: Longs,
+    nearest: Floats,
+) -> float:
+    """`nearest` has the cost to the lead of each word with a vector, or is empty."""
+    overlap, known = 0.0, 0
+    for place, word in enumerate(words):
+        worth = 0.0
+        if known < len(nearest) and queries.words.rows[word] >= 0:
+            cosine = 1 - nearest[known] ** 2 / 2
+            worth = _SYNONYM_WORTH * min(max((cosine - _UNRELATED) / (_SYNONYM - _UNRELATED), 0), 1)
+            known += 1
+        if counts[place]:
+            depth = max(firsts[place] - window.terms.title_lengths[slot], 0)
+            worth = max(worth, _LATE_WORTH + (1 - _LATE_WORTH) / (1 + depth / _HALF_LIFE))
+        overlap += idf[place] * worth
+    return np.log1p(overlap)
+
+
+@hot_kernel
+def _margins(window: WindowArrays, slots: Longs, pairs: Floats) -> None:
+    """A rival that is missing counts as one with nothing in common with the post."""
+    means = window.leads.means
+    for place, slot in enumerate(slots):
+        overlaps = best_share = best_cosine = unrelated_share = unrelated_cosine = 0.0
+        for rival, rival_slot in enumerate(slots):
+            if rival != place:
+                share, cosine = pairs[rival, BM25_SHARE], pairs[rival, COSINE]
+                overlaps += pairs[rival, OVERLAP]
+                best_share, best_cosine = max(best_share, share), max(best_cosine, cosine)
+                may_count = share > unrelated_share or cosine > unrelated_cosine
+                if may_count and dot(means[slot], means[rival_slot]) < _SAME_SUBJECT:
+                    unrelated_share, unrelated_cosine = max(unrelated_share, share), max(unrelated_cosine, cosine)
+        pair = pairs[place]
+        pair[OVERLAP_MARGIN] = pair[OVERLAP] - overlaps / max(len(slots) - 1, 1)
+        pair[BM25_SHORTFALL] = min(pair[BM25_SHARE] - best_share, 0)
+        pair[BM25_MARGIN_UNRELATED] = pair[BM25_SHARE] - unrelated_share
+        pair[COSINE_MARGIN], pair[COSINE_MARGIN_UNRELATED] = pair[COSINE] - best_cosine, pair[COSINE] - unrelated_cosine

@@ -1,0 +1,1 @@
+"""The matching stages, the ledger, and the pipeline that joins them."""

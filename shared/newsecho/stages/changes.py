@@ -1,0 +1,57 @@
+"""What the ledger passes on. Whoever follows these in order needs no rule of its own about a post's life.
+
+A repeated deletion, a post that is already deleted and an outdated version of a post give no change. Following
+the same changes twice, in the same order, leaves the same state.
+"""
+
+import msgspec
+
+from newsecho.batches.kinds import Reason
+from newsecho.core.records import Match, Post
+
+
+class _Change(msgspec.Struct, frozen=True, tag=True, array_like=True, gc=False):
+    pass
+
+
+class Matched(_Change, frozen=True):
+    """The post stands with this text and these matches, best first, in place of any before."""
+
+    post: Post
+    matches: list[Match]
+    # Whether the text replaces another. If not, an earlier match was corrected rather than taken back.
+    edited: bool = False
+    # Its term keys, for the look-back. Empty in a replay.
+    keys: bytes = b""
+
+
+class Unmatched(_Change, frozen=True):
+    """The post stands with this text and no match."""
+
+    post: Post
+    reason: Reason
+    edited: bool = False
+    keys: bytes = b""
+
+
+class Deleted(_Change, frozen=True):
+    """The post is gone, by itself or with its account."""
+
+    post_id: str
+    # When, in seconds since 1970, if the record said.
+    at: float | None = None
+
+
+class Closed(_Change, frozen=True):
+    """An account has closed. `Deleted` has just named each of its matched posts that the ledger remembers.
+
+    On Kafka each partition reports the closing, at its own pace. So a reader of all partitions may drop only the
+    posts dated up to `through`: later ones may come from the account after it reopened.
+    """
+
+    author: str
+    # Seconds since 1970, or infinity for a closing with no time.
+    through: float
+
+
+Change = Matched | Unmatched | Deleted | Closed

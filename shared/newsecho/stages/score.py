@@ -1,0 +1,86 @@
+"""The `score` stage: a decision for each post, and the records of its matches."""
+
+import copy
+from itertools import pairwise
+
+import numpy as np
+
+from newsecho.batches.kinds import Decisions, Reason, ShortlistedPosts, Tally
+from newsecho.core.records import Match, WordPair, epoch_seconds, stable_id
+from newsecho.core.settings import Settings
+from newsecho.scoring.best_pairs import BestPairs, Scored
+from newsecho.scoring.calibration import Ranking, log_odds, probability
+from newsecho.scoring.reranker import Verifier
+
+_EXPLAINED_PAIRS = 8
+# Unrelated unit vectors are about 1.4 apart. Moves between such words only balance the plan, and explain nothing.
+_RELATED = 1.15
+
+
+class Score:
+    def __init__(
+        self, ranking: Ranking, threshold: float, settings: Settings, verifier: Verifier | None = None
+    ) -> None:
+        self._settings = settings
+        self._verifier = verifier
+        self._threshold = log_odds(threshold)
+        self._ranking = ranking
+
+    def run(self, batch: ShortlistedPosts) -> Decisions:
+        decisions = Decisions(batch.posts, batch.reasons.copy(), {}, copy.copy(batch.tally))
+        places = np.flatnonzero(batch.shortlist_of >= 0)
+        if not len(places):
+            return decisions
+        best_of, failed = self._solve(batch, decisions.tally)
+        plans = {one.pair: one.plan for best in best_of for one in best if one.plan is not None}
+        explanations = batch.clouds.explain(plans, _EXPLAINED_PAIRS, _RELATED)
+        linked = batch.linked.tolist()
+        for place, shortlist in zip(places.tolist(), batch.shortlist_of[places].tolist(), strict=True):
+            best = best_of[shortlist]
+            if self._verifier and best and not linked[shortlist]:
+                best = self._verifier(batch.posts[place].text, best, decisions.tally)
+            if matches := [
+                self._match(batch, place, one, linked[shortlist], explanations.get(one.pair, ()))
+                for one in best[: self._settings.top]
+                if one.log_odds >= self._threshold
+            ]:
+                decisions.matches[place] = matches
+            elif shortlist in failed:
+                decisions.reasons[place] = Reason.SOLVE_FAILED
+        decisions.reasons[list(decisions.matches)] = Reason.MATCHED
+        return decisions
+
+    def _solve(self, batch: ShortlistedPosts, tally: Tally) -> tuple[list[list[Scored]], set[int]]:
+        """Each shortlist's best pairs, and the shortlists in which a solve failed."""
+        best, best_of, failed = BestPairs(batch, self._ranking, self._settings.wanted_pairs, tally), [], set()
+        shortlists = zip(pairwise(batch.offsets.tolist()), batch.linked.tolist(), batch.ceilings.tolist(), strict=True)
+        for shortlist, (span, linked, ceiling) in enumerate(shortlists):
+            failures = tally.failed_solves
+            best_of.append(best.by_link(range(*span)) if linked else best.by_text(range(*span), ceiling))
+            if tally.failed_solves > failures:
+                failed.add(shortlist)
+        return best_of, failed
+
+    def _match(
+        self, batch: ShortlistedPosts, place: int, scored: Scored, linked: bool, explanation: tuple[WordPair, ...]
+    ) -> Match:
+        post, (article, story_id), wmd = batch.posts[place], batch.articles[scored.pair], scored.wmd
+        led_by = epoch_seconds(article.published) - epoch_seconds(post.created_at)
+        return Match(
+            id=stable_id(post.id, article.id),
+            post_id=post.id,
+            article_id=article.id,
+            story_id=story_id,
+            score=probability(scored.log_odds),
+            wmd=None if wmd is None else round(wmd, 6),
+            via="link" if linked else "text",
+            title=article.title,
+            url=article.url,
+            model=batch.model,
+            explanation=explanation,
+            source=article.source,
+            published=article.published,
+            led_by=led_by if led_by > 0 else None,
+            alignment=batch.alignments.get(place),
+            text=post.text if self._settings.include_text else None,
+        )

@@ -1,0 +1,67 @@
+"""The model, calibration and settings that the stages are made from."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from newsecho.core.iteration import Progress, silent
+from newsecho.core.settings import Bridging, Settings
+from newsecho.lexicon.bridges import Bridges
+from newsecho.scoring.calibration import Calibration
+from newsecho.scoring.reranker import Verifier
+from newsecho.stages.embed import Embed
+from newsecho.stages.prefilter import Prefilter
+from newsecho.stages.score import Score
+from newsecho.vectors.loading import DEFAULT_MODEL, load_model
+from newsecho.vectors.model import Model
+from newsecho.window.window import Window
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Every way of running the stages makes them here, so that all give the same matches."""
+
+    model: Model
+    calibration: Calibration
+    settings: Settings
+    bridges: Bridges | None = None
+
+    @classmethod
+    def load(
+        cls,
+        model: str | Path | Model = DEFAULT_MODEL,
+        settings: Settings | None = None,
+        calibration: str | Path | None = None,
+        progress: Progress = silent,
+        bridging: Bridging | None = None,
+    ) -> Self:
+        settings = settings or Settings()
+        if not isinstance(model, Model):
+            model = load_model(model, progress=progress)
+        if calibration is None:
+            fitted = Calibration.shipped(model, settings.weights)
+        else:
+            fitted = Calibration.load(Path(calibration), model, settings.weights)
+        return cls(model, fitted, settings, Bridges.load(bridging or Bridging(), model, progress))
+
+    def embed(self) -> Embed:
+        return Embed(self.model, self.bridges)
+
+    def prefilter(self, window: Window) -> Prefilter:
+        return Prefilter(window, self.calibration.ranking(self.settings), self.settings)
+
+    def score(self) -> Score:
+        ranking, verification = self.calibration.ranking(self.settings), self.calibration.verification
+        verifier = Verifier(verification) if self.settings.verify and verification else None
+        return Score(ranking, self.threshold, self.settings, verifier)
+
+    @property
+    def threshold(self) -> float:
+        """The least score of a match."""
+        verification = self.calibration.verification
+        if self.settings.verify and verification:
+            return verification.revised.at(self.settings.min_score).threshold
+        return self.calibration.ranking(self.settings).threshold
+
+    def with_settings(self, **changes: Any) -> Self:
+        return replace(self, settings=replace(self.settings, **changes))

@@ -1,1 +1,0 @@
-"""Training word vectors, and judging them by analogies."""

@@ -1,0 +1,78 @@
+"""Word Mover's Distance and its relaxed lower bound.
+
+WMD(a, b) = min over plans T >= 0 of sum(T * costs), where T's rows sum to a and its columns to b.
+"""
+
+import math
+
+import numpy as np
+from ot.lp.emd_wrap import emd_c
+
+from newsecho.core.arrays import Doubles, Floats, Longs, hot_kernel, kernel
+from newsecho.core.errors import SolveError
+
+MAX_STEPS = 1_000_000
+_OPTIMAL = 1
+
+# Two clouds' weights, and the costs from each word of the first to each of the second.
+Problem = tuple[Doubles, Doubles, Floats]
+
+
+@hot_kernel
+def fill_costs(costs: Floats, left: Floats, right: Floats, right_rows: Longs) -> None:
+    """Euclidean distances to chosen rows on the right. Taken from differences, so a word is exactly 0 from itself."""
+    last_left, last_right = len(left) - 1, len(right_rows) - 1
+    # Two rows by two halves the loads. At an odd end a row is simply done twice.
+    for j in range(0, len(right_rows), 2):
+        next_j = min(j + 1, last_right)
+        c, d = right[right_rows[j]], right[right_rows[next_j]]
+        for i in range(0, len(left), 2):
+            next_i = min(i + 1, last_left)
+            a, b = left[i], left[next_i]
+            ac = ad = bc = bd = np.float32(0)
+            for axis in range(len(a)):
+                ac += (a[axis] - c[axis]) * (a[axis] - c[axis])
+                ad += (a[axis] - d[axis]) * (a[axis] - d[axis])
+                bc += (b[axis] - c[axis]) * (b[axis] - c[axis])
+                bd += (b[axis] - d[axis]) * (b[axis] - d[axis])
+            costs[i, j], costs[i, next_j] = np.sqrt(ac), np.sqrt(ad)
+            costs[next_i, j], costs[next_i, next_j] = np.sqrt(bc), np.sqrt(bd)
+
+
+def word_costs(left: Floats, right: Floats) -> Floats:
+    costs = np.empty((len(left), len(right)), np.float32)
+    fill_costs(costs, left, right, np.arange(len(right)))
+    return costs
+
+
+@kernel
+def nearest_costs(costs: Floats) -> tuple[Floats, Floats]:
+    """Each word's cost to its nearest partner on the other side."""
+    left = np.full(costs.shape[0], np.inf, np.float32)
+    right = np.full(costs.shape[1], np.inf, np.float32)
+    for i in range(len(left)):
+        for j in range(len(right)):
+            left[i] = min(left[i], costs[i, j])
+            right[j] = min(right[j], costs[i, j])
+    return left, right
+
+
+def relaxed_wmd(left: Doubles, right: Doubles, costs: Floats) -> float:
+    """RWMD: each word goes wholly to its nearest partner. The costlier direction is a lower bound on WMD."""
+    from_left, from_right = nearest_costs(costs)
+    return max(float(left @ from_left), float(right @ from_right))
+
+
+def solve(left: Doubles, right: Doubles, costs: Floats) -> tuple[float, Doubles]:
+    """WMD and its plan. Raises SolveError where POT would warn and return a number, often 0."""
+    # POT's compiled solver is called directly: `ot.emd` spends longer on its checks than a solve takes.
+    left, right = np.asarray(left, np.float64, "C"), np.asarray(right, np.float64, "C")
+    plan, wmd, _, _, outcome = emd_c(left, right, costs.astype(np.float64), MAX_STEPS, 1)
+    if outcome != _OPTIMAL or not math.isfinite(wmd) or not abs(_mass(plan) - 1) < 1e-6:
+        raise SolveError(f"The transport solver found no optimum for {len(left)} by {len(right)} words.")
+    return wmd, plan
+
+
+@hot_kernel
+def _mass(plan: Doubles) -> float:
+    return plan.sum()
