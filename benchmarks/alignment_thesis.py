@@ -28,7 +28,7 @@ from newsecho.stages.setup import Setup
 from newsecho.text.idf import general_idf
 from newsecho.text.terms import term_of
 from newsecho.text.tokenizer import Tokenizer
-from newsecho.transport.solver import relaxed_wmd, solve, word_costs
+from newsecho.transport.solver import relax, solve, word_costs
 from newsecho.vectors.model import Model
 
 Lookup = Callable[[Sequence[str]], Floats]
@@ -70,7 +70,7 @@ def rank_of(right: int, query: tuple[Doubles, Floats], documents: list[tuple[Dou
     """Only a document whose lower bound is under the right one's distance can come before it."""
     problems = [(query[0], weights, word_costs(query[1], vectors)) for weights, vectors in documents]
     distance = solve(*problems.pop(right))[0]
-    return 1 + sum(relaxed_wmd(*one) <= distance and solve(*one)[0] <= distance for one in problems)
+    return 1 + sum(relax(*one).rwmd <= distance and solve(*one)[0] <= distance for one in problems)
 
 
 def documents(stream: Labelled, mapped: Lookup, target: Model, reverse: bool) -> None:

@@ -10,7 +10,7 @@ from newsecho.retrieval.queries import make_queries
 from newsecho.scoring.bounds import complete_features
 from newsecho.scoring.candidates import Candidates
 from newsecho.scoring.clouds import compare, post_cloud
-from newsecho.scoring.features import FEATURES, WMD
+from newsecho.scoring.feature_table import FEATURES, WMD
 from newsecho.stages.setup import Setup
 from newsecho.transport.solver import solve
 

@@ -25,7 +25,7 @@ from newsecho.offline.evaluation.report import judge_best
 from newsecho.offline.evaluation.runs import Run
 from newsecho.offline.settings import EvaluationOptions
 from newsecho.scoring.calibration import Ranking
-from newsecho.scoring.features import FEATURES, GROUPS
+from newsecho.scoring.feature_table import FEATURES, GROUPS
 from newsecho.stages.setup import Setup
 from newsecho.vectors.encoder import MINILM, TorchEncoder
 
@@ -134,7 +134,7 @@ def compare_rivals(streams: dict[str, Labelled]) -> None:
     for key, stream in streams.items():
         is_english = key in ENGLISH
         bm25 = rivals.Bm25(stream.news, "english" if is_english else "portuguese")
-        transformer = rivals.Transformer(stream.news, None if is_english else TorchEncoder())
+        transformer = rivals.Transformer(stream.news, None if is_english else TorchEncoder().encode)
         for name, rival in {"BM25": bm25, "MiniLM": transformer, "Hybrid": rivals.Hybrid(bm25, transformer)}.items():
             best = zip(stream.posts, *rival([post.text for post in stream.posts]), strict=True)
             runs.setdefault(name, {})[key] = {post.id: {stream.news[place].id: score} for post, place, score in best}

@@ -56,7 +56,7 @@ class Transformer:
     """Cosine on all-MiniLM-L6-v2 (8-bit ONNX, 256 tokens) in a flat FAISS index, batched by length."""
 
     def __init__(self, news: Sequence[Article], encoder: Encoder | None = None) -> None:
-        self._encoder = encoder or OnnxEncoder(threads=1)
+        self._encoder = encoder or OnnxEncoder(threads=1).encode
         # The articles' vectors take minutes and are not what is timed, so they are kept.
         texts = [f"{one.title}. {one.text[:2000]}" for one in news]
         name = f"benchmark-articles-{stable_id(type(self._encoder).__name__, *texts)}.npy"

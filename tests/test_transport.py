@@ -9,7 +9,7 @@ from gensim.models import KeyedVectors
 from newsecho import NewsechoError, distance
 from newsecho.core.errors import SolveError
 from newsecho.transport import solver
-from newsecho.transport.solver import relaxed_wmd, solve, word_costs
+from newsecho.transport.solver import relax, solve, word_costs
 
 
 def linear_programme(left, right, costs):
@@ -29,7 +29,7 @@ def test_wmd_is_the_optimum_and_rwmd_bounds_it(seed):
     assert wmd == pytest.approx(linear_programme(left, right, plain_costs), abs=1e-5)
     assert np.allclose(plan.sum(axis=1), left)
     assert np.allclose(plan.sum(axis=0), right)
-    assert relaxed_wmd(left, right, word_costs(one, other)) <= wmd + 1e-9
+    assert relax(left, right, word_costs(one, other)).rwmd <= wmd + 1e-9
 
 
 def test_distance_equals_gensims(model):

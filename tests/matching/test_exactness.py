@@ -10,7 +10,7 @@ from newsecho.retrieval.screening import comparable_posts
 from newsecho.scoring.bounds import compare_pairs
 from newsecho.scoring.calibration import probability
 from newsecho.scoring.candidates import find_candidates
-from newsecho.scoring.features import FEATURES, WMD
+from newsecho.scoring.feature_table import FEATURES, WMD
 from newsecho.stages.setup import Setup
 from newsecho.transport import solver
 from newsecho.transport.solver import solve
@@ -41,7 +41,9 @@ def unpruned(matcher, posts):
         bound, features[WMD] = features[WMD], solve(*clouds.problem(pair))[0]
         assert bound <= features[WMD] + 1e-6
         article = window[found.slots[row, column]].article.id
-        scored.setdefault((found.posts[row], ceilings[row]), []).append((ranking.model(features, FEATURES), article))
+        scored.setdefault((found.posts[row], ceilings[row]), []).append(
+            (ranking.model.log_odds(features, FEATURES), article)
+        )
     return scored
 
 

@@ -46,7 +46,7 @@ def test_torch_vectors_equal_a_padded_masked_mean(torch_teacher):
     states = transformers.AutoModel.from_pretrained(torch_teacher)(**inputs)[0].detach()
     sums = (states * inputs["attention_mask"][..., None]).sum(dim=1).numpy()
     expected = sums / np.linalg.norm(sums, axis=1, keepdims=True)
-    np.testing.assert_allclose(encoder.load_encoder(torch_teacher)(texts), expected, atol=1e-5)
+    np.testing.assert_allclose(encoder.load_encoder(torch_teacher).encode(texts), expected, atol=1e-5)
 
 
 def test_multilingual_is_built_once_from_four_languages(torch_teacher, monkeypatch):

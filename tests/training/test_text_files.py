@@ -59,8 +59,8 @@ def test_a_bad_file_is_named_with_its_line(tmp_path, name, content, message):
 
 def test_study_preprocessing_keeps_punctuation_and_spells_digits():
     expected = ["em", "dois", "zero", "um", "oito", ",", "são", "paulo", "(", "sp", ")", "!"]
-    assert StudyTokenizer()("Em 2018, Sa\u0303o Paulo (SP)!") == expected
-    assert StudyTokenizer("en")("G20") == ["g", "two", "zero"]
+    assert StudyTokenizer().tokenize("Em 2018, Sa\u0303o Paulo (SP)!") == expected
+    assert StudyTokenizer("en").tokenize("G20") == ["g", "two", "zero"]
 
 
 def test_spooling_shuffles_loses_nothing_and_cleans_up():

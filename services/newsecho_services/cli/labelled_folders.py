@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from newsecho.core.records import Article, Post, epoch_seconds
-from newsecho.core.settings import HEAD_START, Settings
+from newsecho.core.settings import Settings, eligible_ages
 from newsecho.offline.evaluation.labelled import Labelled, load_labelled
 from newsecho_services.infra.console.files import InputFiles
 from newsecho_services.infra.console.terminal import complain
@@ -17,7 +17,8 @@ def read_labelled(folder: Path, settings: Settings) -> Labelled:
         published = {article.id: epoch_seconds(article.published) for article in stream.news}
         created = {post.id: epoch_seconds(post.created_at) for post in stream.posts}
         ages = [created[post] - published[one] for post, articles in stream.relevant().items() for one in articles]
-        outside = sum(age < -HEAD_START.total_seconds() or age > settings.window.total_seconds() for age in ages)
+        youngest, oldest = eligible_ages(settings.window)
+        outside = sum(age < youngest or age > oldest for age in ages)
         if outside:
             complain(
                 f"Note: {outside:,} of the {len(ages):,} right pairs in {folder} fall outside the window, "

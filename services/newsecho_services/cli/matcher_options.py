@@ -118,7 +118,7 @@ class MatcherOptions:
         from newsecho_services.cli.compile_notice import announce_compiling
 
         announce_compiling()
-        setup = Setup.load(self.model, self.settings, self.calibration, show_progress, self.bridging)
+        setup = Setup.load(self.model, self.settings, self.calibration, show_progress, self.bridging, complain)
         if note and self.calibration is None and setup.calibration.model_name != setup.model.name:
             complain(f"Note: scores were fitted for the default model. `newsecho calibrate` fits {self.model}.")
         elif note and self.calibration is None and self.bridging.post_models:

@@ -39,7 +39,7 @@ class Translator:
         stored = cached_array(name, lambda: penalties(self._targets, unit_rows(sources())))
         self._best = nearest_less_penalty(self._targets, stored)
 
-    def __call__(self, words: Sequence[str], vectors: Floats) -> Longs:
+    def translate(self, words: Sequence[str], vectors: Floats) -> Longs:
         """Each word's translation as a row of the model, or -1 if no word is near enough."""
         # Another thread may start a new cache meanwhile.
         found = self._found = self._found if len(self._found) < _CACHED_WORDS else {}

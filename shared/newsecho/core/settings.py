@@ -17,6 +17,11 @@ HEAD_START = timedelta(hours=2)
 VERIFIED_PAIRS = 3
 
 
+def eligible_ages(window: timedelta) -> tuple[float, float]:
+    """The least and the most seconds by which a post may follow an article that it matches."""
+    return -HEAD_START.total_seconds(), window.total_seconds()
+
+
 @dataclass(frozen=True)
 class Settings:
     # The least probability of a match. None is the calibration's threshold.

@@ -48,7 +48,8 @@ class Bridges:
         language = self.foreign_words.language if self.foreign_words else "none"
         return {"matrix": " ".join(matrices) or "none", "news-lang": language}
 
-    def __call__(self, batch: EmbeddedPosts, table_rows: int) -> EmbeddedPosts:
+    def reread(self, batch: EmbeddedPosts, table_rows: int) -> EmbeddedPosts:
+        """The batch with its words as the news has them. `table_rows` is the length of the model's table."""
         tags = [post.lang for post in batch.posts]
         primary = {tag: primary_language(tag) or "" for tag in set(tags)}
         languages = np.array(list(map(primary.__getitem__, tags)), np.object_)

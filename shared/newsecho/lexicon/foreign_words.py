@@ -39,7 +39,7 @@ class ForeignWords:
         if min(len(native), len(foreign)) < _FEWEST_WORDS or (len(rows) >= _LARGE_MODEL and listed < _LEAST_LISTED):
             raise InputError(f"{model.name} does not hold both {language!r} and another language to translate from.")
         native = native[np.argsort(-own[native], kind="stable")]
-        self._translate = Translator(
+        self._translator = Translator(
             model, native, lambda: model.table[foreign[:HUBNESS_WORDS]], language, _LEAST_COSINE
         )
 
@@ -48,7 +48,7 @@ class ForeignWords:
         rows = model.rows(words)
         places = np.flatnonzero(self._is_foreign[rows])
         foreign = [words[place] for place in places.tolist()]
-        found = self._translate(foreign, model.table[rows[places]])
+        found = self._translator.translate(foreign, model.table[rows[places]])
         pairs = zip(foreign, found.tolist(), strict=True)
         differs = np.array([row >= 0 and term_of(model.words[row]) != term_of(word) for word, row in pairs], np.bool_)
         return Translations.as_words(places[differs], model, found[differs], model.table[found[differs]])

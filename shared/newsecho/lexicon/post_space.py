@@ -27,7 +27,7 @@ class PostSpace:
         self.version = alignment.version
         self._model, self._news, self._map = model, news, alignment.mapping.apply
         common = model.table[:HUBNESS_WORDS]
-        self._translate = Translator(
+        self._translator = Translator(
             news, np.arange(len(news.words)), lambda: self._map(common), self.version, _LEAST_COSINE
         )
 
@@ -35,7 +35,7 @@ class PostSpace:
         places = np.flatnonzero(~self._stay(words))
         vectors = self._map(self._model.vectors([words[place] for place in places.tolist()]))
         places, vectors = places[nonzero_rows(vectors)], vectors[nonzero_rows(vectors)]
-        rows = self._translate([words[place] for place in places.tolist()], vectors)
+        rows = self._translator.translate([words[place] for place in places.tolist()], vectors)
         return Translations.as_words(places[rows >= 0], self._news, rows[rows >= 0], vectors[rows >= 0])
 
     def _stay(self, words: Sequence[str]) -> Flags:

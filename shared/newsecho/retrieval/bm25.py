@@ -10,6 +10,8 @@ from newsecho.window.term_index import COUNT_BITS, COUNT_MASK
 from newsecho.window.window import WindowArrays
 
 K1, B = 1.2, 0.75
+# What BM25 gives a term of IDF 1, however often the article has it.
+MOST_IMPACT = K1 + 1
 # An article counts as at most this many times the mean length, or a window of summaries would bury the full texts.
 _LONGEST = 3.0
 # Scores are summed as whole numbers, so they do not depend on which terms a batch lays out densely.
@@ -27,9 +29,15 @@ def saturation(window: WindowArrays, slot: int) -> np.float32:
 
 
 @inlined
+def term_impact(count: float | np.float32, half_at: np.float32, most: float | np.float32) -> np.floating:
+    """BM25's worth of a term that the article has `count` times, from 0 towards `most`. `half_at` is `saturation`."""
+    return most * count / (count + half_at)
+
+
+@inlined
 def _impact(posting: int, saturations: Floats) -> np.uint8:
-    count = np.float32(posting & COUNT_MASK)
-    return np.uint8(np.float32(_IMPACT_STEPS) * count / (count + saturations[np.uint32(posting) >> COUNT_BITS]))
+    count, half_at = np.float32(posting & COUNT_MASK), saturations[np.uint32(posting) >> COUNT_BITS]
+    return np.uint8(term_impact(count, half_at, np.float32(_IMPACT_STEPS)))
 
 
 @kernel
@@ -46,7 +54,7 @@ def by_terms(window: WindowArrays, queries: Queries, posts: Longs, count: int) -
         if queries.eligible[post] < window.article_count:
             clear_ineligible(window.slots, queries.earliest[post], queries.latest[post], totals[: window.slot_count])
         select(window.slots, totals, peaks, best[place], scores[place])
-    return best, scores * np.float32((K1 + 1) / (_IMPACT_STEPS * _IDF_STEPS))
+    return best, scores * np.float32(MOST_IMPACT / (_IMPACT_STEPS * _IDF_STEPS))
 
 
 @kernel

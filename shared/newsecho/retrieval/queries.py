@@ -1,6 +1,5 @@
 """A batch of posts, weighed against the window, as kernels read it."""
 
-import math
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from newsecho.batches.kinds import EmbeddedPosts
 from newsecho.core.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
 from newsecho.core.records import epoch_seconds
-from newsecho.core.settings import HEAD_START
+from newsecho.core.settings import eligible_ages
 from newsecho.text.idf import blended_idf
 from newsecho.window.window import Window
 
@@ -28,6 +27,8 @@ class Words(NamedTuple):
 
 
 class Queries(NamedTuple):
+    """A batch's posts. Tokens, offsets and the two tables of vectors are as in `EmbeddedPosts`."""
+
     tokens: Ints
     offsets: Longs
     words: Words
@@ -42,13 +43,17 @@ class Queries(NamedTuple):
 
 
 def make_queries(batch: EmbeddedPosts, window: Window, span: timedelta | None) -> Queries:
+    """Weigh the batch's words against the window. `span` is how long an article can be matched; None is always."""
     arrays = window.arrays()
     terms = window.terms.vocabulary.find(batch.terms)
     idf = _weigh(terms, batch.general_idf, arrays.terms.story_counts, arrays.story_count)
-    times = np.full(len(batch.posts), np.nan)
+    earliest = latest = np.full(len(batch.posts), np.nan)
     if span is not None:
-        times[:] = [math.nan if post.created_at is None else epoch_seconds(post.created_at) for post in batch.posts]
-    earliest, latest = times - (span or timedelta()).total_seconds(), times + HEAD_START.total_seconds()
+        times = np.array(
+            [np.nan if post.created_at is None else epoch_seconds(post.created_at) for post in batch.posts], np.float64
+        )
+        youngest, oldest = eligible_ages(span)
+        earliest, latest = times - oldest, times - youngest
     return Queries(
         batch.tokens,
         batch.offsets,
@@ -71,11 +76,13 @@ def _weigh(terms: Longs, general: Floats, story_counts: Longs, story_count: int)
 
 @inlined
 def tokens_of(queries: Queries, post: int) -> Ints:
+    """The post's words in order, as places among the batch's."""
     return queries.tokens[queries.offsets[post] : queries.offsets[post + 1]]
 
 
 @inlined
 def vector_of(queries: Queries, word: int) -> Floats:
+    """The vector of a word that has one."""
     row = queries.words.rows[word]
     return queries.table[row] if row < len(queries.table) else queries.composed[row - len(queries.table)]
 
@@ -113,6 +120,7 @@ def mean_vectors(queries: Queries, posts: Longs) -> Floats:
 
 @hot_kernel
 def dot(one: Floats, other: Floats | Doubles) -> np.floating:
+    """The dot product, with no call to BLAS and no array made."""
     total: np.floating = np.float32(0)
     for axis in range(len(one)):
         total += one[axis] * other[axis]

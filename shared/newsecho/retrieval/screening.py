@@ -29,6 +29,7 @@ def screen(queries: Queries) -> tuple[Bytes, Flags]:
 
 
 def comparable_posts(queries: Queries) -> Longs:
+    """The places of the posts that have enough known words, and an eligible article."""
     return np.flatnonzero(screen(queries)[1])
 
 

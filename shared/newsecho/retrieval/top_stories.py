@@ -17,6 +17,7 @@ def make_totals(slot_count: int) -> tuple[Ints, Ints]:
 
 @hot_kernel
 def clear_ineligible(slots: Slots, earliest: float, latest: float, totals: Ints) -> None:
+    """Zero the totals of free slots, and of articles published outside that span."""
     for slot in range(len(totals)):
         totals[slot] *= is_eligible(slots, slot, earliest, latest)
 

@@ -3,16 +3,20 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from newsecho.batches.kinds import ShortlistedPosts, Tally
 from newsecho.core.arrays import Doubles
 from newsecho.core.errors import SolveError
 from newsecho.core.records import Article
-from newsecho.scoring.calibration import Ranking, log_odds
-from newsecho.scoring.features import FEATURES, WMD
+from newsecho.scoring.calibration import Ranking, log_odds, under_ceiling
+from newsecho.scoring.feature_table import FEATURES, WMD
 from newsecho.transport.solver import Problem, solve
 
 
 class Scored(NamedTuple):
+    """A pair with its exact score. `pair` is its place among the batch's."""
+
     log_odds: float
     pair: int
     article: Article
@@ -21,22 +25,28 @@ class Scored(NamedTuple):
     plan: Doubles | None
 
 
-def ranked(scored: list[Scored]) -> list[Scored]:
+def rescored(scored: list[Scored], odds: list[float]) -> list[Scored]:
+    """The pairs with those log-odds in place of their own, best first."""
+    return _ranked([Scored(new, *one[1:]) for one, new in zip(scored, odds, strict=True)])
+
+
+def _ranked(scored: list[Scored]) -> list[Scored]:
     return sorted(scored, key=lambda one: (-one.log_odds, one.article.id))
 
 
 class BestPairs:
-    """Made for one batch."""
+    """Finds the `count` best pairs of each of one batch's shortlists, and counts its work in `tally`."""
 
     def __init__(self, batch: ShortlistedPosts, ranking: Ranking, count: int, tally: Tally) -> None:
         self._batch, self._count, self._tally = batch, count, tally
         self._threshold = log_odds(ranking.threshold)
         self._wmd_weight = ranking.model.weights["wmd"]
         # WMD weighs against a pair, so with RWMD in its place the sum is an upper bound.
-        self._bounds: list[float] = ranking.model(batch.features, FEATURES).tolist()
+        self._bounds: list[float] = ranking.model.log_odds(batch.features, FEATURES).tolist()
         self._rwmd: list[float] = batch.features[:, WMD].tolist()
 
     def by_text(self, pairs: range, ceiling: float) -> list[Scored]:
+        """The best of those pairs that reach the threshold, best first, then lowered to the post's ceiling."""
         best: list[Scored] = []
         for place, pair in enumerate(sorted(pairs, key=self._bounds.__getitem__, reverse=True)):
             bound = self._bounds[pair]
@@ -48,9 +58,10 @@ class BestPairs:
                 exact = bound + self._wmd_weight * max(wmd - self._rwmd[pair], 0)
                 if exact >= self._threshold:
                     scored = Scored(exact, pair, self._batch.articles[pair].article, wmd, plan)
-                    best = ranked([*best, scored])[: self._count] if best else [scored]
+                    best = _ranked([*best, scored])[: self._count] if best else [scored]
         if best and best[0].log_odds > ceiling:
-            return [Scored(one.log_odds - best[0].log_odds + ceiling, *one[1:]) for one in best]
+            lowered = under_ceiling(np.array([[one.log_odds for one in best]]), np.array([ceiling]))
+            return rescored(best, lowered[0].tolist())
         return best
 
     def by_link(self, pairs: range) -> list[Scored]:

@@ -9,7 +9,8 @@ from newsecho.core.arrays import Doubles, Flags, Floats, Longs, hot_kernel, kern
 from newsecho.retrieval.queries import Queries, distinct_words, dot
 from newsecho.scoring.candidates import Candidates
 from newsecho.scoring.clouds import compare, post_cloud
-from newsecho.scoring.features import FEATURES, WMD, add_distances, most_gain, unmarked_terms
+from newsecho.scoring.feature_table import FEATURE_COUNT, WMD
+from newsecho.scoring.features import add_distances, most_gain, unmarked_terms
 from newsecho.text.numbering import used_words
 from newsecho.transport.clouds import CloudPairs, Clouds
 from newsecho.window.window import Window, WindowArrays
@@ -31,6 +32,8 @@ class PruneBounds(NamedTuple):
 
 
 class Compared(NamedTuple):
+    """What is left of the candidates after pruning."""
+
     # Which of the candidates' slots are kept, and those pairs' clouds, row by row.
     kept: Flags
     clouds: CloudPairs
@@ -39,54 +42,59 @@ class Compared(NamedTuple):
 
 
 def compare_pairs(
-    window: Window, queries: Queries, names: list[str], found: Candidates, by_idf: bool, bar: PruneBounds | None = None
+    window: Window,
+    queries: Queries,
+    names: list[str],
+    candidates: Candidates,
+    by_idf: bool,
+    bounds: PruneBounds | None = None,
 ) -> Compared:
-    """Completes the kept pairs' features in place. `names` are the batch's words. With no bar, all are kept."""
-    bar = bar or _no_bounds(found)
-    kept, outranked, own, leads, costs = _compare(window.arrays(), queries, found, by_idf, bar, True)
+    """Completes the kept pairs' features in place. `names` are the batch's words. With no bounds, all are kept."""
+    bounds = bounds or _no_bounds(candidates)
+    kept, outranked, own, leads, costs = _compare(window.arrays(), queries, candidates, by_idf, bounds, True)
     clouds = CloudPairs(_clouds(names, *own), _clouds(window.leads.vocabulary.names, *leads), *costs)
     return Compared(kept, clouds, outranked)
 
 
-def complete_features(window: Window, queries: Queries, found: Candidates, by_idf: bool) -> Floats:
+def complete_features(window: Window, queries: Queries, candidates: Candidates, by_idf: bool) -> Floats:
     """The same for all pairs, where the features alone are wanted."""
-    _compare(window.arrays(), queries, found, by_idf, _no_bounds(found), False)
-    return found.features
+    _compare(window.arrays(), queries, candidates, by_idf, _no_bounds(candidates), False)
+    return candidates.features
 
 
 def _clouds(names: list[str], words: Longs, offsets: Longs, weights: Doubles) -> Clouds:
     return Clouds(*used_words(names, words), offsets, weights)
 
 
-def _no_bounds(found: Candidates) -> PruneBounds:
-    return PruneBounds(np.zeros(len(FEATURES)), 0.0, 1, np.ones(len(found.posts), np.bool_))
+def _no_bounds(candidates: Candidates) -> PruneBounds:
+    return PruneBounds(np.zeros(FEATURE_COUNT), 0.0, 1, np.ones(len(candidates.posts), np.bool_))
 
 
 @kernel
 def _compare(
-    window: WindowArrays, queries: Queries, found: Candidates, by_idf: bool, bar: PruneBounds, with_clouds: bool
+    window: WindowArrays, queries: Queries, candidates: Candidates, by_idf: bool, bounds: PruneBounds, with_clouds: bool
 ) -> tuple[Flags, int, _Flat, _Flat, tuple[Floats, Longs]]:
-    kept, outranked, place_of_term = np.zeros(found.slots.shape, np.bool_), 0, unmarked_terms(window)
+    kept, outranked, place_of_term = np.zeros(candidates.slots.shape, np.bool_), 0, unmarked_terms(window)
     # Each list starts with an empty row, which gives numba its type and the offsets their 0.
     own_words, lead_words = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     own_weights, lead_weights, all_costs = [np.empty(0)], [np.empty(0)], [np.empty(0, np.float32)]
-    for row, post in enumerate(found.posts):
+    for row, post in enumerate(candidates.posts):
         words, cloud = distinct_words(queries, post)[0], post_cloud(queries, post, by_idf)
         # What the best pairs so far are sure to score, the lowest first.
-        floors = np.full(bar.wanted, -np.inf)
-        for column, slot in enumerate(found.slots[row]):
+        floors = np.full(bounds.wanted, -np.inf)
+        for column, slot in enumerate(candidates.slots[row]):
             if slot < 0:
                 break
-            pair = found.features[row, column]
-            most = dot(pair, bar.weights) + most_gain(queries, words, pair, bar.weights) + _ROUNDING
-            if most < max(floors[0], bar.least) and not bar.exempt[row]:
-                outranked += most >= bar.least
+            pair = candidates.features[row, column]
+            most = dot(pair, bounds.weights) + most_gain(queries, words, pair, bounds.weights) + _ROUNDING
+            if most < max(floors[0], bounds.least) and not bounds.exempt[row]:
+                outranked += most >= bounds.least
                 continue
             lead, weights, costs = compare(window, cloud, slot, by_idf)
             # Only a link brings a pair with no words to compare.
             if costs.size:
                 add_distances(window, queries, words, slot, (cloud.weights, weights, costs), place_of_term, pair)
-            kept[row, column] = bar.exempt[row] or _clears(bar, pair, costs, floors)
+            kept[row, column] = bounds.exempt[row] or _clears(bounds, pair, costs, floors)
             if kept[row, column] and with_clouds:
                 own_words.append(cloud.words)
                 own_weights.append(cloud.weights)
@@ -98,17 +106,17 @@ def _compare(
 
 
 @hot_kernel
-def _clears(bar: PruneBounds, pair: Floats, costs: Floats, floors: Doubles) -> bool:
+def _clears(bounds: PruneBounds, pair: Floats, costs: Floats, floors: Doubles) -> bool:
     """Whether the pair, with RWMD for WMD, reaches the least sum. It also raises the floors by what it is sure of."""
-    most, costliest = dot(pair, bar.weights), np.float32(0)
+    most, costliest = dot(pair, bounds.weights), np.float32(0)
     for cost in costs.flat:
         costliest = max(costliest, cost)
     # No plan costs more than its costliest move.
-    floors[0] = max(floors[0], most + bar.weights[WMD] * (costliest - pair[WMD]))
+    floors[0] = max(floors[0], most + bounds.weights[WMD] * (costliest - pair[WMD]))
     for place in range(1, len(floors)):
         if floors[place] < floors[place - 1]:
             floors[place - 1], floors[place] = floors[place], floors[place - 1]
-    return bool(most >= bar.least)
+    return bool(most >= bounds.least)
 
 
 @kernel

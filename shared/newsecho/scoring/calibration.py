@@ -2,18 +2,20 @@
 
 import codecs
 import math
+import warnings
+from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from newsecho.core.arrays import Doubles, Floats
 from newsecho.core.errors import ModelError
 from newsecho.core.settings import Settings, Weighting
-from newsecho.scoring.features import FEATURES
-from newsecho.scoring.quick_features import QUICK_FEATURES
+from newsecho.scoring.feature_table import FEATURES, FEATURES_VERSION, QUICK_FEATURES, RERANK_FEATURES, redefined_since
 from newsecho.vectors.cache import write_atomically
 from newsecho.vectors.model import Model
 
@@ -27,9 +29,10 @@ class Linear(msgspec.Struct, frozen=True):
     weights: dict[str, float]
 
     def vector(self, features: tuple[str, ...]) -> Doubles:
+        """The weights in the order of those features."""
         return np.array([self.weights.get(name, 0.0) for name in features])
 
-    def __call__(self, values: Floats | Doubles, features: tuple[str, ...]) -> Doubles:
+    def log_odds(self, values: Floats | Doubles, features: tuple[str, ...]) -> Doubles:
         """For values whose last axis runs over those features."""
         return self.intercept + np.einsum("...f,f->...", values, self.vector(features))
 
@@ -43,7 +46,26 @@ class Ranking(msgspec.Struct, frozen=True):
     ceiling: Linear | None = None
 
     def at(self, threshold: float | None) -> "Ranking":
+        """The same with another threshold, if one is given."""
         return self if threshold is None else Ranking(self.model, threshold, self.ceiling)
+
+    def ceilings(self, quick_features: Floats) -> Doubles:
+        """The most log-odds that each post may get, from an array of posts × `QUICK_FEATURES`."""
+        if self.ceiling is None:
+            return np.full(len(quick_features), np.inf)
+        return self.ceiling.log_odds(quick_features, QUICK_FEATURES)
+
+    def weighed_features(self) -> set[str]:
+        """The names that the model or its ceiling weighs."""
+        return {*self.model.weights, *(self.ceiling.weights if self.ceiling else ())}
+
+
+def under_ceiling(odds: Doubles, ceilings: Doubles) -> Doubles:
+    """Log-odds of posts × candidates, each row lowered as a whole until its best is at most the post's ceiling."""
+    best, lowered = odds.max(axis=1, initial=-np.inf), odds.copy()
+    over = best > ceilings
+    lowered[over] = odds[over] - best[over, None] + ceilings[over, None]
+    return lowered
 
 
 class Verification(msgspec.Struct, frozen=True):
@@ -61,6 +83,8 @@ class Verification(msgspec.Struct, frozen=True):
 
 
 class Calibration(msgspec.Struct, frozen=True, kw_only=True):
+    """All that was fitted for one model. In memory it always weighs the present features; its file says which."""
+
     version: int = FORMAT_VERSION
     # The fingerprint and the name of the word vectors that it was fitted with.
     model: str
@@ -72,14 +96,24 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     verification: Verification | None = None
 
     @classmethod
-    def load(cls, path: Path, model: Model, weights: Weighting) -> Self:
-        """A user's calibration, which holds only for the model and weights that it was fitted with."""
-        calibration = cls._decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), str(path), model, weights)
+    def load(
+        cls, path: Path, model: Model, weights: Weighting, notify: Callable[[str], object] = warnings.warn
+    ) -> Self:
+        """A user's calibration, which holds only for the model and weights that it was fitted with.
+
+        Where it weighs a feature that has been redefined since, shipped weights take the place of its own, and
+        `notify` is told. The file is left as it is. Raises ModelError for a file that cannot be used.
+        """
+        calibration, version = cls._decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), str(path))
+        calibration._check_fit(str(path), model, weights)
         if calibration.model != model.fingerprint:
             raise ModelError(
                 f"{path} was fitted with model {calibration.model} ({calibration.model_name}), but this is "
                 f"{model.fingerprint} ({model.name}). Use that model, or run `newsecho calibrate` again."
             )
+        if version < FEATURES_VERSION:
+            calibration = calibration._migrated(version, str(path), model, notify)
+        calibration._check_weights(str(path))
         return calibration
 
     @classmethod
@@ -90,10 +124,18 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
         """
         files = {file.name: file for file in (resources.files(__package__) / "weights").iterdir()}
         file = files.get(f"{model.name}-{weights}.json", files[f"default-{weights}.json"])
-        return cls._decode(file.read_bytes(), "The shipped calibration", model, weights)
+        place = "The shipped calibration"
+        calibration, version = cls._decode(file.read_bytes(), place)
+        if version != FEATURES_VERSION:
+            raise ModelError(f"{place} {file.name} has features version {version}, not {FEATURES_VERSION}.")
+        calibration._check_fit(place, model, weights)
+        calibration._check_weights(place)
+        return calibration
 
     def save(self, path: Path) -> None:
-        text = msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+        """Write it as JSON, with the versions of the format and of the features."""
+        content = asdict(_Versions(FORMAT_VERSION, FEATURES_VERSION)) | asdict(self)
+        text = msgspec.json.format(msgspec.json.encode(content)) + b"\n"
         write_atomically(path, lambda partial: partial.write_bytes(text))
 
     def ranking(self, settings: Settings) -> Ranking:
@@ -105,18 +147,56 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
         return self.score.at(self.verification.least_score(settings.min_score))
 
     @classmethod
-    def _decode(cls, text: bytes, place: str, model: Model, weights: Weighting) -> Self:
+    def _decode(cls, text: bytes, place: str) -> tuple[Self, int]:
+        """The file's content, and the version of the features that it weighs."""
         try:
-            version = msgspec.json.decode(text, type=_Versioned).version
-            if version != FORMAT_VERSION:
-                raise ModelError(f"{place} has format {version}; this newsecho reads format {FORMAT_VERSION}.")
-            calibration = msgspec.json.decode(text, type=cls)
+            versions = msgspec.json.decode(text, type=_Versions)
+            if versions.version != FORMAT_VERSION:
+                raise ModelError(f"{place} has format {versions.version}; this newsecho reads format {FORMAT_VERSION}.")
+            if versions.features_version > FEATURES_VERSION:
+                raise ModelError(
+                    f"{place} was fitted on features version {versions.features_version}, and this newsecho has "
+                    f"{FEATURES_VERSION}. Upgrade newsecho, or run `newsecho calibrate` again."
+                )
+            return msgspec.json.decode(text, type=cls), versions.features_version
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise ModelError(f"{place} is not a calibration file: {error}.") from error
-        calibration._check(place, model, weights)
-        return calibration
 
-    def _check(self, place: str, model: Model, weights: Weighting) -> None:
+    def _migrated(self, version: int, place: str, model: Model, notify: Callable[[str], object]) -> Self:
+        """Each ranking that weighs a redefined feature gives way to the shipped one, at the user's threshold.
+
+        A ranking's weights were fitted together, so none can be kept alone. Its threshold is a probability of being
+        right under either set of weights, so that carries over.
+        """
+
+        def redefined(ranking: Ranking) -> list[str]:
+            return redefined_since(version, ranking.weighed_features())
+
+        names = sorted({name for ranking in self._rankings() for name in redefined(ranking)})
+        if not names:
+            return self
+        cause = f"{place} weighs features that have been redefined since it was fitted ({', '.join(names)})."
+        if not model.unit:
+            raise ModelError(f"{cause} No shipped weights suit unnormalised vectors. Fit it again.")
+        shipped, changes = self.shipped(model, self.weights), dict[str, object]()
+        if redefined(self.score):
+            changes["score"] = shipped.score.at(self.score.threshold)
+        if redefined(self.wmd):
+            changes["wmd"] = shipped.wmd.at(self.wmd.threshold)
+        # The reranker was fitted on the score's log-odds, so it goes with the score.
+        if self.verification and (redefined(self.score) or redefined(self.verification.revised)):
+            threshold, standard = self.verification.revised.threshold, shipped.verification
+            changes["verification"] = standard and replace(standard, revised=standard.revised.at(threshold))
+        notify(
+            f"{cause} The shipped weights are used in place of those, with this file's thresholds. "
+            "Run `newsecho calibrate` again to fit your own."
+        )
+        return replace(self, **changes)
+
+    def _rankings(self) -> list[Ranking]:
+        return [self.score, self.wmd, *([self.verification.revised] if self.verification else [])]
+
+    def _check_fit(self, place: str, model: Model, weights: Weighting) -> None:
         if self.unit_vectors != model.unit:
             kinds = {True: "unit", False: "unnormalised"}
             raise ModelError(
@@ -124,9 +204,16 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
             )
         if self.weights != weights:
             raise ModelError(f"{place} was fitted with --weights {self.weights}, not {weights}.")
+        for ranking in self._rankings():
+            if not 0 <= ranking.threshold <= 1:
+                raise ModelError(f"{place} has the threshold {ranking.threshold}, which is no probability.")
+
+    def _check_weights(self, place: str) -> None:
         revision = self.verification.revised.model.weights if self.verification else None
         if revision is not None and not revision.get("log_odds", 0) > 0 >= revision.get("dissent", 0):
             raise ModelError(f"{place} must give log_odds a positive weight, and dissent none or a negative one.")
+        if revision and (unknown := revision.keys() - set(RERANK_FEATURES)):
+            raise ModelError(f"{place} has a verifier with unknown features: {', '.join(sorted(unknown))}.")
         for ranking in (self.score, self.wmd):
             if unknown := ranking.model.weights.keys() - set(FEATURES):
                 raise ModelError(f"{place} weighs unknown features: {', '.join(sorted(unknown))}.")
@@ -135,20 +222,20 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
                 raise ModelError(f"{place} must give wmd a negative weight.")
             if ranking.ceiling and (unknown := ranking.ceiling.weights.keys() - set(QUICK_FEATURES)):
                 raise ModelError(f"{place} has a ceiling with unknown features: {', '.join(sorted(unknown))}.")
-        for ranking in (self.score, self.wmd, *([self.verification.revised] if self.verification else [])):
-            if not 0 <= ranking.threshold <= 1:
-                raise ModelError(f"{place} has the threshold {ranking.threshold}, which is no probability.")
 
 
-class _Versioned(msgspec.Struct):
+class _Versions(msgspec.Struct):
     version: int
+    features_version: Annotated[int, msgspec.Meta(ge=1)] = 1
 
 
 def log_odds(probability: float) -> float:
+    """The logit, which is infinite at 0 and 1."""
     if probability <= 0 or probability >= 1:
         return math.copysign(math.inf, probability - 0.5)
     return math.log(probability / (1 - probability))
 
 
 def probability(log_odds: float) -> float:
+    """The inverse of `log_odds`."""
     return 1 / (1 + math.exp(min(-log_odds, 700)))

@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.core.arrays import Doubles, Flags, Floats, Longs, kernel
+from newsecho.core.arrays import Doubles, Flags, Floats, Longs, inlined, kernel
 from newsecho.core.settings import Settings
 from newsecho.retrieval.bm25 import by_terms
 from newsecho.retrieval.means import by_means
 from newsecho.retrieval.queries import Queries, mean_vectors
 from newsecho.scoring.calibration import Ranking, log_odds
-from newsecho.scoring.features import BM25, COSINE, OVERLAP, describe
-from newsecho.scoring.quick_features import QUICK_FEATURES, quick_features
+from newsecho.scoring.feature_table import BM25, COSINE, OVERLAP
+from newsecho.scoring.features import describe, quick_features
 from newsecho.window.window import Window, WindowArrays, is_eligible
 
 BY_TERMS, BY_MEANS = 7, 3
-# Only the most promising of those can be matched. The others serve as rivals, for margins.
+# Only the best of those by a rough score can be matched. The others serve as rivals, for margins.
 CONTENDERS = 4
 _COSINE_WORTH = 5
 
@@ -30,6 +30,8 @@ class Candidates(NamedTuple):
 
 
 class Retrieved(NamedTuple):
+    """The candidates of the posts that their ceilings leave in the running, and those posts' `QUICK_FEATURES`."""
+
     candidates: Candidates
     quick_features: Floats
     # The most log-odds that each post may get.
@@ -37,7 +39,7 @@ class Retrieved(NamedTuple):
 
 
 def contender_count(settings: Settings) -> int:
-    """How many of a post's candidates can be matched. By WMD alone all can, since their promise is no guide to it."""
+    """How many of a post's candidates can be matched. By WMD alone all can, as the rough score is no guide."""
     return max(CONTENDERS, settings.top) if settings.rank == "score" else max(BY_TERMS, settings.top) + BY_MEANS
 
 
@@ -49,19 +51,19 @@ def find_candidates(
     slots, scores = by_terms(arrays, queries, posts, max(BY_TERMS, settings.top))
     means = mean_vectors(queries, posts)
     quick = quick_features(arrays, queries, posts, means, slots, scores[:, :BY_TERMS])
-    ceilings = ranking.ceiling(quick, QUICK_FEATURES) if ranking and ranking.ceiling else np.full(len(posts), np.inf)
-    hopeful = ceilings >= log_odds(ranking.threshold if ranking else 0)
-    posts, means = posts[hopeful], means[hopeful]
-    slots = _merge(arrays, slots[hopeful], by_means(window, queries, posts, means, BY_MEANS))
+    ceilings = ranking.ceilings(quick) if ranking else np.full(len(posts), np.inf)
+    passing = ceilings >= log_odds(ranking.threshold if ranking else 0)
+    posts, means = posts[passing], means[passing]
+    slots = _merge(arrays, slots[passing], by_means(window, queries, posts, means, BY_MEANS))
     features = describe(arrays, queries, posts, slots, means)
-    promise = np.where(
+    rough_scores = np.where(
         slots >= 0, features[:, :, BM25] + features[:, :, OVERLAP] + _COSINE_WORTH * features[:, :, COSINE], -np.inf
     )
     contenders = (
         np.arange(len(posts))[:, None],
-        np.argsort(-promise, axis=1, kind="stable")[:, : contender_count(settings)],
+        np.argsort(-rough_scores, axis=1, kind="stable")[:, : contender_count(settings)],
     )
-    return Retrieved(Candidates(posts, slots[contenders], features[contenders]), quick[hopeful], ceilings[hopeful])
+    return Retrieved(Candidates(posts, slots[contenders], features[contenders]), quick[passing], ceilings[passing])
 
 
 def find_against(
@@ -78,9 +80,15 @@ def find_against(
     return Candidates(posts, slots[:, :1].copy(), describe(arrays, queries, posts, slots, means)[:, :1].copy())
 
 
+@inlined
+def has_lead(window: WindowArrays, slot: int) -> bool:
+    """Whether the article's lead has a word with a vector. One without can be matched only by a link."""
+    return window.leads.entries.lengths[slot] > 0
+
+
 @kernel
 def _may_match(window: WindowArrays, queries: Queries, posts: Longs, slot: int) -> Flags:
-    may = np.full(len(posts), window.leads.entries.lengths[slot] > 0)
+    may = np.full(len(posts), has_lead(window, slot))
     for row, post in enumerate(posts):
         may[row] &= is_eligible(window.slots, slot, queries.earliest[post], queries.latest[post])
     return may
@@ -93,9 +101,9 @@ def _merge(window: WindowArrays, first: Longs, second: Longs) -> Longs:
     stories = window.slots.stories
     for row in range(len(merged)):
         count = 0
-        for found in (first[row], second[row]):
-            for slot in found:
-                is_new = slot >= 0 and window.leads.entries.lengths[slot] > 0
+        for some in (first[row], second[row]):
+            for slot in some:
+                is_new = slot >= 0 and has_lead(window, slot)
                 for held in merged[row, :count]:
                     is_new &= stories[held] != stories[slot]
                 if is_new:

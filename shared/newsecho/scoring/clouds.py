@@ -23,6 +23,7 @@ class PostCloud(NamedTuple):
 
 @kernel
 def post_cloud(queries: Queries, post: int, by_idf: bool) -> PostCloud:
+    """The post as words weighed by their counts and, if `by_idf`, their IDF."""
     words, counts = distinct_words(queries, post)
     weights, vectors = np.empty(len(words)), np.empty((len(words), queries.table.shape[1]), np.float32)
     known = 0

@@ -1,75 +1,47 @@
-"""What the score knows of a post and a candidate.
-
-Each feature is about the words that the two share or nearly share. None is about the post's surface (its
-links, mentions or length in characters), which in labelled collections tends to give the label away.
-"""
+"""Computing the features of posts and their candidates. `feature_table` says what each one means."""
 
 import numpy as np
 
 from newsecho.core.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
-from newsecho.retrieval.bm25 import K1, saturation
+from newsecho.retrieval.bm25 import MOST_IMPACT, saturation, term_impact
 from newsecho.retrieval.queries import SHORT_POST, Queries, distinct_words, dot
-from newsecho.transport.solver import Problem, nearest_costs
+from newsecho.scoring.feature_table import (
+    BM25,
+    BM25_BY_PHRASE,
+    BM25_MARGIN_UNRELATED,
+    BM25_SHARE,
+    BM25_SHORTFALL,
+    COSINE,
+    COSINE_MARGIN,
+    COSINE_MARGIN_UNRELATED,
+    FEATURE_COUNT,
+    FEATURES,
+    LEAD_OVERLAP,
+    ONE_NAME,
+    OVERLAP,
+    OVERLAP_MARGIN,
+    PHRASES,
+    QUICK_FEATURES,
+    REPETITION,
+    RWMD_LEAD,
+    RWMD_POST,
+    SMALL_OVERLAP,
+    SMALL_SHARE,
+    SMALLNESS,
+    TITLE_OVERLAP,
+    TOPICALITY,
+    WMD,
+    WORDINESS,
+    WORDY_SHARE,
+)
+from newsecho.transport.solver import Problem, relax
 from newsecho.window.leads import LEAD_WORDS
 from newsecho.window.ragged import row_of
 from newsecho.window.term_index import TITLE_BOOST
 from newsecho.window.window import WindowArrays
 
-GROUPS = {
-    "transport": (
-        "wmd",
-        # The cost of taking each of the post's words to its nearest in the lead, and the other way round.
-        "rwmd_post",
-        "rwmd_lead",
-    ),
-    "vectors": (
-        "cosine",
-        # The IDF mass of the post's words that the article has, early ones counting more, or nearly has.
-        "overlap",
-    ),
-    "lexical": (
-        "bm25",
-        # BM25 as a share of the post's IDF mass.
-        "bm25_share",
-        # How often the article repeats the post's words.
-        "repetition",
-        "lead_overlap",
-        "title_overlap",
-        # How many shared words follow one another in both; and BM25 with such words discounted, since
-        # "San Diego" is one piece of evidence rather than two.
-        "phrases",
-        "bm25_by_phrase",
-        # How much commoner the post's words are in the window than in general.
-        "topicality",
-    ),
-    # Against the post's candidates from other stories: their mean, their best, and the best on another subject.
-    "margins": (
-        "overlap_margin",
-        "bm25_shortfall",
-        "bm25_margin_unrelated",
-        "cosine_margin",
-        "cosine_margin_unrelated",
-    ),
-    # Margins are wide where there are few rivals, which these correct.
-    "window": ("smallness", "small_overlap", "small_share"),
-    # A post of many distinct words shares a good few with any article by chance, which these correct.
-    "long posts": ("wordiness", "wordy_share"),
-    # 1 for a post of one word, or of two that are a phrase of the article or not both in it. "Good morning"
-    # or a bare name fits every article that has it, while "Alder flood" may well mean one.
-    "guard": ("one_name",),
-}
-FEATURES = tuple(name for group in GROUPS.values() for name in group)
-(
-    WMD, RWMD_POST, RWMD_LEAD,
-    COSINE, OVERLAP,
-    BM25, BM25_SHARE, REPETITION, LEAD_OVERLAP, TITLE_OVERLAP, PHRASES, BM25_BY_PHRASE, TOPICALITY,
-    OVERLAP_MARGIN, BM25_SHORTFALL, BM25_MARGIN_UNRELATED, COSINE_MARGIN, COSINE_MARGIN_UNRELATED,
-    SMALLNESS, SMALL_OVERLAP, SMALL_SHARE,
-    WORDINESS, WORDY_SHARE,
-    ONE_NAME,
-) = range(len(FEATURES))  # fmt: skip
-_FEATURE_COUNT = len(FEATURES)
-
+# The quick features are taken over this many of a post's best articles by BM25.
+_LEADING = 3
 _LONG_POST = 20
 _LARGE_WINDOW = 2000
 # Two articles whose means have at least this cosine cover the same subject.
@@ -91,6 +63,7 @@ def smallness(window: WindowArrays, queries: Queries, post: int) -> float:
 
 @hot_kernel
 def topicality(queries: Queries, words: Longs) -> float:
+    """How far the words' IDF in the window is under their general IDF, on average."""
     total = 0.0
     for word in words:
         total += queries.words.general_idf[word] - queries.words.idf[word]
@@ -99,8 +72,11 @@ def topicality(queries: Queries, words: Longs) -> float:
 
 @kernel
 def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats) -> Floats:
-    """The features of each post's candidates, as far as they go without word distances, which cost the most."""
-    features = np.zeros((len(posts), slots.shape[1], _FEATURE_COUNT), np.float32)
+    """The features of each post's candidates, as far as they go without word distances, which cost the most.
+
+    `slots` is posts × candidates, padded with -1, and the result is posts × candidates × `FEATURES`.
+    """
+    features = np.zeros((len(posts), slots.shape[1], FEATURE_COUNT), np.float32)
     place_of_term = unmarked_terms(window)
     no_costs = np.empty(0, np.float32)
     for row, post in enumerate(posts):
@@ -108,19 +84,35 @@ def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs,
         small, topical = smallness(window, queries, post), topicality(queries, words)
         idf = _mark_terms(queries, words, place_of_term)
         counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
-        found = 0
-        while found < slots.shape[1] and slots[row, found] >= 0:
-            slot, pair = slots[row, found], features[row, found]
+        column = 0
+        while column < slots.shape[1] and slots[row, column] >= 0:
+            slot, pair = slots[row, column], features[row, column]
             _find_terms(window, slot, place_of_term, counts, firsts)
             _lexical_features(window, slot, idf, counts, firsts, pair)
             pair[OVERLAP] = _overlap(window, queries, slot, words, idf, counts, firsts, no_costs)
             pair[COSINE] = dot(means[row], window.leads.means[slot])
             pair[TOPICALITY], pair[SMALLNESS] = topical, small
             pair[SMALL_OVERLAP], pair[SMALL_SHARE] = small * pair[OVERLAP], small * pair[BM25_SHARE]
-            found += 1
-        _margins(window, slots[row, :found], features[row])
+            column += 1
+        _margins(window, slots[row, :column], features[row])
         _unmark_terms(queries, words, place_of_term)
     return features
+
+
+def quick_features(
+    window: WindowArrays, queries: Queries, posts: Longs, means: Floats, slots: Longs, scores: Floats
+) -> Floats:
+    """Posts × `QUICK_FEATURES`, from each post's best `slots` by BM25 and their `scores`: enough to reject most."""
+    leading = np.ascontiguousarray(slots[:, :_LEADING])
+    pairs = describe(window, queries, posts, leading, means)
+    highest = np.maximum.reduce(
+        [np.where(leading[:, [place]] >= 0, pairs[:, place], pairs[:, 0]) for place in range(_LEADING)]
+    )
+    columns = dict(zip(FEATURES, highest.T, strict=True))
+    best, others = np.log1p(scores[:, 0]), np.log1p(scores[:, 1:])
+    columns["margin_over_next"], columns["margin_over_rest"] = best - others[:, 0], best - others.mean(axis=1)
+    columns["small_margin"] = columns["margin_over_rest"] * columns["smallness"]
+    return np.column_stack([columns[name] for name in QUICK_FEATURES])
 
 
 @kernel
@@ -128,15 +120,13 @@ def add_distances(
     window: WindowArrays, queries: Queries, words: Longs, slot: int, problem: Problem, place_of_term: Ints, pair: Floats
 ) -> None:
     """Complete one pair's features. RWMD stands in for WMD, and near words now count towards the overlap."""
-    weights, lead_weights, costs = problem
-    from_post, from_lead = nearest_costs(costs)
-    pair[RWMD_POST], pair[RWMD_LEAD] = dot(from_post, weights), dot(from_lead, lead_weights)
-    pair[WMD] = max(pair[RWMD_POST], pair[RWMD_LEAD])
+    relaxed = relax(*problem)
+    pair[WMD], pair[RWMD_POST], pair[RWMD_LEAD] = relaxed.rwmd, relaxed.from_left, relaxed.from_right
     idf = _mark_terms(queries, words, place_of_term)
     counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
     _find_terms(window, slot, place_of_term, counts, firsts)
     _unmark_terms(queries, words, place_of_term)
-    overlap = _overlap(window, queries, slot, words, idf, counts, firsts, from_post)
+    overlap = _overlap(window, queries, slot, words, idf, counts, firsts, relaxed.nearest)
     pair[OVERLAP_MARGIN] += overlap - pair[OVERLAP]
     pair[OVERLAP], pair[SMALL_OVERLAP] = overlap, pair[SMALLNESS] * overlap
 
@@ -198,7 +188,7 @@ def _lexical_features(
     for place, count in enumerate(counts):
         mass += idf[place]
         if count:
-            impact = count * (K1 + 1) / (count + saturation(window, slot))
+            impact = term_impact(count, saturation(window, slot), MOST_IMPACT)
             follows = place > 0 and counts[place - 1] > 0 and firsts[place] == firsts[place - 1] + 1
             bm25 += idf[place] * impact
             by_phrase += (idf[place] - follows * _PHRASE_DISCOUNT * min(idf[place], idf[place - 1])) * impact

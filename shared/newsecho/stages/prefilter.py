@@ -10,7 +10,7 @@ from newsecho.retrieval.screening import find_originals, screen
 from newsecho.scoring.bounds import PruneBounds, compare_pairs
 from newsecho.scoring.calibration import Ranking, log_odds
 from newsecho.scoring.candidates import Candidates, find_against, find_candidates
-from newsecho.scoring.features import FEATURES
+from newsecho.scoring.feature_table import FEATURES
 from newsecho.window.window import Window, is_eligible
 
 

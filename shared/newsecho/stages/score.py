@@ -8,9 +8,9 @@ import numpy as np
 from newsecho.batches.kinds import Decisions, Reason, ShortlistedPosts, Tally
 from newsecho.core.records import Match, WordPair, epoch_seconds, stable_id
 from newsecho.core.settings import Settings
-from newsecho.scoring.best_pairs import BestPairs, Scored
+from newsecho.scoring.best_pairs import BestPairs, Scored, rescored
 from newsecho.scoring.calibration import Ranking, log_odds, probability
-from newsecho.scoring.reranker import Verifier
+from newsecho.scoring.reranker import RankedPost, Reranker
 
 _EXPLAINED_PAIRS = 8
 # Unrelated unit vectors are about 1.4 apart. Moves between such words only balance the plan, and explain nothing.
@@ -18,15 +18,21 @@ _RELATED = 1.15
 
 
 class Score:
+    """Solves the shortlisted pairs, reranks them if given a reranker, and keeps those that reach `threshold`.
+
+    `ranking` has the least score at which a pair is still of interest, which is lower when a reranker may raise it.
+    """
+
     def __init__(
-        self, ranking: Ranking, threshold: float, settings: Settings, verifier: Verifier | None = None
+        self, ranking: Ranking, threshold: float, settings: Settings, reranker: Reranker | None = None
     ) -> None:
         self._settings = settings
-        self._verifier = verifier
+        self._reranker = reranker
         self._threshold = log_odds(threshold)
         self._ranking = ranking
 
     def run(self, batch: ShortlistedPosts) -> Decisions:
+        """The batch's decisions. Each depends on its own post alone."""
         decisions = Decisions(batch.posts, batch.reasons.copy(), {}, copy.copy(batch.tally))
         places = np.flatnonzero(batch.shortlist_of >= 0)
         if not len(places):
@@ -35,10 +41,10 @@ class Score:
         plans = {one.pair: one.plan for best in best_of for one in best if one.plan is not None}
         explanations = batch.clouds.explain(plans, _EXPLAINED_PAIRS, _RELATED)
         linked = batch.linked.tolist()
-        for place, shortlist in zip(places.tolist(), batch.shortlist_of[places].tolist(), strict=True):
-            best = best_of[shortlist]
-            if self._verifier and best and not linked[shortlist]:
-                best = self._verifier(batch.posts[place].text, best, decisions.tally)
+        shortlists = dict(zip(places.tolist(), batch.shortlist_of[places].tolist(), strict=True))
+        reranked = self._rerank(batch, shortlists, best_of, decisions.tally)
+        for place, shortlist in shortlists.items():
+            best = reranked.get(place, best_of[shortlist])
             if matches := [
                 self._match(batch, place, one, linked[shortlist], explanations.get(one.pair, ()))
                 for one in best[: self._settings.top]
@@ -60,6 +66,22 @@ class Score:
             if tally.failed_solves > failures:
                 failed.add(shortlist)
         return best_of, failed
+
+    def _rerank(
+        self, batch: ShortlistedPosts, shortlists: dict[int, int], best_of: list[list[Scored]], tally: Tally
+    ) -> dict[int, list[Scored]]:
+        """The revised pairs by the post's place. Posts that share a shortlist can still differ in their full text."""
+        if self._reranker is None:
+            return {}
+        by_text = {place: best_of[own] for place, own in shortlists.items() if best_of[own] and not batch.linked[own]}
+        answers = self._reranker.rerank(
+            [
+                RankedPost(batch.posts[place].text, [one.article for one in best], [one.log_odds for one in best])
+                for place, best in by_text.items()
+            ]
+        )
+        tally.verified += sum(answer.verified for answer in answers)
+        return {place: rescored(by_text[place], one.log_odds) for place, one in zip(by_text, answers, strict=True)}
 
     def _match(
         self, batch: ShortlistedPosts, place: int, scored: Scored, linked: bool, explanation: tuple[WordPair, ...]

@@ -13,7 +13,7 @@ from newsecho.retrieval.queries import make_queries, mean_vectors
 from newsecho.retrieval.screening import comparable_posts
 from newsecho.scoring.bounds import complete_features
 from newsecho.scoring.candidates import find_against
-from newsecho.scoring.features import FEATURES
+from newsecho.scoring.feature_table import FEATURES
 from newsecho.stages.ledger import Ledger
 from newsecho.stages.prefilter import linking_posts
 from newsecho.stages.setup import Setup
@@ -56,7 +56,7 @@ class Search:
             found = find_against(window, queries, posts, means, slot, rivals=False)
             features = complete_features(window, queries, found, settings.weights == "idf")
             odds = np.full(len(batch.posts), -np.inf)
-            odds[found.posts] = model(features[:, 0], FEATURES)
+            odds[found.posts] = model.log_odds(features[:, 0], FEATURES)
             odds[list(linking_posts(window, queries, batch, slot))] = np.inf
             yield odds
 

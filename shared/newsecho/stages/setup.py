@@ -1,5 +1,7 @@
 """The model, calibration and settings that the stages are made from."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -8,7 +10,7 @@ from newsecho.core.iteration import Progress, silent
 from newsecho.core.settings import Bridging, Settings
 from newsecho.lexicon.bridges import Bridges
 from newsecho.scoring.calibration import Calibration
-from newsecho.scoring.reranker import Verifier
+from newsecho.scoring.reranker import EncoderReranker, load_rerank_encoder
 from newsecho.stages.embed import Embed
 from newsecho.stages.prefilter import Prefilter
 from newsecho.stages.score import Score
@@ -34,6 +36,7 @@ class Setup:
         calibration: str | Path | None = None,
         progress: Progress = silent,
         bridging: Bridging | None = None,
+        notify: Callable[[str], object] = warnings.warn,
     ) -> Self:
         settings = settings or Settings()
         if not isinstance(model, Model):
@@ -41,19 +44,21 @@ class Setup:
         if calibration is None:
             fitted = Calibration.shipped(model, settings.weights)
         else:
-            fitted = Calibration.load(Path(calibration), model, settings.weights)
+            fitted = Calibration.load(Path(calibration), model, settings.weights, notify)
         return cls(model, fitted, settings, Bridges.load(bridging or Bridging(), model, progress))
 
     def embed(self) -> Embed:
-        return Embed(self.model, self.bridges)
+        return Embed(self.model, self.bridges.reread if self.bridges else None)
 
     def prefilter(self, window: Window) -> Prefilter:
         return Prefilter(window, self.calibration.ranking(self.settings), self.settings)
 
     def score(self) -> Score:
         ranking, verification = self.calibration.ranking(self.settings), self.calibration.verification
-        verifier = Verifier(verification) if self.settings.verify and verification else None
-        return Score(ranking, self.threshold, self.settings, verifier)
+        reranker = None
+        if self.settings.verify and verification:
+            reranker = EncoderReranker(verification.revised.model, load_rerank_encoder(verification.encoder))
+        return Score(ranking, self.threshold, self.settings, reranker)
 
     @property
     def threshold(self) -> float:

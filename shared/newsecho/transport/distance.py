@@ -14,7 +14,7 @@ from newsecho.core.settings import Weighting
 from newsecho.text.idf import general_idf
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.transport.clouds import CloudPairs, Clouds
-from newsecho.transport.solver import relaxed_wmd, solve, word_costs
+from newsecho.transport.solver import relax, solve, word_costs
 from newsecho.vectors.loading import DEFAULT_MODEL, load_model
 from newsecho.vectors.model import Model
 
@@ -47,7 +47,7 @@ def distance(
     right, right_vectors, right_dropped = _embed(second, "second", model, weights)
     costs = word_costs(left_vectors, right_vectors)
     wmd, plan = solve(left.weights, right.weights, costs)
-    rwmd = min(relaxed_wmd(left.weights, right.weights, costs), wmd)
+    rwmd = min(relax(left.weights, right.weights, costs).rwmd, wmd)
     moves = CloudPairs(left, right, costs.ravel(), np.array([0, costs.size])).explain({0: plan})[0]
     return Distance(wmd, rwmd, moves, (*left_dropped, *right_dropped))
 

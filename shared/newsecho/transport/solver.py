@@ -4,6 +4,7 @@ WMD(a, b) = min over plans T >= 0 of sum(T * costs), where T's rows sum to a and
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from ot.lp.emd_wrap import emd_c
@@ -40,27 +41,37 @@ def fill_costs(costs: Floats, left: Floats, right: Floats, right_rows: Longs) ->
 
 
 def word_costs(left: Floats, right: Floats) -> Floats:
+    """The distance from each vector on the left to each on the right."""
     costs = np.empty((len(left), len(right)), np.float32)
     fill_costs(costs, left, right, np.arange(len(right)))
     return costs
 
 
+class Relaxed(NamedTuple):
+    """The transport problem with each word sent wholly to its nearest partner."""
+
+    # The costlier direction, which is a lower bound on WMD: no plan moves a word for less than its cheapest move.
+    rwmd: float
+    from_left: float
+    from_right: float
+    # The cost of each move from the left.
+    nearest: Floats
+
+
 @kernel
-def nearest_costs(costs: Floats) -> tuple[Floats, Floats]:
-    """Each word's cost to its nearest partner on the other side."""
-    left = np.full(costs.shape[0], np.inf, np.float32)
-    right = np.full(costs.shape[1], np.inf, np.float32)
+def relax(left: Doubles, right: Doubles, costs: Floats) -> Relaxed:
+    """RWMD and its parts, for two clouds' weights and their left × right costs."""
+    of_left = np.full(len(left), np.inf, np.float32)
+    of_right = np.full(len(right), np.inf, np.float32)
+    from_left = from_right = 0.0
     for i in range(len(left)):
         for j in range(len(right)):
-            left[i] = min(left[i], costs[i, j])
-            right[j] = min(right[j], costs[i, j])
-    return left, right
-
-
-def relaxed_wmd(left: Doubles, right: Doubles, costs: Floats) -> float:
-    """RWMD: each word goes wholly to its nearest partner. The costlier direction is a lower bound on WMD."""
-    from_left, from_right = nearest_costs(costs)
-    return max(float(left @ from_left), float(right @ from_right))
+            of_left[i] = min(of_left[i], costs[i, j])
+            of_right[j] = min(of_right[j], costs[i, j])
+        from_left += left[i] * of_left[i]
+    for j in range(len(right)):
+        from_right += right[j] * of_right[j]
+    return Relaxed(max(from_left, from_right), from_left, from_right, of_left)
 
 
 def solve(left: Doubles, right: Doubles, costs: Floats) -> tuple[float, Doubles]:

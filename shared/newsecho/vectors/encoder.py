@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,6 +15,13 @@ MINILM = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _QUANTISED_ONNX = "onnx/model_quantized.onnx"
 _ONNX_FILES = (_QUANTISED_ONNX, "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+
+
+class Encoder(Protocol):
+    """A sentence encoder."""
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """A unit vector for each text."""
 
 
 class OnnxEncoder:
@@ -41,7 +48,8 @@ class OnnxEncoder:
             raise ModelError(f"{repository}: cannot load {file} and its tokenizer: {error}") from error
         self._inputs = [entry.name for entry in self._session.get_inputs()]
 
-    def __call__(self, texts: Sequence[str]) -> Floats:
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """A unit vector for each text."""
         encodings = self._tokenizer.encode_batch(list(texts))
         ids = np.array([encoding.ids for encoding in encodings], np.int64)
         mask = np.array([encoding.attention_mask for encoding in encodings], np.int64)
@@ -67,7 +75,8 @@ class TorchEncoder:
             raise ModelError(f"{repository}: cannot load the encoder: {error}") from error
         self._max_tokens = max_tokens
 
-    def __call__(self, texts: Sequence[str]) -> Floats:
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """A unit vector for each text."""
         ids = self._tokenizer(list(texts), truncation=True, max_length=self._max_tokens)["input_ids"]
         lengths = np.array([len(row) for row in ids])
         vectors = np.empty((len(ids), self._model.config.hidden_size), np.float32)
@@ -80,7 +89,7 @@ class TorchEncoder:
         return unit_rows(vectors)
 
 
-def load_encoder(repository: str, runtime: str = "auto") -> OnnxEncoder | TorchEncoder:
+def load_encoder(repository: str, runtime: str = "auto") -> Encoder:
     """`runtime` is "onnx", "torch", or "auto" for ONNX where the repository has such weights."""
     if runtime != "torch":
         listed = hub_listing(repository)

@@ -65,7 +65,7 @@ def _distil_default(path: Path, progress: Progress) -> None:
     from newsecho.vectors.distil import common_words, distil
     from newsecho.vectors.encoder import OnnxEncoder
 
-    write_fasttext(distil(OnnxEncoder(), common_words(_DEFAULT_VOCABULARY), progress=progress), path)
+    write_fasttext(distil(OnnxEncoder().encode, common_words(_DEFAULT_VOCABULARY), progress=progress), path)
 
 
 def _distil_multilingual(path: Path, progress: Progress) -> None:
@@ -73,4 +73,4 @@ def _distil_multilingual(path: Path, progress: Progress) -> None:
     from newsecho.vectors.encoder import TorchEncoder
 
     teacher = TorchEncoder()
-    write_fasttext(distil(teacher, common_words(_MULTILINGUAL_VOCABULARY), progress=progress), path)
+    write_fasttext(distil(teacher.encode, common_words(_MULTILINGUAL_VOCABULARY), progress=progress), path)

@@ -13,10 +13,9 @@ from newsecho.offline.evaluation.labelled import Labelled
 from newsecho.retrieval.queries import make_queries
 from newsecho.retrieval.screening import comparable_posts
 from newsecho.scoring.bounds import compare_pairs
-from newsecho.scoring.calibration import Ranking
+from newsecho.scoring.calibration import Ranking, under_ceiling
 from newsecho.scoring.candidates import find_candidates
-from newsecho.scoring.features import FEATURES, WMD
-from newsecho.scoring.quick_features import QUICK_FEATURES
+from newsecho.scoring.feature_table import FEATURES, WMD
 from newsecho.stages.setup import Setup
 from newsecho.stages.tokenize import Tokenize
 from newsecho.transport.solver import solve
@@ -48,10 +47,8 @@ class Examples:
 
     def odds(self, ranking: Ranking) -> Doubles:
         """Each candidate's log-odds as the matcher would give them, and minus infinity where there is none."""
-        odds = np.where(self.grades >= 0, ranking.model(self.features, FEATURES), -np.inf)
-        if ranking.ceiling:
-            odds -= np.maximum(odds.max(axis=1) - ranking.ceiling(self.quick_features, QUICK_FEATURES), 0)[:, None]
-        return odds
+        odds = np.where(self.grades >= 0, ranking.model.log_odds(self.features, FEATURES), -np.inf)
+        return under_ceiling(odds, ranking.ceilings(self.quick_features))
 
 
 def draw_examples(stream: Labelled, setup: Setup) -> list[Examples]:

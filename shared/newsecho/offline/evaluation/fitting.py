@@ -1,19 +1,18 @@
 """Fitting a calibration: the score, its ceiling, its threshold and verification."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from newsecho.core.arrays import Doubles, Flags
+from newsecho.core.arrays import Doubles, Flags, Longs
 from newsecho.core.errors import InputError
 from newsecho.core.settings import VERIFIED_PAIRS
 from newsecho.offline.evaluation.curves import precision_recall
 from newsecho.offline.evaluation.examples import Examples
 from newsecho.offline.evaluation.logistic import fit_logistic
 from newsecho.scoring.calibration import Calibration, Linear, Ranking, Verification, log_odds, probability
-from newsecho.scoring.features import FEATURES, ONE_NAME
-from newsecho.scoring.quick_features import QUICK_FEATURES
-from newsecho.scoring.reranker import VERIFY_FEATURES, SecondOpinion, in_doubt
+from newsecho.scoring.feature_table import FEATURES, ONE_NAME, QUICK_FEATURES, RERANK_FEATURES
+from newsecho.scoring.reranker import EncoderFeatures, RankedPost, load_rerank_encoder, pairs_in_doubt
 from newsecho.stages.setup import Setup
 
 DEFAULT_PRECISION = 0.9
@@ -50,6 +49,7 @@ def fit_calibration(
 
 
 def fit_ranking(examples: Sequence[Examples], precision: float) -> Ranking:
+    """The score, its ceiling and its threshold. Raises InputError if the labels do not show where to cut."""
     ranking = Ranking(fit_score(examples), 0)
     odds, right = _best_odds(examples, ranking)
     threshold = _threshold(examples, (odds, right), precision)
@@ -71,7 +71,8 @@ def fit_score(examples: Sequence[Examples], names: Sequence[str] = FEATURES) -> 
     rough = _fit_pairs(examples, masks, names)
     # Only a post's leading candidates are ever matched, so the weights should not be spent on ordering the rest.
     rough_odds = [
-        np.where(mask, rough(one.features, FEATURES), -np.inf) for one, mask in zip(examples, masks, strict=True)
+        np.where(mask, rough.log_odds(one.features, FEATURES), -np.inf)
+        for one, mask in zip(examples, masks, strict=True)
     ]
     leading = [(odds >= np.sort(odds)[:, -_CONTENDERS, None]) & np.isfinite(odds) for odds in rough_odds]
     fitted = _fit_pairs(examples, leading, names)
@@ -86,6 +87,7 @@ def fit_score(examples: Sequence[Examples], names: Sequence[str] = FEATURES) -> 
 
 
 def precision_and_recall(examples: Sequence[Examples], ranking: Ranking) -> tuple[float, float]:
+    """Of the posts' top candidates at the ranking's threshold, over the whole windows."""
     odds, right = _best_odds(examples, ranking)
     accepted = right[odds >= log_odds(ranking.threshold)]
     return accepted.sum() / max(len(accepted), 1), accepted.sum() / max(_posts_with_article(examples), 1)
@@ -148,34 +150,40 @@ def _fit_ceiling(examples: Sequence[Examples], ranking: Ranking) -> Linear | Non
         return None
     values = np.concatenate([one.quick_features for one in examples])
     fitted = fit_logistic(values, passes, QUICK_FEATURES)
-    cut = float(np.quantile(fitted(values[passes], QUICK_FEATURES), _OVERRULED))
+    cut = float(np.quantile(fitted.log_odds(values[passes], QUICK_FEATURES), _OVERRULED))
     weights = {name: weight * _CEILING_SLOPE for name, weight in fitted.weights.items()}
     return _rounded(Linear(threshold + (fitted.intercept - cut) * _CEILING_SLOPE, weights))
 
 
 def _fit_verification(examples: Sequence[Examples], score: Ranking, precision: float, encoder: str) -> Verification:
-    second_opinion = SecondOpinion(encoder)
-    posts, values, labels = [], [], []
-    for one in (one for one in examples if one.is_whole):
-        for row, odds in enumerate(one.odds(score)):
-            columns = np.argsort(-odds)[: min(VERIFIED_PAIRS, len(one.articles[row]))]
-            leading, grades = odds[columns].tolist(), one.grades[row, columns]
-            features = second_opinion(one.posts[row].text, [one.articles[row][column] for column in columns], leading)
-            posts.append((features, grades > 0))
-            # An article that is right, but not the post's best, teaches neither way.
-            clear = [place for place in range(in_doubt(leading)) if grades[place] in (0, one.best_grades[row])]
-            values += list(features[clear])
-            labels += list(grades[clear] > 0)
+    posts, grades, best_grades = zip(*_ranked_posts(examples, score), strict=True)
+    features = EncoderFeatures(load_rerank_encoder(encoder)).describe(posts)
+    values, labels = [], []
+    for post, own, graded, best_grade in zip(posts, features, grades, best_grades, strict=True):
+        # An article that is right, but not the post's best, teaches neither way.
+        clear = [place for place in range(pairs_in_doubt(post.log_odds)) if graded[place] in (0, best_grade)]
+        values += list(own[clear])
+        labels += list(graded[clear] > 0)
     if min(sum(labels), len(labels) - sum(labels)) < LEAST_LABELLED:
         raise InputError(f"Fitting --verify needs {LEAST_LABELLED} right and as many wrong pairs in doubt. Label more.")
     # The score's odds are turned round, so that an upper limit keeps their weight positive.
-    fitted = fit_logistic(
-        np.array(values) * [-1, 1], np.array(labels), VERIFY_FEATURES, {"log_odds": -0.1, "dissent": 0}
-    )
+    signs = [-1 if name == "log_odds" else 1 for name in RERANK_FEATURES]
+    fitted = fit_logistic(np.array(values) * signs, np.array(labels), RERANK_FEATURES, {"log_odds": -0.1, "dissent": 0})
     revised = _rounded(Linear(fitted.intercept, fitted.weights | {"log_odds": -fitted.weights["log_odds"]}))
-    judged = [(revised(features, VERIFY_FEATURES), right) for features, right in posts]
-    best = np.array([odds.max() for odds, _ in judged]), np.array([right[odds.argmax()] for odds, right in judged])
-    return Verification(encoder, Ranking(revised, _threshold(examples, best, precision) or 1.0))
+    odds = [revised.log_odds(own, RERANK_FEATURES) for own in features]
+    right = [graded[own.argmax()] > 0 for own, graded in zip(odds, grades, strict=True)]
+    threshold = _threshold(examples, (np.array([own.max() for own in odds]), np.array(right)), precision)
+    return Verification(encoder, Ranking(revised, threshold or 1.0))
+
+
+def _ranked_posts(examples: Sequence[Examples], score: Ranking) -> Iterator[tuple[RankedPost, Longs, int]]:
+    """Each post of the whole windows as the reranker gets it, its articles' grades, and the best that it has."""
+    for one in (one for one in examples if one.is_whole):
+        for row, odds in enumerate(one.odds(score)):
+            columns = np.argsort(-odds)[: min(VERIFIED_PAIRS, len(one.articles[row]))]
+            articles = [one.articles[row][column] for column in columns]
+            post = RankedPost(one.posts[row].text, articles, odds[columns].tolist())
+            yield post, one.grades[row, columns], one.best_grades[row]
 
 
 def _rounded(model: Linear) -> Linear:

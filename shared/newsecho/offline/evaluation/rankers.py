@@ -14,7 +14,8 @@ from newsecho.retrieval.queries import Queries, mean_vectors
 from newsecho.scoring.bounds import complete_features
 from newsecho.scoring.candidates import Candidates
 from newsecho.scoring.clouds import compare, post_cloud
-from newsecho.scoring.features import BM25, COSINE, WMD, describe
+from newsecho.scoring.feature_table import BM25, COSINE, WMD
+from newsecho.scoring.features import describe
 from newsecho.text.idf import blended_idf, general_idf
 from newsecho.text.terms import term_of
 from newsecho.transport.solver import Problem, solve, word_costs
@@ -34,11 +35,12 @@ class Rankers:
         self._whole = functools.lru_cache(1)(self._embed_whole)
         self._terms = functools.lru_cache(1)(lambda slot: Counter(map(term_of, texts[slot])))
 
-    def __call__(self, name: str, posts: Longs, slots: Longs) -> Doubles:
+    def score(self, name: str, posts: Longs, slots: Longs) -> Doubles:
+        """The named ranker's score for each post against the article in the matching place of `slots`."""
         if name in ("rwmd", "cosine", "bm25"):
             means, own = mean_vectors(self._queries, posts), slots[:, None].copy()
-            found = Candidates(posts, own, describe(self._window.arrays(), self._queries, posts, own, means))
-            features = complete_features(self._window, self._queries, found, True) if name == "rwmd" else found.features
+            pairs = Candidates(posts, own, describe(self._window.arrays(), self._queries, posts, own, means))
+            features = complete_features(self._window, self._queries, pairs, True) if name == "rwmd" else pairs.features
             column, sign = {"rwmd": (WMD, -1), "cosine": (COSINE, 1), "bm25": (BM25, 1)}[name]
             return sign * features[:, 0, column].astype(np.float64)
         distance, scores = self._distance(name), np.empty(len(posts))

@@ -67,7 +67,7 @@ class Runs:
     def _score(self, ranker: str, posts: Longs, slots: Longs) -> list[tuple[str, str, float]]:
         has_lead = self._matcher.window.arrays().leads.entries.lengths[slots] > 0
         posts, slots = posts[has_lead], slots[has_lead]
-        scored = zip(posts.tolist(), slots.tolist(), self._rankers(ranker, posts, slots).tolist(), strict=True)
+        scored = zip(posts.tolist(), slots.tolist(), self._rankers.score(ranker, posts, slots).tolist(), strict=True)
         return [
             (self._stream.posts[post].id, self._matcher.window[slot].article.id, score) for post, slot, score in scored
         ]
@@ -83,11 +83,9 @@ class Runs:
         articles = sorted(set().union(*self._stream.relevant(options.least_grade).values()))
         slots = [self._slots[article] for article in articles]
         upper_bounds = self._search.upper_bounds(progress(slots, "Finding each article's posts"), self._batch)
-        for article, slot, promise in zip(articles, slots, upper_bounds, strict=True):
+        for article, slot, bounds in zip(articles, slots, upper_bounds, strict=True):
             pool = (
-                np.array(judged[article])
-                if options.judged_only
-                else np.argsort(-promise, kind="stable")[: options.pool]
+                np.array(judged[article]) if options.judged_only else np.argsort(-bounds, kind="stable")[: options.pool]
             )
-            pools[slot] = pool[promise[pool] > -np.inf]
+            pools[slot] = pool[bounds[pool] > -np.inf]
         return pools

@@ -63,6 +63,7 @@ class StudyTokenizer:
     def __init__(self, language: str = "pt") -> None:
         self._names = {str(digit): name for digit, name in enumerate(DIGIT_NAMES[language].split())}
 
-    def __call__(self, text: str) -> list[str]:
+    def tokenize(self, text: str) -> list[str]:
+        """The text's tokens, in order."""
         composed = unicodedata.normalize("NFC", _EXCESS_MARKS.sub(r"\1", text))
         return [self._names.get(token, token) for token in _TOKEN.findall(composed.lower())]

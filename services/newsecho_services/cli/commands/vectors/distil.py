@@ -51,6 +51,6 @@ def distil(teacher: str, languages: dict[str, int], out: Path, dim: int, runtime
     from newsecho_services.infra.console.terminal import complain, show_progress
 
     words = distilling.common_words(languages)
-    model = distilling.distil(load_encoder(teacher, runtime), words, dim=dim, progress=show_progress)
+    model = distilling.distil(load_encoder(teacher, runtime).encode, words, dim=dim, progress=show_progress)
     save_model(model, out)
     complain(f"Wrote {out}: {len(model.words):,} words in {model.matrix.shape[1]} dimensions.")

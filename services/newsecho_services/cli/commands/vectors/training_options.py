@@ -95,7 +95,7 @@ class TextSources:
         from newsecho.text.tokenizer import Tokenizer
 
         if self.preprocess == "study":
-            return StudyTokenizer(self.digits_in)
+            return StudyTokenizer(self.digits_in).tokenize
         return Tokenizer(frozenset()) if self.stop_words else Tokenizer()
 
     def _documents(self, files: "InputFiles") -> Iterator[str]:
