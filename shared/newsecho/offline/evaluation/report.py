@@ -1,9 +1,7 @@
 """The figures of an evaluation."""
 
 from dataclasses import dataclass
-from typing import Any
 
-import ir_measures
 import numpy as np
 
 from newsecho.core.arrays import Doubles, Flags
@@ -11,6 +9,7 @@ from newsecho.core.errors import InputError
 from newsecho.core.iteration import Progress, silent
 from newsecho.offline.evaluation.curves import Curve, precision_recall
 from newsecho.offline.evaluation.labelled import Labelled
+from newsecho.offline.evaluation.measures import mean_measures
 from newsecho.offline.evaluation.runs import Run, Runs
 from newsecho.offline.settings import EvaluationOptions
 from newsecho.stages.setup import Setup
@@ -44,9 +43,8 @@ def evaluate(
     for ranker in progress(options.rankers, "Ranking"):
         run = runs.articles_for_posts(ranker)
         result = judge_best(run, stream, options, setup.threshold if ranker == "score" else None)
-        result.figures.update(_measure(run, relevant, {"hit_at_1": ir_measures.Success @ 1, "mrr": ir_measures.RR}))
-        measures = {"p_at_5": ir_measures.P @ 5, "p_at_10": ir_measures.P @ 10}
-        result.figures.update(_measure(runs.posts_for_articles(ranker), about, measures))
+        result.figures.update(mean_measures(run, relevant, "hit_at_1", "mrr"))
+        result.figures.update(mean_measures(runs.posts_for_articles(ranker), about, "p_at_5", "p_at_10"))
         results[ranker] = result
     return results
 
@@ -75,17 +73,6 @@ def judge_best(run: Run, stream: Labelled, options: EvaluationOptions, threshold
         "false_alarms_news_like": _share(len(matched & orphans - chatter), len(orphans - chatter)),
     }
     return Result(figures, curve, scores, right)
-
-
-def _measure(run: Run, relevant: dict[str, set[str]], measures: dict[str, Any]) -> dict[str, float | None]:
-    """Means over all the labelled queries. One that has no results counts as 0."""
-    labels = {query: dict.fromkeys(found, 1) for query, found in relevant.items()}
-    totals = dict.fromkeys(measures.values(), 0.0)
-    for metric in ir_measures.iter_calc(
-        list(totals), labels, {query: run[query] for query in labels if run.get(query)}
-    ):
-        totals[metric.measure] += metric.value
-    return {name: _share(totals[measure], len(labels)) for name, measure in measures.items()}
 
 
 def _share(part: float, whole: int) -> float | None:
