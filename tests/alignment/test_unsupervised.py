@@ -1,5 +1,3 @@
-from itertools import islice
-
 import numpy as np
 import pytest
 from scipy.stats import ortho_group
@@ -31,19 +29,19 @@ def test_unrelated_spaces_do_not_converge(start, centring):
 
 def test_adversarial_training_alone_improves_a_poor_matrix():
     pytest.importorskip("torch")
-    from newsecho.offline.alignment.adversarial import adversarial_epochs
+    from newsecho.offline.alignment.adversarial import Game
 
     vectors = space("s", meanings(0), 1).vectors
     sources = Centre.of(vectors).remove(vectors)
     turn = ortho_group.rvs(16, random_state=0).astype(np.float32)
     start = orthogonalised(turn + np.random.default_rng(0).normal(0, 0.25, turn.shape))
-    epochs = adversarial_epochs(start, sources, sources @ turn, UnsupervisedSettings(steps=100), seed=0)
+    game = Game(start, sources, sources @ turn, seed=0)
 
     def mean_cosine(matrix):
         return (sources @ matrix * (sources @ turn)).sum(axis=1).mean()
 
     assert mean_cosine(start) < 0.75
-    assert max(map(mean_cosine, islice(epochs, 3))) > 0.9
+    assert max(mean_cosine(orthogonalised(game.train_epoch(100, 0.01))) for _ in range(3)) > 0.9
 
 
 def test_the_orthogonality_update_draws_singular_values_to_one():

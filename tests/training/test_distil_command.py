@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 
+from newsecho import Matcher
 from newsecho.core.errors import NewsechoError
 from newsecho.vectors import encoder, loading
 from newsecho.vectors.hub import hub_file
@@ -49,14 +50,16 @@ def test_torch_vectors_equal_a_padded_masked_mean(torch_teacher):
     np.testing.assert_allclose(encoder.load_encoder(torch_teacher).encode(texts), expected, atol=1e-5)
 
 
-def test_multilingual_is_built_once_from_four_languages(torch_teacher, monkeypatch):
+def test_multilingual_is_built_once_from_four_languages_and_shows_its_progress(torch_teacher, monkeypatch, capsys):
     teachers = [encoder.TorchEncoder(torch_teacher)]
     monkeypatch.setattr(encoder, "TorchEncoder", teachers.pop)
     few_words = dict.fromkeys(loading._MULTILINGUAL_VOCABULARY, 60)
     monkeypatch.setattr(loading, "_MULTILINGUAL_VOCABULARY", few_words)
-    model = loading.load_model("multilingual")
+    model = Matcher("multilingual").setup.model
+    assert "Building the model, once: encoding words" in capsys.readouterr().err
     assert {"with", "não", "pero", "avec"} <= set(model.words)
     assert loading.load_model("multilingual").fingerprint == model.fingerprint
+    assert not capsys.readouterr().err
 
 
 def test_multilingual_without_torch_says_what_to_install(monkeypatch):

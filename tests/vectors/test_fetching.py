@@ -1,3 +1,4 @@
+import contextlib
 import http.server
 import os
 import subprocess
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from newsecho.vectors.cache import cached_file
+from newsecho.vectors.encoder import MINILM, MULTILINGUAL_MINILM
 from newsecho.vectors.fasttext_file import FastTextFile, write_fasttext
 
 BUILD_ONCE = """
@@ -60,25 +62,39 @@ def test_first_use_offline_says_what_to_do(tmp_path):
     assert "Traceback" not in result.stderr
 
 
-def test_a_hub_repository_is_fetched(tmp_path):
-    write_fasttext(FastTextFile(["flood", "comet"], np.array([2, 1]), np.eye(2, dtype=np.float32)), tmp_path / "model")
-    body = (tmp_path / "model").read_bytes()
+@contextlib.contextmanager
+def hub_serving(body_at):
+    """Yields the address of a hub whose file at each path is `body_at(path)`, or missing."""
 
     class Hub(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
-            self.send_response(200 if self.path.startswith("/maker/vectors/") and "model.bin" in self.path else 404)
-            for name, value in {"ETag": '"abc"', "X-Repo-Commit": "0" * 40, "Content-Length": len(body)}.items():
+            body, revision = body_at(self.path) or b"", self.path.partition("/resolve/")[2].partition("/")[0]
+            self.send_response(200 if body else 404)
+            commit = revision if len(revision) == 40 else "0" * 40
+            for name, value in {"ETag": '"abc"', "X-Repo-Commit": commit, "Content-Length": len(body)}.items():
                 self.send_header(name, str(value))
             self.end_headers()
 
         def do_GET(self):
             self.do_HEAD()
-            self.wfile.write(body)
+            self.wfile.write(body_at(self.path) or b"")
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        result = run_distance(
-            tmp_path, "--model", "maker/vectors", HF_ENDPOINT=f"http://127.0.0.1:{server.server_port}"
-        )
+        yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+def test_a_hub_repository_is_fetched(tmp_path):
+    write_fasttext(FastTextFile(["flood", "comet"], np.array([2, 1]), np.eye(2, dtype=np.float32)), tmp_path / "model")
+    with hub_serving({"/maker/vectors/resolve/main/model.bin": (tmp_path / "model").read_bytes()}.get) as hub:
+        result = run_distance(tmp_path, "--model", "maker/vectors", HF_ENDPOINT=hub)
     assert result.stdout.startswith("WMD  1.4142"), result.stderr
+
+
+@pytest.mark.parametrize("repository", [MINILM, MULTILINGUAL_MINILM])
+def test_a_change_upstream_does_not_reach_a_built_in_model(tmp_path, repository):
+    program = f"from newsecho.vectors.hub import hub_file; print(hub_file({repository!r}, 'config.json').read_text())"
+    with hub_serving(lambda path: b"changed" if "/main/" in path else b"pinned") as hub:
+        result = run(["-c", program], tmp_path, HF_ENDPOINT=hub)
+    assert result.stdout == "pinned\n", result.stderr

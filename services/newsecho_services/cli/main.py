@@ -2,7 +2,6 @@
 
 import importlib
 import io
-import os
 import pkgutil
 import sys
 
@@ -42,9 +41,6 @@ def newsecho() -> None:
 
 
 def main() -> None:
-    # POT would import each of these that is installed, which takes seconds.
-    for backend in ("PYTORCH", "JAX", "CUPY", "TENSORFLOW"):
-        os.environ.setdefault(f"POT_BACKEND_DISABLE_{backend}", "1")
     # A table holds users' text, which a console or a redirect in a legacy encoding may have no characters for.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

@@ -1,6 +1,6 @@
 """Failures that a user can act on."""
 
-import importlib
+import importlib.util
 from types import ModuleType
 
 
@@ -25,7 +25,17 @@ def require(module: str, *, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise NewsechoError(
-            f"{purpose} needs {error.name}, which is not installed. "
-            f"In the project's folder, run: pip install '.[{extra}]'"
-        ) from error
+        raise _not_installed(error.name, extra, purpose) from error
+
+
+def require_installed(*packages: str, extra: str, purpose: str) -> None:
+    """As `require`, for packages that must stay out of this process."""
+    for package in packages:
+        if importlib.util.find_spec(package) is None:
+            raise _not_installed(package, extra, purpose)
+
+
+def _not_installed(package: str | None, extra: str, purpose: str) -> NewsechoError:
+    return NewsechoError(
+        f"{purpose} needs {package}, which is not installed. In the project's folder, run: pip install '.[{extra}]'"
+    )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from newsecho.core.iteration import Progress, silent
+from newsecho.core.progress import show_progress
 from newsecho.core.settings import Bridging, Settings
 from newsecho.lexicon.bridges import Bridges
 from newsecho.scoring.calibration import Calibration
@@ -34,18 +35,18 @@ class Setup:
         model: str | Path | Model = DEFAULT_MODEL,
         settings: Settings | None = None,
         calibration: str | Path | None = None,
-        progress: Progress = silent,
+        progress: Progress | None = None,
         bridging: Bridging | None = None,
         notify: Callable[[str], object] = warnings.warn,
     ) -> Self:
         settings = settings or Settings()
         if not isinstance(model, Model):
-            model = load_model(model, progress=progress)
+            model = load_model(model, progress=progress or show_progress)
         if calibration is None:
             fitted = Calibration.shipped(model, settings.weights)
         else:
             fitted = Calibration.load(Path(calibration), model, settings.weights, notify)
-        return cls(model, fitted, settings, Bridges.load(bridging or Bridging(), model, progress))
+        return cls(model, fitted, settings, Bridges.load(bridging or Bridging(), model, progress or silent))
 
     def embed(self) -> Embed:
         return Embed(self.model, self.bridges.reread if self.bridges else None)

@@ -7,10 +7,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from ot.lp.emd_wrap import emd_c
 
 from newsecho.core.arrays import Doubles, Floats, Longs, hot_kernel, kernel
 from newsecho.core.errors import SolveError
+from newsecho.transport.pot import emd_c
 
 MAX_STEPS = 1_000_000
 _OPTIMAL = 1

@@ -8,7 +8,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from newsecho.core.arrays import Floats, unit_rows
-from newsecho.core.errors import ModelError, require
+from newsecho.core.child_process import ChildProcess
+from newsecho.core.errors import ModelError, require_installed
 from newsecho.vectors.hub import hub_file, hub_listing
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
@@ -62,31 +63,14 @@ class TorchEncoder:
     """Mean-pooled unit vectors from any encoder that transformers knows. Only safetensors are loaded."""
 
     def __init__(self, repository: str = MULTILINGUAL_MINILM, *, max_tokens: int = 256) -> None:
-        self._torch = require("torch", extra="torch", purpose=f"Running {repository}")
-        transformers = require("transformers", extra="torch", purpose=f"Running {repository}")
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            self._model = transformers.AutoModel.from_pretrained(
-                repository, use_safetensors=True, trust_remote_code=False, dtype="float32"
-            ).eval()
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(repository, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            raise ModelError(f"{repository}: cannot load the encoder: {error}") from error
-        self._max_tokens = max_tokens
+        purpose = f"Running {repository}"
+        require_installed("torch", "transformers", extra="torch", purpose=purpose)
+        self._child = ChildProcess(purpose)
+        self._child.create("newsecho.vectors.torch_model:TorchModel", repository, max_tokens)
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """A unit vector for each text."""
-        ids = self._tokenizer(list(texts), truncation=True, max_length=self._max_tokens)["input_ids"]
-        lengths = np.array([len(row) for row in ids])
-        vectors = np.empty((len(ids), self._model.config.hidden_size), np.float32)
-        # Texts of one length run together, so no time goes on padding.
-        for length in np.unique(lengths):
-            rows = np.flatnonzero(lengths == length)
-            with self._torch.inference_mode():
-                states = self._model(input_ids=self._torch.tensor([ids[row] for row in rows]))[0]
-            vectors[rows] = states.mean(dim=1).numpy()
-        return unit_rows(vectors)
+        return self._child.call("encode", list(texts))
 
 
 def load_encoder(repository: str, runtime: str = "auto") -> Encoder:

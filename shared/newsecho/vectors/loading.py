@@ -5,7 +5,8 @@ import zlib
 from pathlib import Path
 
 from newsecho.core.errors import ModelError
-from newsecho.core.iteration import Progress, silent
+from newsecho.core.iteration import Progress
+from newsecho.core.progress import show_progress
 from newsecho.core.records import stable_id
 from newsecho.vectors.cache import cached_file
 from newsecho.vectors.fasttext_file import MAGIC, read_fasttext, write_fasttext
@@ -21,10 +22,11 @@ _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _MODEL_SUFFIXES = {".bin", ".vec", ".txt", ".gz", ".ftz"}
 
 
-def load_model(name: str | Path = DEFAULT_MODEL, *, unit: bool = True, progress: Progress = silent) -> Model:
+def load_model(name: str | Path = DEFAULT_MODEL, *, unit: bool = True, progress: Progress = show_progress) -> Model:
     """Load `default`, `multilingual`, a fastText or word2vec file, or a hub repository's `model.bin`.
 
     Vectors have length 1 unless `unit` is false. The choice is part of the model's fingerprint.
+    A built-in model is built on first use, which shows its progress on standard error.
     """
     path = _locate(str(name), progress)
     try:

@@ -1,14 +1,13 @@
-"""Adversarial alignment (Conneau et al. 2017): the matrix learns to fool a discriminator."""
+"""Adversarial alignment (Conneau et al. 2017): the matrix learns to fool a discriminator.
 
-from collections.abc import Iterator
+This runs in a child process, so it must import nothing that imports FAISS.
+"""
 
 import numpy as np
 import torch
 from torch import nn
 
 from newsecho.core.arrays import Floats
-from newsecho.offline.alignment.procrustes import orthogonalised
-from newsecho.offline.settings import UnsupervisedSettings
 
 _BATCH = 128
 _HIDDEN = 256
@@ -22,22 +21,9 @@ def keep_orthogonal(matrix: torch.Tensor, beta: float) -> torch.Tensor:
     return (1 + beta) * matrix - beta * (matrix @ matrix.T) @ matrix
 
 
-def adversarial_epochs(
-    start: Floats, sources: Floats, targets: Floats, settings: UnsupervisedSettings, seed: int
-) -> Iterator[Floats]:
-    """The matrix after each epoch, for as long as the caller asks. Seeds torch's global generator."""
-    torch.manual_seed(seed)
-    game = _Game(start, sources, targets)
-    while True:
-        for _ in range(settings.steps):
-            for _ in range(_DISCRIMINATOR_STEPS):
-                game.train_discriminator()
-            game.train_matrix(settings.beta)
-        yield orthogonalised(np.nan_to_num(game.matrix.detach().numpy()))
-
-
-class _Game:
-    def __init__(self, start: Floats, sources: Floats, targets: Floats) -> None:
+class Game:
+    def __init__(self, start: Floats, sources: Floats, targets: Floats, seed: int) -> None:
+        torch.manual_seed(seed)
         self.matrix = torch.tensor(start, requires_grad=True)
         self._sources, self._targets = torch.tensor(sources), torch.tensor(targets)
         # Unit vectors have tiny coordinates, which would make the discriminator slow to learn.
@@ -56,12 +42,20 @@ class _Game:
         self._matrix_optimiser = torch.optim.SGD([self.matrix], 0.5)
         self._is_mapped = torch.tensor([1 - _LABEL_SMOOTHING, _LABEL_SMOOTHING]).repeat_interleave(_BATCH)
 
-    def train_discriminator(self) -> None:
+    def train_epoch(self, steps: int, beta: float) -> Floats:
+        """The matrix after that many more updates. It is only nearly orthogonal."""
+        for _ in range(steps):
+            for _ in range(_DISCRIMINATOR_STEPS):
+                self._train_discriminator()
+            self._train_matrix(beta)
+        return np.nan_to_num(self.matrix.detach().numpy())
+
+    def _train_discriminator(self) -> None:
         self._discriminator.train()
         batch = torch.cat([_sample(self._sources) @ self.matrix.detach(), _sample(self._targets)])
         self._step(self._discriminator_optimiser, batch, self._is_mapped)
 
-    def train_matrix(self, beta: float) -> None:
+    def _train_matrix(self, beta: float) -> None:
         self._discriminator.eval()
         self._step(self._matrix_optimiser, _sample(self._sources) @ self.matrix, self._is_mapped[_BATCH:])
         with torch.no_grad():

@@ -5,14 +5,14 @@ fail differently, while runs that succeed find the same matrix. So two runs must
 """
 
 from dataclasses import dataclass
-from itertools import islice
 from operator import attrgetter
 
 import numpy as np
 
 from newsecho.alignment.neighbours import csls_nearest
 from newsecho.core.arrays import Floats, Longs, unit_rows
-from newsecho.core.errors import require
+from newsecho.core.child_process import ChildProcess
+from newsecho.core.errors import require_installed
 from newsecho.core.iteration import Progress, silent
 from newsecho.offline.alignment.procrustes import orthogonalised, refine, self_learned
 from newsecho.offline.settings import UnsupervisedSettings
@@ -51,8 +51,11 @@ def find_matrix(
     sources: Floats, targets: Floats, settings: UnsupervisedSettings, progress: Progress = silent
 ) -> Outcome:
     """Both spaces are unit rows, commonest word first."""
+    trainer = None
     if settings.epochs:
-        require("torch", extra="torch", purpose="Adversarial training (which --epochs 0 leaves out)")
+        purpose = "Adversarial training (which --epochs 0 leaves out)"
+        require_installed("torch", extra="torch", purpose=purpose)
+        trainer = ChildProcess(purpose)
     backward = settings.direction == "backward"
     sources, targets = sources[:_TRAINING_WORDS], targets[:_TRAINING_WORDS]
     if backward:
@@ -60,7 +63,7 @@ def find_matrix(
     enough = _LEAST_AGREEMENT_FROM_ONE_START if settings.start == "identity" else _LEAST_AGREEMENT
     runs: list[Run] = []
     for random in progress(np.random.default_rng(settings.seed).spawn(settings.runs), "Aligning"):
-        matrix = _run(_sample(sources, random), _sample(targets, random), settings, random)
+        matrix = _run(_sample(sources, random), _sample(targets, random), settings, random, trainer)
         runs.append(_judged(matrix, sources, targets))
         # Only the best run matters: two poorer ones that agree have found the same wrong matrix.
         best = max(runs, key=_criterion)
@@ -71,14 +74,20 @@ def find_matrix(
     return Outcome(matrix.T if backward else matrix, len(pairs), agreement, converged=agreement >= enough)
 
 
-def _run(sources: Floats, targets: Floats, settings: UnsupervisedSettings, random: np.random.Generator) -> Floats:
+def _run(
+    sources: Floats,
+    targets: Floats,
+    settings: UnsupervisedSettings,
+    random: np.random.Generator,
+    trainer: ChildProcess | None,
+) -> Floats:
     best = _judged(_start(sources, targets, settings, random), sources, targets)
-    if settings.epochs:
-        from newsecho.offline.alignment.adversarial import adversarial_epochs
-
-        epochs = adversarial_epochs(best.matrix, sources, targets, settings, int(random.integers(2**63)))
+    if trainer:
+        seed = int(random.integers(2**63))
+        trainer.create("newsecho.offline.alignment.adversarial:Game", best.matrix, sources, targets, seed)
         idle = 0
-        for matrix in islice(epochs, settings.epochs):
+        for _ in range(settings.epochs):
+            matrix = orthogonalised(trainer.call("train_epoch", settings.steps, settings.beta))
             latest = _judged(matrix, sources, targets)
             best = max(best, latest, key=_criterion)
             idle = 0 if best is latest else idle + 1

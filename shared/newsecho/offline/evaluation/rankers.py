@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
-import ot
 import scipy.special
 
 from newsecho.batches.kinds import EmbeddedPosts
@@ -18,6 +17,7 @@ from newsecho.scoring.feature_table import BM25, COSINE, WMD
 from newsecho.scoring.features import describe
 from newsecho.text.idf import blended_idf, general_idf
 from newsecho.text.terms import term_of
+from newsecho.transport.pot import sinkhorn_knopp
 from newsecho.transport.solver import Problem, solve, word_costs
 from newsecho.window.window import Window
 
@@ -83,7 +83,7 @@ class Rankers:
 
     def _sinkhorn(self, post: int, slot: int) -> float:
         left, right, costs = self._to_lead(post, slot, True)
-        plan = ot.bregman.sinkhorn_knopp(left, right, costs.astype(np.float64), _SINKHORN_REGULARISATION, stopThr=1e-4)
+        plan = sinkhorn_knopp(left, right, costs.astype(np.float64), _SINKHORN_REGULARISATION, stopThr=1e-4)
         return float((plan * costs).sum())
 
     def _shares(self, post: int, slot: int) -> tuple[Doubles, Doubles, Doubles]:

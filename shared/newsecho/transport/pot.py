@@ -1,0 +1,30 @@
+"""POT, the optimal transport library, imported without the frameworks that it can compute on."""
+
+import importlib
+import os
+import sys
+from types import ModuleType
+
+# POT imports each of these that is installed. torch costs seconds and 500 MB, and brings a second OpenMP.
+_SWITCHES = [f"POT_BACKEND_DISABLE_{backend}" for backend in ("PYTORCH", "JAX", "CUPY", "TENSORFLOW")]
+
+
+def _import_for_numpy() -> ModuleType:
+    """Leaves the environment and `sys.modules` as they were, so a program's own `import ot` gets every backend."""
+    if "ot" in sys.modules:
+        return sys.modules["ot"]
+    unset = [switch for switch in _SWITCHES if switch not in os.environ]
+    os.environ.update(dict.fromkeys(unset, "1"))
+    try:
+        return importlib.import_module("ot")
+    finally:
+        for switch in unset:
+            del os.environ[switch]
+        for name in list(sys.modules):
+            if name.partition(".")[0] == "ot":
+                del sys.modules[name]
+
+
+_ot = _import_for_numpy()
+emd_c = _ot.lp.emd_wrap.emd_c
+sinkhorn_knopp = _ot.bregman.sinkhorn_knopp
