@@ -1,5 +1,6 @@
 import gzip
 import random
+import struct
 from pathlib import Path
 
 import fasttext
@@ -94,6 +95,7 @@ def test_a_half_downloaded_model_is_named(trained, share):
         ("commas.vec", b"2 2\nflood 0,600 0,800\ncomet 0,000 1,000\n", r"commas\.vec:2: expected"),
         ("published.bin.gz", gzip.compress(MAGIC + bytes(99)), "unpack it"),
         ("page.vec", b"<html>Not found</html>", "not a fastText"),
+        ("old.bin", struct.pack("<12id3i", 10, 5, 5, 5, 5, 1, 2, 2, 1000, 3, 6, 100, 1e-4, 1, 1, 0), "older fastText"),
         ("cut.vec.gz", gzip.compress(b"2 2\nflood 1 0\ncomet 0 1\n")[:-12], r"cut\.vec\.gz"),
     ],
 )

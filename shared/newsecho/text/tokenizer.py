@@ -15,6 +15,16 @@ from newsecho.text.terms import Memo
 
 _ENTITY = re.compile(r"&#?\w{1,10};")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c-\u200f\u2060\ufeff\p{Variation_Selector}\p{Me}™℠]")
+# Strokes and lines laid over or under each letter. None is an accent of a language that we read.
+_LINES = re.compile("[\u0305\u0332-\u0338\u033f\u0347\u035e\u035f]")
+# The styled alphabets that Unicode normalisation leaves: small capitals, and white letters on circles and squares.
+_PLAIN_LETTERS = {
+    **str.maketrans("ᴀʙᴄᴅᴇꜰғɢʜɪᴊᴋʟᴍɴᴏᴘꞯǫʀꜱᴛᴜᴠᴡʏᴢ", "abcdeffghijklmnopqqrstuvwyz"),
+    **{first + place: ord("a") + place for first in (0x1F150, 0x1F170) for place in range(26)},
+    **{0x249C + place: ord("a") + place for place in range(26)},
+}
+# Two or more, since one alone is an emoji, a phonetic sign or a letter of another language.
+_STYLED = re.compile("[{0}][^{0}]{{0,3}}[{0}]".format("".join(map(chr, _PLAIN_LETTERS))))
 _TOKEN = regex.compile(
     r"(?<![\p{L}\p{N}])(?P<tag>[#@][\p{L}\p{M}\p{N}_]++)(?:@[\w.-]++)?"
     r"|(?P<initials>\p{L}(?:\.\p{L}(?![\p{L}\p{N}]))++)"
@@ -70,7 +80,8 @@ def _scan(chunk: str) -> Iterator[str]:
     for start in range(0, len(chunk), _LONGEST_RUN):
         run = chunk[start : start + _LONGEST_RUN]
         if not run.isascii():
-            run = unicodedata.normalize("NFKC", _INVISIBLE.sub("", run))
+            run = _LINES.sub("", _INVISIBLE.sub("", run))
+            run = unicodedata.normalize("NFKC", run.translate(_PLAIN_LETTERS) if _STYLED.search(run) else run)
         for tag, initials, number, word in _TOKEN.findall(run):
             if word:
                 yield _spell(word if word.isalnum() else _CLITIC.sub("", word.lower()))

@@ -44,6 +44,14 @@ class FastTextFile:
         return len(self.matrix) - len(self.words)
 
 
+def is_early_fasttext(opening: bytes) -> bool:
+    """Whether a file opens as those from before the format had a magic number: with the training's arguments."""
+    if len(opening) < _ARGUMENTS.size:
+        return False
+    _, _, dim, *_, loss, model, buckets, min_n, max_n, _, sampling = _ARGUMENTS.unpack_from(bytes(8) + opening)
+    return dim > 0 and {loss, model} <= {1, 2, 3} and min(buckets, min_n, max_n) >= 0 and 0 <= sampling <= 1
+
+
 def read_fasttext(path: Path) -> FastTextFile:
     with path.open("rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

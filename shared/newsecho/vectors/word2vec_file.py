@@ -12,7 +12,7 @@ import numpy as np
 
 from newsecho.core.arrays import Floats
 from newsecho.core.errors import ModelError
-from newsecho.vectors.fasttext_file import MAGIC, FastTextFile
+from newsecho.vectors.fasttext_file import MAGIC, FastTextFile, is_early_fasttext
 
 # These files list words by frequency but give no counts, so counts follow Zipf's law from this one.
 _COMMONEST_COUNT = 10**9
@@ -49,6 +49,12 @@ def _open_entries(file: "io.BufferedReader[Any]", path: Path) -> tuple[int | Non
     if _GLOVE_LINE.fullmatch(first):
         file.seek(0)
         return None, _text_entries(file, len(first.split()) - 1, path, 1)
+    file.seek(0)
+    if is_early_fasttext(file.read(_LONGEST_LINE)):
+        raise ModelError(
+            f"{path}: an older fastText .bin, in a format that fastText itself no longer reads. "
+            "Give the .vec file that came with it, or a newer .bin."
+        )
     raise ModelError(f"{path}: not a fastText .bin, nor a .vec, word2vec or GloVe file.")
 
 

@@ -1,0 +1,149 @@
+"""An article's own words, without the outlet's name that feeds and page titles put around them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from newsecho.core.records import Article
+from newsecho.text.links import host_of
+from newsecho.text.stop_words import STOP_WORDS
+
+_SEPARATOR = re.compile(r"(\s(?:--?|[–—•·»]|::)\s|\s?[|｜]\s?)")
+_DOMAIN = re.compile(
+    r"[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|news|info|tv|co\.[a-z]{2}|com\.[a-z]{2}|ca|de|fr|ie|pt)", re.I
+)
+_FOOTER = re.compile(
+    r"(?:The|O) (?:post|article) .{1,300} (?:appeared first on|first appeared on|apareceu primeiro em) .{1,80}\Z"
+    r"|(?:Continue reading|Read more|Leia mais)(?:\.\.\.|…| »)\Z"
+)
+_FOOTER_WITHIN = 450
+_LONGEST_TITLE = 1000
+_LONGEST_NAME = 7
+_LONGEST_SECTION = 2
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Words that end an outlet's name and hardly ever a headline, and those that may do either.
+_MASTHEADS = _set(
+    "herald gazette tribune chronicle times journal news telegraph courier observer inquirer enquirer examiner "
+    "dispatch sentinel bulletin advertiser guardian magazine newspaper newswire noticias insider"
+)
+_EVERYDAY_MASTHEADS = _set(
+    "post mail star sun today standard express record review press mirror globe daily weekly online radio tv live "
+    "wire echo independent monitor register ledger reporter mercury argus citizen leader beacon bee sport sports"
+)
+_OPENERS = _set("folha jornal diario correio gazeta tribuna revista portal radio agencia")
+_EDITIONS = _set("the daily evening morning sunday weekly")
+_JOINERS = _set("the of and on de do da dos das e o a el la le")
+# "Good News" and "Hard Times" are no outlets.
+_QUALIFIERS = _set("good bad great big fake sad hard tough best worst more latest old two three four five many")
+_NOT_IN_NAMES = _QUALIFIERS | (STOP_WORDS - _JOINERS - {"us"})
+_WELL_KNOWN = _set(
+    "reuters ap afp associatedpress bbc cnn npr pbs cnbc msnbc cbs nbc cbc abc itv sky fox dw rfi france24 aljazeera "
+    "aljazeeraenglish bloomberg politico axios forbes newsweek economist wsj ft nyt washingtonpost usatoday huffpost "
+    "yahoo yahoofinance msn espn euronews techcrunch arstechnica verge marketwatch snopes politifact "
+    "g1 uol r7 oglobo estadao cnnbrasil bbcnewsbrasil poder360 metropoles cartacapital valoreconomico elpais lemonde"
+)
+
+
+def content_of(article: Article) -> tuple[str, str]:
+    """The headline and the body, less what the outlet adds to every article and the body's copy of the headline."""
+    headline, body = without_outlet(article.title, (article.source, article.url)), article.text
+    for copy in filter(None, (article.title, headline)):
+        if body.startswith(copy):
+            rest = body[len(copy) :]
+            # An aggregator's summary is the headline and the outlet, again.
+            if headline != article.title and _squashed(rest[:_LONGEST_TITLE]) in _squashed(article.title):
+                return headline, ""
+            if rest.startswith("\n"):
+                body = rest
+                break
+    if footer := _FOOTER.search(body, max(len(body) - _FOOTER_WITHIN, 0)):
+        body = body[: footer.start()].rstrip()
+    return headline, body.lstrip()
+
+
+def without_outlet(title: str, known_as: Iterable[str | None] = ()) -> str:
+    """The title less an outlet's name at either end. `known_as` has the outlet's names and links, if any are known.
+
+    A dash alone proves nothing, as in "Talks have failed - Kremlin": what it sets off must be the article's own
+    outlet, or be named as outlets are.
+    """
+    if len(title) > _LONGEST_TITLE:
+        return title
+    # Parts and separators in turn.
+    parts = _SEPARATOR.split(title)
+    if len(parts) == 1 and ": " not in title:
+        return title
+    own = {name for one in known_as if one for name in _names_in(one[:_LONGEST_TITLE])}
+    while len(parts) > 1:
+        before, after = "".join(parts[:-2]), "".join(parts[2:])
+        if _is_outlet(parts[-1], before, own) or ("|" in parts[-2] and _is_section(parts[-1], before)):
+            del parts[-2:]
+        elif _is_outlet(parts[0], after, own):
+            del parts[:2]
+        else:
+            break
+    headline = "".join(parts)
+    label, _, rest = headline.partition(": ")
+    return rest if rest.strip() and _is_own(label, own) else headline
+
+
+def _names_in(source: str) -> list[str]:
+    """An outlet's name, or the parts of its address."""
+    if "/" not in source and not _DOMAIN.fullmatch(source) and (" " in source or "." not in source):
+        return [_squashed(name) for name in (source, *_SEPARATOR.split(source)[::2])]
+    host = host_of(source)
+    return [_squashed(name) for name in (host, *host.split(".")[:-1])]
+
+
+def _is_own(part: str, own: set[str]) -> bool:
+    words = _plain(part).split()
+    while words and "".join(words).removeprefix("the") not in own:
+        if words.pop() not in _MASTHEADS | _EVERYDAY_MASTHEADS:
+            return False
+    return bool(words)
+
+
+def _is_outlet(part: str, rest: str, own: set[str]) -> bool:
+    if not rest.strip():
+        return False
+    if _is_own(part, own):
+        return True
+    words = _plain(part).split()
+    if not 0 < len(words) <= _LONGEST_NAME or len(rest.split()) < 2:
+        return False
+    if _DOMAIN.fullmatch(part.strip()) or _squashed(part) in _WELL_KNOWN:
+        return True
+    if not _is_capitalised(part) or any(word in _NOT_IN_NAMES for word in words[:-1]):
+        return False
+    # "The Times of India" ends with its place.
+    masthead = words[words.index("of") - 1] if "of" in words[1:] else words[-1]
+    if masthead in _MASTHEADS or (words[0] in _OPENERS and len(words) > 1):
+        return True
+    # Where the whole title is in capitals, they do not show a name.
+    has_edition = not _EDITIONS.isdisjoint(words[:-1])
+    return masthead in _EVERYDAY_MASTHEADS and len(words) > 1 and (has_edition or not _is_capitalised(rest))
+
+
+def _is_section(part: str, rest: str) -> bool:
+    """Writers do not use a bar, so a few words after one are the site's: its name, a section or a columnist."""
+    count = len(part.split())
+    is_name = count <= _LONGEST_NAME and _is_capitalised(part) and not _is_capitalised(rest)
+    return (count <= _LONGEST_SECTION or is_name) and len(rest.split()) > count + 1
+
+
+def _is_capitalised(text: str) -> bool:
+    return not any(word[0].islower() and word not in STOP_WORDS for word in text.split())
+
+
+def _plain(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold().replace("-", " "))
+    return "".join([letter for letter in letters if letter.isalnum() or letter.isspace()])
+
+
+def _squashed(text: str) -> str:
+    return "".join(_plain(text).split()).removeprefix("the")
