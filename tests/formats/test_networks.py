@@ -6,6 +6,7 @@ import random
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
 from newsecho.core.records import Post
 from newsecho.formats.reading import encode_records, parse_message, read_file
@@ -70,9 +71,9 @@ CARD_AND_QUOTE = wire.bluesky_commit(
 
 @pytest.mark.parametrize("name", X_SHAPES)
 def test_x_posts_have_their_whole_text_and_expanded_links(name):
-    value = X_SHAPES[name]
-    assert parse_message(json.dumps(value).encode(), Post) == [WHOLE]
-    assert read_clean(json.dumps(value, indent=2)) == [WHOLE]
+    value, whole = X_SHAPES[name], replace(WHOLE, edited_at=NOON if "edit" in name else None)
+    assert parse_message(json.dumps(value).encode(), Post) == [whole]
+    assert read_clean(json.dumps(value, indent=2)) == [whole]
 
 
 def test_x_notices_delete_or_are_passed_over():
@@ -201,3 +202,27 @@ def test_a_value_of_the_wrong_type_anywhere_is_a_value_error_or_harmless():
         else:
             assert read_clean(encode_records(posts)) == posts
     assert 0 < refused < 4000
+
+
+def test_an_edit_says_when_it_was_made_and_an_original_does_not():
+    later = "2027-01-02T12:30:00Z"
+    edit_id = str((1_798_893_000_000 - 1_288_834_974_657) << 22)
+    history = {"edit_history_tweet_ids": ["1", edit_id]}
+    update = wire.bluesky_commit("a", "new", operation="update")
+    originals_and_edits = [
+        (wire.x_post(1, "old", **history), wire.x_post(edit_id, "new", created_at=later, **history)),
+        (wire.x_post(1, "old"), wire.x_post(edit_id, "new", created_at=None, **history)),
+        (wire.mastodon_status(1, "old"), wire.mastodon_status(1, "new", edited_at=later)),
+        (
+            wire.jetstream_frame(wire.bluesky_commit("a", "old"), 2),
+            wire.jetstream_frame(update, 2, 1_798_893_000_000_000),
+        ),
+        ({"id": 1, "text": "old", "edited": False}, {"id": 1, "text": "new", "edited": 1_798_893_000.0}),
+        ({"id": 1, "text": "old", "arrived_at": later}, {"id": 1, "text": "new", "edited_at": later}),
+    ]
+    for pair in originals_and_edits:
+        posts = read_clean(json_lines(*pair))
+        assert [(post.edited_at, post.arrived_at) for post in posts] == [
+            (None, None),
+            (datetime.fromisoformat(later), None),
+        ]

@@ -63,7 +63,8 @@ def changed_articles(listed: Sequence[Article], memory: FeedMemory, now: datetim
         elif published is None:
             published, undated = now, undated + 1
         known[article_id] = _Known(digest, page, published)
-        changed.append(msgspec.structs.replace(article, id=article_id, published=published))
+        until = article.published_until if published == article.published else None
+        changed.append(msgspec.structs.replace(article, id=article_id, published=published, published_until=until))
     kept = [(article_id, old) for article_id, old in absent.items() if article_id not in known]
     return Changed(changed, known | dict(kept[:_MOST_ABSENT]), undated)
 

@@ -30,6 +30,8 @@ class Post(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     edited_at: datetime | None = None
     # Set by a stream, on a post that has no usable time of its own.
     arrived_at: datetime | None = None
+    # For a post dated with no time: the last moment of the day that starts at `created_at`.
+    created_until: datetime | None = None
 
     @classmethod
     def account_deletion(cls, author: str) -> Self:
@@ -58,6 +60,8 @@ class Article(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     source: str | None = None
     lang: str | None = None
     deleted: bool = False
+    # For an article dated with no time: the last moment of the day that starts at `published`.
+    published_until: datetime | None = None
 
 
 class WordPair(msgspec.Struct, frozen=True, gc=False):
@@ -115,13 +119,20 @@ def epoch_seconds(moment: datetime | None) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
+def last_moment(record: Post | Article) -> float:
+    """The latest that a record can have been made, in seconds since 1970, or NaN if it has no date."""
+    if isinstance(record, Post):
+        return epoch_seconds((record.created_at and record.created_until) or record.time)
+    return epoch_seconds(record.published and (record.published_until or record.published))
+
+
 _TEXT, _OPTIONAL_TEXT = (str, "a string"), (str | None, "a string or None")
 _TIME = (datetime | None, "a datetime or None")
 _FIELDS: dict[type, dict[str, tuple[type | UnionType, str]]] = {
-    Post: {"id": _TEXT, "text": _TEXT, "created_at": _TIME, "urls": (tuple | list, "a tuple of strings")},
-    Article: {"id": _TEXT, "title": _TEXT, "text": _TEXT, "published": _TIME, "url": _OPTIONAL_TEXT},
+    Post: {"id": _TEXT, "text": _TEXT, "urls": (tuple | list, "a tuple of strings")},
+    Article: {"id": _TEXT, "title": _TEXT, "text": _TEXT, "url": _OPTIONAL_TEXT},
 }
-_TIME_FIELD = {Post: "created_at", Article: "published"}
+_TIME_FIELDS = {Post: ("created_at", "created_until"), Article: ("published", "published_until")}
 
 
 def check_records(records: Sequence[Any], kind: type[Post] | type[Article]) -> None:
@@ -129,17 +140,18 @@ def check_records(records: Sequence[Any], kind: type[Post] | type[Article]) -> N
     for found in set(map(type, records)):
         if not issubclass(found, kind):
             raise InputError(f"Expected {kind.__name__} records, not {found.__name__}.")
-    for field, (allowed, wanted) in _FIELDS[kind].items():
+    for field, (allowed, wanted) in (_FIELDS[kind] | dict.fromkeys(_TIME_FIELDS[kind], _TIME)).items():
         get = attrgetter(field)
         for found in set(map(type, map(get, records))):
             if not issubclass(found, allowed):
                 record = next(record for record in records if type(get(record)) is found)
                 raise InputError(f"{_named(record)}: {field} must be {wanted}, not {found.__name__}.")
-    get = attrgetter(_TIME_FIELD[kind])
-    # Python means local time by a naive datetime. Read as UTC, it could miss the window in silence.
-    if None in map(attrgetter("tzinfo"), filter(None, map(get, records))):
-        record = next(record for record in records if get(record) and get(record).tzinfo is None)
-        raise InputError(f"{_named(record)}: {_TIME_FIELD[kind]} needs a time zone, as in datetime.now(UTC).")
+    for field in _TIME_FIELDS[kind]:
+        get = attrgetter(field)
+        # Python means local time by a naive datetime. Read as UTC, it could miss the window in silence.
+        if None in map(attrgetter("tzinfo"), filter(None, map(get, records))):
+            record = next(record for record in records if get(record) and get(record).tzinfo is None)
+            raise InputError(f"{_named(record)}: {field} needs a time zone, as in datetime.now(UTC).")
 
 
 def _named(record: Post | Article) -> str:

@@ -126,6 +126,7 @@ def posts_of(event: Event, preferred_languages: Collection[str] = ()) -> list[Po
             languages[0] if languages else None,
             event.did,
             tuple(dict.fromkeys(filter(None, [*links, card.uri if card else None]))),
+            edited_at=seen_at(event) if commit.operation == "update" else None,
         )
     ]
 

@@ -45,11 +45,16 @@ _WORD_OR_NUMBER = re.compile(r"\d+|[^\W\d]+")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
+_MIDNIGHT = datetime.min.time()
 _LONGEST = 80
 
 
 class AmbiguousDateError(ValueError):
     """Day and month could be either way round."""
+
+
+class _Day(datetime):
+    """The start of a day that came with no time."""
 
 
 def _zone_named(name: str) -> tzinfo | None:
@@ -87,11 +92,19 @@ class DateReader:
 
     def read(self, value: object, zone: tzinfo | None = None) -> datetime:
         """Raises ValueError with the cause. `zone` replaces the reader's own, for a time that names none."""
+        return self.span(value, zone)[0]
+
+    def span(self, value: object, zone: tzinfo | None = None) -> tuple[datetime, datetime | None]:
+        """A time and None, or the first and last moment of a date with no time. Otherwise as `read`."""
         try:
             moment = self._moment(value)
-            if moment.tzinfo is UTC:
-                return moment
-            return (moment if moment.tzinfo else moment.replace(tzinfo=zone or self._zone)).astimezone(UTC)
+            if moment.tzinfo is UTC and type(moment) is datetime:
+                return moment, None
+            # Spreadsheets and data frames write a date alone as a midnight with no zone.
+            if type(moment) is _Day or not (moment.tzinfo or moment.hour or moment.time() != _MIDNIGHT):
+                start = datetime.combine(moment, _MIDNIGHT, moment.tzinfo or zone or self._zone)
+                return start.astimezone(UTC), (start + timedelta(days=1)).astimezone(UTC) - timedelta.resolution
+            return (moment if moment.tzinfo else moment.replace(tzinfo=zone or self._zone)).astimezone(UTC), None
         except AmbiguousDateError:
             raise AmbiguousDateError(
                 f"the date{_shown(value)} could be day first or month first; give --date-order dmy or mdy"
@@ -127,7 +140,7 @@ class DateReader:
             if clock["offset"] and not (zone := _zone_named(clock["offset"])):
                 raise ValueError("its offset is out of range")
         day, named_zone = self._day_in(text)
-        return datetime(*day, *time, tzinfo=zone or named_zone)
+        return (datetime if clock else _Day)(*day, *time, tzinfo=zone or named_zone)
 
     def _read_day(self, text: str) -> tuple[tuple[int, int, int], tzinfo | None]:
         numbers, month, zone = [], None, None

@@ -100,7 +100,8 @@ def _items(feed: Any, entries: list[Any], lines: list[int], dates: DateReader, u
         try:
             article = _article(feed, entry, base, guid_is_shared=guids[_string(entry, "id")] > 1)
             if time:
-                article = msgspec.structs.replace(article, published=dates.read(time))
+                published, until = dates.span(time)
+                article = msgspec.structs.replace(article, published=published, published_until=until)
         except ValueError as error:
             problem = str(error)
         except (TypeError, AttributeError):

@@ -21,6 +21,8 @@ POST_NAMES = {
     "author": "author authorid userid username screenname handle user authorname influencer autor usuario",
     "urls": f"urls expandedurls expandedurl urlsexpandedurl links outlinks entitiesurls {_LINKS}",
     "deleted": _DELETED,
+    "edited_at": "editedat editedunixtime edited editedon editedtime editdate editeddate lasteditedat editadoem",
+    "until": "createduntil",
 }
 ARTICLE_NAMES = {
     "id": f"id articleid newsid documentid guid uuid iddanoticia identificador codigo articleurl {_LINKS}",
@@ -33,6 +35,7 @@ ARTICLE_NAMES = {
     "source": "source sourcename outlet publisher publication medianame domain fonte veiculo",
     "lang": _LANGUAGES,
     "deleted": _DELETED,
+    "until": "publisheduntil",
 }
 # A column that holds the time of day, where another holds the date.
 _CLOCK_NAMES = "time hora horario"

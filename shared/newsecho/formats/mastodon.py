@@ -72,6 +72,7 @@ def post_of(status: Status) -> Post:
         primary_language(shown.language),
         author or None,
         tuple(dict.fromkeys(filter(None, [*html_links(content), card.url]))),
+        edited_at=_read_date(shown.edited_at) if shown.edited_at else None,
     )
 
 

@@ -35,7 +35,8 @@ class _Layout:
         self._time = self._key[time_field]
         self._clock = self._key["clock"] if self._key["clock"] != self._time else None
         self._zone = _zone_in(self._time) or _zone_in(self._clock)
-        self._read_date = dates.read
+        self._until = self._key["until"]
+        self._dates = dates
 
     def _text(self, row: Row) -> str | None:
         """The fullest text that the row has, or None if it has no such field."""
@@ -45,15 +46,25 @@ class _Layout:
                 break
         return text
 
-    def _moment(self, row: Row) -> datetime | None:
+    def _span(self, row: Row) -> tuple[datetime | None, datetime | None]:
+        """When the record was made, and the end of that day if it has only a date."""
         value = row.get(self._time)
         # `data` is a date in Portuguese, and anything at all in English.
         if value is None or value == "" or (self._time == "data" and isinstance(value, dict | list)):
-            return None
+            return None, None
         if self._clock and _TIME_OF_DAY.match(str(clock := row.get(self._clock))):
             day = _MIDNIGHT.sub("", str(value))
             value = value if ":" in day else f"{day} {clock}"
-        return self._read_date(value, self._zone)
+        if self._until and (until := row.get(self._until)):
+            start, end = self._dates.read(value, self._zone), self._last_moment(until)
+            if end < start:
+                raise ValueError(f"{self._until} is before {self._time}")
+            return start, end
+        return self._dates.span(value, self._zone)
+
+    def _last_moment(self, value: object) -> datetime:
+        start, end = self._dates.span(value, self._zone)
+        return end or start
 
 
 class PostLayout(_Layout):
@@ -61,6 +72,7 @@ class PostLayout(_Layout):
         super().__init__(find_fields(keys, POST_NAMES, named), "created_at", dates)
         self._author = self._key["author"]
         self._urls = self._key["urls"] if self._key["urls"] != self._id else None
+        self._edited = self._key["edited_at"]
         self._first_text = self._key["text"]
         self._text_needed = text_needed
 
@@ -72,7 +84,8 @@ class PostLayout(_Layout):
             author = _name(author)
         if self._deleted and _truth(get(self._deleted)):
             if author and post_id in (None, ""):
-                return [Post("", created_at=self._moment(row), author=author, deleted=True)]
+                closed, until = self._span(row)
+                return [Post("", created_at=until or closed, author=author, deleted=True)]
             return [Post(identifier(post_id), author=author, deleted=True)]
         if type(post_id) is not str or not post_id or "+" in post_id:
             post_id = identifier(post_id)
@@ -84,8 +97,16 @@ class PostLayout(_Layout):
         # Exports of Mastodon keep its HTML.
         if text and text[-1] == ">" and text.endswith("</p>"):
             text, urls = html_text(text), tuple(dict.fromkeys([*urls, *html_links(text)]))
-        moment = self._moment(row) if self._time else None
-        return [Post(post_id, text or "", moment, lang if lang and type(lang) is str else None, author, urls)]
+        moment, until = self._span(row) if self._time else (None, None)
+        lang = lang if lang and type(lang) is str else None
+        edited_at = self._edit_time(get(self._edited)) if self._edited else None
+        return [Post(post_id, text or "", moment, lang, author, urls, False, edited_at, None, until)]
+
+    def _edit_time(self, value: object) -> datetime | None:
+        # Reddit writes false for an original and true for an old edit, and Telegram once wrote 1970.
+        if not value or str(value).lower() in _TRUTH or str(value).startswith(("1969-", "1970-")):
+            return None
+        return self._last_moment(value)
 
 
 class ArticleLayout(_Layout):
@@ -102,7 +123,8 @@ class ArticleLayout(_Layout):
                 "the article has no title or text; if they have other names, give --news-column title=NAME"
             )
         url, source, lang = (_name(row.get(self._key[field])) for field in ("url", "source", "lang"))
-        return [Article(article_id, title, text, self._moment(row), url, source, lang)]
+        published, until = self._span(row)
+        return [Article(article_id, title, text, published, url, source, lang, published_until=until)]
 
 
 def identifier(value: object) -> str:

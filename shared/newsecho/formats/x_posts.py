@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -21,6 +22,7 @@ _OTHER_NOTICES = frozenset(
     "user_profile_modification limit status_withheld disconnect warning".split()
 )
 NOTICES = _OTHER_NOTICES | {*_ACCOUNT_GONE, *_POST_GONE}
+_ID_EPOCH = datetime.fromtimestamp(1288834974.657, UTC)
 _read_date = DateReader(learns=False).read
 
 
@@ -96,16 +98,26 @@ def read_tweet(value: dict[str, Any], included: Mapping[str, dict[str, Any]] | N
     versions = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids
     first_id = versions[0] if versions else tweet.edit_history and tweet.edit_history.initial_tweet_id
     author = tweet.author_id or (tweet.user and (tweet.user.id_str or tweet.user.id))
+    created_at = _read_date(tweet.created_at) if tweet.created_at else None
+    own_id = tweet.id_str or tweet.id
+    is_edit = first_id and own_id and first_id != str(own_id)
     return [
         Post(
-            identifier(first_id or tweet.id_str or tweet.id),
+            identifier(first_id or own_id),
             text,
-            _read_date(tweet.created_at) if tweet.created_at else None,
+            created_at,
             primary_language(shown.lang or tweet.lang),
             str(author) if author else None,
             links,
+            edited_at=(created_at or _time_in(str(own_id))) if is_edit else None,
         )
     ]
+
+
+def _time_in(post_id: str) -> datetime | None:
+    """An id's high bits count the milliseconds from X's epoch."""
+    is_number = post_id.isdecimal() and len(post_id) < 20
+    return _ID_EPOCH + timedelta(milliseconds=int(post_id) >> 22) if is_number else None
 
 
 def _original(tweet: _Tweet, included: Mapping[str, dict[str, Any]]) -> _Tweet | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from newsecho.core.arrays import Bytes, Doubles, Floats, Longs, hot_kernel
-from newsecho.core.records import Post, epoch_seconds
+from newsecho.core.records import Post, epoch_seconds, last_moment
 from newsecho.core.settings import CHARACTERS_A_POST, LONGEST_POST
 from newsecho.lookback.keys import KEYS, Keys, keys_of
 from newsecho.text.links import links_of, split_link
@@ -50,7 +50,8 @@ class HeldPosts:
         self._terms = _Terms(
             np.zeros((capacity, _TERMS), np.uint16), np.zeros(capacity, np.uint8), np.zeros(KEYS, np.int64)
         )
-        self._times, self._arrivals = np.zeros(capacity), np.zeros(capacity)
+        # Shape (capacity, 2): the earliest and the latest that each post can have been made.
+        self._times, self._arrivals = np.zeros((capacity, 2)), np.zeros(capacity)
         self._characters = np.zeros(capacity, np.int32)
         self._spare_characters = max(capacity * CHARACTERS_A_POST, LONGEST_POST)
         self._authors = np.zeros(capacity, np.int64)
@@ -73,12 +74,14 @@ class HeldPosts:
         for slot, post in zip(slots.tolist(), posts, strict=True):
             self._posts[slot] = post
         self.numbers.update(zip([post.id for post in posts], numbers, strict=True))
-        self._times[slots] = [epoch_seconds(post.created_at) for post in posts]
+        self._times[slots] = np.array([epoch_seconds(post.created_at) for post in posts])[:, None]
         self._arrivals[slots] = np.broadcast_to(arrivals, skipped + len(posts))[skipped:]
         self._authors[slots] = [hash(post.author) for post in posts]
         _fill(self._terms, slots, *keys_of([post.text[:_CHARACTERS] for post in posts]))
         self._pages[:, slots] = 0
         for slot, post in zip(slots.tolist(), posts, strict=True):
+            if post.created_until:
+                self._times[slot, 1] = last_moment(post)
             if post.urls or "/" in post.text:
                 for row, link in enumerate(links_of(post)[:_LINKS]):
                     self._pages[row, slot] = hash(split_link(link)[0])
@@ -192,7 +195,7 @@ def _score(
     terms: _Terms, times: Doubles, weights: Floats, earliest: float, latest: float, start: int, scores: Floats
 ) -> None:
     for slot in range(start, start + len(scores)):
-        if not (times[slot] < earliest or times[slot] > latest):
+        if not (times[slot, 1] < earliest or times[slot, 0] > latest):
             shared, size = np.float32(0), terms.sizes[slot]
             for place in range(size):
                 shared += weights[terms.keys[slot, place]]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from newsecho.batches.kinds import Decisions, Reason
-from newsecho.core.records import Post, epoch_seconds
+from newsecho.core.records import Post, epoch_seconds, last_moment
 from newsecho.core.settings import HEAD_START, HOLD_FOR, HOLD_POSTS, LONGEST_POST
 from newsecho.lookback.held import HeldPost, HeldPosts, characters_of
 from newsecho.text.links import links_of
@@ -122,7 +122,8 @@ class Lookback:
     def _nominees(self, entry: Upsert, among: range) -> list[Post]:
         published = epoch_seconds(entry.article.published)
         earliest = math.nan if math.isnan(self._window) else published - HEAD_START.total_seconds()
-        similar = self.held.sharing(_emphasis(entry), among, (earliest, published + self._window), MOST_NOMINEES)
+        latest = last_moment(entry.article) + self._window
+        similar = self.held.sharing(_emphasis(entry), among, (earliest, latest), MOST_NOMINEES)
         linking = self._linking(entry.article.url, among) if entry.article.url else []
         return list({post.id: post for post in linking + similar}.values())[:MOST_NOMINEES]
 

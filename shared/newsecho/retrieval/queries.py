@@ -7,7 +7,7 @@ import numpy as np
 
 from newsecho.batches.kinds import EmbeddedPosts
 from newsecho.core.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
-from newsecho.core.records import epoch_seconds
+from newsecho.core.records import epoch_seconds, last_moment
 from newsecho.core.settings import eligible_ages
 from newsecho.text.idf import blended_idf
 from newsecho.window.window import Window
@@ -54,6 +54,9 @@ def make_queries(batch: EmbeddedPosts, window: Window, span: timedelta | None) -
         )
         youngest, oldest = eligible_ages(span)
         earliest, latest = times - oldest, times - youngest
+        for place, post in enumerate(batch.posts):
+            if post.created_until:
+                latest[place] = last_moment(post) - youngest
     return Queries(
         batch.tokens,
         batch.offsets,

@@ -88,6 +88,8 @@ class Score:
     ) -> Match:
         post, (article, story_id), wmd = batch.posts[place], batch.articles[scored.pair], scored.wmd
         led_by = epoch_seconds(article.published) - epoch_seconds(post.created_at)
+        # Where either has only a date, nobody knows the lead.
+        lead_is_known = not (post.created_until or article.published_until)
         return Match(
             id=stable_id(post.id, article.id),
             post_id=post.id,
@@ -102,7 +104,7 @@ class Score:
             explanation=explanation,
             source=article.source,
             published=article.published,
-            led_by=led_by if led_by > 0 else None,
+            led_by=led_by if led_by > 0 and lead_is_known else None,
             alignment=batch.alignments.get(place),
             text=post.text if self._settings.include_text else None,
         )

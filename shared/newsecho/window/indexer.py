@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 
 from newsecho.core.errors import InputError
-from newsecho.core.records import TOLERATED_SKEW, Article, check_records, epoch_seconds
+from newsecho.core.records import TOLERATED_SKEW, Article, check_records, epoch_seconds, last_moment
+from newsecho.text.outlets import content_of
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.log import Entry, Removal, Upsert
 from newsecho.window.stories import Stories
@@ -69,13 +70,12 @@ class Indexer:
         if epoch_seconds(article.published) <= epoch_seconds(now + TOLERATED_SKEW):
             return article
         first_seen = self._published.get(article.id, math.nan)
-        arrival = now if math.isnan(first_seen) else datetime.fromtimestamp(first_seen, UTC)
-        return msgspec.structs.replace(article, published=arrival)
+        arrival = now if math.isnan(first_seen) else min(datetime.fromtimestamp(first_seen, UTC), now)
+        return msgspec.structs.replace(article, published=arrival, published_until=None)
 
     def _upsert(self, article: Article) -> Upsert:
-        title = self._tokenize(article.title)[:MAX_ARTICLE_WORDS]
-        # Many feeds repeat the headline as the first line of the text.
-        body = article.text.removeprefix(f"{article.title}\n").lstrip()
+        headline, body = content_of(article)
+        title = self._tokenize(headline)[:MAX_ARTICLE_WORDS]
         words = (title + self._tokenize(body))[:MAX_ARTICLE_WORDS]
         opening = msgspec.structs.replace(
             article, title=article.title[:_TITLE_CHARACTERS], text=body[:_OPENING_CHARACTERS]
@@ -83,7 +83,9 @@ class Indexer:
         return Upsert(opening, self._hold(article, words, len(title)), " ".join(words), len(title))
 
     def _hold(self, article: Article, words: list[str], title_length: int, story_id: str | None = None) -> str:
-        published = self._published[article.id] = epoch_seconds(article.published)
+        published = epoch_seconds(article.published)
+        # An article dated with no time expires as one published at the end of its day.
+        self._published[article.id] = last_moment(article)
         if not math.isnan(published):
             others = [pair for pair in self._newest if pair[1] != article.id]
             self._newest = heapq.nlargest(_CLOCK_RANK, [*others, (published, article.id)])

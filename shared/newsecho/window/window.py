@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from newsecho.core.arrays import Doubles, Flags, Longs, grown, inlined
-from newsecho.core.records import epoch_seconds
+from newsecho.core.records import epoch_seconds, last_moment
 from newsecho.text.numbering import number_words
 from newsecho.vectors.model import Model
 from newsecho.window.leads import LeadArrays, Leads
@@ -28,6 +28,8 @@ class Slots(NamedTuple):
     live: Flags
     # Seconds since 1970, or NaN.
     published: Doubles
+    # The same, or the end of the day for an article dated with no time.
+    published_until: Doubles
     stories: Longs
     # The place of the article's id in sorted order, which breaks ties.
     ranks: Longs
@@ -47,7 +49,7 @@ class WindowArrays(NamedTuple):
 @inlined
 def is_eligible(slots: Slots, slot: int, earliest: float, latest: float) -> bool:
     """Whether the slot holds an article published in that span. NaN, for no time, passes."""
-    outside = (slots.published[slot] < earliest) | (slots.published[slot] > latest)
+    outside = (slots.published_until[slot] < earliest) | (slots.published[slot] > latest)
     return slots.live[slot] & (not outside)
 
 
@@ -67,7 +69,9 @@ class Window:
         self._sorted_ids: list[str] = []
         self._stories = Vocabulary()
         self._members: dict[str, set[int]] = {}
-        self._slots = Slots(np.zeros(0, np.bool_), np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int64))
+        self._slots = Slots(
+            np.zeros(0, np.bool_), np.zeros(0), np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int64)
+        )
         self._arrays: WindowArrays | None = None
         self._times: Doubles | None = None
 
@@ -83,7 +87,7 @@ class Window:
 
     def published_span(self) -> tuple[float, float] | None:
         """When the oldest and the newest dated article were published, in seconds since 1970."""
-        times = self._sorted_times()
+        times, _ = self._sorted_times()
         return (float(times[0]), float(times[-1])) if len(times) else None
 
     def eligible(self, earliest: Doubles, latest: Doubles) -> tuple[Longs, Longs]:
@@ -91,14 +95,16 @@ class Window:
         before, after = np.zeros((2, len(earliest)), np.int64)
         dated = ~np.isnan(earliest)
         if dated.any():
-            times = self._sorted_times()
-            before[dated] = np.searchsorted(times, earliest[dated])
+            times, ends = self._sorted_times()
+            before[dated] = np.searchsorted(ends, earliest[dated])
             after[dated] = len(times) - np.searchsorted(times, latest[dated], side="right")
         return before, len(self) - before - after
 
     def _sorted_times(self) -> Doubles:
+        """Shape (2, dated articles): `published` and `published_until`, each in its own order."""
         if self._times is None:
-            self._times = np.sort(self._slots.published[self._slots.live & ~np.isnan(self._slots.published)])
+            dated = self._slots.live & ~np.isnan(self._slots.published)
+            self._times = np.sort([self._slots.published[dated], self._slots.published_until[dated]])
         return self._times
 
     def arrays(self) -> WindowArrays:
@@ -172,6 +178,7 @@ class Window:
         self._rank(slots, [entry.id for entry in entries])
         self._slots.live[slots] = True
         self._slots.published[slots] = [epoch_seconds(entry.article.published) for entry in entries]
+        self._slots.published_until[slots] = [last_moment(entry.article) for entry in entries]
         self._slots.stories[slots], _ = self._stories.acquire([entry.story_id for entry in entries])
         for slot, entry in zip(slots.tolist(), entries, strict=True):
             self._held[slot] = IndexedArticle(entry.article, entry.story_id)
