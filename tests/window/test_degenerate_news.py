@@ -49,10 +49,10 @@ def test_a_site_of_one_page_is_told_apart_by_its_parameters():
     pages, site = UrlIndex(), "https://site.example/news.php"
     for slot in range(50):
         pages.add(slot, f"{site}?desk=city&id={slot}")
-    pages.remove(7, f"{site}?desk=city&id=7")
+    pages.remove(7)
     found = [pages.find(f"{site}?id={slot}&from=app&desk=city") for slot in range(50)]
-    assert found == [[slot] if slot != 7 else [] for slot in range(50)]
-    assert pages.find(f"{site}?desk=city") == pages.find(f"{site}?id=3") == []
+    assert found == [{slot} - {7} for slot in range(50)]
+    assert pages.find(f"{site}?desk=city") == pages.find(f"{site}?id=3&desk=sport") == set()
 
 
 def test_matches_do_not_repeat_a_huge_title(model):

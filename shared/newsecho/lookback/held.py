@@ -12,7 +12,7 @@ from newsecho.core.arrays import Bytes, Doubles, Floats, Longs, hot_kernel
 from newsecho.core.records import Post, epoch_seconds, last_moment
 from newsecho.core.settings import CHARACTERS_A_POST, LONGEST_POST
 from newsecho.lookback.keys import KEYS, Keys, keys_of
-from newsecho.text.links import links_of, split_link
+from newsecho.text.links import link_key, links_of
 
 # A post is found by its first terms and links. 32 keys of 16 bits fill one cache line.
 _TERMS, _LINKS, _CHARACTERS = 32, 3, 1000
@@ -84,7 +84,7 @@ class HeldPosts:
                 self._times[slot, 1] = last_moment(post)
             if post.urls or "/" in post.text:
                 for row, link in enumerate(links_of(post)[:_LINKS]):
-                    self._pages[row, slot] = hash(split_link(link)[0])
+                    self._pages[row, slot] = hash(link_key(link))
         self._characters[slots] = [characters_of(post) for post in posts]
         self._spare_characters -= int(self._characters[slots].sum())
         self._shed_characters()
@@ -124,7 +124,7 @@ class HeldPosts:
 
     def linking_to(self, url: str, among: range) -> list[Post]:
         """The posts of those numbers with a link to the URL's page, whatever its query."""
-        page = hash(split_link(url)[0])
+        page = hash(link_key(url))
         found = [
             start + np.flatnonzero((self._pages[:, start:stop] == page).any(axis=0))
             for start, stop in self._runs(among)

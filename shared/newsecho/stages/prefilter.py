@@ -11,7 +11,11 @@ from newsecho.scoring.bounds import PruneBounds, compare_pairs
 from newsecho.scoring.calibration import Ranking, log_odds
 from newsecho.scoring.candidates import Candidates, find_against, find_candidates
 from newsecho.scoring.feature_table import FEATURES
+from newsecho.text.subjects import same_subject
 from newsecho.window.window import Window, is_eligible
+
+# Rewrites of one page may fall into a few stories. More than this, and the URL is a section's or a whole site's.
+_MOST_STORIES_A_LINK = 8
 
 
 class Prefilter:
@@ -90,18 +94,57 @@ def _with_links(found: Candidates, links: dict[int, list[int]]) -> Candidates:
 
 
 def linking_posts(window: Window, queries: Queries, batch: EmbeddedPosts, only: int | None) -> dict[int, list[int]]:
-    """The slots that posts link to, by the post's place in the batch."""
-    links = batch.links.items() if window.urls else ()
-    return {post: slots for post, urls in links if (slots := _linked_slots(window, queries, post, urls, only))}
+    """By each post's place in the batch, the eligible slots that it links to, in order, one for each story."""
+    linking: dict[int, list[int]] = {}
+    # A URL may be that of thousands of articles, which are put in order once a batch.
+    shared: dict[frozenset[int], _SharedUrl] = {}
+    for post, links in batch.links.items() if window.urls else ():
+        by_story: dict[str, int] = {}
+        for found in filter(None, map(window.urls.find, links)):
+            earliest, latest = queries.earliest[post], queries.latest[post]
+            if len(found) == 1:
+                slots = [slot for slot in found if is_eligible(window.arrays().slots, slot, earliest, latest)]
+            else:
+                if found not in shared:
+                    shared[found] = _SharedUrl(window, found, only)
+                slots = shared[found].meant(earliest, latest)
+            for slot in slots:
+                if only in (None, slot):
+                    by_story.setdefault(window[slot].story_id, slot)
+        if by_story:
+            linking[post] = list(by_story.values())
+    return linking
 
 
-def _linked_slots(window: Window, queries: Queries, post: int, links: list[str], only: int | None) -> list[int]:
-    """The eligible articles that the post links to, in the order of its links, one for each story."""
-    by_story: dict[str, int] = {}
-    for link in links:
-        for slot in sorted(window.urls.find(link), key=lambda slot: window[slot].article.id):
-            if only in (None, slot) and is_eligible(
-                window.arrays().slots, slot, queries.earliest[post], queries.latest[post]
-            ):
-                by_story.setdefault(window[slot].story_id, slot)
-    return list(by_story.values())
+class _SharedUrl:
+    """Several articles that fit one link. The link means them only if the eligible ones have one subject."""
+
+    def __init__(self, window: Window, found: frozenset[int], only: int | None) -> None:
+        self._window, self._only = window, only
+        slots, published = np.fromiter(found, np.int64, len(found)), window.arrays().slots.published
+        # The dated ones first, oldest first: those eligible are one stretch of them, and all the undated.
+        self._slots = slots[np.argsort(published[slots])]
+        self._times = published[self._slots]
+        self._dated = int(np.count_nonzero(~np.isnan(self._times)))
+        self._answers: dict[tuple[int, int], list[int]] = {}
+
+    def meant(self, earliest: float, latest: float) -> list[int]:
+        """One slot for each story among those published in this span, or none if they are unrelated."""
+        times, span = self._times[: self._dated], (0, self._dated)
+        if not np.isnan(earliest):
+            span = int(times.searchsorted(earliest)), int(times.searchsorted(latest, "right"))
+        if span not in self._answers:
+            self._answers[span] = self._choose(np.append(self._slots[slice(*span)], self._slots[self._dated :]))
+        return self._answers[span]
+
+    def _choose(self, slots: Longs) -> list[int]:
+        window, columns = self._window, self._window.arrays().slots
+        firsts: list[int] = []
+        ranks, stories, left = columns.ranks[slots], columns.stories[slots], np.ones(len(slots), np.bool_)
+        while left.any():
+            place = np.flatnonzero(left)[ranks[left].argmin()]
+            firsts.append(int(slots[place]))
+            if len(firsts) > _MOST_STORIES_A_LINK or not same_subject(*(window[firsts[at]].article for at in (0, -1))):
+                return []
+            left &= stories != stories[place]
+        return [self._only] if self._only is not None and self._only in slots else firsts

@@ -161,7 +161,7 @@ class Window:
             if not self._members[story_id]:
                 del self._members[story_id]
             if article.url:
-                self.urls.remove(slot, article.url)
+                self.urls.remove(slot)
         ranks = np.sort(self._slots.ranks[slots])
         for rank in ranks[::-1].tolist():
             del self._sorted_ids[rank]
@@ -184,7 +184,7 @@ class Window:
             self._held[slot] = IndexedArticle(entry.article, entry.story_id)
             self._members.setdefault(entry.story_id, set()).add(slot)
             if entry.article.url:
-                self.urls.add(slot, entry.article.url)
+                self.urls.add(slot, entry.article.url, entry.article.title)
         texts = number_words([entry.words.split() for entry in entries])
         self.terms.add(slots, texts, [entry.title_length for entry in entries], count)
         self.leads.add(slots, texts, self.terms.vocabulary, count)

@@ -1,0 +1,62 @@
+"""Telling an edit of a text from another text that has its id or its link."""
+
+import re
+from functools import lru_cache
+from os.path import commonprefix
+
+from newsecho.core.records import Article
+from newsecho.text.stop_words import STOP_WORDS
+from newsecho.text.terms import term_of
+
+# Only this much of a title or a text is compared, so only this much need be remembered.
+OPENING = 300
+
+_WORD = re.compile(r"[^\W_]{2,}")
+_LINK = re.compile(r"https?://\S+")
+# A page's standing label, as in "Politics live: ..." or "Morning briefing | ...", and an outlet's name after a title.
+_LABEL = re.compile(r".*(?::|\s[-–—|])\s")
+_SUFFIX = re.compile(r"\s[-–—|]\s[^-–—|]*$")
+_OF_ANY_PAGE = frozenset("live latest updates update breaking news briefing blog vivo últimas notícias".split())  # noqa: SIM905
+_LEAST_SHARED = 1 / 3
+# A title of this many words may be the page's name, and say nothing of its subject.
+_STANDING_TITLE = 3
+_TELLING_TEXT = 6
+
+
+def same_subject(one: Article, other: Article) -> bool:
+    """Whether two articles can be versions of one: a third of either's headline is in the other's opening."""
+    texts = _terms(one.text[:OPENING]), _terms(other.text[:OPENING])
+    titles = _without_label(one.title[:OPENING], other.title[:OPENING])
+    heads = _terms(titles[0]) or texts[0], _terms(titles[1]) or texts[1]
+    if not (heads[0] and heads[1]):
+        return True
+    is_standing = heads[0] == heads[1] and len(heads[0]) <= _STANDING_TITLE
+    if is_standing and min(map(len, texts)) >= _TELLING_TEXT and not heads[0] & texts[0] & texts[1]:
+        heads = texts
+    return _is_in(heads[0], heads[1] | texts[1]) or _is_in(heads[1], heads[0] | texts[0])
+
+
+def same_words(one: str, other: str) -> bool:
+    """Whether two posts can be versions of one: a third of either's words are in the other."""
+    words = _terms(one[:OPENING]), _terms(other[:OPENING])
+    return one == other or _is_in(words[0], words[1]) or _is_in(words[1], words[0])
+
+
+def _is_in(words: frozenset[str], others: frozenset[str]) -> bool:
+    return len(words & others) >= _LEAST_SHARED * len(words) > 0
+
+
+def _without_label(one: str, other: str) -> tuple[str, str]:
+    if one == other:
+        return one, other
+    if label := _LABEL.match(commonprefix([one, other])):  # noqa: RUF071
+        one, other = one[label.end() :], other[label.end() :]
+    if (suffix := _SUFFIX.search(one)) and other.endswith(suffix[0]):
+        return one.removesuffix(suffix[0]), other.removesuffix(suffix[0])
+    return one, other
+
+
+@lru_cache(256)
+def _terms(text: str) -> frozenset[str]:
+    words = set(_WORD.findall(_LINK.sub(" ", text).lower()))
+    return frozenset(map(term_of, words - STOP_WORDS - _OF_ANY_PAGE))
