@@ -27,10 +27,14 @@ def bluesky_account(did, status):
     return {"did": did, "kind": "account", "account": {"did": did, "active": status is None, "status": status}}
 
 
+def bluesky_sync(did="did:plc:author"):
+    return {"did": did, "kind": "sync", "sync": {"did": did, "rev": "resync", "blocks": {"$bytes": ""}}}
+
+
 def jetstream_frame(event, version, time_us=NOON_US, seq=1):
     if version == 1:
         return {**event, "time_us": time_us}
-    body = event["commit"] if event["kind"] == "commit" else {"account": event["account"]}
+    body = event["commit"] if event["kind"] == "commit" else {event["kind"]: event[event["kind"]]}
     kind = f"network.bsky.jetstream.subscribeEvents#{event['kind']}"
     return {
         "$type": "message",

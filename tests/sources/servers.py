@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
-from tests.formats.wire import jetstream_frame
+from tests.formats.wire import iso, jetstream_frame
 
 TOKEN = "invented-token-5f2c"
 
@@ -114,6 +114,7 @@ class JetstreamServer(StreamServer):
         super().__init__(*script)
         self.version, self.first_seq = version, first_seq
         self.floor, self.replays = 0, False
+        self._kinds = []
 
     @property
     def ws_url(self):
@@ -124,6 +125,7 @@ class JetstreamServer(StreamServer):
             at = time_us or max(time.time_ns() // 1000, self.log[-1][0] + 1 if self.log else 0)
             seq = self.first_seq + len(self.log)
             frame = event if isinstance(event, str) else json.dumps(jetstream_frame(event, self.version, at, seq))
+            self._kinds.append(None if isinstance(event, str) else event["kind"])
             self.log.append((at, frame))
 
     async def answer(self, request):
@@ -142,42 +144,81 @@ class JetstreamServer(StreamServer):
                 return web.json_response({"error": "CursorTooOld", "message": "below the floor"}, status=400)
         socket = web.WebSocketResponse(protocols=["xrpc.v1.json"] if self.version == 2 else [])
         await socket.prepare(request)
-        if at < self.floor and self.version == 2:
-            notice = {"$type": "network.bsky.jetstream.subscribeEvents#info", "name": "OutdatedCursor"}
+        is_future = self.first_seq + len(self.log) < cursor < 10**15
+        if (at < self.floor or is_future) and self.version == 2:
+            name = "FutureCursor" if is_future else "OutdatedCursor"
+            notice = {"$type": "network.bsky.jetstream.subscribeEvents#info", "name": name}
             await socket.send_json({"$type": "message", "payload": notice})
+        kinds = request.query.getall("kinds", ["commit", "identity", "account", *["sync"] * (self.version == 2)])
+
+        async def send(place):
+            if self._kinds[place] in (None, *kinds):
+                await socket.send_str(self.log[place][1])
+
         return await self.serve(
             request,
             max(at, self.floor),
-            lambda place: socket.send_str(self.log[place][1]),
+            send,
             error=lambda: socket.send_json({"$type": "error", "error": "ConsumerTooSlow"}),
             ping=socket.ping,
         )
 
 
 class MastodonServer(StreamServer):
-    """Takes (event, payload) pairs. The stream has only what is published after a client connects."""
+    """Takes (event, payload) pairs. The stream has only what is published after a client connects.
+
+    The feeds in `disabled`, such as ("live_feeds", "local"), are empty unless the token `may_view_feeds`.
+    `timeline_script` is the statuses of the coming timeline requests, and while `rate_limited` each gets 429.
+    """
 
     streaming_url = None
+    disabled, may_view_feeds = (), False
+    timeline_script, rate_limited = (), False
+
+    def _shows(self, request, status):
+        feeds = "hashtag_feeds" if "tag" in request.path else "live_feeds"
+        origin = "remote" if isinstance(status, dict) and "@" in status["account"]["acct"] else "local"
+        return self.may_view_feeds or (feeds, origin) not in self.disabled
+
+    def _timeline(self, request):
+        status, *self.timeline_script = self.timeline_script or [429 if self.rate_limited else 200]
+        if status != 200:
+            headers = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": iso(time.time_ns() // 1000 + 240 * 10**6)}
+            return web.json_response({"error": "Too many requests"}, status=status, headers=headers)
+        deleted = {payload for event, payload in self.log if event == "delete"}
+        statuses = [status for event, status in self.log if event == "update" and isinstance(status, dict)]
+        newer = [
+            status
+            for status in statuses
+            if int(status["id"]) > int(request.query.get("min_id", 0))
+            and status["id"] not in deleted
+            and ("local" if "@" in status["account"]["acct"] else "remote") not in request.query
+            and self._shows(request, status)
+        ]
+        return web.json_response(newer[: int(request.query["limit"])][::-1])
 
     async def answer(self, request):
         if request.path == "/api/v2/instance":
             streaming = self.streaming_url or f"ws://127.0.0.1:{self.port}"
-            return web.json_response({"configuration": {"urls": {"streaming": streaming}}})
+            access = {
+                feeds: {one: "disabled" if (feeds, one) in self.disabled else "public" for one in ("local", "remote")}
+                for feeds in ("live_feeds", "hashtag_feeds")
+            }
+            return web.json_response({"configuration": {"urls": {"streaming": streaming}, "timelines_access": access}})
         if request.headers.get("Authorization") != f"Bearer {TOKEN}":
             return web.json_response({"error": "Invalid access token"}, status=401)
         if request.path.startswith("/api/v1/timelines/"):
-            statuses = [status for event, status in self.log if event == "update" and isinstance(status, dict)]
-            newer = [status for status in statuses if int(status["id"]) > int(request.query["min_id"])]
-            return web.json_response(newer[: int(request.query["limit"])][::-1])
+            return self._timeline(request)
         if (refusal := self.refusal(request)) is not None:
             return refusal
         at, response = len(self.log), web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
 
-        def send(place):
+        async def send(place):
             event, payload = self.log[place]
             data = payload if isinstance(payload, str) else json.dumps(payload)
-            return response.write(f"event: {event}\ndata: {data}\n\n".encode())
+            if event == "delete" or self._shows(request, payload):
+                await response.write(f"event: {event}\ndata: {data}\n\n".encode())
 
         return await self.serve(request, at, send, heartbeat=lambda: response.write(b":thump\n"))
 
@@ -187,13 +228,16 @@ class XServer(StreamServer):
 
     def __init__(self, *script):
         super().__init__(*script)
+        self.most_rules = 1000
         self.rules = [{"id": "1", "value": "storm", "tag": "another program's"}]
 
     async def answer(self, request):
         if request.headers.get("Authorization") != f"Bearer {TOKEN}":
             return web.json_response({"title": "Unauthorized"}, status=401)
         if request.path == "/2/tweets/search/stream/rules":
-            return self._change_rules(await request.json() if request.method == "POST" else {})
+            return self._change_rules(
+                await request.json() if request.method == "POST" else {}, "dry_run" in request.query
+            )
         if (refusal := self.refusal(request)) is not None:
             return refusal
         at, response = 0 if "backfill_minutes" in request.query else len(self.log), web.StreamResponse()
@@ -210,14 +254,19 @@ class XServer(StreamServer):
             error=lambda: write({"errors": [{"title": "operational-disconnect"}]}),
         )
 
-    def _change_rules(self, change):
-        self.rules = [rule for rule in self.rules if rule["id"] not in change.get("delete", {}).get("ids", ())]
+    def _change_rules(self, change, dry_run):
+        rules = [rule for rule in self.rules if rule["id"] not in change.get("delete", {}).get("ids", ())]
+        if len(rules) + len(change.get("add", ())) > self.most_rules:
+            return web.json_response({"title": "RulesCapExceeded"}, status=403)
+        problems = []
         for rule in change.get("add", ()):
             if rule["value"].count("(") != rule["value"].count(")"):
-                problem = {"value": rule["value"], "title": "UnprocessableEntity", "details": ["Unmatched '('"]}
-                return web.json_response({"errors": [problem]})
-            self.rules.append({"id": str(100 + len(self.requests) + len(self.rules)), **rule})
-        return web.json_response({"data": self.rules} if self.rules else {"meta": {"result_count": 0}})
+                problems.append({"value": rule["value"], "title": "UnprocessableEntity", "details": ["Unmatched '('"]})
+            else:
+                rules.append({"id": f"{len(self.requests)}0{len(rules)}", **rule})
+        self.rules = self.rules if dry_run else rules
+        answer = {"data": rules, "errors": problems, "meta": {"result_count": len(rules)}}
+        return web.json_response({name: value for name, value in answer.items() if value})
 
 
 @dataclass

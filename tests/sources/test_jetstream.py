@@ -6,7 +6,7 @@ import pytest
 
 from newsecho.core.errors import InputError
 from newsecho_services.sources.config import BlueskyConfig
-from tests.formats.wire import bluesky_account, bluesky_commit, bluesky_uri
+from tests.formats.wire import bluesky_account, bluesky_commit, bluesky_sync, bluesky_uri
 from tests.sources.harness import Running
 from tests.sources.servers import Fault, JetstreamServer
 
@@ -164,3 +164,91 @@ def test_a_refusal_at_the_start_is_final_only_once_every_server_has_refused(tmp_
         with pytest.raises(InputError, match="HTTP 403"), follow(tmp_path, first, second) as refused:
             refused.until(lambda: False)
     assert run.texts == ["0"]
+
+
+def test_a_server_that_counts_again_is_asked_by_time_rather_than_followed_from_now(tmp_path):
+    with JetstreamServer(first_seq=9000) as server:
+        server.publish(*posts([0]))
+        with follow(tmp_path, server) as run:
+            run.until(lambda: run.posts)
+        server.first_seq = 1
+        server.publish(*posts([1, 2]))
+        with follow(tmp_path, server) as run:
+            run.until(lambda: "2" in run.texts)
+    assert run.texts == texts([1, 2])
+
+
+class Timeline:
+    """Publishes at given seconds after an hour ago."""
+
+    def __init__(self, server):
+        self.start, self._server = time.time_ns() // 1000 - HOUR_US, server
+
+    def at(self, second, *events):
+        self._server.publish(*events, time_us=self.start + second * 10**6)
+
+
+def resent(key, text):
+    return bluesky_commit(key, text, rev="resync")
+
+
+def other(text):
+    return bluesky_commit(text, text, did="did:plc:other")
+
+
+def deleted_ids(run):
+    return [post.id for post in run.posts if post.deleted]
+
+
+def test_a_sync_deletes_only_the_posts_that_are_not_sent_again_even_across_a_restart(tmp_path):
+    with JetstreamServer() as server:
+        timeline = Timeline(server)
+        timeline.at(0, other("before"), *(bluesky_commit(key, key) for key in ("a", "ab", "b", "c", "d")))
+        timeline.at(10, bluesky_commit("d", operation="delete"), bluesky_sync(), resent("ab", "edited meanwhile"))
+        with follow(tmp_path, server) as run:
+            run.until(lambda: "edited meanwhile" in run.texts)
+        assert deleted_ids(run) == [bluesky_uri("d")]
+        assert run.posts[-1].edited_at is not None
+
+        timeline.at(10, resent("c", "c"), resent("missed", "missed"))
+        timeline.at(20, bluesky_commit("new", "new"))
+        timeline.at(70, other("soon"))
+        with follow(tmp_path, server) as run:
+            run.until(lambda: "soon" in run.texts)
+            assert not deleted_ids(run)
+            timeline.at(81, other("later"))
+            timeline.at(500, other("last"))
+            run.until(lambda: "last" in run.texts)
+    assert deleted_ids(run) == [bluesky_uri("a"), bluesky_uri("b")]
+    assert {"c", "missed", "new"} <= set(run.texts)
+
+
+@pytest.mark.parametrize("trouble", ["gap", "other server", "replay"])
+def test_a_sync_whose_records_may_have_been_missed_deletes_nothing(tmp_path, trouble):
+    with JetstreamServer() as server, JetstreamServer() as second:
+        timeline = Timeline(server)
+        timeline.at(0, bluesky_commit("a", "a"))
+        timeline.at(10, bluesky_sync())
+        if trouble == "replay":
+            timeline.at(10, resent("a", "a"))
+            timeline.at(200, bluesky_commit("b", "b"))
+        timeline.at(200 if trouble == "replay" else 10, other("first"))
+        with follow(tmp_path, server) as run:
+            run.until(lambda: "first" in run.texts)
+        if trouble == "gap":
+            timeline.at(10, resent("a", "a"))
+            server.floor = len(server.log)
+        elif trouble == "replay":
+            # The replay breaks off after the sync, and the next connection goes on from the cursor.
+            server.replays = True
+            server.script.append(Fault("silent", 2))
+            with follow(tmp_path, server) as run:
+                run.until(lambda: run.metric("dropped_total", source="bluesky", reason="repeat"))
+                time.sleep(0.1)
+            server.replays = False
+        for moment, text in ((300, "later"), (500, "last")):
+            for one in (server, second):
+                one.publish(other(text), time_us=timeline.start + moment * 10**6)
+        with follow(tmp_path, second if trouble == "other server" else server) as run:
+            run.until(lambda: "last" in run.texts)
+    assert not deleted_ids(run)

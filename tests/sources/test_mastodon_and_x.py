@@ -60,6 +60,86 @@ def test_mastodon_fills_an_outage_from_the_timeline(tmp_path, fault):
     assert run.waits[:2] == [1, 60]
 
 
+def test_mastodon_waits_out_the_timelines_rate_limit_while_the_stream_and_its_deletions_go_on(tmp_path):
+    def statuses(first, last):
+        return [("update", mastodon_status(number, str(number))) for number in range(first, last + 1)]
+
+    with MastodonServer() as server:
+        with mastodon(tmp_path, server) as run:
+            run.until(lambda: run.metric("connected", source="mastodon"))
+            server.publish(*statuses(1, 1))
+            run.until(lambda: run.posts)
+        server.publish(*statuses(2, 100))
+        server.timeline_script, server.rate_limited = [200, 503], True
+        with mastodon(tmp_path, server) as limited:
+            limited.until(lambda: len(limited.waits) > 1)
+            server.publish(*statuses(101, 101), ("delete", "1"), ("delete", "70"))
+            limited.until(lambda: any(post.deleted for post in limited.posts))
+        assert limited.texts == [*map(str, range(2, 42)), "101", ""]
+        assert limited.waits[:2] == [1, pytest.approx(240, abs=30)]
+        # Though a later post has been delivered, a restart goes on where the timeline stopped.
+        with mastodon(tmp_path, server) as run:
+            run.until(lambda: run.waits)
+            server.rate_limited = False
+            run.until(lambda: "100" in run.texts)
+    assert run.texts == [str(number) for number in range(42, 101) if number != 70]
+
+
+def test_mastodon_drops_accounts_that_do_not_allow_indexing_wherever_they_live(tmp_path):
+    def remote(number, indexable, **fields):
+        account = {"acct": "far@away.example", "indexable": indexable}
+        return mastodon_status(number, str(number), account=account, **fields)
+
+    with MastodonServer() as server, mastodon(tmp_path, server) as run:
+        run.until(lambda: server.listeners)
+        server.publish(
+            ("update", remote(1, False)),
+            ("update", remote(2, True, reblog=remote(1, False))),
+            ("update", remote(3, True)),
+            ("update", remote(4, None)),
+            ("status.update", remote(3, False, edited_at="2027-01-02T12:01:00Z")),
+        )
+        run.until(lambda: len(run.posts) == 3)
+    expected = [(mastodon_uri(3), False), (mastodon_uri(4), False), (mastodon_uri(3), True)]
+    assert [(post.id, post.deleted) for post in run.posts] == expected
+
+
+LIVE = [("live_feeds", "local"), ("live_feeds", "remote")]
+HASHTAGS = [("hashtag_feeds", "local"), ("hashtag_feeds", "remote")]
+
+
+@pytest.mark.parametrize(
+    ("disabled", "stream", "message"),
+    [
+        (LIVE, "public", "live feeds of local and remote posts.*hashtag:NAME"),
+        (LIVE[:1], "public:local", "live feeds of local posts"),
+        (LIVE + HASHTAGS, "hashtag:news", "hashtag feeds of local and remote posts.*Follow another server"),
+    ],
+)
+def test_a_mastodon_feed_that_is_turned_off_stops_it_with_the_cause_and_remedy(tmp_path, disabled, stream, message):
+    with MastodonServer() as server:
+        server.disabled = disabled
+        server.publish(("update", mastodon_status(1, "unseen")))
+        with pytest.raises(InputError, match=message), mastodon(tmp_path, server, stream=stream) as run:
+            run.until(lambda: server.listeners)
+
+
+@pytest.mark.parametrize(
+    ("disabled", "stream", "may_view_feeds", "warns"),
+    [(LIVE, "hashtag:news", False, False), (LIVE, "public", True, False), (LIVE[1:], "public", False, True)],
+)
+def test_what_a_mastodon_server_still_shows_is_followed(tmp_path, caplog, disabled, stream, may_view_feeds, warns):
+    with MastodonServer() as server:
+        server.disabled, server.may_view_feeds = disabled, may_view_feeds
+        server.publish(("update", mastodon_status(1, "earlier")))
+        with mastodon(tmp_path, server, stream=stream) as run:
+            run.until(lambda: server.listeners)
+            server.publish(("update", mastodon_status(2, "shown")))
+            run.until(lambda: run.posts)
+    assert run.texts == ["shown"]
+    assert ("turned off its live feeds of remote posts" in caplog.text) == warns
+
+
 def test_mastodon_streams_from_the_server_that_the_instance_names(tmp_path):
     with MastodonServer() as instance, MastodonServer() as streaming:
         instance.streaming_url = f"ws://127.0.0.1:{streaming.port}"
@@ -109,8 +189,24 @@ def test_x_replaces_its_own_rules_and_leaves_the_others(tmp_path):
             with x(tmp_path, server, rules=rules) as run:
                 run.until(lambda run=run: run.metric("connected", source="x"))
         assert sorted(rule["value"] for rule in server.rules) == ["fire", "storm", "vote"]
-        with pytest.raises(InputError, match="Unmatched"), x(tmp_path, server, rules=("(vote",)) as run:
-            run.until(lambda: False)
+
+
+@pytest.mark.parametrize("most_rules", [3, 1000])
+def test_x_rules_that_are_refused_leave_the_old_ones_even_at_the_cap(tmp_path, most_rules):
+    def set_rules(*rules):
+        with x(tmp_path, server, rules=rules) as run:
+            run.until(lambda: run.metric("connected", source="x"))
+
+    with XServer() as server:
+        server.most_rules = most_rules
+        set_rules("flood", "fire")
+        with pytest.raises(InputError, match=r"'\(vote' was refused: Unmatched"):
+            set_rules("rain", "(vote")
+        with pytest.raises(InputError, match="more than X allows"):
+            set_rules(*map(str, range(most_rules)))
+        assert sorted(rule["value"] for rule in server.rules) == ["fire", "flood", "storm"]
+        set_rules("rain", "vote")
+    assert sorted(rule["value"] for rule in server.rules) == ["rain", "storm", "vote"]
 
 
 @pytest.mark.parametrize(("server_type", "follow"), [(MastodonServer, mastodon), (XServer, x)])

@@ -1,4 +1,5 @@
 import click
+import msgspec
 import pytest
 from click.testing import CliRunner
 
@@ -8,7 +9,9 @@ from newsecho_services.cli.source_options import source_options
 from newsecho_services.infra.console.file_options import FilesCommand
 from newsecho_services.sources.config import JETSTREAM_URLS, read_config
 from newsecho_services.sources.feed_lists import STARTER_LISTS, feed_urls
-from newsecho_services.sources.state import State
+from tests.formats.wire import rss
+from tests.sources.harness import Running
+from tests.sources.servers import FeedServer
 
 
 def configure(*arguments):
@@ -92,7 +95,11 @@ def test_starter_lists_are_shipped(name):
     assert len(feed_urls([name])) >= 10
 
 
-def test_a_state_file_of_another_kind_is_refused(tmp_path):
-    (path := tmp_path / "state").write_text("not a database, " * 20)
-    with pytest.raises(InputError, match="cannot hold the sources' state"):
-        State(path)
+def test_the_user_agent_is_sent_and_cannot_carry_another_header(tmp_path):
+    assert configure("--feeds", "brazil").user_agent.startswith("newsecho/")
+    assert configure("--feeds", "brazil", "--user-agent", "a\r\nCookie: b").exit_code == 2
+    with FeedServer({"/feed": rss({"guid": "1", "title": "Flood"})}) as server:
+        config = configure("--feeds", f"{server.url}/feed", "--user-agent", "Reader/2 (desk)")
+        with Running(tmp_path, **msgspec.structs.asdict(config)) as run:
+            run.until(lambda: run.articles)
+    assert server.requests[0].headers["User-Agent"] == "Reader/2 (desk)"

@@ -54,6 +54,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "NETWORK",
         "help": "A private address or network that redirects may lead to. Repeatable.",
     },
+    "user_agent": {"metavar": "TEXT", "help": "The User-Agent header of every request.  [default: newsecho/VERSION]"},
 }
 
 
@@ -79,6 +80,8 @@ def _configure(flags: dict[str, Any]) -> "SourcesConfig":
     if flags["lang"]:
         settings["languages"] = ",".join(flags["lang"]).replace(",", " ").split()
     settings["allow_addresses"] = [*settings["allow_addresses"], *flags["allow_address"]]
+    if flags["user_agent"] is not None:
+        settings["user_agent"] = flags["user_agent"]
     if settings["feeds"]:
         reading = {name: str(value) for name, value in reading_settings().items() if name in ("timezone", "date_order")}
         settings["feeds"] |= _given(every=flags["poll_every"], **reading)

@@ -4,6 +4,7 @@ import contextlib
 import ipaddress
 import os
 import tomllib
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -52,6 +53,11 @@ class MastodonConfig(_Section, frozen=True):
         return (self.server if "://" in self.server else f"https://{self.server}").rstrip("/")
 
     @property
+    def origin(self) -> str:
+        """Whose posts the stream has: "local", "remote", or "" for both."""
+        return self.stream.removeprefix("public:") if self.stream.startswith("public:") else ""
+
+    @property
     def hashtag(self) -> str:
         return self.stream.removeprefix("hashtag:").lstrip("#") if self.stream.startswith("hashtag:") else ""
 
@@ -89,8 +95,12 @@ class SourcesConfig(_Section, frozen=True):
     languages: tuple[str, ...] = ()
     # Private addresses or networks to which a server may send us on.
     allow_addresses: tuple[str, ...] = ()
+    # Sent with every request. Some outlets serve their feeds only to the agents that they know.
+    user_agent: str = msgspec.field(default_factory=lambda: f"newsecho/{version('newsecho')}")
 
     def __post_init__(self) -> None:
+        if not (self.user_agent.strip() and self.user_agent.isascii() and self.user_agent.isprintable()):
+            raise ValueError("a user agent is one line of ASCII text")
         for network in self.allow_addresses:
             ipaddress.ip_network(network, strict=False)
         for language in self.languages:

@@ -13,13 +13,14 @@ from datetime import UTC, datetime
 import msgspec
 from yarl import URL
 
+from newsecho.core.errors import NewsechoError
 from newsecho.core.records import Article, stable_id
 from newsecho.formats.dates import DateReader, parse_zone
 from newsecho.formats.entries import MAX_FEED_BYTES
 from newsecho.formats.feeds import read_feed
 from newsecho_services.sources.config import FeedsConfig
 from newsecho_services.sources.feed_memory import FeedMemory, changed_articles
-from newsecho_services.sources.stream import Shared, doubling
+from newsecho_services.sources.stream import SourceContext, exponential_backoff
 from newsecho_services.sources.web import Download, SourceError, StatusError
 
 _log = logging.getLogger("newsecho.sources")
@@ -37,8 +38,8 @@ class FeedPoller:
 
     name = "feeds"
 
-    def __init__(self, shared: Shared, config: FeedsConfig, urls: Sequence[str]) -> None:
-        self._shared = shared
+    def __init__(self, context: SourceContext, config: FeedsConfig, urls: Sequence[str]) -> None:
+        self._context = context
         self._config = config
         self._urls = [URL(url) for url in urls]
         self._slots = asyncio.Semaphore(_AT_ONCE)
@@ -51,16 +52,18 @@ class FeedPoller:
 
     async def run(self) -> None:
         _log.info("feeds: polling %d every %g s", len(self._urls), self._config.every)
-        self._shared.metrics.connected.labels(self.name).set_function(lambda: len(self._working))
+        self._context.metrics.connected.labels(self.name).set_function(lambda: len(self._working))
         try:
             async with asyncio.TaskGroup() as tasks:
                 for url in self._urls:
                     tasks.create_task(self._follow(url))
+        except* NewsechoError as failures:
+            raise failures.exceptions[0] from None
         finally:
             self._parsing.shutdown(wait=False, cancel_futures=True)
 
     async def _follow(self, url: URL) -> None:
-        metrics, every = self._shared.metrics, self._config.every
+        metrics, every = self._context.metrics, self._config.every
         metrics.feed_age.labels(_label(url)).set_function(lambda: time.monotonic() - self._read_at[url])
         dates = DateReader(self._config.date_order, parse_zone(self._config.timezone))
         polls = failures = 0
@@ -71,7 +74,7 @@ class FeedPoller:
                     await self._poll(url, dates, conditional=polls % _FULL_FETCH_EVERY != 0)
             except SourceError as error:
                 failures += 1
-                wait = doubling(every, max(every, _LONGEST_BACK_OFF), failures)
+                wait = exponential_backoff(every, max(every, _LONGEST_BACK_OFF), failures)
                 wait = max(wait, error.asked_wait() if isinstance(error, StatusError) else 0)
                 self._working.discard(url)
                 metrics.failures.labels(self.name, error.cause).inc()
@@ -81,16 +84,15 @@ class FeedPoller:
                 self._working.add(url)
                 self._read_at[url] = time.monotonic()
             # Spreads the polls out over time.
-            await self._shared.sleep(wait * random.uniform(1, 1.1))
+            await self._context.sleep(wait * random.uniform(1, 1.1))
 
     async def _poll(self, url: URL, dates: DateReader, *, conditional: bool) -> None:
-        outbox, key = self._shared.outbox, stable_id(str(url))
-        saved = outbox.recall("feeds", key)
-        memory = msgspec.json.decode(saved, type=FeedMemory) if saved else FeedMemory()
+        outbox, key = self._context.outbox, stable_id(str(url))
+        memory = outbox.recall("feeds", key, msgspec.json.Decoder(FeedMemory).decode) or FeedMemory()
         validators = {"If-None-Match": memory.etag, "If-Modified-Since": memory.last_modified}
         headers = {"Accept": _ACCEPT} | {name: value for name, value in validators.items() if value and conditional}
         try:
-            download = await self._shared.web.fetch(url, headers, self._config.deadline, MAX_FEED_BYTES)
+            download = await self._context.http.fetch(url, headers, self._config.deadline, MAX_FEED_BYTES)
         except StatusError as answer:
             if answer.status == 304:
                 return
@@ -101,7 +103,7 @@ class FeedPoller:
         if digest != memory.body_digest:
             listed = await asyncio.get_running_loop().run_in_executor(self._parsing, self._parse, download, dates)
             articles, known, undated = changed_articles(listed, memory, datetime.now(UTC))
-            self._shared.metrics.undated.labels(self.name).inc(undated)
+            self._context.metrics.undated.labels(self.name).inc(undated)
         etag, modified = (_sendable(download.headers.get(name)) for name in ("ETag", "Last-Modified"))
         if (latest := FeedMemory(etag, modified, digest, known)) != memory:
             await outbox.put(self.name, articles, {("feeds", key): msgspec.json.encode(latest)})
@@ -118,7 +120,7 @@ class FeedPoller:
             raise SourceError("not_a_feed", str(error)) from None
         except Exception as error:  # Whatever one outlet serves, the other feeds and the streams go on.
             raise SourceError("not_a_feed", f"the feed cannot be read ({type(error).__name__})") from None
-        self._shared.metrics.dropped.labels(self.name, "bad").inc(sum(not item.article for item in items))
+        self._context.metrics.dropped.labels(self.name, "bad").inc(sum(not item.article for item in items))
         return [item.article for item in items if item.article]
 
 

@@ -10,11 +10,15 @@ from yarl import URL
 from newsecho.formats import bluesky
 from newsecho.formats.json_text import decode_object
 from newsecho_services.sources.config import BlueskyConfig
-from newsecho_services.sources.stream import Shared, Stream
+from newsecho_services.sources.resyncs import Resyncs
+from newsecho_services.sources.state import Changes
+from newsecho_services.sources.stream import SourceContext, Stream
 from newsecho_services.sources.web import SourceError, StatusError
 
 _V1_PATH = "/subscribe"
 _V2_PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
+# With commits alone, deleted accounts and voided records would go unseen.
+_KINDS = ["commit", "account", "sync"]
 _SECOND = 1_000_000
 # Servers see an event at slightly different times, and can drop some as a replay turns live.
 _REWIND = 5 * _SECOND
@@ -40,11 +44,12 @@ class Cursor(msgspec.Struct, frozen=True):
 class Jetstream(Stream):
     name = "bluesky"
 
-    def __init__(self, shared: Shared, config: BlueskyConfig) -> None:
-        super().__init__(shared, config.silence, len(config.urls))
+    def __init__(self, context: SourceContext, config: BlueskyConfig) -> None:
+        super().__init__(context, config.silence, len(config.urls))
         self._urls = [URL(url) for url in config.urls]
-        saved = shared.outbox.recall("cursors", self.name)
-        self._cursor = msgspec.json.decode(saved, type=Cursor) if saved else Cursor()
+        self._cursor = context.outbox.recall("cursors", self.name, msgspec.json.Decoder(Cursor).decode) or Cursor()
+        self._resyncs = Resyncs(context.outbox)
+        self._first_event = self._missed_events = False
 
     async def _follow(self) -> None:
         url, heard = self._urls[0], False
@@ -53,9 +58,10 @@ class Jetstream(Stream):
                 socket = await self._connect(url)
             async with socket:
                 self._opened(url.host)
+                self._first_event = True
                 while (frame := await self._receive(socket)).type is aiohttp.WSMsgType.TEXT:
                     heard = True
-                    await self._take(frame.data, url.host_port_subcomponent or "")
+                    await self._handle(frame.data, url.host_port_subcomponent or "")
         finally:
             if not heard:
                 self._urls.append(self._urls.pop(0))
@@ -80,8 +86,7 @@ class Jetstream(Stream):
         cursor = self._cursor
         starts = [cursor.time_us - _REWIND] if cursor.time_us else []
         if url.path.endswith(_V2_PATH):
-            # With `kinds=commit` alone, deleted accounts would go unseen.
-            url = url.extend_query([("collections", bluesky.POSTS), ("kinds", "commit"), ("kinds", "account")])
+            url = url.extend_query(collections=bluesky.POSTS, kinds=_KINDS)
             if cursor.seq is not None and cursor.host == url.host_port_subcomponent:
                 starts.insert(0, cursor.seq)
         else:
@@ -94,41 +99,79 @@ class Jetstream(Stream):
                     raise
             else:
                 if not url.path.endswith(_V2_PATH) and time.time() * _SECOND - start > _LOOKBACK:
-                    self._gap("the cursor is older than the 36 hours that servers keep")
+                    self._report_gap("the cursor is older than the 36 hours that servers keep")
                 return socket
         socket = await self._dial(url)
         if starts:
-            self._gap("the cursor is too old, so the stream goes on from now")
+            self._report_gap("the cursor is too old, so the stream goes on from now")
         return socket
 
     async def _dial(self, url: URL) -> aiohttp.ClientWebSocketResponse:
-        return await self._shared.web.session_for(url).ws_connect(
+        return await self._context.http.session_for(url).ws_connect(
             url,
             protocols=["xrpc.v1.json"] if url.path.endswith(_V2_PATH) else [],
             # A silent server would not answer the closing handshake either.
             timeout=aiohttp.ClientWSTimeout(ws_close=0.2),
         )
 
-    async def _take(self, frame: str, host: str) -> None:
+    def _report_gap(self, reason: str) -> None:
+        self._missed_events = True
+        super()._report_gap(reason)
+
+    async def _handle(self, frame: str, host: str) -> None:
         try:
             event = bluesky.event_of(decode_object(frame))
-            posts = bluesky.posts_of(event, self._shared.languages)
         except ValueError as error:
             self._bad_event(error)
             return
-        if event.error:
-            raise SourceError("closed", f"the server ended the stream with {event.error[:40]!r}")
-        if event.name == "OutdatedCursor":
-            self._gap("the cursor is too old, so the stream goes on from the server's oldest event")
         if (seen := bluesky.seen_at(event)) is None:
+            self._handle_notice(event)
             return
         self._note_lag(seen.timestamp())
         # One event dated in the future must not make every later resumption skip to the present.
         time_us = round(min(seen.timestamp(), time.time() + 60) * _SECOND)
-        self._cursor = self._cursor.after(time_us, event.seq, host)
+        before, self._cursor = self._cursor, self._cursor.after(time_us, event.seq, host)
+        changes: Changes = {("cursors", self.name): msgspec.json.encode(self._cursor)}
+        voided = self._track_resyncs(event, before, changes)
+        try:
+            posts = bluesky.posts_of(event, self._context.languages)
+        except ValueError as error:
+            self._bad_event(error)
+            posts = []
+        if voided:
+            # It may have been edited while the server was out of step with the account.
+            posts = [post if post.deleted else msgspec.structs.replace(post, edited_at=seen) for post in posts]
         # Repeats are told by what they are, never by the cursor, whose kind or origin may have changed.
         commit = event.commit or event
         version = (
             f"{commit.operation} {commit.rev} {commit.cid}" if commit.rev else f"{event.did} {seen} {commit.operation}"
         )
-        await self._offer(posts, [version], {("cursors", self.name): msgspec.json.encode(self._cursor)})
+        posts = self._new_posts(posts, [version], changes)
+        if posts and commit.rkey:
+            self._resyncs.note_delivery(event.did, commit.rkey, posts[0].deleted, changes)
+        posts += self._resyncs.finish_due(self._cursor.time_us, changes)
+        await self._context.outbox.put(self.name, posts, changes)
+
+    def _handle_notice(self, event: bluesky.Event) -> None:
+        if event.error:
+            raise SourceError("closed", f"the server ended the stream with {event.error[:40]!r}")
+        if event.name == "OutdatedCursor":
+            self._report_gap("the cursor is too old, so the stream goes on from the server's oldest event")
+        elif event.name == "FutureCursor" and self._cursor.seq is not None:
+            # The server would go on from now, where the cursor's time loses nothing.
+            self._cursor = Cursor(self._cursor.time_us)
+            raise SourceError("closed", "the server has started to count events again")
+
+    def _track_resyncs(self, event: bluesky.Event, before: Cursor, changes: Changes) -> bool:
+        """Returns whether the event sends again a post that a sync had voided."""
+        resyncs, now, commit = self._resyncs, self._cursor.time_us, event.commit or event
+        if self._first_event:
+            resyncs.restart_waits(now)
+        # Each server repairs an account by itself, so another need not send the rest of the records.
+        if self._missed_events or (self._first_event and event.seq is None) or before.host != self._cursor.host:
+            resyncs.abandon(changes)
+        self._first_event = self._missed_events = False
+        # A replayed sync would also void the posts that followed it.
+        if event.sync is not None and self._cursor != before:
+            resyncs.start(event.did, now, changes)
+        return commit.collection == bluesky.POSTS and resyncs.note_commit(event.did, commit.rkey, now, changes)

@@ -11,7 +11,7 @@ from typing import Protocol
 from newsecho.core.errors import NewsechoError
 from newsecho.core.records import Article, Post
 from newsecho_services.sources.metrics import SourceMetrics
-from newsecho_services.sources.state import Changes, State, Table
+from newsecho_services.sources.state import Changes, State, Table, Value
 
 _log = logging.getLogger("newsecho.sources")
 
@@ -33,7 +33,7 @@ class Sink(Protocol):
 
 
 @dataclass
-class _Load:
+class _Batch:
     posts: list[Post] = field(default_factory=list)
     articles: list[Article] = field(default_factory=list)
     changes: Changes = field(default_factory=dict)
@@ -48,26 +48,30 @@ class Outbox:
         self._state = state
         self._metrics = metrics
         self._sleep = sleep
-        self._waiting, self._sending = _Load(), _Load()
-        self._has_load, self._has_room = asyncio.Event(), asyncio.Event()
+        self._waiting, self._sending = _Batch(), _Batch()
+        self._has_batch, self._has_room = asyncio.Event(), asyncio.Event()
         self._closing = False
         self.sink_is_up = True
 
-    def recall(self, table: Table, key: str) -> bytes | None:
-        """The latest value put, whether or not it is saved yet."""
-        for load in (self._waiting, self._sending):
-            if (value := load.changes.get((table, key))) is not None:
-                return value
-        return self._state.get(table, key)
+    def recall(self, table: Table, key: str, decode: Callable[[bytes], Value]) -> Value | None:
+        """The latest value put, whether or not it is saved yet. `decode` raises ValueError for a damaged one."""
+        for changes in (self._waiting.changes, self._sending.changes):
+            if (table, key) in changes:
+                return None if (value := changes[table, key]) is None else decode(value)
+        return self._state.get(table, key, decode)
+
+    def saved_keys(self, table: Table) -> list[str]:
+        """For a source that is starting, and has put nothing yet."""
+        return self._state.keys(table)
 
     async def put(self, source: str, records: Sequence[Post | Article], changes: Changes) -> None:
         """Queue records with what is to be remembered once they are delivered. Waits while the queue is full."""
-        load = self._waiting
-        load.posts += [record for record in records if isinstance(record, Post)]
-        load.articles += [record for record in records if isinstance(record, Article)]
-        load.changes |= changes
-        load.counts[source] += len(records)
-        self._has_load.set()
+        batch = self._waiting
+        batch.posts += [record for record in records if isinstance(record, Post)]
+        batch.articles += [record for record in records if isinstance(record, Article)]
+        batch.changes |= changes
+        batch.counts[source] += len(records)
+        self._has_batch.set()
         while len(self._waiting.posts) + len(self._waiting.articles) >= _MOST_WAITING:
             self._has_room.clear()
             await self._has_room.wait()
@@ -75,17 +79,17 @@ class Outbox:
     def close(self) -> None:
         """Make `run` return after delivering what is queued, or after failing to."""
         self._closing = True
-        self._has_load.set()
+        self._has_batch.set()
 
     async def run(self) -> None:
         with ThreadPoolExecutor(1, "sink") as thread:
             while not self._closing or self._waiting.counts:
-                await self._has_load.wait()
+                await self._has_batch.wait()
                 await asyncio.sleep(_GATHER_SECONDS)
-                self._sending, self._waiting = self._waiting, _Load()
+                self._sending, self._waiting = self._waiting, _Batch()
                 self._has_room.set()
                 if not self._closing:
-                    self._has_load.clear()
+                    self._has_batch.clear()
                 if not await self._send_until_taken(thread):
                     return
 
@@ -105,10 +109,10 @@ class Outbox:
                 self.sink_is_up = True
                 return True
 
-    def _send(self, load: _Load) -> None:
-        if load.posts or load.articles:
-            self._sink.deliver(load.posts, load.articles)
-        self._state.save(load.changes)
-        for source, count in (+load.counts).items():
+    def _send(self, batch: _Batch) -> None:
+        if batch.posts or batch.articles:
+            self._sink.deliver(batch.posts, batch.articles)
+        self._state.save(batch.changes)
+        for source, count in (+batch.counts).items():
             self._metrics.delivered.labels(source).inc(count)
             self._metrics.last_record.labels(source).set_to_current_time()

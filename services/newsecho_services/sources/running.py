@@ -17,8 +17,8 @@ from newsecho_services.sources.mastodon import Mastodon
 from newsecho_services.sources.metrics import SourceMetrics
 from newsecho_services.sources.outbox import Outbox, Sink
 from newsecho_services.sources.state import State
-from newsecho_services.sources.stream import Shared, Stream
-from newsecho_services.sources.web import Web
+from newsecho_services.sources.stream import SourceContext, Stream
+from newsecho_services.sources.web import HttpClient
 from newsecho_services.sources.x_stream import XStream
 
 
@@ -43,8 +43,8 @@ def run_sources(
 
     async def run(state: State) -> None:
         outbox = Outbox(sink, state, metrics, sleep)
-        async with Web([*feeds, *_stream_urls(config)], config.allow_addresses) as web:
-            sources = _sources(config, feeds, Shared(web, outbox, metrics, languages, sleep))
+        async with HttpClient([*feeds, *_stream_urls(config)], config.allow_addresses, config.user_agent) as http:
+            sources = _sources(config, feeds, SourceContext(http, outbox, metrics, languages, sleep))
             await _supervise([asyncio.create_task(source.run()) for source in sources], outbox, stop, beat)
 
     with contextlib.closing(State(state_path)) as state:
@@ -65,14 +65,14 @@ def _stream_urls(config: SourcesConfig) -> list[str]:
     return [*servers, *(config.bluesky.urls if config.bluesky else ())]
 
 
-def _sources(config: SourcesConfig, feeds: list[str], shared: Shared) -> list[Stream | FeedPoller]:
-    sources: list[Stream | FeedPoller] = [Mastodon(shared, server) for server in config.mastodon]
+def _sources(config: SourcesConfig, feeds: list[str], context: SourceContext) -> list[Stream | FeedPoller]:
+    sources: list[Stream | FeedPoller] = [Mastodon(context, server) for server in config.mastodon]
     if config.bluesky:
-        sources.append(Jetstream(shared, config.bluesky))
+        sources.append(Jetstream(context, config.bluesky))
     if config.x:
-        sources.append(XStream(shared, config.x))
+        sources.append(XStream(context, config.x))
     if config.feeds:
-        sources.append(FeedPoller(shared, config.feeds, feeds))
+        sources.append(FeedPoller(context, config.feeds, feeds))
     return sources
 
 

@@ -4,14 +4,13 @@ import asyncio
 import contextlib
 import ipaddress
 import socket
-import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from email.utils import parsedate_to_datetime
-from importlib.metadata import version
 from typing import NamedTuple, Self
 
 import aiohttp
 from yarl import URL
+
+from newsecho_services.infra.retry_after import retry_after
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 5
@@ -40,13 +39,7 @@ class StatusError(SourceError):
 
     def asked_wait(self) -> float:
         """The seconds that the server asks us to stay away."""
-        with contextlib.suppress(ValueError, OverflowError):
-            if after := self.headers.get("Retry-After"):
-                wait = int(after) if after.isdigit() else parsedate_to_datetime(after).timestamp() - time.time()
-                return min(wait, _LONGEST_WAIT)
-            if self.status == 429 and self.headers.get("x-rate-limit-remaining", "0") == "0":
-                return min(int(self.headers.get("x-rate-limit-reset", "")) - time.time(), _LONGEST_WAIT)
-        return 0
+        return retry_after(self.status, self.headers, _LONGEST_WAIT)
 
 
 class _PrivateAddressError(OSError):
@@ -68,7 +61,7 @@ def is_public(host: str) -> bool:
 
 
 @contextlib.contextmanager
-def failures_named(timeout_cause: str, timeout_message: str) -> Iterator[None]:
+def as_source_errors(timeout_cause: str, timeout_message: str) -> Iterator[None]:
     """Turns the network's errors into `SourceError`. Their own messages may quote a URL or a response."""
     try:
         yield
@@ -82,16 +75,16 @@ def failures_named(timeout_cause: str, timeout_message: str) -> Iterator[None]:
         raise SourceError("network", f"the connection failed: {reason or type(error).__name__}") from None
 
 
-class Web:
+class HttpClient:
     """The hosts that the user named may be anywhere. Any other must be public, or in an allowed network."""
 
-    def __init__(self, configured_urls: Iterable[str], allowed_networks: Iterable[str] = ()) -> None:
+    def __init__(self, configured_urls: Iterable[str], allowed_networks: Iterable[str], user_agent: str) -> None:
         self._configured = {(url.host, url.port) for url in map(URL, configured_urls)}
         # A site at its usual port may send us from http to https.
         self._configured |= {(host, 443) for host, port in self._configured if port == 80}
         self._allowed = [ipaddress.ip_network(network, strict=False) for network in allowed_networks]
-        self.unguarded = _session(aiohttp.TCPConnector(limit=0))
-        self._guarded = _session(aiohttp.TCPConnector(limit=0, socket_factory=self._public_socket))
+        self.unguarded = _session(aiohttp.TCPConnector(limit=0), user_agent)
+        self._guarded = _session(aiohttp.TCPConnector(limit=0, socket_factory=self._public_socket), user_agent)
 
     async def __aenter__(self) -> Self:
         return self
@@ -106,7 +99,7 @@ class Web:
 
     async def fetch(self, url: URL, headers: Mapping[str, str], deadline: float, most_bytes: int) -> Download:
         """Follows redirects, so `headers` must hold no secret. The deadline covers all of it."""
-        with failures_named("deadline", f"the download took more than {deadline:g} s"):
+        with as_source_errors("deadline", f"the download took more than {deadline:g} s"):
             async with asyncio.timeout(deadline):
                 for _ in range(_MOST_REDIRECTS + 1):
                     try:
@@ -154,10 +147,10 @@ async def stream_lines(response: aiohttp.ClientResponse, silence: float) -> Asyn
             yield line.rstrip(b"\r")
 
 
-def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
+def _session(connector: aiohttp.TCPConnector, user_agent: str) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=connector,
-        headers={"User-Agent": f"newsecho/{version('newsecho')}"},
+        headers={"User-Agent": user_agent},
         timeout=aiohttp.ClientTimeout(total=None),
         cookie_jar=aiohttp.DummyCookieJar(),
         middlewares=[_raise_for_status],

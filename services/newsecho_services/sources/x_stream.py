@@ -13,8 +13,8 @@ from newsecho.core.records import Post
 from newsecho.formats import x_posts
 from newsecho.formats.json_text import decode_object
 from newsecho_services.sources.config import XConfig, bearer_header
-from newsecho_services.sources.stream import Shared, Stream, doubling
-from newsecho_services.sources.web import SourceError, read_body, stream_lines
+from newsecho_services.sources.stream import SourceContext, Stream, exponential_backoff
+from newsecho_services.sources.web import SourceError, StatusError, read_body, stream_lines
 
 _FIELDS = {
     "tweet.fields": "created_at,author_id,lang,entities,note_tweet,referenced_tweets",
@@ -22,6 +22,7 @@ _FIELDS = {
 }
 # Marks the rules that this program added, which are the only ones it removes.
 _RULE_TAG = "newsecho"
+_TOO_MANY_RULES = "RulesCapExceeded"
 _MOST_BACKFILL_MINUTES = 5
 
 
@@ -34,7 +35,12 @@ class _Rule(msgspec.Struct):
 class _Problem(msgspec.Struct):
     title: str = ""
     value: str = ""
+    detail: str = ""
     details: list[str] = []
+
+    def describe(self) -> str:
+        subject = f"the rule {self.value!r} was" if self.value else "the rules were"
+        return f"{subject} refused: {' '.join(self.details) or self.detail or self.title}"
 
 
 class _Rules(msgspec.Struct):
@@ -45,20 +51,20 @@ class _Rules(msgspec.Struct):
 class XStream(Stream):
     name = "x"
 
-    def __init__(self, shared: Shared, config: XConfig) -> None:
-        super().__init__(shared, config.silence)
+    def __init__(self, context: SourceContext, config: XConfig) -> None:
+        super().__init__(context, config.silence)
         self._config = config
         self._url = URL(config.url) / "2/tweets/search/stream"
-        self._session = shared.web.session_for(self._url)
+        self._session = context.http.session_for(self._url)
         self._token = bearer_header(config.token_env, "X")
         self._rules_are_set = False
-        self._last_heard = float(shared.outbox.recall("cursors", self.name) or 0)
+        self._last_heard = context.outbox.recall("cursors", self.name, float) or 0.0
 
     def _wait_after(self, cause: str, failures: int) -> float:
         """As X's guide to disconnections prescribes."""
         if cause == "rate_limit":
-            return doubling(60, 960, failures)
-        return doubling(5, 320, failures) if cause == "http" else min(0.25 * failures, 16)
+            return exponential_backoff(60, 960, failures)
+        return exponential_backoff(5, 320, failures) if cause == "http" else min(0.25 * failures, 16)
 
     async def _follow(self) -> None:
         query = dict(_FIELDS)
@@ -72,11 +78,11 @@ class XStream(Stream):
         async with response:
             self._opened(self._url.host)
             if missed > int(query.get("backfill_minutes", 0)):
-                self._gap("X replays five minutes at most, and only with backfill")
+                self._report_gap("X replays five minutes at most, and only with backfill")
             async for line in stream_lines(response, self._silence):
-                await self._take(line)
+                await self._handle(line)
 
-    async def _take(self, line: bytes) -> None:
+    async def _handle(self, line: bytes) -> None:
         posts: list[Post] = []
         versions: list[str] = []
         try:
@@ -93,27 +99,47 @@ class XStream(Stream):
         if posts and posts[0].created_at:
             self._note_lag(posts[0].created_at.timestamp())
         self._last_heard = time.time()
-        await self._offer(posts, versions, {("cursors", self.name): str(self._last_heard).encode()})
+        await self._enqueue(posts, versions, {("cursors", self.name): str(self._last_heard).encode()})
 
     async def _set_rules(self) -> None:
         """Every post read is paid for, so rules that we added earlier and no longer want are removed."""
         wanted, existing = self._config.rules, (await self._call_rules()).data
         if not (wanted or existing):
             raise InputError("x: the app has no stream rules, so nothing would come; give --x-rule")
-        if wanted and (stale := [rule.id for rule in existing if rule.tag == _RULE_TAG and rule.value not in wanted]):
-            await self._call_rules({"delete": {"ids": stale}})
-        if new := sorted(set(wanted) - {rule.value for rule in existing}):
-            answer = await self._call_rules({"add": [{"value": value, "tag": _RULE_TAG} for value in new]})
-            for problem in answer.errors:
-                if problem.title != "DuplicateRule":
-                    reason = " ".join(problem.details) or problem.title
-                    raise InputError(f"x: the rule {problem.value!r} was refused: {reason}")
+        stale = [rule for rule in existing if wanted and rule.tag == _RULE_TAG and rule.value not in wanted]
+        new = sorted(set(wanted) - {rule.value for rule in existing})
+        # Tried first, so that a bad rule leaves the app's rules as they were.
+        problems = await self._add_rules(new, dry_run=True)
+        if len(stale) >= len(new) and {problem.title for problem in problems} == {_TOO_MANY_RULES}:
+            # The old rules must make room, and are put back if the new ones are then refused.
+            await self._delete_rules(stale)
+            if problems := await self._add_rules(new, dry_run=True) or await self._add_rules(new):
+                await self._add_rules([rule.value for rule in stale])
+        elif not (problems := problems or await self._add_rules(new)):
+            await self._delete_rules(stale)
+        if problems:
+            raise InputError(f"x: {'; '.join(problem.describe() for problem in problems)}")
         self._rules_are_set = True
 
-    async def _call_rules(self, change: dict[str, Any] | None = None) -> _Rules:
-        method = "POST" if change else "GET"
-        async with self._session.request(method, self._url / "rules", json=change, headers=self._token) as answer:
-            try:
+    async def _add_rules(self, values: list[str], *, dry_run: bool = False) -> list[_Problem]:
+        change = {"add": [{"value": value, "tag": _RULE_TAG} for value in values]}
+        problems = (await self._call_rules(change, dry_run=dry_run)).errors if values else []
+        return [problem for problem in problems if problem.title != "DuplicateRule"]
+
+    async def _delete_rules(self, rules: list[_Rule]) -> None:
+        if rules:
+            await self._call_rules({"delete": {"ids": [rule.id for rule in rules]}})
+
+    async def _call_rules(self, change: dict[str, Any] | None = None, *, dry_run: bool = False) -> _Rules:
+        method, query = "POST" if change else "GET", {"dry_run": "true"} if dry_run else {}
+        try:
+            async with self._session.request(
+                method, self._url / "rules", params=query, json=change, headers=self._token
+            ) as answer:
                 return msgspec.json.decode(await read_body(answer, 4 << 20), type=_Rules)
-            except (ValueError, RecursionError):
-                raise SourceError("http", "the answer about rules cannot be read") from None
+        except StatusError as error:
+            if _TOO_MANY_RULES.encode() not in error.body:
+                raise
+            return _Rules(errors=[_Problem(_TOO_MANY_RULES, detail="the app would have more than X allows it")])
+        except (ValueError, RecursionError):
+            raise SourceError("http", "the answer about rules cannot be read") from None

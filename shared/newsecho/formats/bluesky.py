@@ -70,7 +70,11 @@ class Event(_Commit):
     account: _Account | None = None
     time_us: int | None = None
     time: str | None = None
+    # Where it is given, this is the time that a cursor goes by.
+    witnessed_at: str | None = msgspec.field(default=None, name="witnessedAt")
     seq: int | None = None
+    # Version 2's notice that the account's records are all sent again.
+    sync: dict[str, Any] | None = None
     # Of version 2's notices and fatal frames.
     name: str | None = None
     error: str | None = None
@@ -98,6 +102,10 @@ def event_of(frame: dict[str, Any]) -> Event:
     return msgspec.convert(frame.get("payload", frame), Event)
 
 
+def post_uri(did: str, rkey: str) -> str:
+    return f"at://{did}/{POSTS}/{rkey}"
+
+
 def posts_of(event: Event, preferred_languages: Collection[str] = ()) -> list[Post]:
     """The post, edit or deletion in an event. Likes, follows and reposts have none."""
     if event.account and event.did:
@@ -109,7 +117,7 @@ def posts_of(event: Event, preferred_languages: Collection[str] = ()) -> list[Po
         return []
     if not (event.did and commit.rkey):
         raise ValueError("the Jetstream commit has no did or no rkey")
-    uri = f"at://{event.did}/{POSTS}/{commit.rkey}"
+    uri = post_uri(event.did, commit.rkey)
     if commit.operation == "delete":
         return [Post(uri, author=event.did, deleted=True)]
     record = msgspec.convert(commit.record, _Record)
@@ -133,7 +141,7 @@ def posts_of(event: Event, preferred_languages: Collection[str] = ()) -> list[Po
 
 def seen_at(event: Event) -> datetime | None:
     """When the server saw the event."""
-    return _time_or_none(event.time or event.time_us)
+    return _time_or_none(event.witnessed_at or event.time or event.time_us)
 
 
 def _time_or_none(value: object) -> datetime | None:

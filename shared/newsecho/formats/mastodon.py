@@ -18,7 +18,9 @@ _read_date = DateReader(learns=False).read
 class _Account(msgspec.Struct):
     acct: str = ""
     url: str | None = None
+    # A server sends `noindex` for its own accounts only, and `indexable` for all.
     noindex: bool | None = None
+    indexable: bool | None = None
 
 
 class _Card(msgspec.Struct):
@@ -42,6 +44,12 @@ class Status(msgspec.Struct):
     @property
     def is_private(self) -> bool:
         return self.visibility not in ("public", "unlisted")
+
+    @property
+    def is_indexable(self) -> bool:
+        """Whether the author, and the author of what is boosted, let their posts be searched."""
+        allowed = not self.account.noindex and self.account.indexable is not False
+        return allowed and (self.reblog is None or self.reblog.is_indexable)
 
 
 class Frame(msgspec.Struct):

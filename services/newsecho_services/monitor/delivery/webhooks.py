@@ -10,6 +10,7 @@ import msgspec
 from newsecho.core.records import stable_id
 from newsecho.monitor.alert import Alert
 from newsecho_services.infra.console.terminal import printable
+from newsecho_services.infra.retry_after import retry_after
 from newsecho_services.monitor.delivery.outbox import DeliveryError
 
 _TIMEOUT = aiohttp.ClientTimeout(total=10)
@@ -35,14 +36,13 @@ class Webhook:
                 aiohttp.ClientSession(timeout=_TIMEOUT, trust_env=True) as session,
                 session.post(self._url, data=body, headers=headers, allow_redirects=False) as response,
             ):
-                status, retry_after = response.status, response.headers.get("Retry-After", "")
+                status, asked = response.status, retry_after(response.status, response.headers, _LONGEST_RETRY_AFTER)
         except (aiohttp.ClientError, TimeoutError) as error:
             raise DeliveryError(type(error).__name__) from None
         except ValueError:
             raise DeliveryError("its URL cannot be sent in a request", None) from None
         if status >= 500 or status in _WORTH_RETRYING:
-            asked = float(retry_after) if retry_after.isdecimal() else 0
-            raise DeliveryError(f"HTTP {status}", min(asked, _LONGEST_RETRY_AFTER))
+            raise DeliveryError(f"HTTP {status}", asked)
         if status >= 300:
             raise DeliveryError(f"HTTP {status}", None)
 
