@@ -14,7 +14,7 @@ from newsecho.core.arrays import Floats, Longs, unit_rows
 from newsecho.core.records import Article, stable_id
 from newsecho.text.links import LINK
 from newsecho.text.tokenizer import Tokenizer
-from newsecho.vectors.cache import cached_file
+from newsecho.vectors.cache import cached_array
 from newsecho.vectors.encoder import OnnxEncoder
 from newsecho.vectors.model import Model
 from newsecho.window.leads import LEAD_WORDS
@@ -59,8 +59,8 @@ class Transformer:
         self._encoder = encoder or OnnxEncoder(threads=1).encode
         # The articles' vectors take minutes and are not what is timed, so they are kept.
         texts = [f"{one.title}. {one.text[:2000]}" for one in news]
-        name = f"benchmark-articles-{stable_id(type(self._encoder).__name__, *texts)}.npy"
-        self.vectors = np.load(cached_file(name, lambda path: np.save(path, self.encode(texts))))
+        name = f"benchmark-articles-{stable_id(self._encoder.__qualname__, *texts)}"
+        self.vectors = np.array(cached_array(name, lambda: self.encode(texts)))
         self.index = faiss.IndexFlatIP(self.vectors.shape[1])
         self.index.add(self.vectors)
 
