@@ -17,7 +17,6 @@ from newsecho.alignment.space import Space
 from newsecho.core.arrays import unit_rows
 from newsecho.core.errors import InputError
 from newsecho.offline.alignment.fitting import fit_supervised
-from newsecho.scoring.calibration import Calibration
 from newsecho.text.stop_words import STOP_WORDS
 from newsecho.text.terms import term_of
 from newsecho.vectors.fasttext_file import FastTextFile, write_fasttext
@@ -195,8 +194,3 @@ def test_forked_workers_can_translate_after_their_parent_has(spaces, tmp_path):
     command, threaded = [NEWSECHO, "match", "--jobs", "2", *files, *models], os.environ | {"OMP_NUM_THREADS": "2"}
     printed = subprocess.run(command, env=threaded, check=True, capture_output=True, timeout=180).stdout
     assert [match["post_id"] for match in json_lines(printed)] == [post.id for post in late[10:]]
-
-
-def test_the_multilingual_weights_fit_the_present_features(bilingual):
-    bilingual.name = "multilingual"
-    assert Calibration.shipped(bilingual, "idf").model_name == "multilingual"

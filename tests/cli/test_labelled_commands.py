@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from newsecho import Post
+from newsecho import Article, Post
 from newsecho.formats.reading import encode_records, read_file
 from newsecho_services.sample import NEWS, POSTS
 from tests.invented import SAMPLE_POSTS, Inventor, json_lines
@@ -49,9 +49,34 @@ def test_calibrate_reaches_the_precision_asked_for(cli, folder, tmp_path):
     assert "calibrate --verify" in refused.stderr
 
 
-def test_calibrate_fits_the_verifier(cli, folder, tmp_path):
-    cli("calibrate", folder, "--verify", "--out", tmp_path / "fit.json")
-    assert figures(cli, folder, "--calibration", tmp_path / "fit.json", "--verify")["precision"] >= 0.9
+def folder_with_decoys(model, folder, seed):
+    """Decoys share an article's words as right posts do, among stop words that only a sentence encoder sees."""
+    invent = Inventor(model, seed)
+    invent.labelled_folder(folder, articles=40, posts=240)
+    news, filler = (
+        list(read_file(folder / "news.jsonl", Article)),
+        ["she", "he", "it", "they", "we", "you", "was", "were", "the", "of"],
+    )
+    decoys = [invent.post_about(article, f"decoy-{article.id}", shared=invent.draw.randint(2, 6)) for article in news]
+    with (folder / "posts.jsonl").open("ab") as posts:
+        posts.write(encode_records([Post(one.id, " ".join([*filler * 4, one.text])) for one in decoys]))
+    return folder
+
+
+def test_the_fitted_verifier_helps_on_posts_that_it_has_not_seen(cli, model, tmp_path):
+    seen, unseen = (folder_with_decoys(model, tmp_path / str(seed), seed) for seed in (0, 1))
+    cli("calibrate", seen, "--verify", "--precision", 0.85, "--out", tmp_path / "fit.json")
+    right = {tuple(line.split("\t")[:2]) for line in (unseen / "qrels.tsv").read_text().splitlines()}
+
+    def precision_and_recall(*options):
+        files = ["--news", unseen / "news.jsonl", "--posts", unseen / "posts.jsonl"]
+        lines = json_lines(cli("match", *files, "--calibration", tmp_path / "fit.json", *options).stdout)
+        hits = sum((line["post_id"], line["article_id"]) in right for line in lines)
+        return hits / max(len(lines), 1), hits / len(right)
+
+    plain, verified = precision_and_recall(), precision_and_recall("--verify")
+    assert verified[0] >= 0.75
+    assert verified[1] >= plain[1] + 0.15
 
 
 def test_calibrate_refuses_too_few_labels(cli, model, tmp_path):
