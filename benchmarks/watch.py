@@ -30,10 +30,10 @@ from newsecho.core.records import Article, Post
 from newsecho.core.settings import HOLD_POSTS, MOST_POSTS
 from newsecho.formats.reading import read_file
 from newsecho.lookback.lookback import Lookback
+from newsecho.monitor.clock import Clock
 from newsecho.stages.setup import Setup
 from newsecho_services.drivers.watch.engine import Engine
-from newsecho_services.monitor.clock import Clock
-from newsecho_services.monitor.settings import DeskSettings
+from newsecho_services.monitor.settings import MonitorSettings
 from tests.formats.wire import bluesky_commit, rss
 from tests.monitor.scripted_day import write_lines
 from tests.page.client import Client, page_of
@@ -164,28 +164,28 @@ def crowded(news: list[Article], posts: list[Post], folder: Path) -> None:
 @contextlib.contextmanager
 def engine_in(folder: Path, clock: Clock) -> Iterator[Engine]:
     setup = Setup.load()
-    with DeskSettings(folder).open(setup.model, clock) as desk:
-        yield Engine(setup, desk, Lookback(setup.settings.window))
+    with MonitorSettings(folder).open(setup.model, clock) as monitor:
+        yield Engine(setup, monitor, Lookback(setup.settings.window))
 
 
 def lookback(news: list[Article], posts: list[Post], folder: Path) -> None:
-    with engine_in(folder, Clock(running=True)) as engine:
+    with engine_in(folder, Clock(time.time, running=True)) as engine:
         engine.add_news(news[NEW_ARTICLES:])
         coming = numbered(posts)
         while engine.lookback.held.end < HOLD_POSTS or len(engine.lookback.held) < HOLD_POSTS:
             engine.add_posts(list(islice(coming, 4096)))
-        engine.desk.save()
-        times, matched = [], len(engine.desk.monitor)
+        engine.monitor.save()
+        times, matched = [], len(engine.monitor.counts)
         for article in news[:NEW_ARTICLES]:
             started = time.perf_counter()
             engine.add_news([article])
             times.append(time.perf_counter() - started)
         print(f"{NEW_ARTICLES} articles, each indexed and looked back on over {HOLD_POSTS:,} held posts:")
-        print(f"  {spread(times)} (target: 20); they matched {len(engine.desk.monitor) - matched:,} posts")
+        print(f"  {spread(times)} (target: 20); they matched {len(engine.monitor.counts) - matched:,} posts")
         print(f"Memory: {megabytes(os.getpid()):.0f} MB; disk: {(folder / 'state.sqlite').stat().st_size / 1e6:.0f} MB")
-        engine.desk.save()
+        engine.monitor.save()
     started = time.perf_counter()
-    with engine_in(folder, Clock(running=True)):
+    with engine_in(folder, Clock(time.time, running=True)):
         print(f"A restart takes {time.perf_counter() - started:.1f} s")
 
 
@@ -193,17 +193,17 @@ def days(news: list[Article], posts: list[Post], folder: Path) -> None:
     start, coming, present = datetime(2026, 1, 1, tzinfo=UTC), numbered(posts), [0.0]
     articles_an_hour = len(news) // (24 * DAYS)
     print(f"{24 * articles_an_hour} articles and {POSTS_A_DAY:,} posts a day, {DELETED_SHARE:.0%} of them deleted")
-    with engine_in(folder, Clock(running=True, present=lambda: present[0])) as engine:
+    with engine_in(folder, Clock(lambda: present[0], running=True)) as engine:
         for hour in range(24 * DAYS):
             now = start + timedelta(hours=hour)
             present[0] = now.timestamp()
             engine.add_news([replace(one, published=now) for one in news[hour * articles_an_hour :][:articles_an_hour]])
             some = list(islice(coming, POSTS_A_DAY // 24))
             engine.add_posts(some + [Post(post.id, deleted=True) for post in some[:: round(1 / DELETED_SHARE)]])
-            engine.desk.save()
+            engine.monitor.save()
             if (hour + 1) % (24 * 5) == 0:
                 disk = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
-                kept = f"{len(engine.matcher.window):,} articles, {len(engine.desk.monitor):,} matched posts"
+                kept = f"{len(engine.matcher.window):,} articles, {len(engine.monitor.counts):,} matched posts"
                 print(f"  day {(hour + 1) // 24}: memory {megabytes(os.getpid()):.0f} MB, disk {disk:.1f} MB, {kept}")
 
 

@@ -1,14 +1,17 @@
-"""Decisions made up for the monitor, with no matcher."""
+"""Changes made up for the monitor, with no matcher."""
 
 import functools
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
+from msgspec.structs import replace
 
-from newsecho.batches.kinds import Decisions, Reason, Tally
+from newsecho.batches.kinds import Reason
 from newsecho.core.records import Article, Match, Post, stable_id
+from newsecho.monitor.clock import Clock
+from newsecho.stages.changes import Matched, Unmatched
 from newsecho.stages.setup import Setup
 from newsecho.window.log import Upsert
+from newsecho_services.monitor.settings import MonitorSettings
 
 START = datetime(2026, 5, 5, tzinfo=UTC)
 LATER = START.timestamp() + 10**7
@@ -24,15 +27,30 @@ def upsert(article_id, story_id="story", title="A headline", minutes=0, **fields
     return Upsert(Article(article_id, title, published=at(minutes), **fields), story_id, "", 0)
 
 
-def said(post_id, minutes, author=None, text="some words", story="story", via="text", score=0.9):
-    """A post and its match. The article has the story's name."""
+def said(post_id, minutes, author=None, text="some words", story="story", via="text", score=0.9, **fields):
+    """A matched post. The article has the story's name."""
     match = Match(stable_id(post_id, story), post_id, story, story, score, 0.5, via, "A headline", None, "m", ())
-    return Post(post_id, text, at(minutes), author=author or f"by-{post_id}"), match
+    created_at = None if minutes is None else at(minutes)
+    return Matched(Post(post_id, text, created_at, author=author or f"by-{post_id}", **fields), [match])
 
 
-def decided(*events, reason=Reason.LOW_SCORE):
-    """Each event is a post with its match, or a post alone."""
-    pairs = [event if isinstance(event, tuple) else (event, None) for event in events]
-    reasons = [Reason.MATCHED if match else Reason.DELETED if post.deleted else reason for post, match in pairs]
-    matches = {place: [match] for place, (_, match) in enumerate(pairs) if match}
-    return Decisions([post for post, _ in pairs], np.array(reasons, np.uint8), matches, Tally())
+def missed(*arguments, **fields):
+    return Unmatched(said(*arguments, **fields).post, Reason.LOW_SCORE)
+
+
+def edited(change):
+    return replace(change, edited=True)
+
+
+def later_clock():
+    """A replay's, long after every post."""
+    return Clock(lambda: LATER, running=False)
+
+
+def open_monitor(folder, *destinations, clock=None, **choices):
+    settings = MonitorSettings(folder, destinations=destinations, **choices)
+    return settings.open(default_setup().model, clock or later_clock())
+
+
+def stored_bytes(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())

@@ -1,68 +1,97 @@
+import math
 import random
+from collections import Counter
 from datetime import timedelta
 
 import pytest
 from msgspec.structs import replace
 
-from newsecho.batches.kinds import Reason
-from newsecho.core.records import Post
+from newsecho.monitor.alerter import Alerter
+from newsecho.monitor.clock import Clock
 from newsecho.monitor.digest import DistinctiveWords, top_posts
 from newsecho.monitor.monitor import Monitor
+from newsecho.monitor.timeline import Timeline
+from newsecho.stages.changes import Closed, Deleted
 from newsecho.window.log import Removal
-from tests.monitor.made_up import LATER, at, decided, default_setup, said, upsert
+from tests.monitor.made_up import at, default_setup, later_clock, missed, said, upsert
+
+HOUR = timedelta(hours=1)
 
 
-def counted(*events, **options):
-    monitor = Monitor(**options)
-    monitor.count(decided(*events), LATER)
+def counted(*changes, **options):
+    monitor = Monitor(later_clock(), **options)
+    monitor.count(changes)
     return monitor
+
+
+def live(minutes, **options):
+    """A monitor on a running clock, and the present, which the test moves."""
+    present = [at(minutes).timestamp()]
+    return Monitor(Clock(lambda: present[0], running=True), **options), present
 
 
 def posts_by_story(monitor):
     return {story.id: [one.post_id for one in story.timeline.mentions] for story in monitor.with_posts()}
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_counts_equal_the_last_decision_on_each_post(seed):
-    rng, monitor, truth, stored = random.Random(seed), Monitor(), {}, {}
-    for _ in range(40):
-        events = []
-        for _ in range(rng.randrange(1, 20)):
-            number = rng.randrange(60)
-            post, match = said(f"p{number}", number * 7 % 60, f"a{number % 9}", story=rng.choice("xyz"))
-            kind = rng.choices(["match", "miss", "delete", "account"], [20, 4, 4, 1])[0]
-            truth.pop(post.id, None)
-            if kind == "match":
-                truth[post.id] = post, match
-            elif kind == "account":
-                truth = {key: pair for key, pair in truth.items() if pair[0].author != post.author}
-            deletions = {"delete": Post(post.id, deleted=True), "account": Post.account_deletion(post.author)}
-            events.append({"match": (post, match), "miss": post, **deletions}[kind])
-        monitor.count(decided(*events), LATER)
-        stored |= monitor.take_changes()
-
-        expected = {}
-        for post, match in sorted(truth.values(), key=lambda pair: pair[0].created_at):
-            expected.setdefault(match.story_id, []).append(post.id)
-        assert posts_by_story(monitor) == expected
-        for story, post_ids in expected.items():
-            assert monitor.stories[story].timeline.authors() == len({truth[one][0].author for one in post_ids})
-    restored = Monitor()
-    restored.restore(filter(None, stored.values()))
-    assert posts_by_story(restored) == expected
+def test_a_repeat_keeps_the_first_time():
+    assert counted(said("p", 5), said("p", 90)).stories["story"].timeline.times == [at(5).timestamp()]
 
 
-def test_a_repeat_keeps_the_first_time_and_a_too_old_one_changes_nothing():
-    monitor = counted(said("p", 5), said("p", 90))
-    monitor.count(decided(said("p", 5)[0], reason=Reason.TOO_OLD), LATER)
-    assert monitor.stories["story"].timeline.times == [at(5).timestamp()]
+def test_a_closing_spares_the_posts_dated_after_it():
+    posts = [said(f"p{minute}", minute, "writer") for minute in (1, 5, 9)]
+    assert posts_by_story(counted(*posts, said("other", 2), Closed("writer", at(5).timestamp()))) == {
+        "story": ["other", "p9"]
+    }
 
 
-def test_posts_with_no_time_or_a_future_one_count_now():
-    post, match = said("undated", 0)
-    monitor = Monitor()
-    monitor.count(decided((replace(post, created_at=None), match), said("future", 999)), at(10).timestamp())
-    assert monitor.stories["story"].timeline.times == [at(10).timestamp()] * 2
+def test_in_a_replay_posts_with_no_date_or_an_impossible_one_count_at_the_newest_before_them():
+    monitor = counted(said("dated", 10), said("undated", None), said("future", 10**7), missed("later", 20))
+    assert monitor.stories["story"].timeline.times == [at(10).timestamp()] * 3
+    assert monitor.clock.now() == at(20).timestamp()
+
+
+def test_a_replay_of_posts_with_no_date_stands_at_one_moment():
+    present = [at(1000).timestamp()]
+    monitor = Monitor(Clock(lambda: present[0], running=False))
+    for post_id in "ab":
+        monitor.count([said(post_id, None)])
+        present[0] += 7200
+    assert monitor.stories["story"].timeline.times == [monitor.clock.now()] * 2
+
+
+def test_the_clock_follows_the_posts_and_runs_on_but_never_past_the_present():
+    monitor, present = live(1000)
+    monitor.count([said("old", 10), missed("older", 5)])
+    assert monitor.clock.now() == at(10).timestamp()
+    present[0] += 60
+    monitor.count([said("late", 1)])
+    assert monitor.clock.now() == at(11).timestamp()
+    monitor.count([said("ahead", 1030)])
+    assert monitor.clock.now() == present[0]
+
+
+@pytest.mark.parametrize("place", [0, 5, 10])
+def test_one_undated_post_among_old_ones_does_not_move_the_clock_to_today(place):
+    monitor, _ = live(100_000)
+    changes = [said(f"p{n}", n) for n in range(10)]
+    changes.insert(place, said("undated", None, arrived_at=at(100_000)))
+    for change in changes:
+        monitor.count([change])
+        monitor.expire()
+    assert (monitor.clock.now(), len(monitor)) == (at(9).timestamp(), 11)
+    assert 10 < monitor.stories["story"].timeline.repercussion(monitor.clock.now()) < 11
+
+
+@pytest.mark.parametrize("first", [[], [said("stale", -100_000)]])
+def test_a_stream_of_undated_posts_runs_on_the_present_and_expires(first):
+    monitor, present = live(0, history=3 * HOUR)
+    monitor.count(first)
+    for hour in range(10):
+        present[0] = at(60 * hour).timestamp()
+        monitor.count([said(f"p{hour}", None, arrived_at=at(60 * hour))])
+        monitor.expire()
+    assert (monitor.clock.now(), posts_by_story(monitor)) == (present[0], {"story": ["p6", "p7", "p8", "p9"]})
 
 
 def test_repercussion_counts_each_author_once_and_halves_in_an_hour():
@@ -76,57 +105,68 @@ def test_repercussion_counts_each_author_once_and_halves_in_an_hour():
 
 
 def test_nothing_is_left_once_the_history_has_passed():
-    monitor = Monitor(timedelta(hours=1))
+    monitor = Monitor(later_clock(), HOUR)
     monitor.apply([upsert("story"), Removal("story")])
-    monitor.count(decided(said("a", 0), said("b", 50)), LATER)
-    monitor.expire(at(70).timestamp())
-    monitor.count(decided(said("late", 1)), LATER)
-    assert posts_by_story(monitor) == {"story": ["b"]}
-    assert monitor.take_forgotten() == []
-    monitor.expire(at(120).timestamp())
-    assert (monitor.stories, len(monitor), monitor.take_forgotten()) == ({}, 0, ["story"])
-    assert monitor.take_changes() == {"a": (), "b": ()}
+    monitor.count([said("a", 0), said("b", 50), missed("other", 70)])
+    Alerter([], None).check(monitor)
+    monitor.expire()
+    monitor.count([said("late", 1)])
+    assert (posts_by_story(monitor), monitor.take_journal().forgotten) == ({"story": ["b"]}, [])
+    monitor.count([missed("other", 120)])
+    monitor.expire()
+    assert (monitor.stories, len(monitor), monitor.take_journal().forgotten) == ({}, 0, ["story"])
 
 
 def test_a_story_that_never_ends_lets_its_old_articles_go():
-    monitor = Monitor(timedelta(hours=3))
+    monitor = Monitor(later_clock(), 3 * HOUR)
     for hour in range(20):
         monitor.apply([upsert(f"report-{hour}", minutes=60 * hour), Removal(f"report-{hour - 1}")])
-        post, match = said(f"p{hour}", 60 * hour + 90)
-        monitor.count(decided((post, replace(match, article_id=f"report-{hour}"))), LATER)
-        monitor.expire(post.created_at.timestamp())
+        change = said(f"p{hour}", 60 * hour + 90)
+        monitor.count([replace(change, matches=[replace(change.matches[0], article_id=f"report-{hour}")])])
+        monitor.expire()
     assert list(monitor.stories["story"].articles) == [f"report-{hour}" for hour in range(16, 20)]
-    assert monitor.take_forgotten() == [f"report-{hour}" for hour in range(16)]
+    assert monitor.take_journal().forgotten == [f"report-{hour}" for hour in range(16)]
 
 
-def test_deleting_an_account_does_not_compare_each_of_its_posts_with_the_others():
-    comparisons = []
-
-    class Id(str):
-        __hash__ = str.__hash__
-
-        def __eq__(self, other):
-            comparisons.append(other)
-            return str.__eq__(self, other)
-
-    events = [said(f"p{number}", number, "bot") for number in range(300)]
-    monitor = counted(*((replace(post, id=Id(post.id)), match) for post, match in events))
-    monitor.count(decided(Post.account_deletion("bot")), LATER)
-    assert (len(monitor), monitor.with_posts()) == (0, [])
-    assert len(comparisons) <= 300
+@pytest.mark.parametrize("closing", [False, True])
+def test_many_posts_that_share_a_time_leave_the_timeline_in_one_pass(closing, monkeypatch):
+    monitor = counted(*(said(f"p{n}", 0, "bot" if n % 10 else None) for n in range(3000)))
+    passes, compact = [], Timeline._compact
+    monkeypatch.setattr(Timeline, "_compact", lambda self: passes.append(len(self._removed)) or compact(self))
+    deletions = [Deleted(f"p{n}") for n in random.Random(0).sample(range(3000), 3000) if n % 10]
+    monitor.count([Closed("bot", math.inf)] if closing else deletions)
+    assert posts_by_story(monitor) == {"story": [f"p{n}" for n in range(0, 3000, 10)]}
+    assert list(filter(None, passes)) == [2700]
 
 
 def test_the_oldest_posts_go_when_there_are_too_many():
-    monitor = counted(*(said(f"p{n}", n) for n in range(150)), history=None, capacity=100)
-    monitor.expire(LATER)
+    monitor = counted(*(said(f"p{n}", n) for n in reversed(range(150))), history=None, capacity=100)
+    monitor.expire()
     assert posts_by_story(monitor) == {"story": [f"p{n}" for n in range(51, 150)]}
+    assert monitor.progress.complete_since == at(50).timestamp()
 
 
-def test_a_long_post_counts_but_only_its_start_is_kept():
-    monitor, (post, match) = Monitor(), said("long", 0, text="flood " * 5000)
-    monitor.count(decided((replace(post, urls=("https://daily.example/a",) * 500), match)), LATER)
-    (mention,) = monitor.mentions_of("long")
-    assert (mention.text, len(mention.urls)) == (post.text[:2000] + "…", 20)
+def test_flooding_accounts_lose_their_posts_before_any_other_does():
+    monitor = counted(*(said(f"p{n}", n / 100, story="news") for n in range(500)), capacity=1000)
+    for batch in range(30):
+        monitor.count([said(f"{batch}-{n}", 10 + batch, "bot" if n else "keen", story="spam") for n in range(100)])
+        monitor.expire()
+        assert len(monitor) <= 1000
+    left = Counter(mention.author for mention in monitor.stories["spam"].timeline.mentions)
+    assert (len(monitor.stories["news"].timeline), left) == (500, {"bot": 460, "keen": 30})
+    assert monitor.mentions_of("29-99")
+    assert monitor.progress.complete_since == -math.inf
+
+
+@pytest.mark.parametrize(
+    ("link", "kept"),
+    [("https://daily.example/a", 20 * 23), (f"https://a.example/{'x' * 40_000}", 2000)],
+    ids=["many", "long"],
+)
+def test_a_long_post_counts_but_only_its_start_is_kept(link, kept):
+    change = said("long", 0, text="flood " * 5000, urls=(link,) * 500)
+    (mention,) = counted(change).mentions_of("long")
+    assert (mention.text, len("".join(mention.urls))) == (change.post.text[:2000] + "…", kept)
 
 
 def test_top_posts_are_the_most_repeated_and_then_the_surest():
@@ -149,6 +189,6 @@ def test_a_top_post_of_a_large_story_is_credited_with_all_its_authors():
 def test_distinctive_words_are_rare_and_used_by_several_authors():
     texts = ["people saw the spillway", "people fear spillways", "people and the spillway", "zeppelin " * 9]
     monitor = counted(*(said(f"p{n}", n, text=text) for n, text in enumerate(texts)))
-    words = DistinctiveWords(default_setup().model)(monitor.stories["story"].timeline.mentions, 5)
+    words = DistinctiveWords(default_setup().model).choose(monitor.stories["story"].timeline.mentions, 5)
     assert words[0] == "spillway"
     assert not {"zeppelin", "spillways"} & set(words)

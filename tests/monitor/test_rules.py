@@ -12,21 +12,21 @@ from newsecho.monitor.digest import DistinctiveWords
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import DEFAULT_RULE, Rule
 from newsecho_services.cli.rules_file import read_rules
-from tests.monitor.made_up import LATER, at, decided, default_setup, said, upsert
+from tests.monitor.made_up import at, default_setup, later_clock, said, upsert
 
 HOUR = timedelta(hours=1)
 
 
 class Watcher:
     def __init__(self, rule=DEFAULT_RULE, articles=None):
-        self.monitor, self.alerter = Monitor(), Alerter([rule], DistinctiveWords(default_setup().model))
+        self.monitor, self.alerter = Monitor(later_clock()), Alerter([rule], DistinctiveWords(default_setup().model))
         self.monitor.apply(articles or [upsert("story")])
 
     def see(self, events, batch=1):
-        alerts = self.alerter.check(self.monitor, LATER)
+        alerts = self.alerter.check(self.monitor)
         for start in range(0, len(events), batch):
-            self.monitor.count(decided(*events[start : start + batch]), LATER)
-            alerts += self.alerter.check(self.monitor, LATER)
+            self.monitor.count(events[start : start + batch])
+            alerts += self.alerter.check(self.monitor)
         return alerts
 
 
@@ -60,7 +60,7 @@ def test_a_plain_threshold_repeats_after_each_cooldown():
 
 
 def test_posts_with_no_author_each_count_as_one():
-    events = [(replace(post, author=None), match) for post, match in crowd("p", 0, 10, 5)]
+    events = [replace(one, post=replace(one.post, author=None)) for one in crowd("p", 0, 10, 5)]
     assert len(Watcher().see(events)) == 1
 
 

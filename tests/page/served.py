@@ -3,14 +3,15 @@
 import asyncio
 import contextlib
 import threading
+import time
 from concurrent.futures import Future
 
 from newsecho.lookback.lookback import Lookback
+from newsecho.monitor.clock import Clock
 from newsecho_services.drivers.watch.engine import Engine
 from newsecho_services.drivers.watch.live import EngineSink
 from newsecho_services.drivers.watch.session import page_of
-from newsecho_services.monitor.clock import Clock
-from newsecho_services.monitor.settings import DeskSettings
+from newsecho_services.monitor.settings import MonitorSettings
 from newsecho_services.monitor.web.address import PageAddress
 from tests.monitor.made_up import default_setup
 from tests.page.client import Client
@@ -23,8 +24,8 @@ def served(folder, token=None, setup=None):
 
     async def serve():
         try:
-            with DeskSettings(folder).open(setup.model, Clock(running=False)) as desk:
-                engine = Engine(setup, desk, Lookback(setup.settings.window))
+            with MonitorSettings(folder).open(setup.model, Clock(time.time, running=False)) as monitor:
+                engine = Engine(setup, monitor, Lookback(setup.settings.window))
                 async with page_of(engine, PageAddress(port=0, token=token)) as url:
                     client = Client(url)
                     client.deliver = EngineSink(engine).deliver

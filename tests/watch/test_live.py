@@ -1,6 +1,8 @@
+import contextlib
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -10,9 +12,9 @@ import pytest
 
 from newsecho.core.records import Article, Post
 from newsecho.lookback.lookback import Lookback
+from newsecho.monitor.clock import Clock
 from newsecho_services.drivers.watch.engine import Engine
-from newsecho_services.monitor.clock import Clock
-from newsecho_services.monitor.settings import DeskSettings
+from newsecho_services.monitor.settings import MonitorSettings
 from tests.formats.wire import bluesky_account, bluesky_commit, rss
 from tests.monitor.made_up import at, default_setup
 from tests.monitor.receiver import Receiver
@@ -126,11 +128,11 @@ def test_what_is_stored_stays_level_as_days_pass_and_a_deletion_is_remembered(tm
     setup, present, sizes = default_setup(), [0.0], []
     dam = scripted_day().news[2]
 
-    def engine_on(desk):
-        return Engine(setup, desk, Lookback(setup.settings.window))
+    def engine_on(monitor):
+        return Engine(setup, monitor, Lookback(setup.settings.window))
 
-    with DeskSettings(tmp_path).open(setup.model, Clock(running=True, present=lambda: present[0])) as desk:
-        engine = engine_on(desk)
+    with MonitorSettings(tmp_path).open(setup.model, Clock(lambda: present[0], running=True)) as monitor:
+        engine = engine_on(monitor)
         for step in range(4 * 20):
             now = at(360 * step)
             present[0] = now.timestamp()
@@ -138,14 +140,15 @@ def test_what_is_stored_stays_level_as_days_pass_and_a_deletion_is_remembered(tm
             engine.add_news([Article(f"a{step}", f"Report number {step}", published=now, url=link)])
             engine.add_posts([Post(f"{step}-{n}", CHATTER if n % 2 else link, now, author=f"{n}") for n in range(24)])
             engine.tick()
-            tables = ("articles", "mentions", "held", "alerts", "deliveries")
-            sizes.append([desk.database.execute(f"SELECT count(*) FROM {one}").fetchone()[0] for one in tables])
+            tables = ("articles WHERE entry IS NOT NULL", "matches", "held", "alerts", "deliveries", "dirty")
+            with contextlib.closing(sqlite3.connect(tmp_path / "state.sqlite")) as file:
+                sizes.append([file.execute(f"SELECT count(*) FROM {one}").fetchone()[0] for one in tables])
         assert sizes[-1] == sizes[-20]
         assert all(sizes[-1][:4])
         engine.add_posts([Post("gone", deleted=True)])
-        desk.save()
-    with DeskSettings(tmp_path).open(setup.model, Clock(running=True, present=lambda: present[0])) as desk:
-        engine = engine_on(desk)
+        monitor.save()
+    with MonitorSettings(tmp_path).open(setup.model, Clock(lambda: present[0], running=True)) as monitor:
+        engine = engine_on(monitor)
         engine.add_news([msgspec.structs.replace(dam, published=now)])
         engine.add_posts([Post("gone", DAM_POSTS[0], now), Post("here", DAM_POSTS[0], now)])
-        assert [len(desk.monitor.mentions_of(post_id)) for post_id in ("gone", "here")] == [0, 1]
+        assert [len(monitor.counts.mentions_of(post_id)) for post_id in ("gone", "here")] == [0, 1]

@@ -115,13 +115,13 @@ def test_ctrl_c_stops_a_replay_that_is_still_reading(files):
             process.kill()
 
 
-def test_time_order_keeps_each_posts_own_records_in_order():
+def test_time_order_places_a_change_with_no_time_after_the_posts_before_it():
     dated = [Post(f"p{n}", "first", at(n)) for n in range(5000)]
-    shuffled = random.Random(0).sample(dated, len(dated))
-    edit, deletion, undated = Post("p9", "edit", at(0)), Post("p7", deleted=True), Post("u", "undated")
+    early, late = random.Random(0).sample(dated[:100], 100), random.Random(0).sample(dated[100:], 4900)
+    untimed = [Post("p9", "edit", at(9)), dated[3], Post("p7", deleted=True), Post("p8", "edit")]
+    timed, undated = Post("p5", "edit", at(5), edited_at=at(20.5)), [Post("u", "undated"), Post("u", deleted=True)]
     with contextlib.closing(TimeOrder()) as order:
-        for posts in ([undated], shuffled, [deletion, edit]):
+        for posts in (undated, early, untimed, late, [timed]):
             order.add(posts)
-        batches = list(order.batches())
-    assert [post for batch in batches for post in batch] == [*dated[:10], edit, *dated[10:], deletion, undated]
-    assert batches[-1] == [deletion, undated]
+        ordered = [post for batch in order.batches() for post in batch]
+    assert ordered == [*dated[:21], timed, *dated[21:100], *untimed, *dated[100:], *undated]

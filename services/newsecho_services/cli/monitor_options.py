@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from newsecho.core.errors import InputError
-from newsecho.core.settings import HISTORY, HOLD_FOR, HOLD_POSTS
+from newsecho.core.settings import BACKLOG, HISTORY, HOLD_FOR, HOLD_POSTS
 from newsecho_services.cli.matcher_options import Duration
 from newsecho_services.cli.options import Command, setting, with_options
 from newsecho_services.monitor.web.address import TOKEN_VARIABLE, USUAL_PORT, PageAddress
 
 if TYPE_CHECKING:
-    from newsecho_services.monitor.settings import DeskSettings
+    from newsecho_services.monitor.settings import MonitorSettings
 
 _HOUR = timedelta(hours=1)
 
@@ -67,6 +67,12 @@ _MONITOR_OPTIONS = (
         type=Duration(),
         help=f"How long matched posts are counted.  [default: {HISTORY / _HOUR:g}h; in a replay, all]",
     ),
+    setting(
+        "backlog",
+        type=Duration(),
+        default=f"{BACKLOG / _HOUR:g}h",
+        help="How late a post can be and still find its articles.",
+    ),
     setting("hold", type=Duration(), default=f"{HOLD_FOR / _HOUR:g}h", help="How long a post waits for its article."),
     setting(
         "hold-posts",
@@ -85,19 +91,20 @@ class MonitorOptions:
     slack_webhook: tuple[str, ...]
     state: Path | None
     history: timedelta | None
+    backlog: timedelta
     hold: timedelta
     hold_posts: int
 
-    def desk(self, usual_folder: str | None, usual_history: timedelta | None = HISTORY) -> "DeskSettings":
+    def settings(self, usual_folder: str | None, usual_history: timedelta | None = HISTORY) -> "MonitorSettings":
         """Without --state, the state is in `usual_folder` of the user's state folder, or with None is temporary."""
         import platformdirs
 
         from newsecho.monitor.rules import DEFAULT_RULE
         from newsecho_services.cli.rules_file import read_rules
         from newsecho_services.monitor.delivery.webhooks import Webhook, slack_message
-        from newsecho_services.monitor.settings import DeskSettings
+        from newsecho_services.monitor.settings import MonitorSettings
 
-        return DeskSettings(
+        return MonitorSettings(
             self.state or (platformdirs.user_state_path("newsecho") / usual_folder if usual_folder else None),
             history=self.history or usual_history,
             rules=read_rules(self.rules) if self.rules else [DEFAULT_RULE],

@@ -1,1 +1,1 @@
-"""The monitor as a service: its stored state, marks and deliveries. `watch` and `serve` both run it."""
+"""The monitor as a service: its store, queries, marks, deliveries and page. `watch` and `serve` both run it."""

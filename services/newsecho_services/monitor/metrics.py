@@ -26,7 +26,7 @@ class TopStories:
         self._titles: dict[str, str] = {}
         self._chosen_at = self._refreshed_at = -math.inf
 
-    def refresh(self, monitor: Monitor, now: float) -> None:
+    def refresh(self, monitor: Monitor) -> None:
         if time.monotonic() < self._refreshed_at + 1:
             return
         self._refreshed_at = time.monotonic()
@@ -37,7 +37,7 @@ class TopStories:
             for story in monitor.ranked(_STORIES):
                 if len(self._titles) < _STORIES and story.articles:
                     self._titles.setdefault(story.id, printable(headline(story.in_order()[0]))[:_TITLE_LENGTH])
-        values = dict.fromkeys(self._titles.values(), 0.0)
+        values, now = dict.fromkeys(self._titles.values(), 0.0), monitor.clock.now()
         for story_id, title in self._titles.items():
             values[title] += monitor.stories[story_id].timeline.repercussion(now) if story_id in monitor.stories else 0
         for title, value in values.items():

@@ -1,4 +1,4 @@
-"""What a user can choose about the monitor, and opening a desk with it."""
+"""What a user can choose about the monitor, and opening the service with it."""
 
 import contextlib
 import tempfile
@@ -8,25 +8,30 @@ from datetime import timedelta
 from pathlib import Path
 
 from newsecho.core.errors import InputError
-from newsecho.core.settings import HISTORY
+from newsecho.core.settings import HISTORY, MOST_POSTS
 from newsecho.monitor.alerter import Alerter
+from newsecho.monitor.clock import Clock
 from newsecho.monitor.digest import DistinctiveWords
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import DEFAULT_RULE, Rule
 from newsecho.vectors.model import Model
-from newsecho_services.monitor.clock import Clock
-from newsecho_services.monitor.delivery.outbox import Destination, Outbox
-from newsecho_services.monitor.desk import Desk
-from newsecho_services.monitor.store.database import locked, open_database
+from newsecho_services.monitor.delivery.outbox import Destination
+from newsecho_services.monitor.service import MonitorService
+from newsecho_services.monitor.store.database import STATE_FILE
+from newsecho_services.monitor.store.folder import locked
+from newsecho_services.monitor.store.store import open_store
 
 
 @dataclass(frozen=True)
-class DeskSettings:
+class MonitorSettings:
     # None is a temporary one.
     folder: Path | None = None
     # If not, the folder gets only the marks, and all else ends with the process.
     durable: bool = True
+    # Show the folder's state as it is. Nothing is written there but the marks that the user makes.
+    read_only: bool = False
     history: timedelta | None = HISTORY
+    capacity: int = MOST_POSTS
     rules: Sequence[Rule] = (DEFAULT_RULE,)
     destinations: Sequence[Destination] = ()
 
@@ -38,10 +43,15 @@ class DeskSettings:
                 raise InputError(f"The rule {rule.name!r} needs a --history of {least} or more.")
 
     @contextlib.contextmanager
-    def open(self, model: Model, clock: Clock) -> Iterator[Desk]:
+    def open(self, model: Model, clock: Clock, *, probe: bool = False) -> Iterator[MonitorService]:
+        """The service, from its last save. With `probe`, first see that the disk takes writes."""
         with contextlib.ExitStack() as stack:
             folder = self.folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="newsecho-")))
-            stack.enter_context(locked(folder))
-            database = stack.enter_context(open_database(folder if self.durable and self.folder else None))
-            alerter, outbox = Alerter(self.rules, DistinctiveWords(model)), Outbox(database, self.destinations)
-            yield Desk(folder, database, Monitor(self.history), alerter, outbox, clock)
+            stack.enter_context(locked(folder, read_only=self.read_only))
+            path = folder / STATE_FILE if self.durable and self.folder else None
+            store = stack.enter_context(open_store(path, read_only=self.read_only))
+            if probe:
+                store.probe()
+            counts, alerter = Monitor(clock, self.history, self.capacity), Alerter(self.rules, DistinctiveWords(model))
+            destinations = () if self.read_only else self.destinations
+            yield MonitorService(folder, store, counts, alerter, destinations, read_only=self.read_only)

@@ -75,6 +75,11 @@ class State:
         except sqlite3.Error as error:
             raise self._failure(error) from None
 
+    def forget(self, table: Table) -> int:
+        """Empty a table. Returns how many rows it had."""
+        with self._writer:
+            return self._writer.execute(f"DELETE FROM {table}").rowcount
+
     def close(self) -> None:
         self._reader.close()
         self._writer.close()

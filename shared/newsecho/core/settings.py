@@ -69,6 +69,8 @@ class Bridging:
     notify: Callable[[str], object] = lambda _: None
 
 
+# Articles stay this long past the window, for the posts that a source sends after an outage.
+BACKLOG = timedelta(hours=24)
 HOLD_FOR = timedelta(hours=2)
 HOLD_POSTS = 400_000
 # Held posts may have this many characters on average, ids and links included. Bluesky's longest text has 300.

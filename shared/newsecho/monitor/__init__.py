@@ -1,1 +1,1 @@
-"""Which stories are spreading: counts over settled decisions, and the rules that raise alerts from them."""
+"""Which stories are spreading: counts over the ledger's changes, and the rules that raise alerts from them."""

@@ -1,24 +1,29 @@
 """Checking the rules against the stories that changed."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from newsecho.core.records import Article, stable_id
 from newsecho.monitor.alert import Alert
 from newsecho.monitor.digest import DistinctiveWords, top_posts
+from newsecho.monitor.dirty import Dirty
 from newsecho.monitor.monitor import Monitor
-from newsecho.monitor.rules import Burst, Rule
+from newsecho.monitor.rules import Rule
+from newsecho.monitor.spans import Burst, SpanScan
 from newsecho.monitor.story import Story, headline, outlets_of, published_at
+from newsecho.monitor.timeline import Mention, Timeline
 
 _WORDS, _TOP_POSTS, _OUTLETS = 8, 3, 100
 
 
 class Alerter:
-    """Rules run on the posts' own times, so a replay or a backlog raises what the live stream would have."""
+    """Raises what checking the rules after every record, in order of time, would raise."""
 
     def __init__(self, rules: Sequence[Rule], words: DistinctiveWords) -> None:
         self.rules = rules
-        self.words = words
+        self._words = words
         # By story, then rule: when the spans of its alerts ended.
         self._raised: dict[str, dict[str, list[float]]] = {}
 
@@ -27,25 +32,46 @@ class Alerter:
         for alert in alerts:
             self._raised.setdefault(alert.story_id, {}).setdefault(alert.rule, []).append(alert.span_end.timestamp())
 
-    def check(self, monitor: Monitor, present: float) -> list[Alert]:
-        """The alerts that are due since the last check, in order of time. None is dated after `present`."""
-        alerts = []
-        for story, start, end in monitor.take_stirred():
-            in_order = story.in_order()
-            for rule in self.rules:
-                if len(story.timeline) >= rule.min_authors and (articles := rule.covered(in_order)):
-                    raised = self._raised.setdefault(story.id, {}).setdefault(rule.name, [])
-                    bursts = rule.bursts(story.timeline, start, end, raised, monitor.complete_since)
-                    alerts += [self._alert(rule, story, articles, burst, present) for burst in bursts]
+    def check(self, monitor: Monitor, through: float = math.inf) -> list[Alert]:
+        """The new alerts whose spans end up to `through`, in order of time. Later spans stay dirty."""
+        spans = [rule.within.total_seconds() for rule in self.rules] or [0.0]
+        alerts: list[Alert] = []
+        for story_id, dirty in list(monitor.dirty.items()):
+            if story_id in monitor.journal.dirty:
+                dirty.tidy(min(spans))
+            if not dirty.is_due(through):
+                continue
+            story = monitor.stories.get(story_id) or Story(story_id)
+            last_post = -math.inf
+            if dirty.stretches or any(move.joins for move in dirty.moves):
+                timeline = _with_departed(story.timeline, dirty)
+                alerts += self._check_story(monitor, story, timeline, through)
+                last_post = max(timeline.times[-1:], default=last_post)
+            monitor.journal.dirty.add(story_id)
+            if rest := dirty.after(through, max(spans), last_post):
+                monitor.dirty[story_id] = rest
+            else:
+                del monitor.dirty[story_id]
+        monitor.note_checked(through)
         return sorted(alerts, key=lambda alert: (alert.at, alert.id))
 
     def forget_before(self, moment: float) -> None:
+        """End the cool-downs of the stories whose alerts all came before this time."""
         for story_id, by_rule in list(self._raised.items()):
             if all(time < moment for times in by_rule.values() for time in times):
                 del self._raised[story_id]
 
+    def _check_story(self, monitor: Monitor, story: Story, timeline: Timeline, through: float) -> Iterator[Alert]:
+        in_order = story.in_order()
+        for rule in self.rules:
+            if len(timeline) >= rule.min_authors and (articles := rule.covered(in_order)):
+                raised = self._raised.setdefault(story.id, {}).setdefault(rule.name, [])
+                scan = SpanScan(rule, timeline, raised, monitor.history, monitor.progress.complete_since)
+                for burst in scan.bursts(monitor.dirty[story.id], through):
+                    yield self._alert(rule, story, articles, burst, monitor.clock.present())
+
     def _alert(self, rule: Rule, story: Story, articles: list[Article], burst: Burst, present: float) -> Alert:
-        mentions = story.timeline.mentions[story.timeline.span(burst.start, burst.end)]
+        standing = [mention for mention in burst.mentions if mention.post_id]
         return Alert(
             id=stable_id("alert", rule.name, story.id, f"{burst.end:.3f}"),
             rule=rule.name,
@@ -56,9 +82,15 @@ class Alerter:
             at=datetime.fromtimestamp(max(burst.end, min(published_at(articles[0]), present)), UTC),
             span_start=datetime.fromtimestamp(burst.start, UTC),
             span_end=datetime.fromtimestamp(burst.end, UTC),
-            posts=len(mentions),
+            posts=len(burst.mentions),
             authors=burst.authors,
             baseline=round(burst.baseline, 2) if rule.spike else None,
-            words=tuple(self.words(mentions, _WORDS)),
-            top_post_ids=tuple(mention.post_id for mention, _ in top_posts(mentions, _TOP_POSTS)),
+            words=tuple(self._words.choose(standing, _WORDS)),
+            top_post_ids=tuple(mention.post_id for mention, _ in top_posts(standing, _TOP_POSTS)),
         )
+
+
+def _with_departed(timeline: Timeline, dirty: Dirty) -> Timeline:
+    """The timeline, with a blank mention for each post that has left it unchecked."""
+    departed = [Mention(move.number, move.time, move.author_key) for move in dirty.moves if not move.joins]
+    return timeline.including(sorted(departed, key=attrgetter("time", "number"))) if departed else timeline

@@ -21,22 +21,22 @@ def top_posts(mentions: Sequence[Mention], count: int) -> list[tuple[Mention, in
     An author appears once, and a bare link, though certain, comes after the posts that say something.
     """
     firsts: dict[str, Mention] = {}
-    voices: dict[str, set[str]] = {}
+    authors: dict[str, set[str]] = {}
     for mention in _sample(mentions, _POSTS_COMPARED):
         firsts.setdefault(mention.text, mention)
-        voices.setdefault(mention.text, set()).add(mention.voice)
-    order = sorted(firsts.values(), key=lambda one: (-len(voices[one.text]), one.via == "link", -one.score))
+        authors.setdefault(mention.text, set()).add(mention.author_key)
+    order = sorted(firsts.values(), key=lambda one: (-len(authors[one.text]), one.via == "link", -one.score))
     top: dict[str, Mention] = {}
     for mention in order:
-        top.setdefault(mention.voice, mention)
+        top.setdefault(mention.author_key, mention)
         if len(top) == count:
             break
     if len(mentions) >= _POSTS_COMPARED:
-        voices = {mention.text: set() for mention in top.values()}
+        authors = {mention.text: set() for mention in top.values()}
         for mention in mentions:
-            if mention.text in voices:
-                voices[mention.text].add(mention.voice)
-    return [(mention, len(voices[mention.text])) for mention in top.values()]
+            if mention.text in authors:
+                authors[mention.text].add(mention.author_key)
+    return [(mention, len(authors[mention.text])) for mention in top.values()]
 
 
 class DistinctiveWords:
@@ -46,19 +46,20 @@ class DistinctiveWords:
         self._model = model
         self._tokenize = Tokenizer()
 
-    def __call__(self, mentions: Sequence[Mention], count: int) -> list[str]:
+    def choose(self, mentions: Sequence[Mention], count: int) -> list[str]:
+        """Up to `count` of them, the most distinctive first."""
         spellings: Counter[str] = Counter()
-        voices: dict[str, set[str]] = {}
+        authors: dict[str, set[str]] = {}
         for mention in _sample(mentions, _POSTS_READ):
             words = self._tokenize(mention.text)[:_WORDS_A_POST]
             spellings.update(words)
             for word in words:
-                voices.setdefault(term_of(word), set()).add(mention.voice)
+                authors.setdefault(term_of(word), set()).add(mention.author_key)
         commonest = {term_of(word): word for word, _ in reversed(spellings.most_common())}
         # A word of one author alone is a quotation, which would outlive the post in an alert.
-        words = sorted(word for term, word in commonest.items() if len(voices[term]) > 1 and not word.isdigit())
+        words = sorted(word for term, word in commonest.items() if len(authors[term]) > 1 and not word.isdigit())
         idf = general_idf(self._model.surprisal(self._model.rows(words))).tolist()
-        weights = {word: len(voices[term_of(word)]) * idf for word, idf in zip(words, idf, strict=True)}
+        weights = {word: len(authors[term_of(word)]) * idf for word, idf in zip(words, idf, strict=True)}
         return heapq.nlargest(count, words, key=weights.__getitem__)
 
 

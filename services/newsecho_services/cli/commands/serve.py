@@ -20,7 +20,6 @@ _STAGES = ("index", "tokenize", "embed", "prefilter", "score", "lookback", "moni
 @click.argument("stages", nargs=-1, required=True, type=click.Choice([*_STAGES, "all"]), metavar="STAGE...")
 @kafka_options
 @setting("redis", default="redis://localhost:6379", metavar="URL", help="Holds the window; rediss:// uses TLS.")
-@setting("backlog", type=Duration(), default="24h", help="How late a post can be and still find its articles.")
 @setting("session-timeout", type=Duration(), default="20s", help="When a dead replica's partitions move on.")
 @setting("poll-interval", type=Duration(), default="5m", help="When a stuck replica's do, and /healthz fails.")
 @metrics_options
@@ -31,7 +30,6 @@ def serve(
     stages: tuple[str, ...],
     cluster: Cluster,
     redis: str,
-    backlog: timedelta,
     session_timeout: timedelta,
     poll_interval: timedelta,
     metrics_host: str,
@@ -59,12 +57,12 @@ def serve(
     from newsecho_services.infra.redis.window_store import WindowStore
 
     stages, load = _STAGES if "all" in stages else stages, functools.cache(matching.load)
-    jobs = make_jobs(stages, cluster, redis, matching.settings, load, backlog)
+    jobs = make_jobs(stages, cluster, redis, matching.settings, load, monitoring.backlog)
     if "lookback" in stages:
         jobs.append(LookbackJob(cluster, matching.settings.window, monitoring.hold, monitoring.hold_posts))
     if "monitor" in stages:
-        desk = monitoring.desk(f"serve-{stable_id(cluster.servers, cluster.prefix)[:12]}")
-        jobs.append(MonitorJob(cluster, WindowStore(redis, cluster), load(), desk, page))
+        settings = monitoring.settings(f"serve-{stable_id(cluster.servers, cluster.prefix)[:12]}")
+        jobs.append(MonitorJob(cluster, WindowStore(redis, cluster), load(), settings, page))
     timeouts = GroupTimeouts(session_timeout.total_seconds(), poll_interval.total_seconds())
     workers = [Worker(job, timeouts) for job in jobs]
     run_workers(workers, start_service([worker.heartbeat for worker in workers], metrics_host, metrics_port))

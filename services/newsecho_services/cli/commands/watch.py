@@ -41,12 +41,16 @@ def watch(
     To go live: newsecho watch --feeds FILE --bluesky
 
     Alerts are printed as JSON Lines. Given only files, it replays them in the order of their times.
+    Given only --state, it shows that state and changes nothing in it.
     """
     if once and sources:
         raise click.UsageError("--once replays files, and a live source has no end.")
     # Between small batches, a pool of maths threads would only spin.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    if once or not (sources or "-" in (*news, *posts)):
+
+    from newsecho_services.infra.console.files import is_named_pipe
+
+    if once or not (sources or any(path == "-" or is_named_pipe(path) for path in (*news, *posts))):
         _replay(news, posts, None if once else page, monitoring, matching)
         return
 
@@ -60,9 +64,9 @@ def watch(
     if not (posts or sources.bluesky or sources.mastodon or sources.x):
         raise click.UsageError("Give posts too: --bluesky, --mastodon, --x or --posts.")
     check_sources(sources)
-    settings = session.printing_alerts(monitoring.desk("watch"))
+    settings = session.printing_alerts(monitoring.settings("watch"))
     lookback = Lookback(matching.settings.window, monitoring.hold, monitoring.hold_posts)
-    session.run(matching.load(), settings, lookback, Live(sources, news, posts, page))
+    session.run(matching.load(), settings, lookback, Live(sources, news, posts, page).run, monitoring.backlog)
 
 
 def _replay(
@@ -84,9 +88,10 @@ def _replay(
     if not (monitoring.state or (news and posts)):
         raise click.UsageError("Give news (--feeds or --news) and posts (--bluesky, --posts or another source).")
     name = stable_id(*(str(Path(path).resolve()) for path in (*news, *posts)))[:12]
-    settings = replace(monitoring.desk(f"replay-{name}" if page else None, None), durable=bool(monitoring.state))
+    settings = monitoring.settings(f"replay-{name}" if page else None, None)
+    settings = replace(settings, durable=bool(monitoring.state), read_only=not (news or posts))
     replay = Replay(news, posts, page)
-    finished = session.run(matching.load(), session.printing_alerts(settings), None, replay)
+    finished = session.run(matching.load(), session.printing_alerts(settings), None, replay.run)
     replay.files.exit_if_any_bad()
     if not (finished or page):
         sys.exit("Stopped before the end of the files.")

@@ -1,39 +1,42 @@
 """`serve monitor`: counts the decisions, raises alerts and serves the page."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from newsecho.batches.kinds import Decisions
+from newsecho.stages.changes import Change
+from newsecho.stages.ledger import Ledger
 from newsecho.stages.setup import Setup
 from newsecho.window.log import Entry, Removal
 from newsecho_services.drivers.kafka.alerts_topic import AlertsTopic
 from newsecho_services.drivers.kafka.decisions_job import DecisionsJob
-from newsecho_services.drivers.kafka.monitor_thread import DeskThread
+from newsecho_services.drivers.kafka.monitor_thread import MonitorThread
 from newsecho_services.drivers.kafka.window_replica import WindowReplica
 from newsecho_services.infra.kafka.cluster import Cluster
 from newsecho_services.infra.kafka.consumer import GroupConsumer, SingleOwnerAssignor
 from newsecho_services.infra.redis.window_store import WindowStore
 from newsecho_services.monitor import metrics
-from newsecho_services.monitor.desk import Desk
-from newsecho_services.monitor.settings import DeskSettings
-from newsecho_services.monitor.store.database import FolderInUseError, read_note, write_note
+from newsecho_services.monitor.service import MonitorService
+from newsecho_services.monitor.settings import MonitorSettings
+from newsecho_services.monitor.store.database import StateError
 from newsecho_services.monitor.web.address import PageAddress
 from newsecho_services.monitor.web.text_matcher import TextMatcher
 
 _SECONDS_BETWEEN_IDLE_SAVES = 2
+_SECONDS_BETWEEN_TRIES = 3
 
 
-class _DeskReplica(WindowReplica):
-    """The window that texts are tried against. It is changed in the desk's thread, and the desk follows it."""
+class _MonitorReplica(WindowReplica):
+    """The window that texts are tried against. It is changed in the monitor's thread, and the monitor follows it."""
 
-    thread: DeskThread
+    thread: MonitorThread
 
     def _apply(self, entries: Sequence[Entry]) -> None:
-        def apply(desk: Desk) -> None:
+        def apply(monitor: MonitorService) -> None:
             self.window.apply(entries)
-            desk.apply(entries)
+            monitor.apply(entries)
 
         self.thread.call(apply)
 
@@ -42,82 +45,106 @@ class MonitorJob(DecisionsJob):
     """A story's posts are on every partition, so one replica works and the others stand by.
 
     The offsets stored with the counts, not the group's, say where to resume. With none it reads all that Kafka has.
+    While its state cannot be used it is not ready, and keeps trying to start again from the last save.
     """
 
     stage = "monitor"
     assignor = SingleOwnerAssignor
 
     def __init__(
-        self, cluster: Cluster, store: WindowStore, setup: Setup, desk: DeskSettings, page: PageAddress
+        self, cluster: Cluster, store: WindowStore, setup: Setup, settings: MonitorSettings, page: PageAddress
     ) -> None:
         super().__init__(cluster)
         self._store, self._setup, self._page = store, setup, page
         self._alerts = AlertsTopic(cluster)
-        self._settings = replace(desk, destinations=[self._alerts, *desk.destinations])
-        self._replica: _DeskReplica | None = None
+        self._settings = replace(settings, destinations=[self._alerts, *settings.destinations])
+        self._replica: _MonitorReplica | None = None
         self._has_resumed, self._saved_at = False, 0.0
+        self._failure: str | None = None
+        self._retry_at = 0.0
+        self._ledger = Ledger()
 
     def assign(self, consumer: GroupConsumer) -> None:
         self._has_resumed = False
-        if self._replica and not consumer.committed:
-            self._replica.thread.close()
-            self._replica = None
-            metrics.TOP.clear()
+        if not consumer.committed:
+            self._close()
 
     def not_ready_reason(self, consumer: GroupConsumer | None) -> str | None:
         if not (consumer and consumer.committed):
             return None
+        if time.monotonic() < self._retry_at:
+            time.sleep(0.25)
+            return self._failure
         try:
-            replica = self._resume(consumer) if not (self._replica and self._has_resumed) else self._replica
-        except FolderInUseError as error:
-            time.sleep(0.5)
-            return str(error)
+            return self._get_ready(consumer)
+        except StateError as error:
+            return self._fail(error)
+
+    def process(self, consumer: GroupConsumer) -> None:
+        if self._replica is None:
+            return
+        try:
+            for message, decisions in self._batches(consumer):
+                changes = self._ledger.settle(decisions).changes
+                self._replica.thread.call(partial(_count, changes, message.partition, len(decisions.posts)))
+            consumer.confirm()
+            self._replica.thread.call(partial(self._save, offsets=consumer.positions()))
+        except StateError as error:
+            self._fail(error)
+
+    def _get_ready(self, consumer: GroupConsumer) -> str | None:
+        replica = self._replica if self._replica and self._has_resumed else self._resume(consumer)
         if not_ready_reason := replica.await_news(self.reader):
             return not_ready_reason
         if self._text_matcher.window is not replica.window:
             replica.thread.call(partial(self._adopt, replica))
         if time.monotonic() > self._saved_at + _SECONDS_BETWEEN_IDLE_SAVES:
             replica.thread.call(self._save)
+        self._failure = None
         return None
 
-    def process(self, consumer: GroupConsumer) -> None:
-        if self._replica is None:
-            return
-        for _, decisions in self._batches(consumer):
-            self._replica.thread.call(partial(_count, decisions))
-        consumer.confirm()
-        self._replica.thread.call(partial(self._save, offsets=consumer.positions()))
+    def _fail(self, error: StateError) -> str:
+        self._close()
+        self._failure, self._retry_at = str(error), time.monotonic() + _SECONDS_BETWEEN_TRIES
+        return self._failure
 
-    def _resume(self, consumer: GroupConsumer) -> _DeskReplica:
-        earlier_alerts = self._alerts.read(self.reader)
+    def _close(self) -> None:
+        if self._replica:
+            self._replica.thread.close()
+            self._replica, self._ledger = None, Ledger()
+            metrics.TOP.clear()
+
+    def _resume(self, consumer: GroupConsumer) -> _MonitorReplica:
         if self._replica is None:
-            replica = _DeskReplica(self._store, self._setup)
+            replica = _MonitorReplica(self._store, self._setup)
             self._text_matcher = TextMatcher(self._setup, replica.window)
-            replica.thread = DeskThread(self._settings, self._setup.model, self._text_matcher, self._page)
+            # A full disk can still be read, which would pass for a recovery.
+            probe = self._failure is not None
+            replica.thread = MonitorThread(
+                self._settings, self._setup.model, self._text_matcher, self._page, probe=probe
+            )
             self._replica = replica
-        call = self._replica.thread.call
-        call(lambda desk: desk.alerter.restore(desk.remember(earlier_alerts)))
-        stored = call(lambda desk: read_note(desk.database, "offsets", dict[str, dict[int, int]])) or {}
-        offsets = stored.get(self.reader.layout.news_id, {})
+        call, earlier_alerts = self._replica.thread.call, self._alerts.read(self.reader)
+        call(lambda monitor: monitor.adopt_alerts(earlier_alerts))
+        offsets = call(lambda monitor: monitor.store.offsets(self.reader.layout.news_id))
         for number in consumer.committed:
             consumer.seek(number, max(offsets.get(number, 0), self.reader.start(self.topic, number)))
         self._has_resumed = True
         return self._replica
 
-    def _adopt(self, replica: _DeskReplica, desk: Desk) -> None:
-        """The replica was built anew, from a log that may have dropped the removals that the desk has not seen."""
+    def _adopt(self, replica: _MonitorReplica, monitor: MonitorService) -> None:
+        """The replica was built anew, from a log that may have dropped the removals that the monitor has not seen."""
         self._text_matcher.use(replica.window)
-        gone = [article_id for article_id in desk.monitor.in_window if replica.window.slot_of(article_id) is None]
-        desk.apply([Removal(article_id) for article_id in gone])
+        gone = [article_id for article_id in monitor.counts.in_window if replica.window.slot_of(article_id) is None]
+        monitor.apply([Removal(article_id) for article_id in gone])
 
-    def _save(self, desk: Desk, offsets: dict[int, int] | None = None) -> None:
+    def _save(self, monitor: MonitorService, offsets: dict[int, int] | None = None, through: float = math.inf) -> None:
         if offsets is not None:
-            # Topics that are deleted and made again count from zero.
-            write_note(desk.database, "offsets", {self.reader.layout.news_id: offsets})
-        desk.save()
+            monitor.store.write_offsets(self.reader.layout.news_id, offsets)
+        monitor.save(through)
         self._saved_at = time.monotonic()
 
 
-def _count(decisions: Decisions, desk: Desk) -> None:
-    desk.count(decisions)
-    desk.posts_seen += len(decisions.posts)
+def _count(changes: Sequence[Change], partition: int, posts: int, monitor: MonitorService) -> None:
+    monitor.count(changes, partition)
+    monitor.posts_seen += posts

@@ -1,16 +1,20 @@
-"""A desk, its page and its deliveries on an event loop of their own, beside a blocking Kafka worker."""
+"""The monitor, its page and its deliveries on an event loop of their own, beside a blocking Kafka worker."""
 
 import asyncio
+import contextlib
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import TypeVar
 
+from newsecho.monitor.clock import Clock
+from newsecho.monitor.digest import DistinctiveWords
 from newsecho.vectors.model import Model
 from newsecho_services.infra.health import log
-from newsecho_services.monitor.clock import Clock
-from newsecho_services.monitor.desk import Desk
-from newsecho_services.monitor.settings import DeskSettings
+from newsecho_services.monitor.queries import Queries
+from newsecho_services.monitor.service import MonitorService
+from newsecho_services.monitor.settings import MonitorSettings
 from newsecho_services.monitor.web.address import PageAddress
 from newsecho_services.monitor.web.server import serving
 from newsecho_services.monitor.web.text_matcher import TextMatcher
@@ -18,17 +22,27 @@ from newsecho_services.monitor.web.text_matcher import TextMatcher
 _Result = TypeVar("_Result")
 
 
-class DeskThread:
+class MonitorThread:
     """Whatever stops the thread is raised in the caller, by the constructor or the next `call`."""
 
-    def __init__(self, settings: DeskSettings, model: Model, text_matcher: TextMatcher, page: PageAddress) -> None:
+    def __init__(
+        self, settings: MonitorSettings, model: Model, text_matcher: TextMatcher, page: PageAddress, *, probe: bool
+    ) -> None:
         self._ended: Future[None] = Future()
+        self._closing = asyncio.Event()
         started: Future[None] = Future()
+
+        async def serve(monitor: MonitorService) -> None:
+            self._loop = asyncio.get_running_loop()
+            async with serving(Queries(monitor, DistinctiveWords(model)), text_matcher, page) as url:
+                log.info("monitor: the page is at %s and the state is in %s.", url, monitor.folder)
+                started.set_result(None)
+                await monitor.outbox.deliver_during(self._closing.wait())
 
         def run() -> None:
             try:
-                with settings.open(model, Clock(running=True)) as self._desk:
-                    asyncio.run(self._serve(text_matcher, page, started))
+                with settings.open(model, Clock(time.time, running=True), probe=probe) as self._monitor:
+                    asyncio.run(serve(self._monitor))
             except Exception as error:
                 self._ended.set_exception(error)
             else:
@@ -37,27 +51,28 @@ class DeskThread:
         threading.Thread(target=run, daemon=True).start()
         self._outcome(started)
 
-    def call(self, function: Callable[[Desk], _Result]) -> _Result:
-        async def run() -> _Result:
-            return function(self._desk)
+    def call(self, function: Callable[[MonitorService], _Result]) -> _Result:
+        """Run a function in the thread, and wait for what it returns or raises."""
+        outcome: Future[_Result] = Future()
 
-        if self._ended.done():
-            self._ended.result()
-        return self._outcome(asyncio.run_coroutine_threadsafe(run(), self._loop))
+        def run() -> None:
+            try:
+                outcome.set_result(function(self._monitor))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        self._send(run)
+        return self._outcome(outcome)
 
     def close(self) -> None:
-        self.call(lambda _: self._delivering.cancel())
-        self._ended.result()
+        """Stop the thread, if it still runs, and wait until it has let go of the state. Nothing more is saved."""
+        self._send(self._closing.set)
+        wait([self._ended])
 
-    async def _serve(self, text_matcher: TextMatcher, page: PageAddress, started: Future[None]) -> None:
-        self._loop, desk = asyncio.get_running_loop(), self._desk
-        async with serving(desk, text_matcher, page) as url:
-            log.info("monitor: the page is at %s and the state is in %s.", url, desk.folder)
-            self._delivering = asyncio.create_task(desk.outbox.deliver(desk.save))
-            started.set_result(None)
-            await asyncio.wait([self._delivering])
-            if not self._delivering.cancelled():
-                self._delivering.result()
+    def _send(self, function: Callable[[], None]) -> None:
+        # The loop is closed only if the thread is ending, and `_ended` then says why.
+        with contextlib.suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(function)
 
     def _outcome(self, awaited: Future[_Result]) -> _Result:
         wait([awaited, self._ended], return_when=FIRST_COMPLETED)  # type: ignore[arg-type]

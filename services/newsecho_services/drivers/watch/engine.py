@@ -1,4 +1,4 @@
-"""The matcher and the look-back in front of a desk, with what they need stored beside it."""
+"""The matcher and the look-back in front of the monitor, with what they need stored beside it."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from newsecho.batches.kinds import Decisions, Reason, Tally
 from newsecho.core.records import Article, Post
+from newsecho.core.settings import BACKLOG
 from newsecho.lookback.held import HeldPost
 from newsecho.lookback.lookback import HeldChanges, Lookback
 from newsecho.stages.ledger import Ledger
@@ -15,11 +16,9 @@ from newsecho.stages.matcher import Matcher
 from newsecho.stages.setup import Setup
 from newsecho_services.drivers.arrival import dated
 from newsecho_services.monitor import metrics
-from newsecho_services.monitor.desk import Desk
+from newsecho_services.monitor.service import MonitorService
 from newsecho_services.monitor.store.database import pack, unpack
 
-# Articles stay this long past the window, for the posts that a source sends after an outage.
-BACKLOG = timedelta(hours=24)
 # The monitor counts from decisions, so the ledger serves only to keep a repeat from reviving a deleted post.
 _DELETIONS_REMEMBERED = 100_000
 _RESTORED_AT_ONCE = 8192
@@ -28,19 +27,21 @@ _RESTORED_AT_ONCE = 8192
 class Engine:
     """With no look-back it is a replay: it holds all its news, and gives the matches that `match` gives."""
 
-    def __init__(self, setup: Setup, desk: Desk, lookback: Lookback | None) -> None:
+    def __init__(
+        self, setup: Setup, monitor: MonitorService, lookback: Lookback | None, backlog: timedelta = BACKLOG
+    ) -> None:
         window = setup.settings.window
-        self.matcher = Matcher(setup, keep=window + BACKLOG if window and lookback else None)
-        self.desk = desk
+        self.matcher = Matcher(setup, keep=window + backlog if window and lookback else None)
+        self.monitor = monitor
         self.lookback = lookback
-        self._database = desk.database
+        self._database = monitor.store.matcher_database
         self._ledger = Ledger(_DELETIONS_REMEMBERED)
         self._restore()
         if lookback:
             metrics.HELD.set_function(lookback.held.__len__)
 
     def add_news(self, articles: Sequence[Article]) -> None:
-        entries = self.desk.apply(self.matcher.indexer.index(articles, self._arrival() if self.lookback else None))
+        entries = self.monitor.apply(self.matcher.indexer.index(articles, self._arrival() if self.lookback else None))
         self.matcher.window.apply(entries)
         if self.lookback:
             self.lookback.nominate(entries)
@@ -52,23 +53,23 @@ class Engine:
         if self.lookback:
             posts = dated(posts, self._arrival())
         self._store_deletions([post for post in posts if post.deleted])
-        self.desk.posts_seen += len(posts)
+        self.monitor.posts_seen += len(posts)
         self._decide(posts)
 
     def tick(self) -> None:
         """Let time pass, so that posts expire on a quiet stream too."""
         if self.lookback:
-            self._store_held(self.lookback.observe(_deleted([]), self.desk.clock.present()))
-        self.desk.save()
+            self._store_held(self.lookback.observe(_deleted([]), self.monitor.clock.present()))
+        self.monitor.save()
 
     def _arrival(self) -> datetime:
-        return datetime.fromtimestamp(self.desk.clock.present(), UTC)
+        return datetime.fromtimestamp(self.monitor.clock.present(), UTC)
 
     def _decide(self, posts: Sequence[Post]) -> None:
-        decisions = self._ledger.settle(self.matcher.decide(posts)).decisions
-        self.desk.count(decisions)
+        decisions, _, changes = self._ledger.settle(self.matcher.decide(posts))
+        self.monitor.count(changes)
         if self.lookback:
-            self._store_held(self.lookback.observe(decisions, self.desk.clock.present()))
+            self._store_held(self.lookback.observe(decisions, self.monitor.clock.present()))
 
     def _store_held(self, changes: HeldChanges) -> None:
         rows = [(number, arrived, pack(post)) for number, arrived, post in changes.added]
@@ -84,7 +85,7 @@ class Engine:
             self._database.execute(oldest, (_DELETIONS_REMEMBERED,))
 
     def _restore(self) -> None:
-        entries = self.desk.window_log()
+        entries = self.monitor.store.window_log()
         self.matcher.indexer.restore(entries)
         self.matcher.window.apply(entries)
         rows = self._database.execute("SELECT post FROM deletions ORDER BY number")

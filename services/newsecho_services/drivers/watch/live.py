@@ -1,30 +1,33 @@
 """Live sources, and files or pipes read as if they were, into the engine."""
 
 import asyncio
-import sys
+import contextlib
 import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from pathlib import Path
+from collections.abc import Sequence
 
 import prometheus_client
 
 from newsecho.core.iteration import batched
 from newsecho.core.records import Article, Post
 from newsecho_services.drivers.watch.engine import Engine
+from newsecho_services.drivers.watch.inputs import in_thread, is_file, read_batches
 from newsecho_services.drivers.watch.session import page_of
-from newsecho_services.infra.console.files import InputFiles
+from newsecho_services.infra.console.files import InputFiles, is_named_pipe
 from newsecho_services.infra.health import log
+from newsecho_services.monitor.service import MonitorService
+from newsecho_services.monitor.store.database import STATE_FILE
 from newsecho_services.monitor.web.address import PageAddress
 from newsecho_services.sources.config import SourcesConfig
 from newsecho_services.sources.running import run_sources
+from newsecho_services.sources.state import State
 
 # The page gets a turn after this much work.
 _POSTS_A_TURN, _ARTICLES_A_TURN, _ARTICLES_A_TURN_WITH_POSTS_HELD = 256, 32, 2
 # A trickle of posts is taken this often, since each delivery ends in a write to disk.
 _PACE_SECONDS = 0.25
 _TICK_SECONDS = 10
+_SOURCES_FILE = "sources.sqlite"
 
 
 class EngineSink:
@@ -49,7 +52,7 @@ class EngineSink:
         for some_posts in batched(posts, _POSTS_A_TURN):
             engine.add_posts(some_posts)
             await _give_way()
-        engine.desk.save()
+        engine.monitor.save()
 
 
 class Live:
@@ -59,15 +62,16 @@ class Live:
         self._files = InputFiles()
         self._sources, self._news, self._posts, self._page = sources, news, posts, page
 
-    async def __call__(self, engine: Engine) -> None:
+    async def run(self, engine: Engine) -> None:
+        _forget_lost_news(engine.monitor)
         async with page_of(engine, self._page) as url:
-            log.info("The page is at %s (Ctrl-C stops it). The state is in %s.", url, engine.desk.folder)
+            log.info("The page is at %s (Ctrl-C stops it). The state is in %s.", url, engine.monitor.folder)
             sink, stop = EngineSink(engine), threading.Event()
-            files = _in_thread(lambda: self._read_files(sink))
+            files = in_thread(lambda: self._read_files(sink))
             # Posts that came before the news would all have to be looked back on. But a pipe may never end.
-            if all(path != "-" and Path(path).is_file() for path in (*self._news, *self._posts)):
+            if all(map(is_file, (*self._news, *self._posts))):
                 await files
-            sources = _in_thread(lambda: self._follow_sources(engine, sink, stop))
+            sources = in_thread(lambda: self._follow_sources(engine, sink, stop))
             try:
                 await _tick_until_failure(engine, {files, sources})
             finally:
@@ -75,17 +79,31 @@ class Live:
                 await sources
 
     def _read_files(self, sink: EngineSink) -> None:
-        # While this thread refers to standard input, Python's exit does not close it, which would abort mid-read.
-        _stdin = sys.stdin
-        for articles in self._files.batches(self._news, Article, bar=False):
+        for articles in read_batches(self._files, self._news, Article):
             sink.deliver([], articles)
-        for posts in self._files.batches(self._posts, Post, bar=False):
+        for posts in read_batches(self._files, self._posts, Post):
             sink.deliver(posts, [])
+        # Or its next writer would wait for ever.
+        while self._posts and is_named_pipe(self._posts[-1]):
+            for posts in self._files.batches(self._posts[-1:], Post, bar=False):
+                sink.deliver(posts, [])
 
     def _follow_sources(self, engine: Engine, sink: EngineSink, stop: threading.Event) -> None:
         if self._sources:
-            state = engine.desk.folder / "sources.sqlite"
+            state = engine.monitor.folder / _SOURCES_FILE
             run_sources(self._sources, sink, state, stop, registry=prometheus_client.REGISTRY)
+
+
+def _forget_lost_news(monitor: MonitorService) -> None:
+    """The feeds send only what they have not sent before, so a new state would wait for the next article."""
+    if monitor.store.follows_feeds():
+        return
+    if (path := monitor.folder / _SOURCES_FILE).exists():
+        with contextlib.closing(State(path)) as sources:
+            if sources.forget("feeds"):
+                log.warning("%s is new or was emptied, so the feeds are fetched anew.", monitor.folder / STATE_FILE)
+    monitor.store.note_follows_feeds()
+    monitor.store.commit()
 
 
 async def _tick_until_failure(engine: Engine, running: set[asyncio.Future[None]]) -> None:
@@ -100,19 +118,3 @@ async def _tick_until_failure(engine: Engine, running: set[asyncio.Future[None]]
 async def _give_way() -> None:
     # A request takes several turns of the loop, and would wait for a piece of work in each after `sleep(0)`.
     await asyncio.sleep(0.001)
-
-
-def _in_thread(function: Callable[[], None]) -> asyncio.Future[None]:
-    """Unlike an executor's thread, this one cannot keep the process alive by waiting on a silent pipe."""
-    outcome: Future[None] = Future()
-
-    def run() -> None:
-        outcome.set_running_or_notify_cancel()
-        try:
-            function()
-            outcome.set_result(None)
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return asyncio.wrap_future(outcome)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from newsecho.core.errors import NewsechoError
 from newsecho.core.records import Article, Post
 from newsecho_services.drivers.watch.engine import Engine
+from newsecho_services.drivers.watch.inputs import await_batches
 from newsecho_services.drivers.watch.session import page_of
 from newsecho_services.drivers.watch.time_order import TimeOrder
 from newsecho_services.infra.console.files import InputFiles
@@ -29,34 +30,32 @@ class Replay:
         self.files = InputFiles()
         self._news, self._posts, self._page, self._on_ready = news, posts, page, on_ready
 
-    async def __call__(self, engine: Engine) -> None:
+    async def run(self, engine: Engine) -> None:
         async with page_of(engine, self._page) if self._page else contextlib.nullcontext() as url:
             await self._replay(engine)
             if url:
-                log.info("The page is at %s (Ctrl-C stops it). Marks go to %s.", url, engine.desk.marks.folder)
+                log.info("The page is at %s (Ctrl-C stops it). Marks go to %s.", url, engine.monitor.marks.folder)
                 self._on_ready(url)
                 await asyncio.Future()
-        outbox = engine.desk.outbox
+        outbox = engine.monitor.outbox
         await outbox.emptied(_SECONDS_FOR_DELIVERIES)
         if failed := outbox.given_up + outbox.waiting():
             raise NewsechoError(f"Deliveries to webhooks that failed: {failed:,}.")
 
     async def _replay(self, engine: Engine) -> None:
-        desk, undated = engine.desk, 0
-        for articles in self.files.batches(self._news, Article):
+        monitor, undated = engine.monitor, 0
+        async for articles in await_batches(self.files, self._news, Article):
             engine.add_news(articles)
-            await asyncio.sleep(0)
         with contextlib.closing(TimeOrder()) as order:
-            for posts in self.files.batches(self._posts, Post):
+            async for posts in await_batches(self.files, self._posts, Post):
                 order.add(posts)
                 undated += sum([not (post.created_at or post.deleted) for post in posts])
-                await asyncio.sleep(0)
             for posts in order.batches():
                 engine.add_posts(posts)
-                desk.save()
+                monitor.save()
                 await asyncio.sleep(0)
-        desk.save()
+        monitor.save()
         if undated:
             log.info("Note: %s posts have no time, so they count as made at one moment, the last.", f"{undated:,}")
-        counts = desk.posts_seen, len(desk.monitor), len(desk.monitor.with_posts()), desk.alerts_raised
+        counts = monitor.posts_seen, len(monitor.counts), len(monitor.counts.with_posts()), monitor.alerts_raised
         log.info("Posts: {:,}. Matched: {:,}. Stories: {:,}. Alerts: {:,}.".format(*counts))

@@ -5,19 +5,24 @@ import contextlib
 import logging
 import signal
 import sys
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
+from datetime import timedelta
 
 import msgspec
 
+from newsecho.core.settings import BACKLOG
 from newsecho.lookback.lookback import Lookback
 from newsecho.monitor.alert import Alert
+from newsecho.monitor.clock import Clock
+from newsecho.monitor.digest import DistinctiveWords
 from newsecho.stages.setup import Setup
 from newsecho_services.drivers.watch.engine import Engine
 from newsecho_services.infra.console.terminal import printable
 from newsecho_services.infra.health import log
-from newsecho_services.monitor.clock import Clock
-from newsecho_services.monitor.settings import DeskSettings
+from newsecho_services.monitor.queries import Queries
+from newsecho_services.monitor.settings import MonitorSettings
 from newsecho_services.monitor.web.address import PageAddress
 from newsecho_services.monitor.web.server import serving
 from newsecho_services.monitor.web.text_matcher import TextMatcher
@@ -32,50 +37,53 @@ class _StandardOutput:
         sys.stdout.buffer.flush()
 
 
-def printing_alerts(settings: DeskSettings) -> DeskSettings:
+def printing_alerts(settings: MonitorSettings) -> MonitorSettings:
     return replace(settings, destinations=[_StandardOutput(), *settings.destinations])
 
 
 @contextlib.asynccontextmanager
 async def page_of(engine: Engine, address: PageAddress) -> AsyncIterator[str]:
-    async with serving(engine.desk, TextMatcher(engine.matcher.setup, engine.matcher.window), address) as url:
+    setup = engine.matcher.setup
+    queries = Queries(engine.monitor, DistinctiveWords(setup.model))
+    async with serving(queries, TextMatcher(setup, engine.matcher.window), address) as url:
         yield url
 
 
 def run(
-    setup: Setup, settings: DeskSettings, lookback: Lookback | None, work: Callable[[Engine], Awaitable[None]]
+    setup: Setup,
+    settings: MonitorSettings,
+    lookback: Lookback | None,
+    work: Callable[[Engine], Awaitable[None]],
+    backlog: timedelta = BACKLOG,
 ) -> bool:
     """Do the work while alerts are delivered. False if SIGTERM or Ctrl-C ended it, which loses nothing."""
     logging.basicConfig(format="%(asctime)s %(message)s" if lookback else "%(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
     log.setLevel(logging.INFO)
-    with settings.open(setup.model, Clock(running=lookback is not None)) as desk:
-        engine = Engine(setup, desk, lookback)
-        if len(engine.matcher.window):
+    with settings.open(setup.model, Clock(time.time, running=lookback is not None)) as monitor:
+        engine = Engine(setup, monitor, lookback, backlog)
+        if len(engine.matcher.window) and not settings.read_only:
             held = len(lookback.held) if lookback else 0
-            counts = f"{len(engine.matcher.window):,} articles, {len(desk.monitor):,} matched and {held:,} held posts"
+            counts = f"{len(engine.matcher.window):,} articles, {len(monitor.counts):,} matched and {held:,} held posts"
             log.info("Going on from %s: %s.", settings.folder, counts)
         finished = asyncio.run(_until_stopped(engine, work))
-        desk.save()
+        monitor.save()
         return finished
 
 
 async def _until_stopped(engine: Engine, work: Callable[[Engine], Awaitable[None]]) -> bool:
-    working = asyncio.ensure_future(work(engine))
-    delivering = asyncio.create_task(engine.desk.outbox.deliver(engine.desk.save))
-    delivering.add_done_callback(lambda _: working.cancel())
+    working = asyncio.create_task(engine.monitor.outbox.deliver_during(work(engine)))
     loop = asyncio.get_running_loop()
 
     def stop(*_: object) -> None:
-        # A second signal ends the process at once, should it be waiting on a silent pipe.
+        # A second signal ends the process at once, should the first be slow to.
         _on_stop_signal(signal.SIG_DFL)
         loop.call_soon_threadsafe(working.cancel)
 
     _on_stop_signal(stop)
     await asyncio.wait([working])
     _on_stop_signal(signal.SIG_DFL)
-    for task in (delivering, working):
-        if task.done() and not task.cancelled():
-            task.result()
+    if not working.cancelled():
+        working.result()
     return not working.cancelled()
 
 

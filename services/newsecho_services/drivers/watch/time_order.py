@@ -4,50 +4,60 @@ import math
 import sqlite3
 from collections.abc import Iterator
 
+from newsecho.core.errors import NewsechoError
 from newsecho.core.records import Post, epoch_seconds
 from newsecho_services.monitor.store.database import pack, unpack
 
 _POSTS_A_BATCH = 2048
-_SECONDS_A_STEP = 60
 # Records of one post keep the order that the files give them.
 _IN_ORDER = """
-SELECT max(time) OVER (PARTITION BY id ORDER BY rowid) AS due, post FROM posts ORDER BY due, rowid
+SELECT post FROM (
+    SELECT max(iif(is_first, made, changed)) OVER (PARTITION BY id ORDER BY place) AS due, place, post
+    FROM (SELECT rowid AS place, *, row_number() OVER (PARTITION BY id ORDER BY rowid) = 1 AS is_first FROM posts)
+) ORDER BY due, place
 """
 
 
 class TimeOrder:
-    """Posts with no time come last. A deletion with none comes after the posts before it in the files."""
+    """Posts with no time come last. A deletion, edit or repeat with none comes after the posts before it in the files.
+
+    An edit's time is its `edited_at`, since its `created_at` is the post's.
+    """
 
     def __init__(self) -> None:
         self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE posts (id TEXT, time REAL, post BLOB)")
+        # When the record is due if it is the post's first, and if it is not.
+        self._database.execute("CREATE TABLE posts (id TEXT, made REAL, changed REAL, post BLOB)")
         self._newest = -math.inf
 
     def add(self, posts: list[Post]) -> None:
-        rows = [(post.id or f"@{post.author}", self._time_of(post), pack(post)) for post in posts]
-        self._database.executemany("INSERT INTO posts VALUES (?, ?, ?)", rows)
+        rows = [(post.id or f"@{post.author}", *self._times_of(post), pack(post)) for post in posts]
+        try:
+            self._database.executemany("INSERT INTO posts VALUES (?, ?, ?, ?)", rows)
+        except sqlite3.OperationalError as error:
+            raise _no_room(error) from error
 
     def batches(self) -> Iterator[list[Post]]:
-        """A batch of over a minute ends before a deletion, so that the rules see the posts that were there."""
-        batch: list[Post] = []
-        start = -math.inf
-        for due, blob in self._database.execute(_IN_ORDER):
-            post = unpack(blob, Post)
-            if len(batch) == _POSTS_A_BATCH or (batch and post.deleted and due > start + _SECONDS_A_STEP):
-                yield batch
-                batch = []
-            if not batch:
-                start = due
-            batch.append(post)
-        if batch:
-            yield batch
+        try:
+            rows = self._database.execute(_IN_ORDER)
+            while some := rows.fetchmany(_POSTS_A_BATCH):
+                yield [unpack(blob, Post) for (blob,) in some]
+        except sqlite3.OperationalError as error:
+            raise _no_room(error) from error
 
     def close(self) -> None:
         self._database.close()
 
-    def _time_of(self, post: Post) -> float:
-        if post.created_at is None:
-            return self._newest if post.deleted else math.inf
-        time = epoch_seconds(post.created_at)
-        self._newest = max(self._newest, time)
-        return time
+    def _times_of(self, post: Post) -> tuple[float, float]:
+        if post.created_at:
+            made = epoch_seconds(post.created_at)
+            self._newest = max(self._newest, made)
+        else:
+            made = self._newest if post.deleted else math.inf
+        if post.deleted:
+            return made, made
+        return made, epoch_seconds(post.edited_at) if post.edited_at else self._newest
+
+
+def _no_room(error: sqlite3.Error) -> NewsechoError:
+    return NewsechoError(f"Cannot sort the posts in a temporary file: {error}. Set TMPDIR to a folder with room.")

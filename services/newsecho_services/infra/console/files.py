@@ -63,6 +63,13 @@ class InputFiles:
         )
 
 
+def is_named_pipe(path: str) -> bool:
+    """Not true of `<(command)` or /dev/stdin, whose writer is there already and has an end."""
+    return (
+        path != "-" and Path(path).is_fifo() and not Path(path).resolve().as_posix().startswith(("/dev/fd/", "/proc/"))
+    )
+
+
 def _open(path: str) -> contextlib.AbstractContextManager[io.BufferedReader]:
     if path == "-":
         return contextlib.nullcontext(cast(io.BufferedReader, sys.stdin.buffer))

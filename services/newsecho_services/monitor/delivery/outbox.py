@@ -1,15 +1,14 @@
 """Alerts waiting to be delivered. They are queued in the transaction that raises them, so none is lost."""
 
 import asyncio
-import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
 from newsecho.monitor.alert import Alert
 from newsecho_services.infra.health import log
 from newsecho_services.monitor.metrics import DELIVERIES
-from newsecho_services.monitor.store.database import pack, unpack
+from newsecho_services.monitor.store.store import Store
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 300.0
 _GIVE_UP_AFTER = 24 * 3600.0
@@ -31,48 +30,64 @@ class Destination(Protocol):
 
 
 class Outbox:
-    """Each destination gets its alerts in order, at least once, and a failing one holds up no other."""
+    """Each destination gets its alerts in order, at least once, and a failing one holds up no other.
 
-    def __init__(self, database: sqlite3.Connection, destinations: Sequence[Destination]) -> None:
+    `commit` is called after each delivery, and `present` tells the time.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        destinations: Sequence[Destination],
+        commit: Callable[[], None],
+        present: Callable[[], float],
+    ) -> None:
         self.given_up = 0
         for outcome in ("delivered", "retried", "given_up"):
             DELIVERIES.labels(outcome)
-        self._database = database
+        self._store, self._commit, self._present = store, commit, present
         self._destinations = {destination.name: destination for destination in destinations}
         self._wakes = {name: asyncio.Event() for name in self._destinations}
-        database.execute("DELETE FROM deliveries WHERE queued < ?", (time.time() - _GIVE_UP_AFTER * 7,))
+        store.remove_deliveries_before(present() - _GIVE_UP_AFTER * 7)
 
-    def queue(self, alerts: Iterable[Alert]) -> None:
+    def queue(self, alerts: Sequence[Alert]) -> None:
         """The caller commits before it next awaits, so that nothing is sent that a crash could undo."""
-        rows = [(name, time.time(), pack(alert)) for alert in alerts for name in self._destinations]
-        self._database.executemany("INSERT INTO deliveries (destination, queued, alert) VALUES (?, ?, ?)", rows)
-        for name, _, _ in rows:
-            self._wakes[name].set()
+        if alerts:
+            self._store.queue_deliveries(alerts, self._destinations, self._present())
+            for wake in self._wakes.values():
+                wake.set()
 
     def waiting(self) -> int:
-        counts = self._database.execute("SELECT destination, count(*) FROM deliveries GROUP BY 1")
-        return sum(count for name, count in counts if name in self._destinations)
+        return sum(count for name, count in self._store.count_deliveries().items() if name in self._destinations)
 
-    async def emptied(self, patience: float) -> None:
+    async def emptied(self, seconds: float) -> None:
         """Wait until nothing is waiting, or nothing has moved for that many seconds."""
         left, deadline = 0, 0.0
         while (waiting := self.waiting()) and (waiting != left or time.monotonic() < deadline):
             if waiting != left:
-                left, deadline = waiting, time.monotonic() + patience
+                left, deadline = waiting, time.monotonic() + seconds
             await asyncio.sleep(0.01)
 
-    async def deliver(self, save: Callable[[], None]) -> None:
-        """Deliver until cancelled, calling `save` after each alert."""
-        await asyncio.gather(asyncio.Future(), *(self._serve(one, save) for one in self._destinations.values()))
+    async def deliver_during(self, work: Awaitable[object]) -> None:
+        """Deliver for as long as the work runs. A failure of either ends both, and is raised."""
+        serving = [asyncio.create_task(self._serve(destination)) for destination in self._destinations.values()]
+        tasks = [asyncio.ensure_future(work), *serving]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            for outcome in await asyncio.gather(*tasks, return_exceptions=True):
+                if isinstance(outcome, Exception):
+                    raise outcome
 
-    async def _serve(self, destination: Destination, save: Callable[[], None]) -> None:
-        query = "SELECT number, queued, alert FROM deliveries WHERE destination = ? ORDER BY number LIMIT 1"
+    async def _serve(self, destination: Destination) -> None:
         while True:
             self._wakes[destination.name].clear()
-            while row := self._database.execute(query, (destination.name,)).fetchone():
-                await self._send(destination, unpack(row[2], Alert), row[1] + _GIVE_UP_AFTER)
-                self._database.execute("DELETE FROM deliveries WHERE number = ?", (row[0],))
-                save()
+            while delivery := self._store.next_delivery(destination.name):
+                await self._send(destination, delivery.alert, delivery.queued + _GIVE_UP_AFTER)
+                self._store.remove_delivery(delivery.number)
+                self._commit()
                 await asyncio.sleep(0)
             await self._wakes[destination.name].wait()
 
@@ -82,7 +97,7 @@ class Outbox:
             try:
                 await destination.send(alert)
             except DeliveryError as error:
-                if error.wait is None or time.time() > deadline:
+                if error.wait is None or self._present() > deadline:
                     log.error("Alert %s was not delivered to %s: %s.", alert.id, destination.name, error)
                     DELIVERIES.labels("given_up").inc()
                     self.given_up += 1

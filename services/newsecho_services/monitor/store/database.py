@@ -1,84 +1,141 @@
-"""The SQLite file that holds a monitor's state."""
+"""The SQLite file that holds a monitor's state: its connection, its failures and its notes."""
 
 import contextlib
+import shutil
 import sqlite3
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import filelock
 import msgspec
 
 from newsecho.core.errors import NewsechoError
+from newsecho_services.infra.health import log
 
 _Value = TypeVar("_Value")
 
-_VERSION = 1
-# Values are MessagePack. Only `watch` fills `held` and `deletions`: under `serve`, topics keep those.
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB NOT NULL);
-CREATE TABLE articles (id TEXT PRIMARY KEY, in_window INTEGER NOT NULL, entry BLOB NOT NULL);
-CREATE TABLE mentions (post_id TEXT PRIMARY KEY, mentions BLOB NOT NULL);
-CREATE TABLE alerts (id TEXT PRIMARY KEY, at REAL NOT NULL, alert BLOB NOT NULL);
-CREATE INDEX alerts_by_time ON alerts (at);
-CREATE TABLE deliveries (number INTEGER PRIMARY KEY, destination TEXT NOT NULL, queued REAL NOT NULL, alert BLOB);
-CREATE TABLE held (number INTEGER PRIMARY KEY, arrived REAL NOT NULL, post BLOB NOT NULL);
-CREATE TABLE deletions (number INTEGER PRIMARY KEY, post BLOB NOT NULL);
-PRAGMA user_version = {_VERSION};
-COMMIT;
-"""
+STATE_FILE = "state.sqlite"
+_DAMAGE_LOGGED = 10
 
 pack = msgspec.msgpack.encode
 
 
-class FolderInUseError(NewsechoError):
-    """Another process has the state's folder."""
+class StateError(NewsechoError):
+    """The state's folder cannot be read or written."""
 
 
 def unpack(blob: bytes, kind: type[_Value]) -> _Value:
     return msgspec.msgpack.decode(blob, type=kind)
 
 
+class Database(sqlite3.Connection):
+    """A connection whose failures are `StateError`s. After one it commits nothing, since work may be half done."""
+
+    # What messages call it.
+    name = "a temporary file"
+    failure: StateError | None = None
+    damaged_rows = 0
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        return self._guarded(super().execute, sql, parameters)
+
+    def executemany(self, sql: str, parameters: Iterable[Any], /) -> sqlite3.Cursor:
+        return self._guarded(super().executemany, sql, parameters)
+
+    def commit(self) -> None:
+        self._guarded(super().commit)
+
+    def rows(self, sql: str, parameters: Any = ()) -> list[Any]:
+        """All the rows of a query."""
+        return self._guarded(self.execute(sql, parameters).fetchall)
+
+    def load(self, table: str, columns: str, decode: Callable[..., _Value], rest: str = "") -> Iterator[_Value]:
+        """Each row's columns, passed to `decode`. A row that it refuses is reported and removed.
+
+        Left in place, such a row could hold text that no deletion would reach.
+        """
+        damaged = []
+        for rowid, *values in self.execute(f"SELECT rowid, {columns} FROM {table} {rest}"):
+            try:
+                yield decode(*values)
+            except (ValueError, TypeError, OverflowError, RecursionError):
+                damaged.append(rowid)
+        for rowid in damaged:
+            self.execute(f"DELETE FROM {table} WHERE rowid = ?", (rowid,))
+            self.damaged_rows += 1
+            if self.damaged_rows <= _DAMAGE_LOGGED:
+                log.error("Row %d of %s is damaged. %s", rowid, table, self.damage_report())
+
+    def damage_report(self) -> str | None:
+        """What the user should know, if `load` has met damaged rows."""
+        if not self.damaged_rows:
+            return None
+        return (
+            f"Damaged rows left out of {self.name}: {self.damaged_rows:,}. All else is kept. "
+            "Check the disk; to have them back, restore the folder from a backup."
+        )
+
+    def read_note(self, name: str, kind: type[_Value]) -> _Value | None:
+        """One of the single values that the state holds, or None."""
+        values = list(self.load("notes", "value", lambda blob: unpack(blob, kind), f"WHERE name = '{name}'"))
+        return values[0] if values else None
+
+    def write_note(self, name: str, value: object) -> None:
+        upsert = (
+            "INSERT INTO notes VALUES (:name, :value) ON CONFLICT DO UPDATE SET value = :value WHERE value != :value"
+        )
+        self.execute(upsert, {"name": name, "value": pack(value)})
+
+    def _guarded(self, call: Callable[..., _Value], *arguments: object) -> _Value:
+        if self.failure:
+            raise self.failure
+        try:
+            return call(*arguments)
+        except sqlite3.DatabaseError as error:
+            self.failure = _explained(error, self.name)
+            raise self.failure from error
+
+
 @contextlib.contextmanager
-def open_database(folder: Path | None) -> Iterator[sqlite3.Connection]:
-    """The state in a folder, or with None one that ends with the process. What is not committed is lost."""
-    path = folder / "state.sqlite" if folder else ""
+def open_database(path: Path | None, *, copy: bool = False) -> Iterator[Database]:
+    """The file, or with None one that ends with the process. What is not committed is lost.
+
+    With `copy`, the file is only read, and all that is written goes to a copy that ends with the process.
+    """
+    name = str(path or Database.name)
     try:
-        with contextlib.closing(sqlite3.connect(path)) as database:
-            _prepare(database, path)
+        with contextlib.closing(sqlite3.connect("" if copy else path or "", factory=Database)) as database:
+            database.name = name
+            # Damaged text must not keep the rows after it from being read.
+            database.text_factory = lambda text: text.decode(errors="replace")
+            if path and copy:
+                _copy(path, database)
+            # Freed pages are zeroed and there is no write-ahead log, so a deleted post's text leaves the files.
+            for setting in ("secure_delete = ON", "journal_mode = TRUNCATE", "cache_size = -32768"):
+                database.execute(f"PRAGMA {setting}").fetchall()
             yield database
     except sqlite3.DatabaseError as error:
-        raise NewsechoError(f"Cannot use the state in {path or 'a temporary file'}: {error}.") from error
+        raise _explained(error, name) from error
 
 
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Make a folder that only its owner can read, and keep other processes out of it."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / "lock").acquire(blocking=False)
-    except filelock.Timeout:
-        raise FolderInUseError(f"Another newsecho is using {folder}. Stop it, or use another --state.") from None
-    with lock:
-        yield
+def _copy(path: Path, target: Database) -> None:
+    """SQLite cannot read a file that was killed in mid-commit without rolling it back, so it gets copies."""
+    with tempfile.TemporaryDirectory(prefix="newsecho-") as folder:
+        for file in path.parent.glob(f"{path.name}*"):
+            shutil.copyfile(file, Path(folder, file.name))
+        with contextlib.closing(sqlite3.connect(Path(folder, path.name))) as source:
+            source.backup(target)
 
 
-def read_note(database: sqlite3.Connection, name: str, kind: type[_Value]) -> _Value | None:
-    row = database.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
-    return unpack(row[0], kind) if row else None
-
-
-def write_note(database: sqlite3.Connection, name: str, value: object) -> None:
-    upsert = "INSERT INTO notes VALUES (:name, :value) ON CONFLICT DO UPDATE SET value = :value WHERE value != :value"
-    database.execute(upsert, {"name": name, "value": pack(value)})
-
-
-def _prepare(database: sqlite3.Connection, path: Path | str) -> None:
-    # Freed pages are zeroed and there is no write-ahead log, so a deleted post's text leaves the files.
-    database.executescript("PRAGMA secure_delete = ON; PRAGMA journal_mode = TRUNCATE; PRAGMA cache_size = -32768;")
-    (version,) = database.execute("PRAGMA user_version").fetchone()
-    if not version:
-        database.executescript(_SCHEMA)
-    elif version != _VERSION:
-        raise NewsechoError(f"{path} has format {version} and this newsecho reads {_VERSION}. Use another --state.")
+def _explained(error: sqlite3.DatabaseError, name: str) -> StateError:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        remedy = "Check that its disk has room and works; what was saved before is kept."
+    elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+        remedy = "Make it and its folder writable, or use another --state."
+    elif code == sqlite3.SQLITE_BUSY:
+        remedy = "Close the other program that has it open."
+    else:
+        remedy = "Restore it from a backup, or move it away to start afresh; the marks are kept apart."
+    return StateError(f"Cannot use the state in {name}: {error}. {remedy}")

@@ -1,109 +1,133 @@
 """Right and wrong marks, kept as a labelled folder that `calibrate` reads."""
 
+import contextlib
 import io
 import string
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote, unquote
 
 import msgspec
 
-from newsecho.core.errors import NewsechoError
-from newsecho.core.records import Article, Post
+from newsecho.core.records import Article, Post, epoch_seconds
 from newsecho.formats.entries import Record
-from newsecho.monitor.timeline import Mention
+from newsecho.monitor.monitor import Monitor
+from newsecho.monitor.timeline import Mention, kept_links, kept_text
+from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.log import Upsert
+from newsecho_services.monitor.store.database import StateError
+
+_Line = TypeVar("_Line")
 
 _NEWS, _POSTS, _QRELS = "news.jsonl", "posts.jsonl", "qrels.tsv"
 # qrels.tsv has no quoting, so white space in an id is percent-encoded, in all three files.
 _PLAIN_IN_IDS = string.punctuation.replace("%", "").replace('"', "")
 
 
+class _Marked(NamedTuple):
+    post: Post
+    # Whether the match is right, by article.
+    grades: dict[str, tuple[Article, bool]]
+
+
 class Marks:
-    """The folder is the only copy. Every change is written at once, a deletion too."""
+    """The folder is the only copy. Every change is written at once; one that cannot be raises `StateError`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._right: dict[tuple[str, str], bool] = {}
-        self._posts: dict[str, Post] = {}
-        self._articles: dict[str, Article] = {}
+        self._marked: dict[str, _Marked] = {}
+        # Of posts last seen with another text, in memory alone. A stream that is read again passes through a post's
+        # earlier versions before it reaches the one that was marked.
+        self._withdrawn: dict[str, _Marked] = {}
         if (folder / _QRELS).exists():
             self._load()
 
     def __len__(self) -> int:
-        return len(self._right)
+        return sum(len(marked.grades) for marked in self._marked.values())
 
     def of(self, mention: Mention) -> bool | None:
         """The mark on this match, unless the post has been edited since."""
-        marked = self._posts.get(mention.post_id)
-        return self._right.get((marked.id, mention.article_id)) if marked and marked.text == mention.text else None
+        marked = self._marked.get(mention.post_id)
+        grade = marked.grades.get(mention.article_id) if marked and marked.post.text == mention.text else None
+        return grade[1] if grade else None
 
     def set(self, mention: Mention, article: Article, right: bool | None) -> None:
         """Mark a match, or with None take the mark back."""
         time = datetime.fromtimestamp(mention.time, UTC)
         post = Post(mention.post_id, mention.text, time, mention.lang, mention.author, mention.urls)
-        if post.id in self._posts and self._posts[post.id].text != post.text:
-            self._right = {pair: old for pair, old in self._right.items() if pair[0] != post.id}
-        self._posts[post.id], self._articles[article.id] = post, article
-        self._right.pop((post.id, article.id), None)
+        earlier = self._marked.get(post.id)
+        grades = dict(earlier.grades) if earlier and earlier.post.text == post.text else {}
+        grades.pop(article.id, None)
         if right is not None:
-            self._right[post.id, article.id] = right
-        self._save()
+            grades[article.id] = article, right
+        self._save(self._marked | {post.id: _Marked(post, grades)})
+        self._withdrawn.pop(post.id, None)
 
-    def honour(self, deletions: Iterable[Post]) -> None:
-        gone = set()
-        for deletion in deletions:
-            if deletion.deletes_account:
-                gone |= {post.id for post in self._posts.values() if post.author == deletion.author}
-            elif deletion.id in self._posts:
-                gone.add(deletion.id)
-        if gone:
-            self._right = {pair: right for pair, right in self._right.items() if pair[0] not in gone}
-            self._save()
+    def follow(self, changes: Iterable[Change]) -> None:
+        """Take out the posts that are gone, and those that no longer say what was marked."""
+        if not (known := self._marked | self._withdrawn):
+            return
+        edited = {*self._withdrawn}
+        for change in changes:
+            if isinstance(change, Closed):
+                known = {key: one for key, one in known.items() if not _is_closed(one.post, change)}
+            elif isinstance(change, Deleted):
+                known.pop(change.post_id, None)
+            elif marked := known.get(change.post.id):
+                (edited.add if _differs(marked.post, change) else edited.discard)(change.post.id)
+        standing = {key: marked for key, marked in known.items() if key not in edited}
+        if standing.keys() != self._marked.keys():
+            self._save(standing)
+        self._withdrawn = {key: known[key] for key in edited if key in known}
+
+    def tidy(self, monitor: Monitor) -> None:
+        """Take out the posts that are counted with another text, and what a crash has left: drafts and bare posts."""
+        standing = {
+            key: marked
+            for key, marked in self._marked.items()
+            if marked.grades and all(mention.text == marked.post.text for mention in monitor.mentions_of(key))
+        }
+        if len(standing) < len(self._marked) or any(self.folder.glob(".*.draft")):
+            self._withdrawn = {key: marked for key, marked in self._marked.items() if key not in standing}
+            self._save(standing)
 
     def zipped(self) -> bytes:
         archive = io.BytesIO()
         with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as files:
-            for name, content in self._files().items():
+            for name, content in _files(self._marked.values()).items():
                 files.writestr(f"marks/{name}", content)
         return archive.getvalue()
 
-    def _files(self) -> dict[str, bytes]:
-        def lines(records: Iterable[Post | Article]) -> bytes:
-            return msgspec.json.Encoder().encode_lines([msgspec.structs.replace(r, id=_plain(r.id)) for r in records])
-
-        grades = [f"{_plain(post)}\t{_plain(article)}\t{right:d}\n" for (post, article), right in self._right.items()]
-        return {
-            _NEWS: lines(self._articles.values()),
-            _POSTS: lines(self._posts.values()),
-            _QRELS: "".join(grades).encode(),
-        }
-
-    def _save(self) -> None:
-        self._posts = {post: self._posts[post] for post, _ in self._right}
-        self._articles = {article: self._articles[article] for _, article in self._right}
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for name, content in self._files().items():
-            # Under a fixed name, a draft left by a crash is replaced, and cannot outlive a deleted post.
-            draft = self.folder / f".{name}.draft"
-            draft.write_bytes(content)
-            draft.replace(self.folder / name)
+    def _save(self, marks: dict[str, _Marked]) -> None:
+        marks = {key: marked for key, marked in marks.items() if marked.grades}
+        # Under fixed names, drafts left by a crash are replaced, and cannot outlive a deleted post.
+        drafts = {name: self.folder / f".{name}.draft" for name in (_NEWS, _POSTS, _QRELS)}
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for name, content in _files(marks.values()).items():
+                drafts[name].write_bytes(content)
+            for name, draft in drafts.items():
+                draft.replace(self.folder / name)
+        except OSError as error:
+            for draft in drafts.values():
+                with contextlib.suppress(OSError):
+                    draft.unlink()
+            remedy = "Give the folder room and make it writable, then try again; the earlier marks are kept."
+            raise StateError(f"Cannot save the marks in {self.folder}: {error.strerror}. {remedy}") from error
+        self._marked = marks
 
     def _load(self) -> None:
-        try:
-            self._posts, self._articles = _read(self.folder / _POSTS, Post), _read(self.folder / _NEWS, Article)
-            for line in filter(None, (self.folder / _QRELS).read_text("utf-8").splitlines()):
-                post, article, grade = map(unquote, line.split("\t"))
-                # A crash between two of the files can leave a mark with no post.
-                if post in self._posts and article in self._articles:
-                    self._right[post, article] = int(grade) > 0
-        except ValueError as error:
-            raise NewsechoError(f"Cannot read the marks in {self.folder}: {error}. Mend or move them.") from error
-        if len(self._posts) != len({post for post, _ in self._right}):
-            self._save()
+        self._marked = {post.id: _Marked(post, {}) for post in _read(self.folder / _POSTS, partial(_record, Post))}
+        articles = {article.id: article for article in _read(self.folder / _NEWS, partial(_record, Article))}
+        for post, article, right in _read(self.folder / _QRELS, _grade):
+            # A crash between two of the files can leave a mark with no post.
+            if post in self._marked and article in articles:
+                self._marked[post].grades[article] = articles[article], right
 
 
 def whole_article(entry: Upsert) -> Article:
@@ -116,9 +140,48 @@ def whole_article(entry: Upsert) -> Article:
     return msgspec.structs.replace(entry.article, text=" ".join([opening, *body[len(tokenize(opening)) :]]))
 
 
-def _read(path: Path, kind: type[Record]) -> dict[str, Record]:
-    records = (msgspec.json.decode(line, type=kind) for line in path.read_bytes().splitlines() if line)
-    return {unquote(record.id): msgspec.structs.replace(record, id=unquote(record.id)) for record in records}
+def _is_closed(post: Post, closing: Closed) -> bool:
+    return post.author == closing.author and not epoch_seconds(post.created_at) > closing.through
+
+
+def _differs(post: Post, change: Matched | Unmatched) -> bool:
+    other_links = change.edited and kept_links(post.urls) != kept_links(change.post.urls)
+    return other_links or post.text != kept_text(change.post.text)
+
+
+def _files(marks: Collection[_Marked]) -> dict[str, bytes]:
+    def lines(records: Iterable[Post | Article]) -> bytes:
+        return msgspec.json.Encoder().encode_lines([msgspec.structs.replace(r, id=_plain(r.id)) for r in records])
+
+    grades = [(marked.post, *grade) for marked in marks for grade in marked.grades.values()]
+    qrels = [f"{_plain(post.id)}\t{_plain(article.id)}\t{right:d}\n" for post, article, right in grades]
+    return {
+        _NEWS: lines({article.id: article for _, article, _ in grades}.values()),
+        _POSTS: lines(marked.post for marked in marks),
+        _QRELS: "".join(qrels).encode(),
+    }
+
+
+def _read(path: Path, parse: Callable[[str], _Line]) -> Iterator[_Line]:
+    """A damaged line stops the start, since the next save would lose a user's work for good."""
+    place = str(path)
+    try:
+        for number, line in enumerate(path.read_bytes().splitlines(), 1):
+            place = f"{path}:{number}"
+            if text := line.decode("utf-8-sig"):
+                yield parse(text)
+    except (OSError, ValueError, RecursionError) as error:
+        raise StateError(f"Cannot read the marks at {place}: {error}. Mend that, or move the folder away.") from error
+
+
+def _record(kind: type[Record], line: str) -> Record:
+    record = msgspec.json.decode(line, type=kind)
+    return msgspec.structs.replace(record, id=unquote(record.id))
+
+
+def _grade(line: str) -> tuple[str, str, bool]:
+    post, article, grade = map(unquote, line.split("\t"))
+    return post, article, int(grade) > 0
 
 
 def _plain(record_id: str) -> str:

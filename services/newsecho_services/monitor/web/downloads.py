@@ -2,15 +2,15 @@
 
 import asyncio
 import codecs
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 from aiohttp import web
 
 from newsecho.core.iteration import batched
 from newsecho.formats.match_csv import csv_rows
-from newsecho.monitor.story import Story, headline, outlet_of
-from newsecho_services.monitor.desk import Desk
-from newsecho_services.monitor.web import views
+from newsecho_services.monitor.queries import Queries
+from newsecho_services.monitor.views import View
 
 _STORY_COLUMNS = (
     *("id", "title", "url", "outlets", "posts", "authors", "posts_last_hour", "repercussion"),
@@ -20,14 +20,13 @@ _POST_COLUMNS = (
     *("post_id", "created_at", "author", "text", "score", "via", "led_by", "explanation", "mark"),
     *("story_id", "article_id", "title", "source", "url"),
 )
-_MARKS = {True: "right", False: "wrong", None: ""}
 # Matching and other requests get a turn after this many rows.
 _ROWS_A_TURN = 200
 
 
 class Downloads:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, queries: Queries) -> None:
+        self._queries = queries
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -37,47 +36,22 @@ class Downloads:
         ]
 
     async def _stories(self, request: web.Request) -> web.StreamResponse:
-        return await _send_csv(request, _STORY_COLUMNS, map(self._story_row, self._ranked()))
+        rows = (row | {"outlets": ", ".join(row["outlets"])} for row in self._queries.story_rows())
+        return await _send_csv(request, _STORY_COLUMNS, rows)
 
     async def _posts(self, request: web.Request) -> web.StreamResponse:
-        wanted = request.query.get("story")
-        if wanted and wanted not in self._desk.monitor.stories:
-            raise web.HTTPNotFound(text="There is no such story, or it has expired.")
-        stories = [self._desk.monitor.stories[wanted]] if wanted else self._ranked()
-        return await _send_csv(request, _POST_COLUMNS, self._post_rows(stories))
+        return await _send_csv(request, _POST_COLUMNS, self._queries.post_rows(request.query.get("story", "")))
 
     async def _marks(self, request: web.Request) -> web.Response:
-        return web.Response(body=self._desk.marks.zipped(), headers=_attachment(request, "application/zip"))
-
-    def _ranked(self) -> list[Story]:
-        return self._desk.monitor.ranked(len(self._desk.monitor.stories))
-
-    def _story_row(self, story: Story) -> list[object]:
-        view = views.story_view(story, self._desk.clock.now()) | views.ways(story.timeline)
-        view["outlets"] = ", ".join(view["outlets"])
-        return [view[column] for column in _STORY_COLUMNS]
-
-    def _post_rows(self, stories: list[Story]) -> Iterator[Sequence[object]]:
-        for story in stories:
-            for one in story.timeline.mentions.copy():
-                # It may have been deleted while earlier rows were sent.
-                if one in self._desk.monitor.mentions_of(one.post_id):
-                    article, mark = self._desk.article_of(one), _MARKS[self._desk.marks.of(one)]
-                    yield (
-                        *(one.post_id, views.moment(one.time), one.author, one.text, one.score, one.via, one.led_by),
-                        *(one.explanation, mark, story.id, article.id, headline(article), outlet_of(article)),
-                        article.url,
-                    )
+        return web.Response(body=self._queries.zipped_marks(), headers=_attachment(request, "application/zip"))
 
 
-async def _send_csv(
-    request: web.Request, columns: Sequence[str], rows: Iterable[Sequence[object]]
-) -> web.StreamResponse:
+async def _send_csv(request: web.Request, columns: Sequence[str], rows: Iterable[View]) -> web.StreamResponse:
     response = web.StreamResponse(headers=_attachment(request, "text/csv; charset=utf-8"))
     await response.prepare(request)
     try:
         await response.write(codecs.BOM_UTF8 + csv_rows([columns]))
-        for some in batched(rows, _ROWS_A_TURN):
+        for some in batched(map(itemgetter(*columns), rows), _ROWS_A_TURN):
             await response.write(csv_rows(some))
             await asyncio.sleep(0)
     except ConnectionError:

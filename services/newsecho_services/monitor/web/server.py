@@ -5,9 +5,11 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from newsecho.core.errors import NewsechoError
-from newsecho_services.monitor.desk import Desk
+from newsecho_services.infra.health import log
+from newsecho_services.monitor.queries import NotFoundError, Queries
 from newsecho_services.monitor.web.access import add_headers, guard
 from newsecho_services.monitor.web.address import USUAL_PORT, PageAddress
 from newsecho_services.monitor.web.api import Api
@@ -20,11 +22,13 @@ _LARGEST_REQUEST = 256 * 1024
 
 
 @contextlib.asynccontextmanager
-async def serving(desk: Desk, text_matcher: TextMatcher, address: PageAddress) -> AsyncIterator[str]:
+async def serving(queries: Queries, text_matcher: TextMatcher, address: PageAddress) -> AsyncIterator[str]:
     """Serve the page for as long as the block runs, and give its URL."""
-    application = web.Application(middlewares=[guard(address.token)], client_max_size=_LARGEST_REQUEST)
+    application = web.Application(
+        middlewares=[guard(address.token), _explain_failures], client_max_size=_LARGEST_REQUEST
+    )
     application.on_response_prepare.append(add_headers)
-    application.add_routes([*Api(desk, text_matcher).routes(), *Downloads(desk).routes()])
+    application.add_routes([*Api(queries, text_matcher).routes(), *Downloads(queries).routes()])
     application.router.add_get(r"/{name:(\w+\.(html|js|css|svg))?}", _static, name="static")
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
     await runner.setup()
@@ -34,6 +38,17 @@ async def serving(desk: Desk, text_matcher: TextMatcher, address: PageAddress) -
         yield f"http://{host}:{runner.addresses[0][1]}/"
     finally:
         await runner.cleanup()
+
+
+@web.middleware
+async def _explain_failures(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except NotFoundError as error:
+        raise web.HTTPNotFound(text=str(error)) from None
+    except NewsechoError as error:
+        log.error("%s", error)
+        raise web.HTTPServiceUnavailable(text=str(error)) from None
 
 
 async def _listen(runner: web.AppRunner, address: PageAddress) -> None:

@@ -7,6 +7,7 @@ import { explained } from "./explanation.js";
 import { refreshStory, setUpStory, storyLink } from "./story.js";
 
 const REFRESH_MS = 2000;
+const FAILURE_SHOWN_MS = 20_000;
 const RECENT_ALERT_MS = 6 * 3600 * 1000;
 const REASONS = {
   matched: "It matches.",
@@ -20,14 +21,19 @@ let order = "now";
 // The story on show until one is chosen. It stays while it is listed, even if another overtakes it.
 let leading = null;
 let turn = 0;
+let warning = null;
+let failure = { until: 0 };
 
 // Does something for the user, then brings the page up to date.
 async function act(action = () => {}) {
   try {
     await action();
     await refresh();
-    byId("notice").hidden = true;
+    const notice = Date.now() < failure.until ? failure.cause : warning;
+    Object.assign(byId("notice"), { textContent: notice ?? "", hidden: !notice });
   } catch (error) {
+    // The next refresh would hide it before it was read.
+    if (error.status === 503) failure = { cause: error.message, until: Date.now() + FAILURE_SHOWN_MS };
     const locked = error.status === 401;
     byId("sign-in").hidden = !locked;
     if (locked) document.querySelector("main").hidden = true;
@@ -62,6 +68,7 @@ async function refresh() {
 }
 
 function drawStatus(status) {
+  warning = status.warning;
   const parts = [`${status.live ? "Live" : "Replay"}, ${when(status.now)}`, count(status.articles, "article")];
   byId("status").textContent = [...parts, count(status.posts_matched, "match", "matches")].join(" · ");
   Object.assign(byId("marks"), { textContent: `${count(status.marks, "mark")} (zip)`, disabled: !status.marks });

@@ -1,4 +1,4 @@
-"""Stories, articles and posts as the API gives them."""
+"""Stories, articles and posts as plain values."""
 
 import math
 import re
@@ -64,7 +64,7 @@ def series(timeline: Timeline, start: float, end: float, most: int, *, authors: 
     first = int(start // step)
     steps = timeline.steps(first * step, step, int(end // step) - first + 1)
     view = {"start": moment(first * step), "step_seconds": step, "posts": [one.stop - one.start for one in steps]}
-    return view | {"authors": [len(set(timeline.voices[one])) for one in steps]} if authors else view
+    return view | {"authors": [len(set(timeline.author_keys[one])) for one in steps]} if authors else view
 
 
 def article_view(article: Article) -> View:

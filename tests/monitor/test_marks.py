@@ -1,0 +1,75 @@
+import math
+
+import pytest
+
+from newsecho.core.records import Article
+from newsecho.monitor.digest import DistinctiveWords
+from newsecho.stages.changes import Closed, Deleted
+from newsecho.text.tokenizer import Tokenizer
+from newsecho.window.indexer import Indexer
+from newsecho_services.monitor.queries import Queries
+from newsecho_services.monitor.store.database import StateError
+from newsecho_services.monitor.store.marks import whole_article
+from tests.monitor.made_up import at, default_setup, edited, missed, open_monitor, said, stored_bytes, upsert
+from tests.monitor.scripted_day import DAM_TEXT, SECRET
+
+ODD = "odd id\t%"
+
+
+def queries_of(monitor):
+    return Queries(monitor, DistinctiveWords(default_setup().model))
+
+
+@pytest.mark.parametrize("expired", [False, True])
+@pytest.mark.parametrize(
+    "change",
+    [Deleted(ODD), Closed("writer", math.inf), edited(said(ODD, 0, "writer")), edited(missed(ODD, 0, "writer"))],
+)
+def test_deleted_or_replaced_text_leaves_the_marks_the_export_and_the_files(tmp_path, change, expired):
+    with open_monitor(tmp_path) as monitor:
+        monitor.apply([upsert("story")])
+        monitor.count([said(ODD, 0, "writer", f"{SECRET} " * 2000), said("kept", 1)])
+        queries_of(monitor).mark(ODD, "story", True)
+        queries_of(monitor).mark("kept", "story", False)
+        monitor.save()
+        assert SECRET.encode() in (tmp_path / "state.sqlite").read_bytes()
+        monitor.count([said("later", 10_000 if expired else 2)])
+        monitor.save()
+    assert (tmp_path / "marks/qrels.tsv").read_text() == "odd%20id%09%25\tstory\t1\nkept\tstory\t0\n"
+    with open_monitor(tmp_path) as monitor:
+        export = queries_of(monitor).post_rows()
+        monitor.count([change])
+        monitor.save(-math.inf)
+        assert SECRET not in str(list(export))
+        assert SECRET.encode() not in stored_bytes(tmp_path)
+    assert (tmp_path / "marks/qrels.tsv").read_text() == "kept\tstory\t0\n"
+
+
+def test_a_mark_outlasts_a_second_reading_of_the_posts_versions_and_an_earlier_closing(tmp_path):
+    changes = [Closed("writer", at(-1).timestamp()), said("p", 0, "writer"), edited(said("p", 0, "writer", "mended"))]
+    for reading in range(2):
+        with open_monitor(tmp_path, durable=False) as monitor:
+            for change in changes:
+                monitor.count([change])
+            if not reading:
+                queries_of(monitor).mark("p", "story", True)
+    assert (tmp_path / "marks/qrels.tsv").read_text() == "p\tstory\t1\n"
+
+
+def test_a_damaged_line_is_named_and_nothing_is_overwritten(tmp_path):
+    with open_monitor(tmp_path) as monitor:
+        monitor.count([said("p", 0)])
+        queries_of(monitor).mark("p", "story", True)
+    with (tmp_path / "marks/posts.jsonl").open("ab") as posts:
+        posts.write(b"\0\0\0\n")
+    before = stored_bytes(tmp_path / "marks")
+    with pytest.raises(StateError, match=r"posts\.jsonl:2: .* Mend"), open_monitor(tmp_path):
+        pass
+    assert stored_bytes(tmp_path / "marks") == before
+
+
+def test_a_marked_article_keeps_all_its_words():
+    text = f"{DAM_TEXT} The WHO and the US sent 1,200 tents. " * 4
+    [entry] = Indexer().index([Article("a", "A title", text)])
+    assert len(entry.article.text) < len(text)
+    assert Tokenizer()(whole_article(entry).text) == Tokenizer()(text)
