@@ -26,6 +26,7 @@ class Centre:
         return cls(mean, float(np.linalg.norm(vectors - mean, axis=1).mean()))
 
     def remove(self, vectors: Floats) -> Floats:
+        """The vectors as seen from the centre, at length 1."""
         return unit_rows(vectors - self.mean)
 
 
@@ -49,6 +50,7 @@ class Mapping:
 
     @cached_property
     def digest(self) -> str:
+        """A hash of the matrix and both centres."""
         source, target = self.source_centre, self.target_centre
         parts = (self.matrix, source.mean, source.radius, target.mean, target.radius)
         return hashlib.sha256(b"".join(np.asarray(part, "<f4").tobytes() for part in parts)).hexdigest()

@@ -23,6 +23,8 @@ _ORTHOGONALITY_TOLERANCE = 1e-3
 
 
 class Quality(msgspec.Struct, frozen=True):
+    """How a matrix was fitted, and how well it tested."""
+
     method: Method
     # Word pairs that the matrix was fitted on.
     pairs: int
@@ -70,6 +72,7 @@ class _Record(msgspec.Struct, frozen=True):
 
 
 def save_alignment(alignment: Alignment, path: Path) -> None:
+    """Write the matrix file atomically."""
     write_atomically(path, lambda partial: partial.write_bytes(encode_alignment(alignment)))
 
 
@@ -81,6 +84,7 @@ def load_alignment(path: Path, source: Model, target: Model) -> Alignment:
 
 
 def encode_alignment(alignment: Alignment) -> bytes:
+    """The bytes of a matrix file."""
     mapping = alignment.mapping
     record = _Record(
         version=alignment.version,
@@ -103,6 +107,7 @@ def decode_alignment(data: bytes, place: str) -> Alignment:
 
 
 def check_models(alignment: Alignment, source: Model, target: Model, place: str) -> None:
+    """Raise ModelError unless the matrix was fitted for these two models."""
     rows, columns = alignment.mapping.matrix.shape
     if (rows, columns) != (source.dim, target.dim):
         raise ModelError(
@@ -133,6 +138,7 @@ def _rebuild(record: _Record) -> Alignment:
 
 
 def stored_numbers(data: bytes, *shape: int) -> Floats:
+    """Little-endian float32 as an array of that shape. Raises ValueError unless they fit it and are finite."""
     numbers = np.frombuffer(data, "<f4").reshape(shape).astype(np.float32)
     if not np.isfinite(numbers).all():
         raise ValueError("it holds NaN or infinity")
@@ -146,6 +152,7 @@ _LARGEST_FILE = 1 << 28
 
 
 def read_stored(path: Path, kind: str) -> bytes:
+    """The file's bytes, up to the largest size allowed. `kind` names it in messages."""
     try:
         with path.open("rb") as file:
             return file.read(_LARGEST_FILE)
@@ -154,6 +161,7 @@ def read_stored(path: Path, kind: str) -> bytes:
 
 
 def seal(body: bytes, kind: str) -> bytes:
+    """The body in its envelope: a line with the kind and the format's version, then a SHA-256."""
     return f"newsecho {kind} ".encode() + _FORMAT + b"\n" + hashlib.sha256(body).digest() + body
 
 

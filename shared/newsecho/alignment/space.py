@@ -28,9 +28,11 @@ class Space:
 
     @property
     def dim(self) -> int:
+        """The number of axes."""
         return int(self.vectors.shape[1])
 
     def commonest(self, size: int) -> Self:
+        """The space of its first `size` words."""
         return type(self)(self.words[:size], self.vectors[:size], self.fingerprint)
 
     def rows_ignoring_case(self) -> dict[str, int]:

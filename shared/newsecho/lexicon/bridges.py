@@ -22,6 +22,8 @@ from newsecho.vectors.model import Model
 
 @dataclass(frozen=True)
 class Bridges:
+    """The ways in which posts' words are read as the news's: by a matrix, by translation, or as refreshed."""
+
     # By the posts' language. The one under None takes every post that no other does.
     post_spaces: Mapping[str | None, PostSpace] = field(default_factory=dict)
     # For the posts that no post space takes.

@@ -44,6 +44,7 @@ class ForeignWords:
         )
 
     def read(self, words: Sequence[str]) -> Translations:
+        """The translations of those words that are foreign, where they differ from the word itself."""
         model = self._model
         rows = model.rows(words)
         places = np.flatnonzero(self._is_foreign[rows])

@@ -51,18 +51,22 @@ class Lexicon:
 
     @property
     def created_at(self) -> datetime | None:
+        """When the refresh made it."""
         return self.alignment.created_at
 
     @property
     def anchors_found(self) -> float:
+        """The share of the tested words that the matrix found."""
         return sum(self.anchors.values()) / max(len(self.anchors), 1)
 
     def read(self, words: Sequence[str]) -> Translations:
+        """The meanings of those words that have one."""
         numbers = np.fromiter(map(self._numbers.get, words, repeat(-1)), np.int64, len(words))
         places = np.flatnonzero(numbers >= 0)
         return Translations.as_words(places, self._news, self._rows[numbers[places]], self._vectors[numbers[places]])
 
     def encode(self) -> bytes:
+        """The bytes of a lexicon file."""
         vectors = self._vectors.astype("<f4").tobytes()
         record = _Record(encode_alignment(self.alignment), self.meanings, vectors, self.anchors)
         return seal(msgspec.msgpack.encode(record), "lexicon")

@@ -32,6 +32,7 @@ class PostSpace:
         )
 
     def read(self, words: Sequence[str]) -> Translations:
+        """The nearest news words, with the mapped vectors, of those words that do not stay themselves."""
         places = np.flatnonzero(~self._stay(words))
         vectors = self._map(self._model.vectors([words[place] for place in places.tolist()]))
         places, vectors = places[nonzero_rows(vectors)], vectors[nonzero_rows(vectors)]

@@ -23,6 +23,8 @@ class _History(msgspec.Struct, frozen=True):
 
 
 class Store:
+    """The published versions in one folder. Writers take a lock; readers need none."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._history = folder / "versions.json"
@@ -37,6 +39,7 @@ class Store:
             raise ModelError(f"{self._history} cannot be read ({error}). Delete it to start afresh.") from error
 
     def path(self, version: str) -> Path:
+        """The version's file."""
         return self.folder / f"{version}.lexicon"
 
     def publish(self, lexicon: Lexicon, tested_against: list[str]) -> None:

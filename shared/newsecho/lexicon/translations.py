@@ -30,7 +30,10 @@ class Translations(NamedTuple):
 
 
 class Bridge(Protocol):
-    def read(self, words: Sequence[str]) -> Translations: ...
+    """A way to read posts' words as words of the news."""
+
+    def read(self, words: Sequence[str]) -> Translations:
+        """The translations of those words that have one."""
 
 
 def in_place_of_words(batch: EmbeddedPosts, posts: Flags, bridge: Bridge, table_rows: int) -> EmbeddedPosts:

@@ -24,6 +24,8 @@ class Clouds(msgspec.Struct):
 
 
 class CloudPairs(msgspec.Struct):
+    """Pair `i` is cloud `i` of each side, with the costs between their words."""
+
     left: Clouds
     right: Clouds
     # From each word on the left to each on the right. Pair `i` has `costs[cells[i]:cells[i + 1]]`.
@@ -31,6 +33,7 @@ class CloudPairs(msgspec.Struct):
     cells: Longs
 
     def problem(self, pair: int) -> Problem:
+        """The pair's weights and costs, as views, for `solve` and `relax`."""
         left = self.left.weights[self.left.offsets[pair] : self.left.offsets[pair + 1]]
         right = self.right.weights[self.right.offsets[pair] : self.right.offsets[pair + 1]]
         return left, right, self.costs[self.cells[pair] : self.cells[pair + 1]].reshape(len(left), len(right))

@@ -25,6 +25,8 @@ _tokenize = Tokenizer()
 
 
 class Distance(msgspec.Struct, frozen=True):
+    """WMD between two texts, its lower bound, and the plan's moves, the heaviest first."""
+
     wmd: float
     rwmd: float
     plan: tuple[WordPair, ...]

@@ -41,6 +41,7 @@ class FastTextFile:
 
     @property
     def buckets(self) -> int:
+        """How many rows the n-grams share; 0 for a model with no subwords."""
         return len(self.matrix) - len(self.words)
 
 
@@ -53,6 +54,7 @@ def is_early_fasttext(opening: bytes) -> bool:
 
 
 def read_fasttext(path: Path) -> FastTextFile:
+    """Map the file. Raises ModelError if it is cut short, quantised or of a newer format."""
     with path.open("rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     try:

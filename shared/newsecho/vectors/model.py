@@ -51,6 +51,7 @@ class Model:
         return np.take(self._surprisal, rows)
 
     def in_table(self, rows: Longs) -> Flags:
+        """Whether each of the vocabulary's rows has a vector in `table`. Row -1 has none."""
         return np.take(self._in_table, rows)
 
     def vectors(self, words: Sequence[str]) -> Floats:

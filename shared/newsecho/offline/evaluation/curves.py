@@ -17,6 +17,7 @@ class Curve:
 
     @property
     def average_precision(self) -> float:
+        """Each step's precision, weighed by the recall that it adds."""
         return float(self.precision @ np.diff(self.recall, prepend=0))
 
     def cut_for(self, precision: float) -> int | None:
@@ -25,11 +26,13 @@ class Curve:
         return int(points[-1]) if len(points) else None
 
     def recall_at(self, precision: float) -> float:
+        """The most recall at that precision or better, or 0."""
         cut = self.cut_for(precision)
         return 0.0 if cut is None else float(self.recall[cut])
 
 
 def precision_recall(scores: Doubles, right: Flags, posts_with_article: int) -> Curve:
+    """The curve of each post's best score and whether it is right. Recall is out of `posts_with_article`."""
     order = np.argsort(-scores, kind="stable")
     ends = np.flatnonzero(np.diff(scores[order], append=-np.inf) != 0)
     hits = np.cumsum(right[order])[ends]

@@ -35,6 +35,7 @@ class Labelled:
 def load_labelled(
     folder: Path, options: ReadOptions | None = None, post_options: ReadOptions | None = None
 ) -> Labelled:
+    """Read a folder of news, posts and qrels, or one in BEIR's layout."""
     news = _read_latest(_find(folder, _NEWS), Article, options)
     posts = _read_latest(_find(folder, _POSTS), Post, post_options)
     labels = _find(folder, _LABELS)

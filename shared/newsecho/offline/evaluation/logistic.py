@@ -18,6 +18,7 @@ _LEAST_SCALE = 0.02
 def fit_logistic(
     values: Floats | Doubles, labels: Flags, names: Sequence[str], at_most: Mapping[str, float] | None = None
 ) -> Linear:
+    """Ridge-penalised weights for rows × `names` of values. `at_most` has upper limits by name."""
     means, scales = (
         values.mean(axis=0, dtype=np.float64),
         np.maximum(values.std(axis=0, dtype=np.float64), _LEAST_SCALE),

@@ -19,6 +19,8 @@ _HIGH_PRECISION = 0.9
 
 @dataclass(frozen=True)
 class Result:
+    """What one ranker achieved on a labelled folder."""
+
     # None where there is nothing to count, such as chatter in a folder that has none.
     figures: dict[str, float | None]
     curve: Curve

@@ -22,6 +22,8 @@ _CANDIDATES = 8
 
 @dataclass(frozen=True)
 class AnalogyScore:
+    """The counts for one section of analogy questions."""
+
     section: str
     questions: int
     # Questions whose four words are all in the vocabulary.
@@ -30,10 +32,12 @@ class AnalogyScore:
 
     @property
     def accuracy(self) -> float | None:
+        """The share of the answered questions that were right, or None if there were none."""
         return self.correct / self.answered if self.answered else None
 
     @property
     def coverage(self) -> float:
+        """The share of the questions that could be answered."""
         return self.answered / self.questions
 
 

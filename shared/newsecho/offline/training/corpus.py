@@ -16,10 +16,13 @@ _SHARDS = 128
 
 @dataclass(frozen=True)
 class Corpus:
+    """A file with a document on each line, and how often each word occurs in it."""
+
     path: Path
     counts: Counter[str]
 
     def vocabulary_size(self, min_count: int) -> int:
+        """How many words occur at least that often."""
         return sum(count >= min_count for count in self.counts.values())
 
 

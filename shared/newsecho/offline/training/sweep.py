@@ -24,6 +24,8 @@ AXES = ("window", "dim", "epochs", "learning_rate")
 
 
 class SweepResult(msgspec.Struct, frozen=True):
+    """One row of a sweep's table: the settings varied, and the model's score on the analogies."""
+
     window: int
     dim: int
     epochs: int
@@ -35,10 +37,12 @@ class SweepResult(msgspec.Struct, frozen=True):
 
     @property
     def point(self) -> str:
+        """The settings varied, in words."""
         return ", ".join(f"{axis} {getattr(self, axis)}" for axis in AXES)
 
 
 def grid(base: TrainingSettings, axes: Mapping[str, Sequence[Any]]) -> list[TrainingSettings]:
+    """The base settings with each combination of the axes' values."""
     return [dataclasses.replace(base, **dict(zip(axes, point, strict=True))) for point in product(*axes.values())]
 
 
@@ -85,6 +89,7 @@ def _write_table(results: Sequence[SweepResult], path: Path) -> None:
 
 
 def plot_sweep(results: Sequence[SweepResult], path: Path) -> None:
+    """Draw the accuracy at each point of the sweep to an image file."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import PercentFormatter
 
