@@ -88,7 +88,7 @@ def test_x_notices_delete_or_are_passed_over():
         {"meta": {"result_count": 0}},
     )
     deletions = [Post(number, author="42", deleted=True) for number in "12"]
-    assert read_clean(lines) == [*deletions, Post("3", deleted=True), Post.account_deletion("42")]
+    assert read_clean(lines) == [*deletions, Post("3", deleted=True), *map(Post.account_deletion, ["3", "42"])]
 
 
 def test_a_bad_post_in_a_page_costs_only_itself():

@@ -5,6 +5,8 @@ from typing import Literal
 
 import msgspec
 
+from newsecho.formats.x_edits import EditChains
+
 DateOrder = Literal["dmy", "mdy"]
 
 
@@ -17,3 +19,5 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     zone: tzinfo = UTC
     # With None, UTF-8 or what a byte-order mark says.
     encoding: str | None = None
+    # Files that are read with the same one share it, so that one file can delete a post that another has edited.
+    x_edits: EditChains = msgspec.field(default_factory=EditChains)

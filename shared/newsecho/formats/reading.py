@@ -135,7 +135,7 @@ class _FileReader(Generic[Record]):
         self._dates = DateReader(options.date_order, options.zone)
         self._waiting: Entries = []
         self._line = 0
-        self._parser: Parser[Record] = Parser(kind, self._dates, options.columns)
+        self._parser: Parser[Record] = Parser(kind, self._dates, options.columns, x_edits=options.x_edits)
 
     def batches(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
         failure = []

@@ -13,6 +13,7 @@ from newsecho.formats.json_text import LISTS, RECORD_KEYS, TOO_DEEP, decode_valu
 from newsecho.formats.mastodon import MastodonReader
 from newsecho.formats.plain import ArticleLayout, PostLayout
 from newsecho.formats.x_archive import Archive
+from newsecho.formats.x_edits import EditChains
 
 _Reader = Callable[[Any], list[Any]]
 
@@ -37,6 +38,7 @@ class Parser(Generic[Record]):
         *,
         archive: Archive | None = None,
         text_needed: bool = True,
+        x_edits: EditChains | None = None,
     ) -> None:
         self._of_posts = kind is Post
         self._dates = dates
@@ -44,6 +46,8 @@ class Parser(Generic[Record]):
         self._archive = archive
         self._text_needed = text_needed
         self._mastodon = MastodonReader()
+        self._x_edits = x_edits or EditChains()
+        self._read_tweet = partial(x_posts.read_tweet, edits=self._x_edits)
         # A file has few sets of keys, so nearly every object costs one look-up.
         self._reader_for = lru_cache(256)(self._choose_reader)
         self._layout_for = lru_cache(256)(self._new_layout)
@@ -91,10 +95,10 @@ class Parser(Generic[Record]):
         if self._archive or keys == {"tweet"}:
             return self._read_archived
         if {"id", "action", "reason"} <= keys and "text" not in keys:
-            return x_posts.read_compliance_result
+            return partial(x_posts.read_compliance_result, edits=self._x_edits)
         if keys and (keys <= _X_EMPTY or (keys & x_posts.NOTICES and len(keys) == 1)):
-            return x_posts.read_notice
-        return x_posts.read_tweet if not self._columns and _is_tweet(keys) else None
+            return partial(x_posts.read_notice, edits=self._x_edits)
+        return self._read_tweet if not self._columns and _is_tweet(keys) else None
 
     def _layout(self, keys: tuple[str, ...]) -> _Reader:
         """Objects whose other keys come and go share one."""
@@ -126,7 +130,7 @@ class Parser(Generic[Record]):
         read = self._reader_for(tuple(item))
         # With few fields requested, only its place under `data` shows that a post is X's.
         bare = {"id", "text"} <= item.keys() <= _X_BARE and str(item.get("created_at", "Z")).endswith("Z")
-        return x_posts.read_tweet(item, included) if bare or read is x_posts.read_tweet else read(item)
+        return self._read_tweet(item, included) if bare or read is self._read_tweet else read(item)
 
 
 def _is_tweet(keys: set[str]) -> bool:

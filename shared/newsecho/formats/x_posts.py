@@ -10,6 +10,7 @@ import msgspec
 from newsecho.core.records import Post
 from newsecho.formats.dates import DateReader
 from newsecho.formats.plain import identifier
+from newsecho.formats.x_edits import EditChains
 from newsecho.text.languages import primary_language
 
 _SHORT_LINK = re.compile(r"https?://t\.co/\w+")
@@ -18,10 +19,10 @@ _ACCOUNT_GONE = ("user_delete", "user_protect", "user_suspend")
 _POST_GONE = ("delete", "drop")
 # Notices that take nothing away everywhere, or that carry no text to match.
 _OTHER_NOTICES = frozenset(
-    "withheld undrop tweet_edit user_undelete user_unprotect user_unsuspend user_withheld scrub_geo "  # noqa: SIM905
+    "withheld undrop user_undelete user_unprotect user_unsuspend user_withheld scrub_geo "  # noqa: SIM905
     "user_profile_modification limit status_withheld disconnect warning".split()
 )
-NOTICES = _OTHER_NOTICES | {*_ACCOUNT_GONE, *_POST_GONE}
+NOTICES = _OTHER_NOTICES | {*_ACCOUNT_GONE, *_POST_GONE, "tweet_edit"}
 _ID_EPOCH = datetime.fromtimestamp(1288834974.657, UTC)
 _read_date = DateReader(learns=False).read
 
@@ -55,7 +56,8 @@ class _User(msgspec.Struct):
 
 
 class _Edits(msgspec.Struct):
-    initial_tweet_id: str | None = None
+    initial_tweet_id: str | int | None = None
+    edit_tweet_ids: list[str | int] | None = None
 
 
 class _Tweet(_Body):
@@ -89,7 +91,9 @@ def included_posts(page: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return {str(post.get("id")): post for post in (*includes.tweets, *includes.posts)}
 
 
-def read_tweet(value: dict[str, Any], included: Mapping[str, dict[str, Any]] | None = None) -> list[Post]:
+def read_tweet(
+    value: dict[str, Any], included: Mapping[str, dict[str, Any]] | None = None, *, edits: EditChains | None = None
+) -> list[Post]:
     """A retweet keeps its own id, author and time, and takes the original's whole text and links."""
     tweet = msgspec.convert(value, _Tweet)
     shown = _original(tweet, included or {}) or tweet
@@ -100,7 +104,11 @@ def read_tweet(value: dict[str, Any], included: Mapping[str, dict[str, Any]] | N
     author = tweet.author_id or (tweet.user and (tweet.user.id_str or tweet.user.id))
     created_at = _read_date(tweet.created_at) if tweet.created_at else None
     own_id = tweet.id_str or tweet.id
-    is_edit = first_id and own_id and first_id != str(own_id)
+    is_edit = first_id and own_id and str(first_id) != str(own_id)
+    deletions = []
+    if edits and first_id and (is_edit or tweet.edit_history or len(versions or ()) > 1):
+        listed = versions or (tweet.edit_history and tweet.edit_history.edit_tweet_ids) or ()
+        deletions = edits.link(identifier(first_id), [str(own_id), *map(str, listed)])
     return [
         Post(
             identifier(first_id or own_id),
@@ -110,7 +118,8 @@ def read_tweet(value: dict[str, Any], included: Mapping[str, dict[str, Any]] | N
             str(author) if author else None,
             links,
             edited_at=(created_at or _time_in(str(own_id))) if is_edit else None,
-        )
+        ),
+        *deletions,
     ]
 
 
@@ -156,7 +165,7 @@ class _Notice(_Subject):
     event_at: str | None = None
 
 
-def read_notice(value: dict[str, Any]) -> list[Post]:
+def read_notice(value: dict[str, Any], edits: EditChains) -> list[Post]:
     """An event of a compliance stream, or a control line of a version 1.1 stream."""
     for name in (*_POST_GONE, *_ACCOUNT_GONE):
         if name in value:
@@ -166,11 +175,26 @@ def read_notice(value: dict[str, Any]) -> list[Post]:
             if name in _ACCOUNT_GONE:
                 closed = _read_date(notice.event_at) if notice.event_at else None
                 return [Post("", created_at=closed, author=subject_id, deleted=True)]
-            return [Post(subject_id, author=subject.author_id or subject.user_id_str, deleted=True)]
+            return [edits.delete(subject_id, subject.author_id or subject.user_id_str)]
+    if "tweet_edit" in value:
+        edit = msgspec.convert(value["tweet_edit"], _Edits)
+        if edit.initial_tweet_id:
+            return edits.link(identifier(edit.initial_tweet_id), list(map(str, edit.edit_tweet_ids or ())))
     return []
 
 
-def read_compliance_result(value: dict[str, Any]) -> list[Post]:
-    """A line from a batch compliance job on posts. `scrub_geo` asks only that the place be forgotten."""
-    gone = value["action"] == "delete" and value["reason"] != "scrub_geo"
-    return [Post(identifier(value["id"]), deleted=True)] if gone else []
+def read_compliance_result(value: dict[str, Any], edits: EditChains) -> list[Post]:
+    """A line from a batch compliance job, on posts or on users.
+
+    The two kinds of line look alike, so the id is deleted both as a post and as an account, unless it is known to
+    be a post's. Of the two, the one that does not exist takes nothing away.
+    """
+    # `scrub_geo` asks only that the place be forgotten.
+    if value["action"] != "delete" or value["reason"] == "scrub_geo":
+        return []
+    subject_id, when = identifier(value["id"]), value.get("redacted_at") or value.get("deleted_at")
+    deletion = edits.delete(subject_id)
+    if value["reason"] == "bounced" or deletion.id != subject_id:
+        return [deletion]
+    # The time lets an account that is restored post again.
+    return [deletion, Post("", created_at=_read_date(when) if when else None, author=subject_id, deleted=True)]

@@ -11,6 +11,7 @@ from typing import cast
 from newsecho.core.records import Post
 from newsecho.formats.options import ReadOptions
 from newsecho.formats.reading import Record, read_records
+from newsecho.formats.x_edits import EditChains
 from newsecho_services.infra.console.file_options import reading_settings
 from newsecho_services.infra.console.terminal import complain, printable, progress_bar
 
@@ -27,6 +28,7 @@ class InputFiles:
         self.bad_records = 0
         self._unfinished: list[str] = []
         self._settings = reading_settings()
+        self._x_edits = EditChains()
 
     def batches(self, paths: Sequence[str], kind: type[Record], *, bar: bool = True) -> Iterator[list[Record]]:
         for path in paths:
@@ -60,6 +62,7 @@ class InputFiles:
             date_order=self._settings.get("date_order"),
             zone=self._settings.get("timezone", UTC),
             encoding=self._settings.get("encoding"),
+            x_edits=self._x_edits,
         )
 
 

@@ -1,0 +1,38 @@
+"""Which post each of X's edits belongs to."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+
+from newsecho.core.records import Post
+
+# Of edits, and of deletions. The oldest go first.
+_REMEMBERED_IDS = 200_000
+
+
+class EditChains:
+    """Each edit has a new id, and deleting any version deletes them all. A post is known here by its first id.
+
+    A deletion and the edit that explains its id may be read in either order.
+    """
+
+    def __init__(self) -> None:
+        self._first_ids: OrderedDict[str, str] = OrderedDict()
+        self._deleted: OrderedDict[str, str] = OrderedDict()
+
+    def link(self, first_id: str, versions: Sequence[str]) -> list[Post]:
+        """Remember a post's ids. Returns the post's deletion if one of its edits is already deleted."""
+        edits = [version for version in versions if version != first_id]
+        for edit in edits:
+            _remember(self._first_ids, edit, first_id)
+        return [Post(first_id, deleted=True)] if any(edit in self._deleted for edit in edits) else []
+
+    def delete(self, version: str, author: str | None = None) -> Post:
+        """The deletion of the post that has this id among its own."""
+        _remember(self._deleted, version, "")
+        return Post(self._first_ids.get(version, version), author=author, deleted=True)
+
+
+def _remember(memory: OrderedDict[str, str], key: str, value: str) -> None:
+    memory[key] = value
+    if len(memory) > _REMEMBERED_IDS:
+        memory.popitem(last=False)
