@@ -1,27 +1,35 @@
-PYTHON ?= python3
+# The Pythons that every locked package has wheels for. uv finds one on this machine, or else downloads one.
+# gensim, which only the tests use, has none for 3.14. PYTHON=... names an interpreter instead.
+RUN_PYTHONS := cpython>=3.11,<3.15
+DEV_PYTHONS := cpython>=3.11,<3.14
 # Install extras to keep in .venv, such as EXTRAS="--all-extras".
 EXTRAS ?= --extra plots
 UV := .tools/bin/uv
 BIN := .venv/bin
+INSTALL := --quiet --frozen --inexact --no-dev --python '$(or $(PYTHON),$(RUN_PYTHONS))'
 
-.PHONY: demo install install-dev test lint lock services services-stop dashboard weights
+.PHONY: demo install install-dev test lint wheels lock services services-stop dashboard weights
 
 demo: install
 	@$(BIN)/newsecho demo
 
 $(UV):
-	@$(PYTHON) -m venv .tools
+	@$(or $(PYTHON),python3) -m venv .tools
 	@.tools/bin/pip install --quiet uv
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml uv.lock | $(UV)
 	@echo "Installing into .venv..." >&2
-	@$(UV) sync --quiet --frozen --inexact --compile-bytecode --no-dev --python $(PYTHON)
+	@$(UV) sync $(INSTALL) --dry-run --no-build --no-install-project || { \
+	  echo "newsecho cannot be installed here, for the reason above. It needs CPython 3.11 to 3.14, on Linux (x86-64" \
+	    "or arm64, glibc 2.28 or later) or macOS 14 or later (Apple silicon). To name a Python: make PYTHON=/path/to/it." \
+	    "Elsewhere, use the image in deploy/Dockerfile." >&2; exit 1; }
+	@$(UV) sync $(INSTALL) --compile-bytecode
 	@touch $@
 
 install-dev: $(UV)
-	@$(UV) sync --quiet --locked --inexact --compile-bytecode $(EXTRAS) --python $(PYTHON)
+	@$(UV) sync --quiet --locked --inexact --compile-bytecode $(EXTRAS) --python '$(or $(PYTHON),$(DEV_PYTHONS))'
 
 # Tests whose programs are missing are skipped, and listed at the end. .ci/run installs them all.
 test: install-dev
@@ -51,6 +59,9 @@ lint: install-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheels: $(UV)
+	.ci/wheels
 
 lock: $(UV)
 	$(UV) lock

@@ -3,7 +3,8 @@ FROM python:3.11-slim-bookworm AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /app
 COPY pyproject.toml uv.lock README.md LICENSE ./
-RUN uv sync --frozen --no-dev --no-cache --compile-bytecode --no-install-project
+# The image has no compiler. Every locked package has a wheel for x86-64 and arm64, which .ci/wheels checks.
+RUN uv sync --frozen --no-dev --no-cache --compile-bytecode --no-install-project --no-build
 COPY shared shared
 COPY services services
 RUN uv sync --frozen --no-dev --no-cache --compile-bytecode
