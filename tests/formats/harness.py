@@ -39,5 +39,10 @@ def read_clean(content, kind=Post, **options):
     return records
 
 
+def notes_on(content, kind=Post, **options):
+    stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    return [note for batch in read_records(stream, "file", kind, ReadOptions(**options)) for note in batch.notes]
+
+
 def json_lines(*values):
     return "".join(json.dumps(value) + "\n" for value in values)

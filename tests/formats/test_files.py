@@ -229,12 +229,13 @@ def test_half_an_emoji_or_a_raw_tab_does_not_cost_the_post():
     [
         (gzip.compress(LINES.encode())[:-4], 3, "cut short"),
         (json.dumps(OBJECTS)[:-1], 3, "cut short"),
-        (b"PK\x03\x04workbook", 0, "save it as CSV"),
+        (b"PK\x03\x04workbook", 0, "damaged or cut short"),
+        (b"\xd0\xcf\x11\xe0workbook", 0, "save it as .xlsx or CSV"),
         (gzip.compress(LINES.encode() + b"\n" * (8 << 20)), 3, "compression bomb"),
         ("[" * 100_000, 0, "nested too deeply"),
         ("just some words\n", 0, "not JSON or a feed"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_cannot_be_finished_gives_what_it_has_and_the_cause(content, kept, cause):
     posts, [bad] = read(content)

@@ -11,28 +11,61 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from newsecho.formats.entries import MAX_INFLATION, MAX_RECORD, UnreadableError
+from newsecho.formats.entries import MAX_RECORD, UnreadableError, check_inflation
 
 _BLOCK_BYTES = 1 << 19
-_OPENERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
-_OTHER_CONTAINERS = {
-    b"PK\x03\x04": "a zip archive or a spreadsheet workbook; unpack it, or save it as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd; pipe it in through zstdcat",
-    b"PAR1": "a Parquet file; export it as CSV or JSON Lines",
-}
+PARQUET, ZIP = b"PAR1", b"PK\x03\x04"
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+# Reddit's dumps need the largest window that the format has.
+_ZSTD_WINDOW = 1 << 31
+# zstd inflates all that it is given, by up to 32,768 times.
+_ZSTD_STEP = 512
 
 
 def byte_blocks(stream: io.BufferedIOBase) -> Iterator[bytes]:
-    """The stream's content, inflated if it is gzip, bzip2 or xz."""
+    """The stream's content, inflated if it is gzip, bzip2, xz or zstd."""
     magic = stream.read(4)
-    if magic in _OTHER_CONTAINERS:
-        raise UnreadableError(f"this is {_OTHER_CONTAINERS[magic]}")
+    if magic == _OLD_WORKBOOK:
+        raise UnreadableError("this is an old or password-protected Excel workbook; save it as .xlsx or CSV")
     if opener := _OPENERS.get(magic[:3]):
         packed = _Packed(magic, stream)
         yield from _inflated(opener(packed), packed)
     else:
         yield from chain([magic], iter(lambda: stream.read1(_BLOCK_BYTES), b""))
+
+
+class _ZstdFile:
+    """Frame after frame. The library's own reader takes a file that is cut short for a whole one."""
+
+    def __init__(self, packed: "_Packed") -> None:
+        import zstandard
+
+        self._packed, self._error = packed, zstandard.ZstdError
+        self._new_frame = zstandard.ZstdDecompressor(max_window_size=_ZSTD_WINDOW).decompressobj
+        self._frame = self._new_frame()
+
+    def read1(self, _: int) -> bytes:
+        while data := (self._frame.eof and self._frame.unused_data) or self._packed.read(_ZSTD_STEP):
+            if self._frame.eof:
+                self._frame = self._new_frame()
+            try:
+                if piece := self._frame.decompress(data):
+                    return piece
+            except self._error as error:
+                raise OSError(str(error)) from None
+        if not self._frame.eof:
+            raise EOFError
+        return b""
+
+
+_OPENERS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b\x08": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7z": lzma.open,
+    b"\x28\xb5\x2f": _ZstdFile,
+    # pzstd opens with a frame that is to be skipped.
+    b"\x50\x2a\x4d": _ZstdFile,
+}
 
 
 class _Packed:
@@ -51,24 +84,21 @@ class _Packed:
 
 
 def _inflated(file: io.BufferedIOBase, packed: _Packed) -> Iterator[bytes]:
-    block, count = b"", 0
+    block, count = bytearray(), 0
     try:
         # `read` would drop what it had gathered when it came to damage.
         while piece := file.read1(_BLOCK_BYTES):
-            block, count = block + piece, count + len(piece)
-            if count > 2 * _BLOCK_BYTES + MAX_INFLATION * packed.count:
-                raise UnreadableError(
-                    f"inflates to over {MAX_INFLATION} times its size, as a compression bomb does; "
-                    "if you trust it, unpack it first"
-                )
+            block += piece
+            count += len(piece)
+            check_inflation(count, packed.count)
             if len(block) >= _BLOCK_BYTES // 2:
-                yield block
-                block = b""
+                yield bytes(block)
+                block.clear()
     except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
-        yield block
+        yield bytes(block)
         flaw = "ends early: the file is cut short" if isinstance(error, EOFError) else f"is damaged ({error})"
         raise UnreadableError(f"the compressed data {flaw}") from None
-    yield block
+    yield bytes(block)
 
 
 def text_blocks(blocks: Iterator[bytes], encoding: str | None) -> Iterator[str]:

@@ -8,7 +8,7 @@ from newsecho.core.records import Article, Post
 Record = TypeVar("Record", Post, Article)
 
 # JSON text, a table row by column name, or the reason why a piece of the file could not be cut out.
-Entry = str | dict[str, str] | ValueError
+Entry = str | bytes | dict[str, str] | ValueError
 # Entries that arrived together, each with the number of its first line.
 Entries = list[tuple[int, Entry]]
 
@@ -38,3 +38,12 @@ MAX_FEED_BYTES = 10 << 20
 MAX_FEED_DEPTH = 1000
 
 TOO_LONG = f"longer than the limit of {MAX_RECORD >> 20} MiB for one record"
+
+
+def check_inflation(inflated: int, packed: int) -> None:
+    """Raise UnreadableError if so many bytes are too many to have come from so few. The first MiB is free."""
+    if inflated > (1 << 20) + MAX_INFLATION * packed:
+        raise UnreadableError(
+            f"inflates to over {MAX_INFLATION} times its size, as a compression bomb does; "
+            "if you trust it, unpack it or export it as plain text first"
+        )

@@ -5,40 +5,74 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-# In order of preference, spelled as `_simplified` leaves them.
-_TIMES = "datetime timestamp date datahora dataehora datadepublicacao datapublicacao publicadoem data time"
+# In order of preference, spelled as `simplified` leaves them. Unix times come before the local ones beside them.
+_TIMES = (
+    "timestamputc unixtimestamp dateunixtime datetime timestamp date datahora dataehora datadepublicacao "
+    "datapublicacao publicadoem data"
+)
 _LINKS = "url link permalink"
 _LANGUAGES = "lang language languagecode idioma lingua"
 _DELETED = "deleted isdeleted excluido apagado"
+_ARTICLE_LINKS = f"articleurl weburl {_LINKS}"
 POST_NAMES = {
     "id": "idstr id postid tweetid statusid messageid mentionid resourceid documentid iddopost iddotweet "
-    f"iddapublicacao identificador codigo uri posturl tweeturl tweetpermalink {_LINKS}",
-    "text": "fulltext text posttext tweettext rawcontent content tweet body message post texto "
-    "textodopost conteudo mensagem publicacao postagem caption hitsentence snippet",
+    f"iddapublicacao identificador codigo uri posturl tweeturl tweetpermalink {_LINKS} commentid",
+    "text": "fulltext text posttext tweettext rawcontent content tweet body selftext message post texto "
+    "textodopost conteudo mensagem publicacao postagem caption hitsentence snippet openingtext textoriginal "
+    "commenttext videodescription desc",
+    "title": "title subject headline titulo",
     "created_at": "createdat created createdtime createdutc postedat postcreated postdate publishedat "
-    f"published criadoem datadecriacao {_TIMES}",
-    "lang": _LANGUAGES,
-    "author": "author authorid userid username screenname handle user authorname influencer autor usuario",
-    "urls": f"urls expandedurls expandedurl urlsexpandedurl links outlinks entitiesurls {_LINKS}",
+    f"published criadoem datadecriacao {_TIMES} takenat * time",
+    "lang": f"{_LANGUAGES} originallangs langs",
+    "author": "author authorid userid username screenname handle user authorname influencer autor usuario "
+    "userdid fromid * pagename groupname channeltitle",
+    "urls": f"urls expandedurls expandedurl urlsexpandedurl links outlinks entitiesurls {_LINKS} *",
     "deleted": _DELETED,
     "edited_at": "editedat editedunixtime edited editedon editedtime editdate editeddate lasteditedat editadoem",
     "until": "createduntil",
+    # Where a post's title is its first sentence.
+    "forum": "subreddit selftext body",
 }
 ARTICLE_NAMES = {
-    "id": f"id articleid newsid documentid guid uuid iddanoticia identificador codigo articleurl {_LINKS}",
-    "title": "title headline articletitle titulo manchete",
+    "id": f"id articleid newsid documentid guid uuid iddanoticia identificador codigo {_ARTICLE_LINKS} storiesid uri *",
+    "title": "title headline articletitle titulo manchete webtitle claimreviewed",
     "text": "fulltext text articletext body content contenttext contenthtml maintext article texto conteudo corpo "
-    "summary description abstract openingtext snippet resumo descricao",
+    "articlebody bodytext selftext summary description abstract openingtext snippet resumo descricao "
+    "leadparagraph excerpt hitsentence",
     "published": "published publishedat publisheddate publishdate pubdate datepublished publicationdate "
-    f"datepublish createdat seendate {_TIMES}",
-    "url": f"url articleurl weburl {_LINKS}",
-    "source": "source sourcename outlet publisher publication medianame domain fonte veiculo",
+    f"datepublish createdat seendate {_TIMES} * time",
+    "url": f"url {_ARTICLE_LINKS} * documentidentifier",
+    "source": "source sourcename outlet publisher publication medianame domain fonte veiculo sourcedomain "
+    "sourcecommonname sourcetitle sitename site newspaper publishername outletname jornal",
     "lang": _LANGUAGES,
     "deleted": _DELETED,
     "until": "publisheduntil",
 }
+# What `*` stands for: names that can mean only one thing, however a tool puts them together.
+_OWN = "(?:post|tweet|status|message|comment|article|story|item|web)?"
+_MADE = "(?:created?|creation|published|publish|publication|pub|posted|posting|sent)"
+_WHEN = "(?:date)?(?:timestamp|time|date|ts|epoch|unixtime|unix)"
+_TIME = re.compile(
+    rf"(?:local|utc|unix)?{_OWN}(?:posted|{_MADE}(?:at|on|(?:at)?{_WHEN})|{_WHEN}(?:of)?(?:{_MADE}|post)?)"
+    r"(?:utc|gmt|iso|unix|ms|local)?|data(?:e?hora)?d[aeo](?:post|postagem|tweet|mensagem|noticia|materia|envio)"
+)
+_AUTHOR = re.compile(
+    rf"{_OWN}(?:twitter)?(?:author|user|account|from|fromuser|sender|poster|owner|postedby|creator)(?:meta)?"
+    r"(?:idstr|id|did|handle|screenname|username|uniqueid|acct|name|displayname)?"
+    r"|twitter(?:screenname|handle)|(?:nome|id)d[eo](?:autor|usuario)"
+)
+_SHARED_LINK = re.compile(
+    r"(?:expanded|external|final|card|shared|outbound|resolved|unwound|article|embedded)(?:url|link)s?"
+    r"|(?:url|link)s?(?:expanded|shared|url)"
+)
+_OWN_LINK = re.compile(r"(?:article|story|news|page|canonical|original|resolved|final)(?:url|link)|(?:url|link)da\w+")
+_PATTERNS = {"created_at": _TIME, "author": _AUTHOR, "urls": _SHARED_LINK} | {
+    "published": _TIME,
+    "url": _OWN_LINK,
+    "id": _OWN_LINK,
+}
 # A column that holds the time of day, where another holds the date.
-_CLOCK_NAMES = "time hora horario"
+_CLOCK_NAMES = "time hora horario postcreatedtime createdtime posttime publishedtime publishtime"
 _ALL_NAMES = frozenset(" ".join([*POST_NAMES.values(), *ARTICLE_NAMES.values(), _CLOCK_NAMES]).split())
 _LONGEST_NAME = 200
 _REMARK = re.compile(r"\(([^()]*)\)\s*$")
@@ -48,12 +82,16 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
     """For each field, the keys that may hold it, best first. A field that the user named has only that."""
     by_name: dict[str, list[str]] = {}
     for key in keys:
-        by_name.setdefault(_simplified(key[:_LONGEST_NAME]), []).append(key)
-    found = {field: by_name.get(_simplified(column), [])[:1] for field, column in named.items() if field in usual}
+        by_name.setdefault(simplified(key[:_LONGEST_NAME]), []).append(key)
+    found = {field: by_name.get(simplified(column), [])[:1] for field, column in named.items() if field in usual}
     taken = {key for keys in found.values() for key in keys}
     for field, names in (*usual.items(), ("clock", _CLOCK_NAMES)):
         if field not in found:
-            candidates = [key for name in names.split() for key in by_name.get(name, ()) if key not in taken]
+            listed = names.split()
+            if "*" in listed:
+                others = [name for name in by_name if name not in listed and _PATTERNS[field].fullmatch(name)]
+                listed[listed.index("*") : listed.index("*") + 1] = sorted(others, key=_is_second_best)
+            candidates = [key for name in dict.fromkeys(listed) for key in by_name.get(name, ()) if key not in taken]
             # The plain form's own name wins over a look-alike such as `_id`.
             found[field] = sorted(candidates, key=lambda key: field != "text" and key not in (field, "id_str"))
     return found
@@ -61,8 +99,8 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
 
 def telling_keys(keys: Iterable[str], named: Mapping[str, str]) -> tuple[str, ...]:
     """Those that may hold some field of a post or an article."""
-    names = _ALL_NAMES.union(map(_simplified, named.values())) if named else _ALL_NAMES
-    return tuple([key for key in keys if _simplified(key[:_LONGEST_NAME]) in names])
+    names = set(map(simplified, named.values()))
+    return tuple([key for key in keys if _is_usual(name := simplified(key[:_LONGEST_NAME])) or name in names])
 
 
 def remark_of(key: str) -> str:
@@ -72,5 +110,16 @@ def remark_of(key: str) -> str:
 
 
 @lru_cache(4096)
-def _simplified(name: str) -> str:
+def simplified(name: str) -> str:
+    """A name without case, accents, spaces, punctuation or a remark in brackets."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", _REMARK.sub("", name).casefold())))
+
+
+def _is_second_best(name: str) -> bool:
+    """People share a display name and change it, and a local time needs its zone."""
+    return "local" in name or (name.endswith("name") and not name.endswith(("screenname", "username")))
+
+
+@lru_cache(4096)
+def _is_usual(name: str) -> bool:
+    return name in _ALL_NAMES or any(pattern.fullmatch(name) for pattern in _PATTERNS.values())

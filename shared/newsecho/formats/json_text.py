@@ -21,7 +21,10 @@ _INDENT = re.compile(r"[ \t]{0,100}")
 _NEAR_END = 40
 
 # The keys under which an object may wrap records, and those that show it to be a record itself.
-LISTS = ("data", "posts", "statuses", "tweets", "articles", "news", "items", "results", "records")
+USUAL_LISTS = ("data", "posts", "statuses", "tweets", "articles", "news", "items", "results", "records")
+# Telegram's and ActivityPub's wrappers have an id too.
+LISTS_WITH_ID = ("messages", "orderedItems", "dataFeedElement")
+LISTS = (*USUAL_LISTS, *LISTS_WITH_ID, "claims", "children", "response", "docs", "stories")
 RECORD_KEYS = frozenset({"id", "id_str", "text", "url"})
 _MEMBER = re.compile(r'\s*+[{,]\s*+"([^"]*+)"\s*+:\s*+')
 # A page of X's API has its posts under `data`, and cannot be read without what follows them.
@@ -68,13 +71,15 @@ def _decode_leniently(text: str | bytes) -> Any:
 
 def unfinished_list(text: str, at: int = 0) -> int:
     """Where the list opens, if the object at `at` wraps one that `text` does not hold whole and sound. Else 0."""
-    while (member := _MEMBER.match(text, at)) and member[1] not in RECORD_KEYS:
+    lists: tuple[str, ...] = (*USUAL_LISTS, *LISTS_WITH_ID, "claims")
+    while (member := _MEMBER.match(text, at)) and member[1] != "text":
+        lists = LISTS_WITH_ID if member[1] in RECORD_KEYS else lists
         try:
             at = _scan(text, member.end())[1]
         except (ValueError, RecursionError):
             at, sample = member.end(), text[member.end() :][:_X_SHOWS_WITHIN]
             may_be_x = member[1] == "data" and (len(sample) < _X_SHOWS_WITHIN or _X_PAGE.search(sample))
-            return at if member[1] in LISTS and sample.startswith("[") and not may_be_x else 0
+            return at if member[1] in lists and sample.startswith("[") and not may_be_x else 0
     return 0
 
 

@@ -1,5 +1,6 @@
 """Mastodon statuses, alone or in the frames of its streaming API."""
 
+import re
 from collections import OrderedDict
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -11,6 +12,8 @@ from newsecho.formats.dates import DateReader
 from newsecho.formats.markup import html_links, html_text
 from newsecho.text.languages import primary_language
 
+PRIVATE = "the status is for followers only or a direct message, so it is not read"
+_CUSTOM_EMOJI = re.compile(r":(\w+):")
 _REMEMBERED_IDS = 200_000
 _read_date = DateReader(learns=False).read
 
@@ -28,6 +31,10 @@ class _Card(msgspec.Struct):
     title: str | None = None
 
 
+class _Emoji(msgspec.Struct):
+    shortcode: str = ""
+
+
 class Status(msgspec.Struct):
     id: str | int
     uri: Annotated[str, msgspec.Meta(min_length=1)]
@@ -39,6 +46,7 @@ class Status(msgspec.Struct):
     language: str | None = None
     visibility: str = "public"
     card: _Card | None = None
+    emojis: list[_Emoji] | None = None
     reblog: "Status | None" = None
 
     @property
@@ -70,6 +78,9 @@ def post_of(status: Status) -> Post:
     shown = status.reblog or status
     content, card = shown.content or "", shown.card or _Card()
     text = "\n".join(filter(None, (shown.spoiler_text, html_text(content))))
+    if shown.emojis:
+        pictures = {emoji.shortcode for emoji in shown.emojis}
+        text = _CUSTOM_EMOJI.sub(lambda found: " " if found[1] in pictures else found[0], text).strip()
     author = status.account.acct
     if author and "@" not in author:
         author = f"{author}@{urlsplit(status.account.url or status.uri).netloc}"
@@ -103,7 +114,7 @@ class MastodonReader:
 
     def _read(self, status: Status) -> list[Post]:
         if status.is_private:
-            raise ValueError("the status is for followers only or a direct message, so it is not read")
+            raise ValueError(PRIVATE)
         self._uris[str(status.id)] = status.uri
         if len(self._uris) > _REMEMBERED_IDS:
             self._uris.popitem(last=False)

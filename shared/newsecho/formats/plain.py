@@ -3,85 +3,120 @@
 import contextlib
 import re
 from collections.abc import Mapping, Sequence
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from newsecho.core.records import Article, Post
 from newsecho.formats.dates import DateReader, parse_zone
-from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields, remark_of
-from newsecho.formats.markup import html_links, html_text, text_of
+from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields, remark_of, simplified
+from newsecho.formats.markup import html_links, html_text, text_of, with_summary
 
 _ROUNDED_ID = re.compile(r"\d+(?:[.,]\d+)?[eE]\+\d+")
 _TIME_OF_DAY = re.compile(r"\d{1,2}(?::\d\d| ?h| ?[ap]\.?m)", re.IGNORECASE)
 # What a spreadsheet adds to a column of dates alone.
 _MIDNIGHT = re.compile(r"[ T]0?0:00(?::00(?:\.0+)?)?$")
+# With a clock, or as Unix time.
+_HAS_TIME = re.compile(r":|\d{9}")
 _LINK_SEPARATOR = re.compile(r"""[\s|"]+|^\['?|'?\]$|'?[,;]\s*'?(?=https?://)""")
 _ONE_LINK = re.compile(r"""https?://[^\s|",;'\]]*""")
+# In a cell that holds X's link objects, as JSON or as Python prints them.
+_EXPANDED_LINK = re.compile(r"""(?:expanded|unwound)_url["']: ?["']([^"']+)""")
 _TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "verdadeiro", "sim", "s"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falso", "não", "nao", ""), False),
 }
+# What Reddit and the news APIs leave in place of a text or a name that they do not give.
+_PLACEHOLDERS = frozenset({"[deleted]", "[removed]", "[Removed]", "ONLY AVAILABLE IN PAID PLANS"})
+# Where a text, or an author or outlet, is an object of its own.
+_TEXT_KEYS = ("text", "rendered", "main")
+_NAME_KEYS = ("id_str", "username", "screen_name", "handle", "uniqueId", "acct", "name", "title", "id")
+_NAME_IT = "give {0} {1}=NAME, or {1}=OUTER.INNER for one inside another"
 
 Row = Mapping[Any, Any]
 
 
 class _Layout:
-    """Where objects with one set of keys hold each field."""
+    """Where objects with one set of keys hold each field. A field's first key that is filled is taken."""
 
     def __init__(self, fields: dict[str, list[str]], time_field: str, dates: DateReader) -> None:
+        self._keys = fields
         self._key = {field: keys[0] if keys else None for field, keys in fields.items()}
         self._id, self._lang, self._deleted = self._key["id"], self._key["lang"], self._key["deleted"]
-        self._texts = fields["text"]
-        self._time = self._key[time_field]
-        self._clock = self._key["clock"] if self._key["clock"] != self._time else None
-        self._zone = _zone_in(self._time) or _zone_in(self._clock)
-        self._until = self._key["until"]
+        self._time, self._until = self._key[time_field], self._key["until"]
+        self._clock = self._key["clock"]
+        # These two may hold anything at all, so they never stand in for a better key that is empty.
+        times = [key for key in fields[time_field] if key == self._time or key not in (self._clock, "data")]
+        self._times = [(key, _zone_in(key) or _zone_in(self._clock)) for key in times]
         self._dates = dates
 
-    def _text(self, row: Row) -> str | None:
-        """The fullest text that the row has, or None if it has no such field."""
-        text = None
-        for key in self._texts:
-            if (value := row.get(key)) is not None and (text := _string(value, "text")):
-                break
-        return text
+    def _texts(self, row: Row, field: str) -> list[str]:
+        """The field's texts, fullest first. A missing one is left out, and an empty one is not."""
+        texts: list[str] = []
+        for key in self._keys[field]:
+            value = row.get(key)
+            if isinstance(value, dict):
+                value = next((value[name] for name in _TEXT_KEYS if name in value), value)
+            if isinstance(value, str):
+                texts.append("" if value in _PLACEHOLDERS else value)
+            elif value is not None and not any(texts):
+                raise ValueError(f"the {field} is not a string")
+        return texts
+
+    def _name(self, row: Row, field: str) -> str | None:
+        """An author, outlet, link or language, which may be a number or an object of its own."""
+        for key in self._keys[field]:
+            value = row.get(key)
+            if isinstance(value, dict):
+                value = next(filter(None, map(value.get, _NAME_KEYS)), None)
+            if type(value) in (str, int, float) and value != "" and value not in _PLACEHOLDERS:
+                return identifier(value, "author's id") if field == "author" else str(value)
+        return None
 
     def _span(self, row: Row) -> tuple[datetime | None, datetime | None]:
         """When the record was made, and the end of that day if it has only a date."""
-        value = row.get(self._time)
-        # `data` is a date in Portuguese, and anything at all in English.
-        if value is None or value == "" or (self._time == "data" and isinstance(value, dict | list)):
-            return None, None
-        if self._clock and _TIME_OF_DAY.match(str(clock := row.get(self._clock))):
-            day = _MIDNIGHT.sub("", str(value))
-            value = value if ":" in day else f"{day} {clock}"
-        if self._until and (until := row.get(self._until)):
-            start, end = self._dates.read(value, self._zone), self._last_moment(until)
-            if end < start:
-                raise ValueError(f"{self._until} is before {self._time}")
-            return start, end
-        return self._dates.span(value, self._zone)
+        for key, zone in self._times:
+            value = row.get(key)
+            # `data` is a date in Portuguese, and anything at all in English.
+            if value is None or value == "" or (key == "data" and isinstance(value, dict | list)):
+                continue
+            if self._clock and _TIME_OF_DAY.match(clock := str(row.get(self._clock))):
+                day = _MIDNIGHT.sub("", str(value))
+                if key == self._clock and len(self._times) > 1 and len(clock) <= len("12:00:00 a.m."):
+                    continue
+                value = value if key == self._clock or _HAS_TIME.search(day) else f"{day} {clock}"
+            if self._until and (until := row.get(self._until)):
+                start, end = self._dates.read(value, zone), self._last_moment(until)
+                if end < start:
+                    raise ValueError(f"{self._until} is before {key}")
+                return start, end
+            return self._dates.span(value, zone)
+        return None, None
 
     def _last_moment(self, value: object) -> datetime:
-        start, end = self._dates.span(value, self._zone)
+        start, end = self._dates.span(value, self._times[0][1] if self._times else None)
         return end or start
 
 
 class PostLayout(_Layout):
     def __init__(self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader, *, text_needed: bool) -> None:
-        super().__init__(find_fields(keys, POST_NAMES, named), "created_at", dates)
-        self._author = self._key["author"]
-        self._urls = self._key["urls"] if self._key["urls"] != self._id else None
-        self._edited = self._key["edited_at"]
-        self._first_text = self._key["text"]
+        fields = find_fields(keys, POST_NAMES, named)
+        super().__init__(fields | {"title": []} if "text" in named else fields, "created_at", dates)
+        self._author, self._edited, self._first_text = self._key["author"], self._key["edited_at"], self._key["text"]
+        # Beside a column of the links that a post shares, `url` is the post's own address.
+        self._urls = [
+            key
+            for place, key in enumerate(fields["urls"])
+            if key != self._id and not (place and simplified(key) in ("url", "permalink"))
+        ]
+        self._title_leads = bool(self._key["title"] and fields["forum"])
         self._text_needed = text_needed
 
     def read(self, row: Row) -> list[Post]:
         # Every post of a plain file passes here, so the usual types are tested in line.
         get = row.get
         post_id, text, author, lang = get(self._id), get(self._first_text), get(self._author), get(self._lang)
-        if author is not None and (type(author) is not str or not author):
-            author = _name(author)
+        if self._author and (type(author) is not str or not author or "+" in author or "[" in author):
+            author = self._name(row, "author")
         if self._deleted and _truth(get(self._deleted)):
             if author and post_id in (None, ""):
                 closed, until = self._span(row)
@@ -89,18 +124,32 @@ class PostLayout(_Layout):
             return [Post(identifier(post_id), author=author, deleted=True)]
         if type(post_id) is not str or not post_id or "+" in post_id:
             post_id = identifier(post_id)
-        if type(text) is not str or not text:
+        if type(text) is not str or not text or text[0] == "[" or self._title_leads:
             text = self._text(row)
-            if text is None and self._text_needed:
-                raise ValueError("the post has no text; if it has another name, give --post-column text=NAME")
-        urls = _links(get(self._urls)) if self._urls else ()
+        urls = self._links(row) if self._urls else ()
         # Exports of Mastodon keep its HTML.
         if text and text[-1] == ">" and text.endswith("</p>"):
             text, urls = html_text(text), tuple(dict.fromkeys([*urls, *html_links(text)]))
         moment, until = self._span(row) if self._time else (None, None)
-        lang = lang if lang and type(lang) is str else None
+        if not lang or type(lang) is not str or "|" in lang:
+            lang = _first_language(lang)
         edited_at = self._edit_time(get(self._edited)) if self._edited else None
-        return [Post(post_id, text or "", moment, lang, author, urls, False, edited_at, None, until)]
+        return [Post(post_id, text, moment, lang, author, urls, False, edited_at, None, until)]
+
+    def _text(self, row: Row) -> str:
+        texts, titles = self._texts(row, "text"), self._texts(row, "title")
+        if self._text_needed and not (texts or titles):
+            raise ValueError(
+                f"the post has no text; if it has another name, {_NAME_IT.format('--post-column', 'text')}"
+            )
+        text, title = next(filter(None, texts), ""), next(filter(None, titles), "")
+        return f"{title}\n{text}".strip() if self._title_leads and title not in text else text or title
+
+    def _links(self, row: Row) -> tuple[str, ...]:
+        links = _links(row.get(self._urls[0]))
+        for key in self._urls[1:]:
+            links += tuple([link for link in _links(row.get(key)) if link not in links])
+        return links
 
     def _edit_time(self, value: object) -> datetime | None:
         # Reddit writes false for an original and true for an old edit, and Telegram once wrote 1970.
@@ -117,47 +166,43 @@ class ArticleLayout(_Layout):
         article_id = identifier(row.get(self._id))
         if _truth(row.get(self._deleted)):
             return [Article(article_id, deleted=True)]
-        title, text = _string(row.get(self._key["title"]), "title"), text_of(self._text(row) or "")
+        title = next(filter(None, self._texts(row, "title")), "")
+        text = with_summary(map(text_of, self._texts(row, "text")))
         if not (title.strip() or text.strip()):
-            raise ValueError(
-                "the article has no title or text; if they have other names, give --news-column title=NAME"
-            )
-        url, source, lang = (_name(row.get(self._key[field])) for field in ("url", "source", "lang"))
+            if row.get(self._key["title"]) in _PLACEHOLDERS:
+                return []
+            remedy = _NAME_IT.format("--news-column", "title")
+            raise ValueError(f"the article has no title or text; if they have other names, {remedy}")
+        url, source, lang = (self._name(row, field) for field in ("url", "source", "lang"))
         published, until = self._span(row)
         return [Article(article_id, title, text, published, url, source, lang, published_until=until)]
 
 
-def identifier(value: object) -> str:
+def identifier(value: object, what: str = "id") -> str:
     """An id as a string. One that has passed through floating point has lost its last digits."""
     if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 10**15):
         return str(int(value))
     if value is None or value == "":
         raise ValueError("the record has no id")
     if type(value) is float or (isinstance(value, str) and _ROUNDED_ID.fullmatch(value)):
-        raise ValueError(f"the id {value} was rounded, as spreadsheets do to long numbers; export that column as text")
+        raise ValueError(
+            f"the {what} {value} was rounded, as spreadsheets do to long numbers; export that column as text"
+        )
     if not isinstance(value, str):
-        raise ValueError("the id is neither text nor a whole number")
+        raise ValueError(f"the {what} is neither text nor a whole number")
     return value
 
 
 def _zone_in(key: str | None) -> tzinfo | None:
-    """The zone of a column named as `Date (GMT-3)` is."""
+    """The zone of a column named as `Date (GMT-3)` or `date_utc` is."""
     with contextlib.suppress(ValueError):
         return parse_zone(remark_of(key or ""))
-    return None
+    return UTC if simplified(key or "").endswith(("utc", "gmt")) else None
 
 
-def _string(value: object, field: str) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    raise ValueError(f"the {field} is not a string")
-
-
-def _name(value: object) -> str | None:
-    """An author or outlet, which may be a number or an object of its own."""
-    if isinstance(value, dict):
-        value = next(filter(None, map(value.get, ("id_str", "username", "screen_name", "handle", "name", "id"))), None)
-    return str(value) or None if type(value) in (str, int) else None
+def _first_language(value: object) -> str | None:
+    first = value[0] if value and isinstance(value, list) else value
+    return first.partition("|")[0] or None if isinstance(first, str) else None
 
 
 def _truth(value: object) -> bool:
@@ -171,6 +216,8 @@ def _links(value: object) -> tuple[str, ...]:
     if isinstance(value, str):
         if _ONE_LINK.fullmatch(value):
             return (value,)
+        if value.startswith("[{") and (expanded := _EXPANDED_LINK.findall(value.replace("\\/", "/"))):
+            return tuple(dict.fromkeys(expanded))
         return tuple([link for link in _LINK_SEPARATOR.split(value) if "." in link or "://" in link])
     items: list[Any] = value if isinstance(value, list) else [value] if value else []
     # Scrapers give an object for each link.

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain
@@ -13,7 +14,8 @@ import msgspec
 
 from newsecho.core.errors import InputError
 from newsecho.core.records import Article, Post
-from newsecho.formats.blocks import byte_blocks, text_blocks
+from newsecho.formats.blocks import PARQUET, ZIP, byte_blocks, text_blocks
+from newsecho.formats.containers import parquet_entries, workbook_entries
 from newsecho.formats.dates import AmbiguousDateError, DateReader
 from newsecho.formats.entries import MAX_FEED_BYTES, MAX_RECORD, TOO_LONG, Entries, PartlyReadError
 from newsecho.formats.entries import Record as Record
@@ -22,7 +24,8 @@ from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES
 from newsecho.formats.json_text import document_entries, line_entries, unfinished_list
 from newsecho.formats.options import ReadOptions
 from newsecho.formats.shapes import Parser
-from newsecho.formats.tables import table_entries
+from newsecho.formats.survey import Survey
+from newsecho.formats.tables import HeaderSearch, table_entries
 from newsecho.formats.x_archive import Archive
 
 _BATCH_SIZES = {Post: 4096, Article: 512}
@@ -51,6 +54,8 @@ class Batch(msgspec.Struct, Generic[Record]):
     bad: list[BadRecord]
     # The last of `bad` is why the rest of the file was not read.
     gave_up: bool = False
+    # What the user should know of the file, though no record is bad. Each names the file.
+    notes: list[str] = []
 
 
 def read_file(
@@ -60,13 +65,18 @@ def read_file(
     *,
     on_bad: Callable[[BadRecord], object] | None = None,
 ) -> Iterator[Record]:
-    """The posts or articles in a file. A bad record raises InputError, unless `on_bad` takes it."""
+    """The posts or articles in a file. A bad record raises InputError, unless `on_bad` takes it.
+
+    A note about the file, such as that a column with dates was not used, is given as a `UserWarning`.
+    """
     with Path(path).open("rb") as stream:
         for batch in read_records(stream, os.fspath(path), kind, options):
             for bad in batch.bad:
                 if on_bad is None:
                     raise InputError(str(bad))
                 on_bad(bad)
+            for note in batch.notes:
+                warnings.warn(note, stacklevel=2)
             yield from batch.records
 
 
@@ -78,9 +88,15 @@ def read_records(
         raise InputError(f"kind must be the class Post or Article, not {kind!r}.")
     reader = _FileReader(source, kind, options or ReadOptions(), may_wait=stream.seekable())
     size = _BATCH_SIZES[kind]
+    any_bad = False
     for batch in reader.batches(byte_blocks(stream)):
+        any_bad = any_bad or bool(batch.bad)
         for start in range(0, max(len(batch.records), len(batch.bad) and 1), size):
             yield Batch(batch.records[start : start + size], [] if start else batch.bad, batch.gave_up)
+        if notes := reader.survey.notes(batch.records):
+            yield Batch([], [], notes=[f"{source}: {note}" for note in notes])
+    if notes := reader.survey.last_notes(any_bad=any_bad):
+        yield Batch([], [], notes=[f"{source}: {note}" for note in notes])
 
 
 def parse_message(payload: bytes, kind: type[Record]) -> list[Record]:
@@ -135,7 +151,10 @@ class _FileReader(Generic[Record]):
         self._dates = DateReader(options.date_order, options.zone)
         self._waiting: Entries = []
         self._line = 0
-        self._parser: Parser[Record] = Parser(kind, self._dates, options.columns, x_edits=options.x_edits)
+        self.survey = Survey(kind, options.columns)
+        self._parser: Parser[Record] = Parser(
+            kind, self._dates, options.columns, x_edits=options.x_edits, survey=self.survey
+        )
 
     def batches(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
         failure = []
@@ -147,15 +166,27 @@ class _FileReader(Generic[Record]):
         yield Batch([], failure, gave_up=bool(failure))
 
     def _recognise(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
-        head, opening = _opening(blocks, self._options.encoding)
-        blocks = chain([head], blocks)
-        if opening.startswith("<"):
-            yield _feed_batch(_whole(blocks), self._source, self._kind, self._dates)
-        elif opening:
-            for entries in self._cut(opening, text_blocks(blocks, self._options.encoding)):
-                if entries:
-                    self._line = entries[-1][0]
-                    yield self._convert_in_order(entries)
+        magic = next(blocks, b"")
+        blocks = chain([magic], blocks)
+        cut: Iterable[Entries]
+        if magic.startswith(PARQUET):
+            cut = parquet_entries(blocks)
+        elif magic.startswith(ZIP):
+            cut = workbook_entries(blocks, self._header_search(), self.survey)
+        else:
+            head, opening = _opening(blocks, self._options.encoding)
+            blocks = chain([head], blocks)
+            if opening.startswith("<"):
+                yield _feed_batch(_whole(blocks), self._source, self._kind, self._dates)
+                return
+            cut = self._cut(opening, text_blocks(blocks, self._options.encoding)) if opening else ()
+        for entries in filter(None, cut):
+            self._line = entries[-1][0]
+            yield self._convert_in_order(entries)
+
+    def _header_search(self) -> HeaderSearch:
+        usual, option = (POST_NAMES, "--post-column") if self._kind is Post else (ARTICLE_NAMES, "--news-column")
+        return HeaderSearch(usual, self._options.columns, option, self.survey)
 
     def _cut(self, opening: str, text: Iterator[str]) -> Iterator[Entries]:
         columns = self._options.columns
@@ -168,9 +199,7 @@ class _FileReader(Generic[Record]):
             return document_entries(text)
         if _JSON_LINES.match(opening):
             return line_entries(text)
-        if self._kind is Post:
-            return table_entries(text, POST_NAMES, columns, "--post-column")
-        return table_entries(text, ARTICLE_NAMES, columns, "--news-column")
+        return table_entries(text, self._header_search())
 
     def _convert_in_order(self, entries: Entries) -> Batch[Record]:
         """From the first date such as 02/01, entries wait for one such as 20/01 to settle the order."""

@@ -5,13 +5,15 @@ from functools import lru_cache, partial
 from typing import Any, Generic
 
 from newsecho.core.records import Post
-from newsecho.formats import bluesky, x_posts
+from newsecho.formats import bluesky, exports, x_posts
 from newsecho.formats.dates import AmbiguousDateError, DateReader
 from newsecho.formats.entries import Entry, PartlyReadError, Record
-from newsecho.formats.field_names import telling_keys
-from newsecho.formats.json_text import LISTS, RECORD_KEYS, TOO_DEEP, decode_value
+from newsecho.formats.field_names import POST_NAMES, find_fields, telling_keys
+from newsecho.formats.json_text import LISTS, LISTS_WITH_ID, RECORD_KEYS, TOO_DEEP, USUAL_LISTS, decode_value
 from newsecho.formats.mastodon import MastodonReader
+from newsecho.formats.nested import Paths
 from newsecho.formats.plain import ArticleLayout, PostLayout
+from newsecho.formats.survey import Survey
 from newsecho.formats.x_archive import Archive
 from newsecho.formats.x_edits import EditChains
 
@@ -25,6 +27,7 @@ _X_COMPANIONS = frozenset({"entities", "truncated", "conversation_id", "public_m
 _X_BARE = frozenset({"id", "text", "created_at", "lang", "author_id", "entities"})
 # What X sends for a page with no results, and when it closes a stream.
 _X_EMPTY = frozenset({"meta", "errors", "__twarc"})
+_ZEESCHUIMER_KEYS = frozenset({"item_id", "source_platform", "data"})
 
 
 class Parser(Generic[Record]):
@@ -39,12 +42,15 @@ class Parser(Generic[Record]):
         archive: Archive | None = None,
         text_needed: bool = True,
         x_edits: EditChains | None = None,
+        survey: Survey | None = None,
     ) -> None:
         self._of_posts = kind is Post
         self._dates = dates
         self._columns = columns
         self._archive = archive
         self._text_needed = text_needed
+        self._survey = survey
+        self._paths = Paths(columns)
         self._mastodon = MastodonReader()
         self._x_edits = x_edits or EditChains()
         self._read_tweet = partial(x_posts.read_tweet, edits=self._x_edits)
@@ -52,7 +58,7 @@ class Parser(Generic[Record]):
         self._reader_for = lru_cache(256)(self._choose_reader)
         self._layout_for = lru_cache(256)(self._new_layout)
 
-    def parse(self, entry: Entry | bytes) -> list[Record]:
+    def parse(self, entry: Entry) -> list[Record]:
         """Raises ValueError with the cause."""
         if isinstance(entry, (str, bytes)):
             value = decode_value(entry)
@@ -73,11 +79,36 @@ class Parser(Generic[Record]):
 
     def _choose_reader(self, keys: tuple[str, ...]) -> _Reader:
         present = set(keys)
-        if self._of_posts and (reader := self._network_reader(present)):
+        if paths := self._paths.starting_in(present):
+            return lambda value: _read_all(self._paths.rows(paths, _without_capture_details(value)), self._read_flat)
+        if self._of_posts and (reader := self._network_reader(present) or self._web_reader(present)):
             return reader
-        if not present & RECORD_KEYS and (name := next(filter(present.__contains__, LISTS), None)):
-            return partial(self._read_page, name, self._layout(keys))
-        return self._layout(keys)
+        if flatten := (exports.post_flattener if self._of_posts else exports.article_flattener)(present):
+            return lambda value: _read_all(flatten(value), self._read_export)
+        read = partial(self._read_surveyed, self._layout(keys)) if self._survey else self._layout(keys)
+        return partial(self._read_page, name, read) if (name := _list_in(keys)) else read
+
+    def _read_surveyed(self, read: _Reader, row: dict[str, Any]) -> list[Record]:
+        if self._survey:
+            self._survey.add_row(row)
+            if not self._survey.wants_rows:
+                self._survey = None
+                self._reader_for.cache_clear()
+        return read(row)
+
+    def _read_flat(self, row: dict[str, Any]) -> list[Record]:
+        return self._read_surveyed(self._layout(tuple(row)), row)
+
+    def _read_export(self, row: dict[str, Any]) -> list[Record]:
+        """Such a row has the usual names, so a name that the user gave counts only if the row has it."""
+        named = tuple([(field, name) for field, name in self._columns.items() if name in row])
+        return self._layout_for(telling_keys(row, self._columns), True, named)(row)
+
+    def _web_reader(self, keys: set[str]) -> _Reader | None:
+        if keys >= _ZEESCHUIMER_KEYS:
+            return lambda item: _read_all([item["data"]], self._read_object)
+        is_from_x = keys & {"legacy", "tweet"} and keys & {"rest_id", "__typename"}
+        return (lambda tweet: self._read_tweet(x_posts.as_version_1(tweet))) if is_from_x else None
 
     def _network_reader(self, keys: set[str]) -> _Reader | None:
         if ("did" in keys and keys & {"kind", "seq", "commit"}) or ("$type" in keys and "text" not in keys):
@@ -105,10 +136,13 @@ class Parser(Generic[Record]):
         text_needed = self._text_needed or not set(keys) <= set(Post.__struct_fields__)
         return self._layout_for(telling_keys(keys, self._columns), text_needed)
 
-    def _new_layout(self, keys: tuple[str, ...], text_needed: bool) -> _Reader:
+    def _new_layout(
+        self, keys: tuple[str, ...], text_needed: bool, named: tuple[tuple[str, str], ...] | None = None
+    ) -> _Reader:
+        columns = self._columns if named is None else dict(named)
         if not self._of_posts:
-            return ArticleLayout(keys, self._columns, self._dates).read
-        return PostLayout(keys, self._columns, self._dates, text_needed=text_needed).read
+            return ArticleLayout(keys, columns, self._dates).read
+        return PostLayout(keys, columns, self._dates, text_needed=text_needed).read
 
     def _read_archived(self, item: dict[str, Any]) -> list[Post]:
         tweet = item.get("tweet", item)
@@ -131,6 +165,22 @@ class Parser(Generic[Record]):
         # With few fields requested, only its place under `data` shows that a post is X's.
         bare = {"id", "text"} <= item.keys() <= _X_BARE and str(item.get("created_at", "Z")).endswith("Z")
         return self._read_tweet(item, included) if bare or read is self._read_tweet else read(item)
+
+
+def _list_in(keys: tuple[str, ...]) -> str | None:
+    """The key under which an object wraps records, unless it is a record itself."""
+    if not RECORD_KEYS.isdisjoint(keys):
+        return None if "text" in keys else next((name for name in LISTS_WITH_ID if name in keys), None)
+    name = next((name for name in LISTS if name in keys), None)
+    # A comment has children and a response too.
+    return None if name and name not in USUAL_LISTS and find_fields(keys, POST_NAMES, {})["id"] else name
+
+
+def _without_capture_details(value: dict[str, Any]) -> dict[str, Any]:
+    """Zeeschuimer's own `id` only counts rows, and its links are those of the page that was open."""
+    if not value.keys() >= _ZEESCHUIMER_KEYS:
+        return value
+    return {key: one for key, one in value.items() if not key.endswith("_url")} | {"id": value["item_id"]}
 
 
 def _is_tweet(keys: set[str]) -> bool:

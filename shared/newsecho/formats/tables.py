@@ -9,14 +9,16 @@ from itertools import islice
 from newsecho.formats.blocks import line_blocks
 from newsecho.formats.entries import MAX_RECORD, NOT_TEXT, TOO_LONG, UNDECODED, Entries, Entry, UnreadableError
 from newsecho.formats.field_names import find_fields
+from newsecho.formats.survey import Survey
 
 _SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 50
+HEADER_WITHIN = 50
 _LONGEST_HEADER = 50_000
 _ROWS_AT_ONCE = 4096
 _THE_ID = "the id"
 # The ways in which exports keep a spreadsheet from rounding a long number, and 12.0 for 12.
 _GUARDED_NUMBER = re.compile(r"""(?:=?"|')?(\d+)(?:"|\.0)?""")
+_ESCAPED_BREAK = re.compile(r"(?P<path>(?<!\S)(?:[C-F]:|\\)\\\S*)|(?:\\r)?\\n")
 
 # How R, pandas, databases and spreadsheets write an empty cell.
 _NO_VALUE = frozenset({"NA", "N/A", "n/a", "#N/A", "#N/D", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N", "-"})
@@ -67,13 +69,99 @@ class _Lines:
         return True
 
 
-def table_entries(
-    blocks: Iterable[str], usual: Mapping[str, str], named: Mapping[str, str], option: str
-) -> Iterator[Entries]:
-    """The rows under the header. `option` is how the user names columns, for messages."""
+class Columns:
+    """Turns the cells under a header into entries."""
+
+    def __init__(self, names: list[str], fields: dict[str, list[str]], survey: Survey) -> None:
+        self.names = names
+        self.field_count = sum(map(bool, fields.values()))
+        self._survey = survey
+        self._surveying = True
+        self._places = {key: names.index(key) for keys in fields.values() for key in keys}
+        self._id = fields["id"][0]
+        self._numbers = [self._id, *fields.get("author", ())]
+        self._language = next(iter(fields["lang"]), "")
+        self._texts = [*fields["text"], *fields["title"]]
+        self._optional = [key for key in self._places if key != self._id and key not in fields["text"]]
+
+    def entry(self, cells: list[str]) -> Entry | None:
+        """The row, the reason why it is bad, or None for one that is empty or repeats the header."""
+        row = {
+            key: cells[place].replace("\xa0", " ").strip() for key, place in self._places.items() if place < len(cells)
+        }
+        joined = "".join(row.values())
+        if not joined and not any(map(str.strip, cells)):
+            return None
+        if self._id in row.get(self._id, "") and all(key == cell.lstrip("\ufeff") for key, cell in row.items()):
+            return None
+        try:
+            joined.encode()
+        except UnicodeEncodeError:
+            return ValueError(NOT_TEXT)
+        if self._surveying:
+            self._survey.add_row(
+                {name: cell for name, cell in zip(self.names, cells, strict=False) if cell not in _NO_VALUE}
+            )
+            self._surveying = self._survey.wants_rows
+        if "\\n" in joined:
+            row |= {key: _with_line_breaks(row[key]) for key in self._texts if key in row}
+        return self._tidied(row)
+
+    def _tidied(self, row: dict[str, str]) -> dict[str, str]:
+        for key in self._numbers:
+            if number := _GUARDED_NUMBER.fullmatch(row.get(key, "")):
+                row[key] = number[1]
+        for key in self._optional:
+            if row.get(key) in _NO_VALUE:
+                row[key] = ""
+        if len(language := row.get(self._language, "")) in (2, 3):
+            row[self._language] = language.lower()
+        return row
+
+
+def _with_line_breaks(text: str) -> str:
+    """twarc-csv and databases write a line break as a backslash and an n. So a cell with real ones has none such."""
+    return text if "\n" in text else _ESCAPED_BREAK.sub(lambda found: found["path"] or "\n", text)
+
+
+class HeaderSearch:
+    """Finds the first row that names the needed columns: titles and export details may come before it."""
+
+    def __init__(self, usual: Mapping[str, str], named: Mapping[str, str], option: str, survey: Survey) -> None:
+        """`option` is how the user names columns, for messages."""
+        self._usual, self._named, self._option, self._survey = usual, named, option, survey
+        self._nearest, self._most_found, self._lacks_only_id = "", 0, False
+
+    def columns_in(self, cells: list[str], number: int) -> Columns | None:
+        names = [cell.strip() for cell in cells]
+        fields = find_fields(names, self._usual, self._named)
+        missing = [f"{name!r}" for field, name in self._named.items() if not fields.get(field)]
+        missing += [] if fields["id"] or "id" in self._named else [_THE_ID]
+        if not (fields["text"] or fields["title"] or fields["deleted"] or "text" in self._named):
+            missing.append("the text")
+        if any(fields.values()) and len(names) > 1 and UNDECODED.search("".join(names)):
+            # A column with an accent in its name would be missed.
+            raise UnreadableError(f"line {number} is {NOT_TEXT}")
+        if not missing:
+            return Columns(names, fields, self._survey)
+        if (found := sum(map(bool, fields.values()))) > self._most_found:
+            self._nearest = f"line {number} has no column for {missing[0]}"
+            self._lacks_only_id, self._most_found = missing == [_THE_ID], found
+        return None
+
+    def failure(self, otherwise: str) -> UnreadableError:
+        """What the row that came nearest lacks, or else that cause."""
+        cause, option = self._nearest or otherwise, self._option
+        if self._lacks_only_id:
+            return UnreadableError(f"{cause}; add one named id, or name another as in {option} id=NAME")
+        return UnreadableError(f"{cause}; name the columns as in {option} id=NAME {option} text=NAME")
+
+
+def table_entries(blocks: Iterable[str], search: HeaderSearch) -> Iterator[Entries]:
+    """The rows under the header."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
     lines = _Lines(blocks)
-    table = _Table(lines, *_find_header(lines, usual, named, option))
+    table = _Table(lines, *_find_header(lines, search))
     entries: Entries = []
     while True:
         number = lines.start_row()
@@ -92,49 +180,26 @@ def table_entries(
     yield entries
 
 
-def _find_header(
-    lines: _Lines, usual: Mapping[str, str], named: Mapping[str, str], option: str
-) -> tuple[str, list[str], dict[str, list[str]]]:
-    """The first line that names the needed columns: titles and export details may come before it."""
-    cause, lacks_only_id, most_found = "it is not JSON or a feed, and no line names a table's columns", False, 0
+def _find_header(lines: _Lines, search: HeaderSearch) -> tuple[str, Columns]:
     try:
-        for line in islice(lines, _HEADER_WITHIN):
+        for line in islice(lines, HEADER_WITHIN):
             for separator in _SEPARATORS:
                 cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
-                names = [cell.strip() for cell in cells]
-                fields = find_fields(names, usual, named)
-                missing = [f"{name!r}" for field, name in named.items() if not fields.get(field)]
-                missing += [] if fields["id"] or "id" in named else [_THE_ID]
-                if not (fields["text"] or fields.get("title") or fields["deleted"] or "text" in named):
-                    missing.append("the text")
-                if any(fields.values()) and len(names) > 1 and UNDECODED.search(line):
-                    # A column with an accent in its name would be missed.
-                    raise UnreadableError(f"line {lines.number} is {NOT_TEXT}")
-                if not missing:
-                    return separator, names, fields
-                if (found := sum(map(bool, fields.values()))) > most_found:
-                    cause = f"line {lines.number} has no column for {missing[0]}"
-                    lacks_only_id, most_found = missing == [_THE_ID], found
+                if columns := search.columns_in(cells, lines.number):
+                    return separator, columns
     except OverflowError:
         raise UnreadableError(f"a line is {TOO_LONG}") from None
-    if lacks_only_id:
-        raise UnreadableError(f"{cause}; add one named id, or name another as in {option} id=NAME")
-    raise UnreadableError(f"{cause}; name the columns as in {option} id=NAME {option} text=NAME")
+    raise search.failure("it is not JSON or a feed, and no line names a table's columns")
 
 
 class _Table:
-    def __init__(self, lines: _Lines, separator: str, names: list[str], fields: dict[str, list[str]]) -> None:
+    def __init__(self, lines: _Lines, separator: str, columns: Columns) -> None:
         self._lines = lines
         self._separator = separator
-        self._names = names
+        self._columns = columns
         self._rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-        self._places = {key: names.index(key) for keys in fields.values() for key in keys}
-        self._id = fields["id"][0]
-        self._numbers = [self._id, *fields.get("author", ())[:1]]
-        self._language = next(iter(fields["lang"]), "")
-        self._optional = [key for field, keys in fields.items() if field not in ("id", "text") for key in keys[:1]]
         # A separator at the end of the header makes no column.
-        self._width = max(place for place, name in enumerate(names) if name) + 1
+        self._width = max(place for place, name in enumerate(columns.names) if name) + 1
         self._rows_are_full: bool | None = None
 
     def next_row(self) -> Entry | None:
@@ -155,7 +220,7 @@ class _Table:
         cells = line.split(self._separator)
         # Tab-separated files often use no quoting, and a typed text may open with a quotation.
         unquoted = self._separator == "\t" or all(cell.count('"') % 2 == 0 for cell in cells)
-        if unquoted and len(cells) == len(self._names):
+        if unquoted and len(cells) == len(self._columns.names):
             return self._row(cells)
         return ValueError("a quote is never closed, or a quote inside a cell is not doubled")
 
@@ -171,24 +236,4 @@ class _Table:
         if not is_full and self._rows_are_full and self._lines.ended:
             return ValueError("only this last row lacks cells and a line end: the file may be cut short")
         self._rows_are_full = is_full and self._rows_are_full is not False
-        return self._tidied(cells)
-
-    def _tidied(self, cells: list[str]) -> Entry | None:
-        row = {
-            key: cells[place].replace("\xa0", " ").strip() for key, place in self._places.items() if place < len(cells)
-        }
-        if self._id in row.get(self._id, "") and all(key == cell.lstrip("\ufeff") for key, cell in row.items()):
-            return None
-        try:
-            "".join(row.values()).encode()
-        except UnicodeEncodeError:
-            return ValueError(NOT_TEXT)
-        for key in self._numbers:
-            if number := _GUARDED_NUMBER.fullmatch(row.get(key, "")):
-                row[key] = number[1]
-        for key in self._optional:
-            if row.get(key) in _NO_VALUE:
-                row[key] = ""
-        if len(language := row.get(self._language, "")) in (2, 3):
-            row[self._language] = language.lower()
-        return row
+        return self._columns.entry(cells)

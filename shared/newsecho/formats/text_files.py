@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from newsecho.core.errors import InputError
-from newsecho.formats.blocks import byte_blocks, text_blocks
+from newsecho.formats.blocks import PARQUET, ZIP, byte_blocks, text_blocks
 from newsecho.formats.entries import UNDECODED, UnreadableError
 
 _LONGEST_LINE = 1 << 23
@@ -25,6 +25,8 @@ def numbered_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[in
     number, rest = 1, ""
     with path.open("rb") as stream:
         try:
+            if stream.peek(len(ZIP)).startswith((ZIP, PARQUET)):
+                raise UnreadableError("this is a zip archive, a workbook or a Parquet file; save it as plain text")
             for block in chain(text_blocks(byte_blocks(stream), encoding), ["\n"]):
                 if flaw := UNDECODED.search(block):
                     number += block.count("\n", 0, flaw.start())

@@ -115,12 +115,36 @@ def read_tweet(
             text,
             created_at,
             primary_language(shown.lang or tweet.lang),
-            str(author) if author else None,
+            identifier(author, "author's id") if author else None,
             links,
             edited_at=(created_at or _time_in(str(own_id))) if is_edit else None,
         ),
         *deletions,
     ]
+
+
+class _WebNote(msgspec.Struct):
+    text: str | None = None
+    entity_set: dict[str, Any] | None = None
+
+
+class _WebTweet(msgspec.Struct):
+    legacy: dict[str, Any]
+    rest_id: str | None = None
+    note_tweet: dict[str, dict[str, _WebNote] | bool] = {}
+    edit_control: dict[str, Any] = {}
+
+
+def as_version_1(value: Any) -> dict[str, Any]:
+    """A post as X's own site is sent it, and as Zeeschuimer saves it, in the shape that `read_tweet` takes."""
+    # A post with limited reach is wrapped once more.
+    web = msgspec.convert(value.get("tweet", value) if type(value) is dict else value, _WebTweet)
+    tweet = {"id_str": web.rest_id, "author_id": web.legacy.get("user_id_str"), **web.legacy}
+    if isinstance(results := web.note_tweet.get("note_tweet_results"), dict) and (note := results.get("result")):
+        tweet["note_tweet"] = {"text": note.text, "entities": note.entity_set} if note.text else None
+    if isinstance(retweeted := web.legacy.get("retweeted_status_result"), dict) and retweeted.get("result"):
+        tweet["retweeted_status"] = as_version_1(retweeted["result"])
+    return tweet | {"edit_history": {"initial_tweet_id": web.edit_control.get("initial_tweet_id")}}
 
 
 def _time_in(post_id: str) -> datetime | None:

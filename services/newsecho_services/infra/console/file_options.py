@@ -9,7 +9,10 @@ import click
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _FILE_FLAGS = ("--news", "--posts")
-_FORMATS = {"news": "JSON, CSV, RSS or Atom", "posts": "JSON, CSV, or as X, Bluesky or Mastodon give them"}
+_FORMATS = {
+    "news": "JSON, CSV, xlsx, Parquet, RSS or Atom",
+    "posts": "JSON, CSV, xlsx, Parquet, or as X, Bluesky, Mastodon, Reddit or Telegram give them",
+}
 _READING = "newsecho.reading"
 
 
@@ -71,8 +74,8 @@ def _reading_options() -> list[click.Option]:
     return [
         option(
             "--post-column",
-            lambda pairs: _parse_columns(pairs, "id text created_at lang author urls deleted"),
-            help="The column or JSON key that holds a field of a post, as in text=Mensagem.",
+            lambda pairs: _parse_columns(pairs, "id text created_at lang author urls deleted edited_at"),
+            help="The column or JSON key that holds a field of a post, as in text=Mensagem or text=data.body.",
             **column,
         ),
         option(

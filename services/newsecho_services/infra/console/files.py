@@ -40,6 +40,8 @@ class InputFiles:
                     for bad in batch.bad[: max(_MOST_NAMED - self.bad_records, 0)]:
                         complain(bad)
                     self.bad_records += len(batch.bad)
+                    for note in batch.notes:
+                        complain(f"Note: {note}.")
                     if batch.gave_up:
                         self._unfinished.append(source)
                     if batch.records:
