@@ -80,3 +80,16 @@ def test_elements_that_the_parser_gives_in_another_form_cost_one_item_at_most():
     articles, problems = read(feed, Article)
     assert [(article.title, article.url) for article in articles] == [("A", "https://daily.example/a"), ("C", None)]
     assert problems == [(4, "the feed item has an element of an unexpected form")]
+
+
+def test_items_with_no_guid_get_their_own_ids_whatever_tells_them_apart():
+    tails = ["spip.php?breve7", "spip.php?breve8", "app/#/item/7", "view?ref=204", "now", "now", "now"]
+    items = [
+        {"title": title, "link": f"https://daily.example/{tail}"} for title, tail in zip("ABCDEFF", tails, strict=True)
+    ]
+    *ids, one, other, repeat = (article.id for article in read_clean(rss(*items), Article))
+    assert ids == [
+        f"daily.example/{id_}" for id_ in ("spip.php#breve7", "spip.php#breve8", "app#item/7", "view#ref=204")
+    ]
+    assert one != other == repeat
+    assert [article.id for article in read_clean(rss(items[5], items[4]), Article)] == [other, one]

@@ -168,3 +168,14 @@ def test_private_addresses_are_known_in_every_spelling():
     wrapped = "::ffff:10.1.2.3 64:ff9b::10.1.2.3 2002:a01:203::"
     assert not any(map(is_public, f"{private} {wrapped}".split()))
     assert all(map(is_public, ["93.184.216.34", "::ffff:93.184.216.34", "2606:2800::1"]))
+
+
+def test_two_feeds_with_one_guid_give_two_articles_unless_they_list_the_same_one(tmp_path):
+    with FeedServer({"/news": rss(FLOOD)}) as server:
+        with poll(tmp_path, server, "/news") as first:
+            first.until(lambda: first.articles)
+        server.pages |= {"/top": rss(FLOOD | {"link": FLOOD["link"] + "?zq=top"}), "/city": rss(FIRE | {"guid": "1"})}
+        with poll(tmp_path, server, "/city", "/top", "/news") as run:
+            run.until(lambda: len(run.articles) == 2)
+    ids = {article.title: article.id for article in run.articles}
+    assert first.articles[0].id == ids["Flood"] == "daily.example#1" != ids["Fire"]

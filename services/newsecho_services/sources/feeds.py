@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 
 import msgspec
 from yarl import URL
@@ -18,8 +19,9 @@ from newsecho.core.records import Article, stable_id
 from newsecho.formats.dates import DateReader, parse_zone
 from newsecho.formats.entries import MAX_FEED_BYTES
 from newsecho.formats.feeds import read_feed
+from newsecho.text.wrappers import HIDDEN_ADDRESSES, hides_address
 from newsecho_services.sources.config import FeedsConfig
-from newsecho_services.sources.feed_memory import FeedMemory, changed_articles
+from newsecho_services.sources.feed_memory import FeedMemory, FeedOwners, changed_articles
 from newsecho_services.sources.stream import SourceContext, exponential_backoff
 from newsecho_services.sources.web import Download, SourceError, StatusError
 
@@ -31,6 +33,8 @@ _AT_ONCE_A_HOST = 4
 _FULL_FETCH_EVERY = 6
 _LONGEST_BACK_OFF = 3600
 _ACCEPT = "application/rss+xml, application/atom+xml, application/xml;q=0.9, */*;q=0.8"
+
+_decode_memory = msgspec.json.Decoder(FeedMemory).decode
 
 
 class FeedPoller:
@@ -49,10 +53,13 @@ class FeedPoller:
         self._parsing = ThreadPoolExecutor(1, "feeds")
         self._read_at = dict.fromkeys(self._urls, time.monotonic())
         self._working: set[URL] = set()
+        self._owners = FeedOwners(self._recall)
 
     async def run(self) -> None:
         _log.info("feeds: polling %d every %g s", len(self._urls), self._config.every)
         self._context.metrics.connected.labels(self.name).set_function(lambda: len(self._working))
+        for key in (stable_id(str(url)) for url in self._urls):
+            self._owners.note(key, self._recall(key).articles)
         try:
             async with asyncio.TaskGroup() as tasks:
                 for url in self._urls:
@@ -88,7 +95,7 @@ class FeedPoller:
 
     async def _poll(self, url: URL, dates: DateReader, *, conditional: bool) -> None:
         outbox, key = self._context.outbox, stable_id(str(url))
-        memory = outbox.recall("feeds", key, msgspec.json.Decoder(FeedMemory).decode) or FeedMemory()
+        memory = self._recall(key)
         validators = {"If-None-Match": memory.etag, "If-Modified-Since": memory.last_modified}
         headers = {"Accept": _ACCEPT} | {name: value for name, value in validators.items() if value and conditional}
         try:
@@ -102,11 +109,19 @@ class FeedPoller:
         known = memory.articles
         if digest != memory.body_digest:
             listed = await asyncio.get_running_loop().run_in_executor(self._parsing, self._parse, download, dates)
-            articles, known, undated = changed_articles(listed, memory, datetime.now(UTC))
+            articles, known, undated = changed_articles(
+                listed, memory, datetime.now(UTC), partial(self._owners.is_taken, key)
+            )
+            self._owners.note(key, known, memory.articles.keys() - known)
+            if not memory.articles and any(hides_address(article.url or "") for article in articles):
+                _log.warning("feeds: %s has %s", _label(url), HIDDEN_ADDRESSES)
             self._context.metrics.undated.labels(self.name).inc(undated)
         etag, modified = (_sendable(download.headers.get(name)) for name in ("ETag", "Last-Modified"))
         if (latest := FeedMemory(etag, modified, digest, known)) != memory:
             await outbox.put(self.name, articles, {("feeds", key): msgspec.json.encode(latest)})
+
+    def _recall(self, key: str) -> FeedMemory:
+        return self._context.outbox.recall("feeds", key, _decode_memory) or FeedMemory()
 
     def _parse(self, download: Download, dates: DateReader) -> list[Article]:
         try:

@@ -12,15 +12,17 @@ import msgspec
 from newsecho.core.records import Article, stable_id
 from newsecho.formats.dates import DateReader
 from newsecho.formats.entries import MAX_FEED_BYTES, MAX_FEED_DEPTH
+from newsecho.formats.feed_ids import guid_id, link_id, shared_ids
 from newsecho.formats.markup import html_text
 from newsecho.text.languages import primary_language
-from newsecho.text.links import host_of, split_link
+from newsecho.text.links import host_of
+from newsecho.text.subjects import with_own_id
+from newsecho.text.wrappers import unwrap
 
 _ITEM = re.compile(rb"<(?:item|entry)[\s>]")
 _ITEM_END = re.compile(rb"</(?:\w+:)?(?:item|entry)\s*>")
 _DOCUMENT_END = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 _NESTING = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|(<[a-zA-Z])|(</(item>|entry>)?|/>)", re.DOTALL)
-_GLOBAL_ID = re.compile(r"(?:https?|tag|urn):", re.IGNORECASE)
 
 
 class FeedItem(msgspec.Struct, frozen=True):
@@ -57,12 +59,6 @@ def read_feed(document: bytes, dates: DateReader, *, url: str = "", content_type
     return [*_items(parsed.feed, entries, _item_lines(tags), dates, url), *items]
 
 
-def page_key(url: str) -> str:
-    """The same for every spelling of an article's address."""
-    page, parameters = split_link(url)
-    return f"{page}?{'&'.join(sorted(parameters))}" if parameters else page
-
-
 def _check_limits(document: bytes, tags: bytes) -> None:
     if len(document) > MAX_FEED_BYTES:
         raise ValueError(f"the feed is larger than the limit of {MAX_FEED_BYTES >> 20} MiB")
@@ -93,12 +89,13 @@ def _items(feed: Any, entries: list[Any], lines: list[int], dates: DateReader, u
         # One date such as 20/01 settles day and month for all the items.
         with contextlib.suppress(ValueError):
             dates.read(time)
-    guids = Counter(guid for guid, _ in {(_string(entry, "id"), _string(entry, "link")) for entry in entries})
+    links = Counter(guid for guid, _ in {(_string(entry, "id"), _string(entry, "link")) for entry in entries})
+    guids = [guid.strip() if links[guid] == 1 else "" for guid in (_string(entry, "id") for entry in entries)]
     items = []
     for number, (entry, time) in enumerate(zip(entries, times, strict=True)):
         article = problem = None
         try:
-            article = _article(feed, entry, base, guid_is_shared=guids[_string(entry, "id")] > 1)
+            article = _article(feed, entry, base, guids[number])
             if time:
                 published, until = dates.span(time)
                 article = msgspec.structs.replace(article, published=published, published_until=until)
@@ -107,25 +104,25 @@ def _items(feed: Any, entries: list[Any], lines: list[int], dates: DateReader, u
         except (TypeError, AttributeError):
             problem = "the feed item has an element of an unexpected form"
         items.append(FeedItem(lines[number] if number < len(lines) else 1, article, problem))
-    return items
+    shared = shared_ids((item.article, bool(guid)) for item, guid in zip(items, guids, strict=True) if item.article)
+    return [
+        FeedItem(item.line, with_own_id(item.article), item.problem)
+        if item.article and item.article.id in shared
+        else item
+        for item in items
+    ]
 
 
-def _article(feed: Any, entry: Any, base: str, *, guid_is_shared: bool) -> Article:
+def _article(feed: Any, entry: Any, base: str, guid: str) -> Article:
     title = " ".join(_text(entry.get("title_detail")).split())
     bodies = [*entry.get("content", ()), entry.get("summary_detail")]
     text = max(map(_text, bodies), key=len)
     if not (title or text):
         raise ValueError("the feed item has no title or text")
     link = _link(entry, base)
+    article_id = guid_id(guid, link or base) if guid else link_id(link) if link else stable_id(base, title or text)
+    link = link and unwrap(link)
     outlet = host_of(link or base)
-    guid = "" if guid_is_shared else entry.get("id", "").strip()
-    if _GLOBAL_ID.match(guid):
-        article_id = guid
-    elif guid:
-        # A bare guid such as 1042 is unique only within its site.
-        article_id = f"{outlet}#{guid}" if outlet else guid
-    else:
-        article_id = page_key(link) if link else stable_id(base, title or text)
     language = (entry.get("title_detail") or {}).get("language") or feed.get("language")
     source = (entry.get("source") or {}).get("title") or outlet or _text(feed.get("title_detail"))
     article = Article(article_id, title, text, None, link, source or None, primary_language(language))

@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import unquote
 
 from newsecho.core.records import Post
 from newsecho.text.wrappers import LONGEST_LINK, unwrap
@@ -16,12 +16,6 @@ LINK = re.compile(
     re.IGNORECASE,
 )
 _HOST = re.compile(r"(?:https?://)?(?:(?:www|m|mobile|amp)\.)?([^/?#:]*)", re.IGNORECASE)
-_AMP_PATH = re.compile(r"^/amp(?=/)|/amp$|\.amp(?=\.html$|$)")
-_TRACKING = re.compile(
-    r"utm_.*|at_.*|ns_.*|mc_.*|.*clid|igsh.*|smid|smtyp|cmp|cmpid|ocid|ncid|ref|ref_.*|referrer|source|src"
-    r"|share.*|taid|xtor|amp|outputtype|_ga|_gl",
-    re.IGNORECASE,
-)
 _CLOSING_PUNCTUATION = ".,;:!?)]}>\"'”’…*_`»"
 # Where a link ends with no space: in Markdown, in HTML, at Chinese or Japanese punctuation, and at the next link.
 _LINK_END = re.compile(r"""\]\(|["<>，。、！？（）「」【】]|[,;|](?=https?://)|\|(?=[^=|]*>)""")
@@ -164,6 +158,13 @@ def address_of(link: str) -> Address:
     return parse_address(*split_address(link))
 
 
+def same_page(one: str, other: str) -> bool:
+    """Whether two URLs differ only in parts that do not look as if they name an article."""
+    return one == other or (
+        link_key(one) == link_key(other) and address_of(one).required() == address_of(other).required()
+    )
+
+
 @lru_cache(4096)
 def outlet_name(site: str) -> str:
     """The site less its `.com`, `.org`, `.net` or country."""
@@ -204,15 +205,3 @@ def _role(key: str, value: str, is_specific: bool) -> Role:
         # Some sites number their articles with `ref=` or `cid=`.
         return Role.CODE if not is_specific and sum(map(str.isdigit, value)) > 1 else Role.TRACKING
     return Role.CODE if len(words) > 2 or any(map(str.isdigit, value)) else Role.UNKNOWN
-
-
-def split_link(link: str) -> tuple[str, frozenset[str]]:
-    """A link as its page (host and path) and its query parameters, less the known tracking ones."""
-    link = link.strip().rstrip(_CLOSING_PUNCTUATION).replace("&amp;", "&")
-    try:
-        parts = urlsplit(link if "://" in link[:8] else f"//{link}")
-    except ValueError:
-        return link, frozenset()
-    path = _AMP_PATH.sub("", unquote(parts.path).rstrip("/"))
-    parameters = (urlencode([pair]) for pair in parse_qsl(parts.query) if not _TRACKING.fullmatch(pair[0]))
-    return host_of(link) + path, frozenset(parameters)

@@ -4,7 +4,10 @@ import re
 from functools import lru_cache
 from os.path import commonprefix
 
-from newsecho.core.records import Article
+import msgspec
+
+from newsecho.core.records import Article, stable_id
+from newsecho.text.links import host_of, same_page
 from newsecho.text.stop_words import STOP_WORDS
 from newsecho.text.terms import term_of
 
@@ -17,10 +20,38 @@ _LINK = re.compile(r"https?://\S+")
 _LABEL = re.compile(r".*(?::|\s[-–—|])\s")
 _SUFFIX = re.compile(r"\s[-–—|]\s[^-–—|]*$")
 _OF_ANY_PAGE = frozenset("live latest updates update breaking news briefing blog vivo últimas notícias".split())  # noqa: SIM905
-_LEAST_SHARED = 1 / 3
+_LEAST_OF_TITLE, _LEAST_OF_POST = 1 / 3, 0.6
 # A title of this many words may be the page's name, and say nothing of its subject.
 _STANDING_TITLE = 3
 _TELLING_TEXT = 6
+_VERSION = re.compile(r"~[0-9a-f]{8}$")
+
+
+def opening_of(article: Article) -> Article:
+    """The article with no more of its title and text than is ever compared."""
+    return msgspec.structs.replace(article, title=article.title[:OPENING], text=article.text[:OPENING])
+
+
+def with_own_id(article: Article) -> Article:
+    """The article under an id made from its words, for when another article has the one that it came with."""
+    mark = stable_id(article.title[:OPENING], article.text[:OPENING])[:8]
+    return msgspec.structs.replace(article, id=f"{given_id(article.id)}~{mark}")
+
+
+def given_id(article_id: str) -> str:
+    """The id as it was before `with_own_id`."""
+    return _VERSION.sub("", article_id)
+
+
+def same_article(one: Article, other: Article) -> bool:
+    """Whether two sources' articles with one id are one article: they have one subject and one place."""
+    if not (one.url and other.url):
+        in_one_place = not (one.source and other.source) or one.source == other.source
+    elif not (in_one_place := same_page(one.url, other.url)):
+        # A page can move within its site, as when its slug follows a new headline.
+        has_moved = one.title == other.title or (one.published is not None and one.published == other.published)
+        in_one_place = has_moved and host_of(one.url) == host_of(other.url)
+    return in_one_place and same_subject(one, other)
 
 
 def same_subject(one: Article, other: Article) -> bool:
@@ -37,13 +68,13 @@ def same_subject(one: Article, other: Article) -> bool:
 
 
 def same_words(one: str, other: str) -> bool:
-    """Whether two posts can be versions of one: a third of either's words are in the other."""
+    """Whether two posts can be versions of one: most of either's words are in the other."""
     words = _terms(one[:OPENING]), _terms(other[:OPENING])
-    return one == other or _is_in(words[0], words[1]) or _is_in(words[1], words[0])
+    return one == other or len(words[0] & words[1]) >= _LEAST_OF_POST * min(map(len, words)) > 0
 
 
 def _is_in(words: frozenset[str], others: frozenset[str]) -> bool:
-    return len(words & others) >= _LEAST_SHARED * len(words) > 0
+    return len(words & others) >= _LEAST_OF_TITLE * len(words) > 0
 
 
 def _without_label(one: str, other: str) -> tuple[str, str]:

@@ -6,6 +6,12 @@ from urllib.parse import unquote
 
 # Only this much of a link is read, which bounds the patterns' work and the caches' keys.
 LONGEST_LINK = 2048
+# What to tell a user of the links that `hides_address` finds.
+HIDDEN_ADDRESSES = (
+    "Google News links that hide the outlet's address, so a post that links to the outlet can match only by its "
+    "words. The outlet's own feed has the address."
+)
+
 _MOST_LAYERS = 4
 # Every wrapper has one of these, and most other links have none.
 _MAY_WRAP = re.compile(r"[/=?*_](?:http|HTTP)|/amp/|ampproject|goog|archive\.")

@@ -22,10 +22,12 @@ def is_file(path: str) -> bool:
 
 def read_batches(files: InputFiles, paths: Sequence[str], kind: type[Record]) -> Iterator[list[Record]]:
     """With no progress bar, and a word before waiting on a named pipe."""
-    for path in paths:
-        if is_named_pipe(path):
-            log.info("Waiting for a program to write to the pipe %s.", printable(path))
-        yield from files.batches([path], kind, bar=False)
+    return files.batches(paths, kind, bar=False, before_open=_announce_pipe)
+
+
+def _announce_pipe(path: str) -> None:
+    if is_named_pipe(path):
+        log.info("Waiting for a program to write to the pipe %s.", printable(path))
 
 
 async def await_batches(files: InputFiles, paths: Sequence[str], kind: type[Record]) -> AsyncIterator[list[Record]]:

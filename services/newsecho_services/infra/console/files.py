@@ -3,7 +3,7 @@
 import contextlib
 import io
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC
 from pathlib import Path
 from typing import cast
@@ -13,6 +13,7 @@ from newsecho.formats.options import ReadOptions
 from newsecho.formats.reading import Record, read_records
 from newsecho.formats.x_edits import EditChains
 from newsecho_services.infra.console.file_options import reading_settings
+from newsecho_services.infra.console.id_collisions import IdCollisions
 from newsecho_services.infra.console.terminal import complain, printable, progress_bar
 
 _MOST_NAMED = 1000
@@ -30,9 +31,15 @@ class InputFiles:
         self._settings = reading_settings()
         self._x_edits = EditChains()
 
-    def batches(self, paths: Sequence[str], kind: type[Record], *, bar: bool = True) -> Iterator[list[Record]]:
-        for path in paths:
+    def batches(
+        self, paths: Sequence[str], kind: type[Record], *, bar: bool = True, before_open: Callable[[str], object] = str
+    ) -> Iterator[list[Record]]:
+        """The files' records. One that only shares its id with an earlier file's gets another."""
+        collisions = IdCollisions(kind)
+        for number, path in enumerate(paths, 1):
             source = "<stdin>" if path == "-" else path
+            before_open(path)
+            collisions.start_file(source, more_follow=number < len(paths))
             with _open(path) as stream, progress_bar(shown=bar) as progress:
                 size = Path(path).stat().st_size if path != "-" and stream.seekable() else None
                 task = progress.add_task(printable(source), total=size)
@@ -45,8 +52,12 @@ class InputFiles:
                     if batch.gave_up:
                         self._unfinished.append(source)
                     if batch.records:
-                        yield batch.records
+                        yield collisions.resolve(batch.records)
                     progress.update(task, completed=stream.tell() if size else None)
+                    # A pipe may never end.
+                    if not size:
+                        collisions.report(complain)
+            collisions.report(complain)
 
     def exit_if_any_bad(self) -> None:
         if skipped := self.bad_records - len(self._unfinished):

@@ -1,0 +1,273 @@
+"""Telling edits from records that only share an id, in the files of one command."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from enum import IntEnum
+from itertools import compress, count, islice
+from operator import attrgetter, is_not, itemgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic
+
+from msgspec.structs import replace
+
+from newsecho.core.records import Article, Post
+from newsecho.formats.entries import Record
+from newsecho.text.links import same_page
+from newsecho.text.subjects import OPENING, opening_of, same_article, same_subject, same_words, with_own_id
+
+if TYPE_CHECKING:
+    from newsecho_services.infra.console.record_index import RecordIndex
+
+# A network's own id: a URI, a UUID, or a number too long to be a row's, unless a spreadsheet has rounded it.
+_NETWORK_ID = re.compile(r"(?:at|https?|tag|urn):.*|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{15,}(?<!000)")
+# Within a file, repeats are looked for among the first records and the latest: about this many bytes of them.
+_RECENT_BYTES = {Post: 6 << 20, Article: 64 << 20}
+_RECORD_OVERHEAD = 300
+_FIRST_RECORDS = 1024
+# An id that many files use is compared with its first record and its latest few.
+_MOST_COMPARED = 6
+# A file with this many unrelated records under another's ids, and fewer repeats than that, is another source.
+_ENOUGH_UNRELATED = 3
+
+_KEPT_APART = (
+    "{kind} with ids that an earlier file gives to other {kind}: {count}. They are kept apart: {given} is now {new}. "
+    "If they are edits, join the files into one."
+)
+_REPLACED = (
+    "{kind} with the id of a different one in the same file: {count}, such as {given}. Each counts as an edit, and "
+    "replaces the earlier one. If they are separate {kind}, give each its own id; a spreadsheet may have rounded them."
+)
+_NEW_SUBJECT = "pages that came again with a new subject: {count}. Each is a new article: {given} is now also {new}."
+_DELETED_SEVERAL = "deletions of an id that several files use: {count}. All are deleted, as {given} and {new} are."
+
+_id_of, _text_of = attrgetter("id"), attrgetter("text")
+
+
+class _Likeness(IntEnum):
+    """How a record compares with an earlier one that has its id."""
+
+    # By another author, or at another address.
+    OTHER = 0
+    # Its words are unrelated, and there is nothing else to go by.
+    UNRELATED = 1
+    # It has the other's author or time but not its words, or its words at another time.
+    DOUBTFUL = 2
+    SIMILAR = 3
+    SAME = 4
+
+
+# A kept record that has another's id, after its likeness to that and the number of its file.
+_Rival = tuple[_Likeness, int, Record]
+
+
+class IdCollisions(Generic[Record]):
+    """Gives a record a new id if an earlier file has another record under its id, and counts collisions in a file.
+
+    For each file call `start_file`, then `resolve` with each batch, then `report`.
+    """
+
+    def __init__(self, kind: type[Record]) -> None:
+        self._kind: type[Record] = kind
+        self._index: RecordIndex[Record] | None = None
+        self._paths: list[str] = []
+        self._label, self._more_follow = "", False
+        # By the id given: the file's first record with it, under the id that it got.
+        self._recent: dict[str, Record] = {}
+        self._recent_bytes = 0
+        # By the id given: the later subjects of a live page in this file.
+        self._subjects: dict[str, list[Article]] = {}
+        # By earlier file: how many of this file's records repeat or delete one of its records, and how many do not.
+        self._repeats: Counter[int] = Counter()
+        self._unrelated: Counter[int] = Counter()
+        # By message: how many records it is true of, and the ids of the first.
+        self._notes: dict[str, tuple[int, str, str]] = {}
+        self._told: set[str] = set()
+
+    def start_file(self, path: str, *, more_follow: bool) -> None:
+        """Begin the next file. Unless more follow, its records need not be kept."""
+        if more_follow and self._index is None:
+            from newsecho_services.infra.console.record_index import RecordIndex
+
+            self._index, self._paths = RecordIndex(self._kind), []
+        if self._index:
+            self._index.start_file()
+        # The name is enough to tell a file's ids from the others', unless two folders have files of that name.
+        name = Path(path).name
+        is_clear = all(other == path or Path(other).name != name for other in self._paths)
+        self._label = (name if is_clear else path).encode(errors="replace").decode()
+        self._paths.append(path)
+        self._more_follow, self._recent, self._recent_bytes, self._subjects = more_follow, {}, 0, {}
+        self._repeats, self._unrelated, self._notes, self._told = Counter(), Counter(), {}, set()
+
+    def resolve(self, records: list[Record]) -> list[Record]:
+        """The batch with the ids that its records are to have. A deletion is repeated for each record it reaches."""
+        self._make_room()
+        ids = list(map(_id_of, records))
+        kept: list[Any] = records if self._kind is Post else list(map(opening_of, records))  # type: ignore[arg-type]
+        self._recent_bytes += sum(map(len, map(_text_of, kept))) + _RECORD_OVERHEAD * len(kept)
+        expected = len(self._recent) + len(ids)
+        firsts = list(map(self._recent.setdefault, ids, kept))
+        index = self._index if self._index and not all(map(self._is_global, ids)) else None
+        earlier = index.find(ids) if index and len(self._paths) > 1 else {}
+        repeated = list(compress(count(), map(is_not, firsts, kept))) if len(self._recent) < expected else []
+        # The whole batch is weighed before any of it is settled.
+        rivals = {
+            place: self._rivals(kept[place], offsets)
+            for place, offsets in earlier.items()
+            if firsts[place] is kept[place] and not self._is_global(ids[place])
+        }
+        doubtful = sorted(rivals.keys() | repeated)
+        if index and self._more_follow:
+            index.add(_without(ids, doubtful), _without(kept, doubtful))
+        new_ids = {place: self._ids_for(kept[place], rivals.get(place, [])) for place in doubtful}
+        if index:
+            novel = [place for place in doubtful if self._is_novel(kept[place], new_ids[place][0], rivals.get(place))]
+            index.add([ids[place] for place in novel], [replace(kept[place], id=new_ids[place][0]) for place in novel])
+        return _renamed(records, new_ids)
+
+    def report(self, tell: Callable[[str], object]) -> None:
+        """Tell of each kind of collision in this file, once. No text of a post is quoted."""
+        kind = "posts" if self._kind is Post else "articles"
+        for message, (total, given, new) in self._notes.items():
+            if message not in self._told:
+                self._told.add(message)
+                note = message.format(count=f"{total:,}", kind=kind, given=repr(given[:100]), new=repr(new[:200]))
+                tell(f"Note: {self._paths[-1]} has {note}")
+
+    def _is_global(self, record_id: str) -> bool:
+        """Feeds reuse even guids that are URLs, so no article's id is beyond doubt."""
+        return self._kind is Post and (not record_id or bool(_NETWORK_ID.fullmatch(record_id)))
+
+    def _make_room(self) -> None:
+        if self._recent_bytes > _RECENT_BYTES[self._kind]:
+            first = islice(self._recent.items(), _FIRST_RECORDS)
+            latest = islice(reversed(self._recent.items()), _FIRST_RECORDS)
+            first_kept = {
+                key: replace(one, text=one.text[:OPENING]) if one.text[OPENING:] else one for key, one in first
+            }
+            self._recent, self._recent_bytes = first_kept | dict(latest), 0
+
+    def _rivals(self, record: Record, offsets: list[int]) -> list[_Rival[Record]]:
+        """The kept records with this one's id. Each counts for or against its file's being of the same source."""
+        assert self._index
+        if len(offsets) > _MOST_COMPARED and not record.deleted:
+            offsets = [offsets[0], *offsets[1 - _MOST_COMPARED :]]
+        stored = map(self._index.read, offsets)
+        rivals = [(_likeness(rival, record), file, rival) for file, rival in stored if not rival.deleted]
+        for likeness, file, _ in rivals:
+            if likeness != _Likeness.SIMILAR:
+                (self._repeats if likeness == _Likeness.SAME else self._unrelated)[file] += 1
+        return rivals
+
+    def _ids_for(self, record: Record, rivals: list[_Rival[Record]]) -> list[str]:
+        first = self._recent[record.id]
+        if own := [rival for _, file, rival in rivals if file == len(self._paths) - 1]:
+            first = self._recent[record.id] = own[0]
+        if first is not record:
+            return self._ids_within_file(first, record)
+        # The likest last, and of equals the latest.
+        meant = sorted((one for one in rivals if self._is_meant(record, *one[:2])), key=itemgetter(0))
+        ids = list(dict.fromkeys(rival.id for _, _, rival in reversed(meant)))[: None if record.deleted else 1]
+        if len(ids) > 1:
+            self._note(_DELETED_SEVERAL, record.id, ids[0])
+        elif not ids:
+            ids = [f"{record.id}@{self._label}" if rivals else record.id]
+            if rivals and not record.deleted:
+                self._note(_KEPT_APART, record.id, ids[0])
+        if ids[0] != record.id:
+            self._recent[record.id] = replace(record, id=ids[0])
+        return ids
+
+    def _is_novel(self, record: Record, new_id: str, rivals: list[_Rival[Record]] | None) -> bool:
+        """Whether to keep a record for later: not if a kept one can stand for it."""
+        if record.deleted or not (self._more_follow or new_id != record.id):
+            return False
+        if rivals:
+            return not any(likeness >= _Likeness.SIMILAR and rival.id == new_id for likeness, _, rival in rivals)
+        first = self._recent[record.id]
+        return first.deleted or _likeness(first, record) < _Likeness.SIMILAR
+
+    def _is_meant(self, record: Record, likeness: _Likeness, file: int) -> bool:
+        """Where a record alone leaves doubt, the rest of its file decides."""
+        repeats, unrelated = self._repeats[file], self._unrelated[file]
+        if likeness == _Likeness.OTHER:
+            return False
+        if repeats >= unrelated or (likeness == _Likeness.SAME and not record.deleted):
+            return True
+        return likeness > _Likeness.UNRELATED and unrelated < _ENOUGH_UNRELATED
+
+    def _ids_within_file(self, first: Record, record: Record) -> list[str]:
+        if record.deleted:
+            return [first.id, *map(_id_of, self._subjects.get(record.id, ()))]
+        if first.deleted or self._is_global(record.id) or _likeness(first, record) >= _Likeness.SIMILAR:
+            return [first.id]
+        if isinstance(first, Article) and isinstance(record, Article) and _on_one_page(first, record):
+            return [self._id_of_subject(first, record)]
+        self._note(_REPLACED, record.id, first.id)
+        return [first.id]
+
+    def _id_of_subject(self, first: Article, article: Article) -> str:
+        subjects = self._subjects.setdefault(article.id, [])
+        for subject in reversed(subjects[-_MOST_COMPARED:]):
+            if same_subject(subject, article):
+                return subject.id
+        subjects.append(with_own_id(replace(article, id=first.id)))
+        self._note(_NEW_SUBJECT, article.id, subjects[-1].id)
+        return subjects[-1].id
+
+    def _note(self, message: str, given: str, new: str) -> None:
+        total, given, new = self._notes.get(message, (0, given, new))
+        self._notes[message] = total + 1, given, new
+
+
+def _renamed(records: list[Any], new_ids: dict[int, list[str]]) -> list[Any]:
+    renamed, start = [], 0
+    for place, ids in new_ids.items():
+        if ids != [records[place].id]:
+            renamed += [*records[start:place], *(replace(records[place], id=new_id) for new_id in ids)]
+            start = place + 1
+    return renamed + records[start:] if start else records
+
+
+def _without(items: list[Any], places: list[int]) -> list[Any]:
+    left_out = set(places)
+    return [item for place, item in enumerate(items) if place not in left_out] if places else items
+
+
+def _likeness(earlier: Any, record: Post | Article) -> _Likeness:
+    if earlier == record:
+        return _Likeness.SAME
+    return _post_likeness(earlier, record) if isinstance(record, Post) else _article_likeness(earlier, record)
+
+
+def _post_likeness(earlier: Post, post: Post) -> _Likeness:
+    same_author, same_time = _agree(earlier.author, post.author), _agree(earlier.created_at, post.created_at)
+    if same_author is False:
+        return _Likeness.OTHER
+    is_repeat = earlier.text == post.text and same_time is not False
+    if is_repeat or post.deleted or post.edited_at or earlier.edited_at or (same_author and same_time):
+        return _Likeness.SAME
+    if same_words(earlier.text, post.text):
+        return _Likeness.SIMILAR if same_author or same_time is not False else _Likeness.DOUBTFUL
+    return _Likeness.DOUBTFUL if same_author or same_time else _Likeness.UNRELATED
+
+
+def _article_likeness(earlier: Article, article: Article) -> _Likeness:
+    if article.deleted:
+        return _Likeness.SAME
+    on_one_page = _on_one_page(earlier, article)
+    if same_article(earlier, article):
+        return _Likeness.SAME if on_one_page or _agree(earlier.title, article.title) else _Likeness.SIMILAR
+    if on_one_page is not None or _agree(earlier.source, article.source) is False:
+        return _Likeness.OTHER
+    return _Likeness.UNRELATED
+
+
+def _on_one_page(one: Article, other: Article) -> bool | None:
+    return same_page(one.url, other.url) if one.url and other.url else None
+
+
+def _agree(one: object, other: object) -> bool | None:
+    """None unless both are known."""
+    return one == other if one and other else None
