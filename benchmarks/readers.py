@@ -14,8 +14,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
+
+import openpyxl
+import pyarrow
+import zstandard
+from pyarrow import parquet
 
 NEWSECHO = Path(sys.executable).with_name("newsecho")
 # Started from a small process, since a child's peak memory counts what its parent held when it forked.
@@ -74,6 +80,35 @@ def formats(posts: list[dict[str, str]], wire: Path) -> Iterator[tuple[str, byte
     yield "Mastodon", b"", (wire / "mastodon/statuses.jsonl").read_bytes() * 1200
 
 
+def packed_formats(posts: list[dict[str, str]]) -> Iterator[tuple[str, bytes, bytes]]:
+    """The name of each format that cannot be repeated, a file of it, and one four times as long."""
+    for name, write in (("JSON Lines in zstd", as_zstd), ("Parquet", as_parquet), ("xlsx", as_workbook)):
+        rows = [
+            {"id": str(number), "text": post["text"], "date": "2027-01-20T09:30:00Z"}
+            for number, post in enumerate(posts)
+        ]
+        yield name, write(rows[: len(rows) // 4]), write(rows)
+
+
+def as_zstd(rows: list[dict[str, str]]) -> bytes:
+    return zstandard.compress("".join(json.dumps(row) + "\n" for row in rows).encode())
+
+
+def as_parquet(rows: list[dict[str, str]]) -> bytes:
+    parquet.write_table(pyarrow.Table.from_pylist(rows), file := io.BytesIO(), compression="zstd")
+    return file.getvalue()
+
+
+def as_workbook(rows: list[dict[str, str]]) -> bytes:
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for cells in (rows[0], *(row.values() for row in rows)):
+        # A workbook cannot hold control characters, and takes a leading = for a formula.
+        sheet.append(["".join(filter(str.isprintable, cell)).lstrip("=") for cell in cells])
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
 def as_version_2(line: bytes) -> bytes:
     event = json.loads(line)
     payload = {"$type": "#commit", "seq": 1, "did": event["did"], "time": "2026-07-04T14:38:08Z", **event["commit"]}
@@ -86,6 +121,8 @@ def excesses() -> Iterator[tuple[str, bytes, str]]:
     yield "JSON nested a million deep", b'{"a":' * 1_000_000, "--posts"
     yield "XML nested a million deep", b"<rss>" + b"<a>" * 1_000_000, "--news"
     yield "A gzip bomb of 1 GB", gzip.compress(b"\n" * (32 << 20)) * 32, "--posts"
+    yield "A zstd bomb of 1 GB", zstandard.compress(b"\n" * (32 << 20)) * 32, "--posts"
+    yield "A Parquet bomb of 200 MB", as_parquet([{"id": "1", "text": "a" * (1 << 20)}] * 200), "--posts"
 
 
 def main() -> None:
@@ -95,8 +132,9 @@ def main() -> None:
     arguments = parser.parse_args()
     posts = [json.loads(line) for line in gzip.decompress(arguments.posts.read_bytes()).splitlines()]
     print("| Format | Posts | Posts per CPU second | Peak MB | Peak MB on a quarter |\n|---|--:|--:|--:|--:|")
-    for name, header, body in formats(posts, arguments.wire):
-        small, large = read(header + body), read(header + body * 4)
+    repeated = ((name, header + body, header + body * 4) for name, header, body in formats(posts, arguments.wire))
+    for name, *files in chain(repeated, packed_formats(posts)):
+        small, large = map(read, files)
         if large.complaint:
             sys.exit(f"{name}: {large.complaint}")
         rate = large.records / large.cpu_seconds

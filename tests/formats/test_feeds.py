@@ -1,8 +1,11 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
 
 from newsecho.core.records import Article, Post
+from newsecho.formats.dates import DateReader
+from newsecho.formats.feeds import read_feed
 from newsecho.formats.reading import parse_message
 from tests.formats.harness import read, read_clean
 from tests.formats.wire import rss
@@ -93,3 +96,52 @@ def test_items_with_no_guid_get_their_own_ids_whatever_tells_them_apart():
     ]
     assert one != other == repeat
     assert [article.id for article in read_clean(rss(items[5], items[4]), Article)] == [other, one]
+
+
+SUMMARY = "<description>Crews walked out.</description>"
+CAPTION = '<media:group><media:description type="plain">A ferry at the quay in May</media:description></media:group>'
+
+
+@pytest.mark.parametrize(
+    ("elements", "text"),
+    [
+        (SUMMARY + CAPTION, "Crews walked out."),
+        (CAPTION + SUMMARY, "Crews walked out."),
+        (CAPTION, "A ferry at the quay in May"),
+        (
+            "<description><![CDATA[<figcaption>A quay</figcaption>Crews walked out.]]></description>",
+            "Crews walked out.",
+        ),
+        (
+            SUMMARY + "<content:encoded>Subscribe to read all of…</content:encoded>",
+            "Crews walked out.\nSubscribe to read all of…",
+        ),
+        ('<description><![CDATA[<a>Ferry</a> <font color="#6f6f6f">Lantern</font>]]></description>', "Ferry"),
+    ],
+)
+def test_a_caption_a_stub_or_an_outlets_label_does_not_displace_the_summary(elements, text):
+    spaces = 'xmlns:media="http://search.yahoo.com/mrss/" xmlns:content="http://purl.org/rss/1.0/modules/content/"'
+    feed = f'<rss version="2.0" {spaces}><channel><item><title>Ferry</title>{elements}</item></channel></rss>'
+    assert [(one.title, one.text) for one in read_clean(feed, Article)] == [("Ferry", text)]
+
+
+def test_an_ending_that_only_the_feeds_title_shows_to_be_the_outlet_is_cut():
+    feed = rss({"title": "Ferry strike ends - Lantern"}, {"title": "Lantern: ferry strike ends"})
+    titles = [one.title for one in read_clean(feed.replace(b"Example Daily", b"Lantern"), Article)]
+    assert titles == ["Ferry strike ends", "Lantern: ferry strike ends"]
+
+
+def test_a_json_feed_is_read_from_a_file_and_from_a_download():
+    item = {
+        "id": "7",
+        "url": "https://daily.example/7",
+        "content_html": "<p>Ferry</p>",
+        "date_modified": "2027-01-02T09:00Z",
+    }
+    feed = json.dumps({"version": "https://jsonfeed.org/version/1.1", "title": "Daily", "items": [item, {"id": "8"}]})
+    [article], [_] = read(feed, Article)
+    assert article == Article("7", "", "Ferry", datetime(2027, 1, 2, 9, tzinfo=UTC), item["url"], "daily.example")
+    good, bad = read_feed(feed.encode(), DateReader())
+    assert (good.article.id, good.article.text, bad.article) == ("daily.example#7", "Ferry", None)
+    with pytest.raises(ValueError, match="not a JSON feed"):
+        read_feed(b'{"error": "blocked"}', DateReader())

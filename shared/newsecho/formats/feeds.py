@@ -1,4 +1,4 @@
-"""RSS and Atom documents as articles."""
+"""RSS, Atom and JSON feeds as articles."""
 
 import contextlib
 import io
@@ -11,15 +11,22 @@ import msgspec
 
 from newsecho.core.records import Article, stable_id
 from newsecho.formats.dates import DateReader
-from newsecho.formats.entries import MAX_FEED_BYTES, MAX_FEED_DEPTH
+from newsecho.formats.entries import MAX_FEED_BYTES, MAX_FEED_DEPTH, PartlyReadError
 from newsecho.formats.feed_ids import guid_id, link_id, shared_ids
-from newsecho.formats.markup import html_text
+from newsecho.formats.markup import html_text, with_summary
+from newsecho.formats.shapes import Parser
 from newsecho.text.languages import primary_language
 from newsecho.text.links import host_of
+from newsecho.text.outlets import without_outlet
 from newsecho.text.subjects import with_own_id
 from newsecho.text.wrappers import unwrap
 
 _ITEM = re.compile(rb"<(?:item|entry)[\s>]")
+# feedparser would take a photo's caption for the item's summary. Under a name that it does not know, it keeps it apart.
+_CAPTION = re.compile(rb"<(/?)media:description\b[^<>]*?(/?>)")
+# How Google News sets off the outlet after each headline of a summary.
+_OUTLET_LABEL = re.compile(r'<font color="#6f6f6f">[^<]*</font>')
+_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
 _ITEM_END = re.compile(rb"</(?:\w+:)?(?:item|entry)\s*>")
 _DOCUMENT_END = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 _NESTING = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|(<[a-zA-Z])|(</(item>|entry>)?|/>)", re.DOTALL)
@@ -40,10 +47,12 @@ def read_feed(document: bytes, dates: DateReader, *, url: str = "", content_type
     # Without the zero bytes, patterns find their tags in UTF-16 too.
     tags = document.replace(b"\0", b"")
     _check_limits(document, tags)
+    if _JSON.match(document):
+        return _json_items(document, dates, url)
     try:
         # Given bytes rather than a stream, feedparser would try them as a file name.
         parsed = feedparser.parse(
-            io.BytesIO(document),
+            io.BytesIO(_CAPTION.sub(rb"<\1media:caption\2", document)),
             response_headers={"content-type": content_type} if "xml" in content_type else None,
             sanitize_html=False,
             resolve_relative_uris=False,
@@ -71,6 +80,19 @@ def _check_limits(document: bytes, tags: bytes) -> None:
         depth = 0 if item_end else max(depth + bool(opening) - bool(closing), 0)
         if depth > MAX_FEED_DEPTH:
             raise ValueError(f"the feed is nested deeper than the limit of {MAX_FEED_DEPTH:,} elements")
+
+
+def _json_items(document: bytes, dates: DateReader, url: str) -> list[FeedItem]:
+    """Of a JSON Feed, a ClaimReview feed or any other JSON that a file of news may be."""
+    errors = []
+    try:
+        articles = Parser(Article, dates, {}).parse(document)
+    except PartlyReadError as error:
+        articles, errors = error.records, error.errors
+    except ValueError:
+        raise ValueError("this is not a JSON feed; it may be an error page") from None
+    named = [msgspec.structs.replace(one, id=guid_id(one.id, one.url or url)) for one in articles]
+    return [*(FeedItem(1, article) for article in named), *(FeedItem(1, None, str(error)) for error in errors)]
 
 
 def _item_lines(tags: bytes) -> list[int]:
@@ -116,7 +138,8 @@ def _items(feed: Any, entries: list[Any], lines: list[int], dates: DateReader, u
 def _article(feed: Any, entry: Any, base: str, guid: str) -> Article:
     title = " ".join(_text(entry.get("title_detail")).split())
     bodies = [*entry.get("content", ()), entry.get("summary_detail")]
-    text = max(map(_text, bodies), key=len)
+    # A video's feed has only the caption.
+    text = with_summary(sorted(map(_text, bodies), key=len, reverse=True)) or html_text(_string(entry, "media_caption"))
     if not (title or text):
         raise ValueError("the feed item has no title or text")
     link = _link(entry, base)
@@ -125,12 +148,20 @@ def _article(feed: Any, entry: Any, base: str, guid: str) -> Article:
     outlet = host_of(link or base)
     language = (entry.get("title_detail") or {}).get("language") or feed.get("language")
     source = (entry.get("source") or {}).get("title") or outlet or _text(feed.get("title_detail"))
+    title = _without_feed_name(title, _text(feed.get("title_detail")), source, link)
     article = Article(article_id, title, text, None, link, source or None, primary_language(language))
     try:
         msgspec.json.encode(article)
     except UnicodeError:
         raise ValueError("the feed item has characters that are not valid Unicode") from None
     return article
+
+
+def _without_feed_name(title: str, feed_name: str, *known_as: str | None) -> str:
+    """The indexer knows an outlet only by the record, so an ending that only the feed's title explains is cut here."""
+    headline = without_outlet(title, [feed_name])
+    is_ending = headline != title and title.startswith(headline)
+    return headline if is_ending and len(headline) < len(without_outlet(title, known_as)) else title
 
 
 def _link(entry: Any, base: str) -> str | None:
@@ -153,4 +184,4 @@ def _text(detail: Any) -> str:
     if not detail:
         return ""
     value: str = detail.get("value", "")
-    return html_text(value) if "html" in detail.get("type", "") else value.strip()
+    return html_text(_OUTLET_LABEL.sub("", value)) if "html" in detail.get("type", "") else value.strip()
