@@ -3,6 +3,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from newsecho.core.records import Post
+from newsecho.formats.reading import parse_message
 from newsecho_services.cli.main import newsecho
 from tests.formats.wire import x_post
 
@@ -57,3 +59,8 @@ def test_a_batch_job_on_users_takes_their_posts_until_they_are_restored(standing
         {"id": "3", "action": "rehydrate", "reason": "tweet_edited"},
     ]
     assert standing(posts, job, [x_post(4, LINK, created_at="2027-01-02T14:00:00Z")]) == {"3", "4"}
+
+
+def test_an_action_that_x_does_not_have_is_not_passed_over():
+    with pytest.raises(ValueError, match="not delete, rehydrate or scrub_geo"):
+        parse_message(b'{"id": "1", "action": "Delete", "reason": "deleted"}', Post)

@@ -213,6 +213,8 @@ def read_compliance_result(value: dict[str, Any], edits: EditChains) -> list[Pos
     The two kinds of line look alike, so the id is deleted both as a post and as an account, unless it is known to
     be a post's. Of the two, the one that does not exist takes nothing away.
     """
+    if value["action"] not in ("delete", "rehydrate", "scrub_geo"):
+        raise ValueError("the action of a compliance job's result is not delete, rehydrate or scrub_geo")
     # `scrub_geo` asks only that the place be forgotten.
     if value["action"] != "delete" or value["reason"] == "scrub_geo":
         return []
