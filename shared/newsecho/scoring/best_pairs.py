@@ -3,13 +3,11 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from newsecho.batches.kinds import ShortlistedPosts, Tally
 from newsecho.core.arrays import Doubles
 from newsecho.core.errors import SolveError
 from newsecho.core.records import Article
-from newsecho.scoring.calibration import Ranking, log_odds, under_ceiling
+from newsecho.scoring.calibration import Ranking, ceiling_excess, log_odds
 from newsecho.scoring.feature_table import FEATURES, WMD
 from newsecho.transport.solver import Problem, solve
 
@@ -59,9 +57,8 @@ class BestPairs:
                 if exact >= self._threshold:
                     scored = Scored(exact, pair, self._batch.articles[pair].article, wmd, plan)
                     best = _ranked([*best, scored])[: self._count] if best else [scored]
-        if best and best[0].log_odds > ceiling:
-            lowered = under_ceiling(np.array([[one.log_odds for one in best]]), np.array([ceiling]))
-            return rescored(best, lowered[0].tolist())
+        if best and (excess := float(ceiling_excess(best[0].log_odds, ceiling))):
+            return [Scored(one.log_odds - excess, *one[1:]) for one in best]
         return best
 
     def by_link(self, pairs: range) -> list[Scored]:

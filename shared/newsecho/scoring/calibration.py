@@ -60,12 +60,9 @@ class Ranking(msgspec.Struct, frozen=True):
         return {*self.model.weights, *(self.ceiling.weights if self.ceiling else ())}
 
 
-def under_ceiling(odds: Doubles, ceilings: Doubles) -> Doubles:
-    """Log-odds of posts × candidates, each row lowered as a whole until its best is at most the post's ceiling."""
-    best, lowered = odds.max(axis=1, initial=-np.inf), odds.copy()
-    over = best > ceilings
-    lowered[over] = odds[over] - best[over, None] + ceilings[over, None]
-    return lowered
+def ceiling_excess(best: float | Doubles, ceiling: float | Doubles) -> Doubles:
+    """By how much all of a post's log-odds are lowered, so that the best is at most its ceiling and the order stays."""
+    return np.maximum(best - ceiling, 0.0)
 
 
 class Verification(msgspec.Struct, frozen=True):

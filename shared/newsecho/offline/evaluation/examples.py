@@ -13,7 +13,7 @@ from newsecho.offline.evaluation.labelled import Labelled
 from newsecho.retrieval.queries import make_queries
 from newsecho.retrieval.screening import comparable_posts
 from newsecho.scoring.bounds import compare_pairs
-from newsecho.scoring.calibration import Ranking, under_ceiling
+from newsecho.scoring.calibration import Ranking, ceiling_excess
 from newsecho.scoring.candidates import find_candidates
 from newsecho.scoring.feature_table import FEATURES, WMD
 from newsecho.stages.setup import Setup
@@ -48,7 +48,7 @@ class Examples:
     def odds(self, ranking: Ranking) -> Doubles:
         """Each candidate's log-odds as the matcher would give them, and minus infinity where there is none."""
         odds = np.where(self.grades >= 0, ranking.model.log_odds(self.features, FEATURES), -np.inf)
-        return under_ceiling(odds, ranking.ceilings(self.quick_features))
+        return odds - ceiling_excess(odds.max(axis=1), ranking.ceilings(self.quick_features))[:, None]
 
 
 def draw_examples(stream: Labelled, setup: Setup) -> list[Examples]:
