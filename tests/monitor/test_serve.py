@@ -66,6 +66,27 @@ def test_the_scripted_day_through_kafka_with_kills_and_a_lost_state(deployment, 
         assert page("alerts")["alerts"] == deployment.values(Topic.ALERTS) == [alert]
 
 
+def test_a_failing_disk_stops_only_the_monitor_which_then_catches_up(deployment):
+    service = deployment.start("serve", "all", *QUICK).wait_until_ready()
+    deployment.send(DAY.news, DAY.burst[:12])
+    settle(deployment, "monitor")
+    # SQLite can write nothing without its journal.
+    journal = Path(deployment.environment["NEWSECHO_STATE"]) / "state.sqlite-journal"
+    journal.unlink()
+    journal.mkdir()
+    for stop in (20, 30):
+        deployment.send(posts=DAY.burst[stop - 10 : stop])
+        wait_for(lambda stop=stop: len({one["post_id"] for one in deployment.values(Topic.MATCHES)}) == stop, "matches")
+        wait_for(lambda: service.get("/readyz")[0] == 503, "the failure")
+        [fault] = service.get("/readyz")[1].splitlines()
+        assert fault.startswith(f"monitor: Cannot use the state in {journal.with_name('state.sqlite')}")
+    journal.rmdir()
+    service.wait_until_ready()
+    page = page_of(service)
+    wait_for(lambda: page("status")["posts_matched"] == 30, "the counts")
+    assert (service.stop(), "Traceback" in service.output()) == (0, False)
+
+
 def test_held_posts_move_with_their_partition_and_only_those_that_missed_an_article_go_again(deployment):
     setup, patience = default_setup(), GroupTimeouts(session=3)
 

@@ -43,6 +43,6 @@ def page_of(service):
 
     def announced():
         service.check_running()
-        return re.search(r"page is at (http://\S+/)", service.output())
+        return re.findall(r"page is at (http://\S+/)", service.output())
 
-    return Client(wait_for(announced, "the page")[1])
+    return Client(wait_for(announced, "the page")[-1])

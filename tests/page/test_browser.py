@@ -74,6 +74,21 @@ def test_an_analyst_reads_marks_and_exports_and_a_deleted_post_disappears(tab, t
         assert len(download.value.path().read_text().splitlines()) == 1 + 31
 
 
+def test_a_mark_that_cannot_be_saved_says_why_and_is_not_shown_as_made(tab, tmp_path):
+    day = scripted_day()
+    with served(tmp_path) as page:
+        page.deliver(day.burst, day.news)
+        (tmp_path / "marks/.qrels.tsv.draft").mkdir(parents=True)
+        tab.goto(page.url)
+        button = tab.locator("#posts li").first.get_by_role("button", name="Right")
+        button.click()
+        expect(tab.locator("#notice")).to_contain_text(f"Cannot save the marks in {tmp_path}")
+        assert (page("status")["marks"], len(list((tmp_path / "marks").iterdir()))) == (0, 1)
+        (tmp_path / "marks/.qrels.tsv.draft").rmdir()
+        button.click()
+        expect(button).to_have_attribute("aria-pressed", "true")
+
+
 def test_markup_and_script_links_stay_text(tab, tmp_path):
     day = scripted_day()
     article = replace(day.wire_copies[0], title=f"{DAM_TITLE} {MARKUP}", url=SCRIPT_LINK, source=MARKUP)

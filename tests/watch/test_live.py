@@ -19,8 +19,8 @@ from tests.formats.wire import bluesky_account, bluesky_commit, rss
 from tests.monitor.made_up import at, default_setup
 from tests.monitor.receiver import Receiver
 from tests.monitor.scripted_day import CHATTER, DAM_POSTS, DAM_TITLE, EXPECTED, SECRET, scripted_day, write_lines
-from tests.page.client import Client, page_of
-from tests.services.deployment import NEWSECHO, Service, wait_for
+from tests.page.client import Client
+from tests.services.deployment import NEWSECHO, wait_for
 from tests.sources.servers import FeedServer, JetstreamServer
 
 
@@ -43,20 +43,6 @@ def as_feeds(articles):
         item = {"guid": one.id, "title": one.title, "link": one.url, "description": one.text}
         feeds[f"/{one.id}"] = rss(item | {"pubDate": format_datetime(one.published)})
     return feeds
-
-
-@pytest.fixture
-def start(tmp_path):
-    services = []
-
-    def start(*arguments):
-        arguments = ["watch", "--port", "0", "--state", tmp_path / "state", *arguments]
-        services.append(Service([*map(str, arguments)], os.environ, tmp_path / f"{len(services)}.log"))
-        return services[-1], page_of(services[-1])
-
-    yield start
-    for service in services:
-        service.stop(signal.SIGKILL)
 
 
 @pytest.mark.parametrize("killed", [False, True])
@@ -122,6 +108,18 @@ def test_feeds_are_polled_beside_a_named_pipe_of_posts(start, tmp_path):
         with pipe.open("w", buffering=1) as posts:
             posts.write(json.dumps({"id": "1", "text": DAM_TITLE}) + "\n")
             wait_for(lambda: page("status")["posts_matched"], "the match", 30)
+
+
+def test_a_named_pipe_is_live_input_that_takes_one_writer_after_another(start, tmp_path):
+    os.mkfifo(pipe := tmp_path / "posts")
+    news = write_lines(tmp_path / "news.jsonl", [Article("dam", DAM_TITLE)])
+    service, page = start("--news", news, "--posts", pipe)
+    wait_for(lambda: f"Waiting for a program to write to the pipe {pipe}" in service.output(), "the notice", 30)
+    for count in (1, 2):
+        pipe.write_text(json.dumps({"id": count, "text": DAM_TITLE}) + "\n")
+        wait_for(lambda count=count: page("status")["posts_matched"] == count, "the match", 30)
+    assert page("status")["live"]
+    assert service.stop(signal.SIGINT) == 0
 
 
 def test_what_is_stored_stays_level_as_days_pass_and_a_deletion_is_remembered(tmp_path):

@@ -10,11 +10,12 @@ import pytest
 from newsecho.core.records import Post
 from newsecho.stages.matcher import Matcher
 from newsecho_services.drivers.watch.time_order import TimeOrder
+from newsecho_services.infra.console.files import is_named_pipe
 from tests.monitor.made_up import at, default_setup
 from tests.monitor.receiver import Receiver
 from tests.monitor.scripted_day import DAM_TITLE, EXPECTED, OUTLETS, RATES_TITLE, scripted_day, write_lines
 from tests.page.client import page_of
-from tests.services.deployment import NEWSECHO, Service
+from tests.services.deployment import NEWSECHO, Service, wait_for
 
 DAY = scripted_day()
 
@@ -113,6 +114,23 @@ def test_ctrl_c_stops_a_replay_that_is_still_reading(files):
             assert process.wait(60) == 1
         finally:
             process.kill()
+
+
+def test_ctrl_c_stops_a_replay_that_waits_for_a_named_pipe(files, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    service = Service(["watch", *files[:2], "--posts", str(pipe), "--once"], os.environ, tmp_path / "log")
+    try:
+        wait_for(lambda: "Waiting for a program" in service.output(), "the notice", 60)
+    finally:
+        assert service.stop(signal.SIGINT) == 1
+    assert "Stopped before the end" in service.output()
+
+
+def test_a_process_substitution_is_a_file_and_no_named_pipe(tmp_path):
+    os.mkfifo(named := tmp_path / "pipe")
+    read, write = os.pipe()
+    with os.fdopen(read), os.fdopen(write, "w"):
+        assert [is_named_pipe(str(path)) for path in (named, f"/dev/fd/{read}", __file__)] == [True, False, False]
 
 
 def test_time_order_places_a_change_with_no_time_after_the_posts_before_it():
