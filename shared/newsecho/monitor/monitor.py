@@ -331,10 +331,12 @@ class Monitor:
     def _sweep(self, horizon: float) -> None:
         self.horizon = horizon
         for story in list(self.stories.values()):
-            for mention in story.timeline.mentions[: story.timeline.place(horizon)]:
-                self._let_go(mention.post_id)
+            times = story.timeline.times
+            if times and times[0] < horizon:
+                for mention in story.timeline.mentions[: story.timeline.place(horizon)]:
+                    self._let_go(mention.post_id)
                 self.progress.complete_since = max(self.progress.complete_since, horizon)
-            if not len(story.timeline) and story.id in self.dirty:
+            if story.id in self.dirty and not len(story.timeline):
                 continue
             for article_id in self._unused_articles(story):
                 del story.articles[article_id]

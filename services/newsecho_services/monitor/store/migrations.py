@@ -42,8 +42,7 @@ CREATE TABLE matches (
 );
 CREATE INDEX matches_by_time ON matches (time);
 CREATE INDEX matches_by_author ON matches (author);
-CREATE INDEX matches_by_article ON matches (article_id);
-CREATE INDEX matches_by_story ON matches (story_id);
+CREATE INDEX matches_by_story ON matches (story_id, article_id);
 
 -- `kind` is story, article or outlet, `key` its id or name, and `hour` the hour's start.
 CREATE TABLE hourly (

@@ -163,7 +163,7 @@ class Store:
 
 
 _UNUSED = """
-    entry IS NULL AND NOT EXISTS (SELECT 1 FROM matches WHERE article_id = articles.id)
+    entry IS NULL AND NOT EXISTS (SELECT 1 FROM matches WHERE story_id = articles.story_id AND article_id = articles.id)
     AND NOT EXISTS (SELECT 1 FROM hourly INDEXED BY hourly_by_key WHERE kind = 'article' AND key = articles.id)
 """
 
