@@ -20,7 +20,7 @@ def nearest_by_wmd(setup: Setup, news: Sequence[Article], posts: Sequence[Post])
     matcher = Matcher(setup)
     matcher.add_news(news)
     window, arrays = matcher.window, matcher.window.arrays()
-    queries = make_queries(matcher.embed.run(matcher.tokenize.run(posts)), window, None)
+    queries = make_queries(matcher.pipeline.embedded(posts), window, None)
     slots = np.flatnonzero(arrays.leads.entries.lengths)
     for post in range(len(posts)):
         repeated = np.full(len(slots), post)

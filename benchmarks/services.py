@@ -58,12 +58,12 @@ def match_cost(news: Path, posts: list[Record], folder: Path) -> float:
         os.mkfifo(gate)
     warm, measured = write(folder / "warm", posts[:WARM_UP], "w"), write(folder / "measured", posts[WARM_UP:], "m")
     command = [NEWSECHO, "match", "--news", news, "--posts", warm, gates[0], measured, gates[1]]
-    translations = []
+    samples = []
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}) as process:
         for gate in gates:
             with gate.open("wb"):
-                translations.append(cpu_seconds(process.pid))
-    return (translations[1] - translations[0]) / (len(posts) - WARM_UP)
+                samples.append(cpu_seconds(process.pid))
+    return (samples[1] - samples[0]) / (len(posts) - WARM_UP)
 
 
 class Run:
@@ -118,14 +118,14 @@ class Run:
 
 def report_speed(run: Run, mode: str, baseline: float, headlines: list[str]) -> None:
     least_share, most_ms = TARGETS[mode]
-    translations = [run.cpu()]
+    samples = [run.cpu()]
     run.publish(run.posts, "m")
-    translations.append(run.cpu())
+    samples.append(run.cpu())
     run.send_singly(run.posts, "single")
-    translations.append(run.cpu())
+    samples.append(run.cpu())
     latencies = run.latencies(headlines)
-    translations.append(run.cpu())
-    packed, single, live = np.diff(translations, axis=0)
+    samples.append(run.cpu())
+    packed, single, live = np.diff(samples, axis=0)
     for how, spent in (("from publish", packed), ("a record a post", single)):
         cost = spent.sum() / len(run.posts)
         print(f"{mode}, {how}: {1 / cost:,.0f} posts per CPU second,", end=" ")
@@ -152,8 +152,9 @@ def report_full_ledger() -> None:
         for number in range(CAPACITY):
             author = f"did:plc:{number:024}"
             name = author if kind == "closed" else f"at://{author}/app.bsky.feed.post/{number:013}"
-            ledger.restore(
-                (kind, name), (author, f"https://news.example/{number:030}") if kind == "matched" else ("0",)
+            ledger.facts.restore(
+                (kind, name),
+                (author, f"{number:016x}", f"https://news.example/{number:030}") if kind == "matched" else ("0", "0"),
             )
         print(f"a ledger after {CAPACITY:,} {kind}: {tracemalloc.get_traced_memory()[0] / 1e6:.0f} MB", flush=True)
     tracemalloc.stop()

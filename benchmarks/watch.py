@@ -29,10 +29,10 @@ from benchmarks.services import cpu_seconds
 from newsecho.core.records import Article, Post
 from newsecho.core.settings import HOLD_POSTS, MOST_POSTS
 from newsecho.formats.reading import read_file
-from newsecho.lookback.lookback import Lookback
 from newsecho.monitor.clock import Clock
+from newsecho.stages.pipeline import Mode
 from newsecho.stages.setup import Setup
-from newsecho_services.drivers.watch.engine import Engine
+from newsecho_services.drivers.watch.engine import Engine, EngineSettings
 from newsecho_services.monitor.settings import MonitorSettings
 from tests.formats.wire import bluesky_commit, rss
 from tests.monitor.scripted_day import write_lines
@@ -165,7 +165,7 @@ def crowded(news: list[Article], posts: list[Post], folder: Path) -> None:
 def engine_in(folder: Path, clock: Clock) -> Iterator[Engine]:
     setup = Setup.load()
     with MonitorSettings(folder).open(setup.model, clock) as monitor:
-        yield Engine(setup, monitor, Lookback(setup.settings.window))
+        yield Engine(setup, monitor, EngineSettings(Mode.LIVE))
 
 
 def lookback(news: list[Article], posts: list[Post], folder: Path) -> None:
@@ -203,7 +203,7 @@ def days(news: list[Article], posts: list[Post], folder: Path) -> None:
             engine.monitor.save()
             if (hour + 1) % (24 * 5) == 0:
                 disk = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
-                kept = f"{len(engine.matcher.window):,} articles, {len(engine.monitor.counts):,} matched posts"
+                kept = f"{len(engine.window):,} articles, {len(engine.monitor.counts):,} matched posts"
                 print(f"  day {(hour + 1) // 24}: memory {megabytes(os.getpid()):.0f} MB, disk {disk:.1f} MB, {kept}")
 
 

@@ -90,10 +90,10 @@ def test_a_post_model_with_no_language_takes_all_other_posts(spaces):
 def test_names_and_numbers_stay_themselves(spaces):
     english, routes, _ = spaces
     matcher = matcher_of(english, post_models=routes)
-    batch = matcher.embed.run(
-        matcher.tokenize.run([Post("1", f"{foreign(ENGLISH[5], 'pt')} kavanaugh 370", lang="pt")])
+    batch = matcher.pipeline.embed.run(
+        matcher.pipeline.tokenize.run([Post("1", f"{foreign(ENGLISH[5], 'pt')} kavanaugh 370", lang="pt")])
     )
-    spelled = matcher.embed.run(matcher.tokenize.run([Post("1", f"{ENGLISH[5]} kavanaugh 370")]))
+    spelled = matcher.pipeline.embed.run(matcher.pipeline.tokenize.run([Post("1", f"{ENGLISH[5]} kavanaugh 370")]))
     assert [batch.terms[token] for token in batch.tokens] == spelled.terms
 
 
@@ -175,7 +175,7 @@ def test_readings_take_their_words_places_and_the_words_follow_the_post(bilingua
     chance, words = random.Random(0), [*ENGLISH[:3], *foreign(" ".join(ENGLISH[3:6]), "pt").split()]
     posts = [Post(str(number), " ".join(chance.choices(words, k=chance.randrange(7)))) for number in range(200)]
     matcher = matcher_of(bilingual, news_lang="en")
-    batch = matcher.embed.run(matcher.tokenize.run(posts))
+    batch = matcher.pipeline.embedded(posts)
     for place, post in enumerate(posts):
         expected = said = post.text.split()
         if len(set(said)) > 2:

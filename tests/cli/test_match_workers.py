@@ -9,7 +9,7 @@ from newsecho.batches.kinds import Decisions, Tally
 from newsecho_services.drivers.files import workers
 
 
-class SlowMatcher:
+class SlowPipeline:
     """Counts its batches. From the fourth, one ends only when the workers are told to stop."""
 
     def __init__(self):
@@ -25,8 +25,8 @@ class SlowMatcher:
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 def test_batches_that_wait_are_dropped_when_the_reader_stops():
-    matcher = SlowMatcher()
-    decisions = workers.decide_in_order(matcher, ([Post(str(number))] for number in range(20)), 2)
+    pipeline = SlowPipeline()
+    decisions = workers.decide_in_order(pipeline, ([Post(str(number))] for number in range(20)), 2)
     assert [next(decisions).posts[0].id for _ in range(3)] == ["0", "1", "2"]
     decisions.close()
-    assert matcher.started.value <= 3 + 2
+    assert pipeline.started.value <= 3 + 2

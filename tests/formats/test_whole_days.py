@@ -8,12 +8,12 @@ import pytest
 
 from newsecho import Article, Post
 from newsecho.formats.reading import encode_records, parse_message
-from newsecho.lookback.held import HeldPost
 from newsecho.lookback.lookback import Lookback
 from newsecho.window.indexer import Indexer
 from tests.formats.harness import json_lines, read, read_clean
 from tests.formats.wire import rss
 from tests.invented import matcher_of
+from tests.lookback.test_lookback import unmatched
 
 TEXT = "Ferry strike leaves islanders without mail or fresh bread"
 HOUR, TICK = timedelta(hours=1), timedelta.resolution
@@ -73,7 +73,7 @@ def test_a_day_meets_what_any_of_its_moments_would_and_claims_no_lead(model, kin
     matches = matcher_of(model, [article], window=6 * HOUR, min_score=0).match([post])
     assert [match.led_by for match in matches] == [None] * meet
     lookback = Lookback(6 * HOUR)
-    lookback.restore([HeldPost(0, 0, post)])
+    lookback.observe(unmatched(post), 0)
     lookback.nominate(Indexer().index([article]))
     assert lookback.take() == [post] * meet
 

@@ -31,7 +31,7 @@ def unique(posts):
 def unpruned(matcher, posts):
     """Every contender of every post, solved: each post's (log-odds, article) pairs, and its ceiling."""
     window, settings = matcher.window, matcher.setup.settings
-    ranking, batch = matcher.setup.calibration.ranking(settings), matcher.embed.run(matcher.tokenize.run(posts))
+    ranking, batch = matcher.setup.calibration.ranking(settings), matcher.pipeline.embedded(posts)
     queries = make_queries(batch, window, settings.window)
     found, _, ceilings = find_candidates(window, queries, comparable_posts(queries), settings, ranking.at(0))
     kept, clouds, _ = compare_pairs(window, queries, batch.words, found, settings.weights == "idf")

@@ -1,5 +1,6 @@
 import tracemalloc
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -24,7 +25,7 @@ def test_memory_does_not_grow_with_the_long_posts_of_a_batch(model, monkeypatch,
     assert peak < 4 << 20
 
 
-def test_portions_give_what_the_whole_batch_gives(model, monkeypatch):
+def test_slices_give_what_the_whole_batch_gives(model, monkeypatch):
     invent = Inventor(model)
     news = [replace(one, url=f"https://site.example/{one.id}") for one in invent.news(60)]
     posts = invent.posts(news, 90)
@@ -33,7 +34,7 @@ def test_portions_give_what_the_whole_batch_gives(model, monkeypatch):
     matcher = matcher_of(model, news, top=2, min_score=0.01)
     whole = matcher.decide(posts)
     monkeypatch.setattr(slicing, "SLICE_BYTES", 150_000)
-    assert len(slicing.slices(slicing.guess_word_counts(posts), matcher.setup.settings)) > 8
+    assert len(slicing.slices(np.diff(matcher.pipeline.tokenize.run(posts).offsets), matcher.setup.settings)) > 8
     cut = matcher.decide(posts)
     assert (cut.posts, cut.reasons.tolist(), cut.tally) == (posts, whole.reasons.tolist(), whole.tally)
     assert list(cut.matches) == list(whole.matches)
@@ -42,7 +43,7 @@ def test_portions_give_what_the_whole_batch_gives(model, monkeypatch):
         assert [one.score for one in found] == pytest.approx([one.score for one in expected], abs=1e-6)
 
 
-@pytest.mark.parametrize(("length", "count"), [(0, 1), (180, 1), (6000, 15)])
+@pytest.mark.parametrize(("length", "count"), [(0, 1), (30, 1), (500, 15)])
 def test_only_batches_of_long_posts_are_cut(length, count):
-    word_counts = slicing.guess_word_counts([Post("p", "x" * length)] * 4096)
+    word_counts = np.full(4096, length)
     assert len(slicing.slices(word_counts, Settings())) == count

@@ -6,9 +6,9 @@ import threading
 import time
 from concurrent.futures import Future
 
-from newsecho.lookback.lookback import Lookback
 from newsecho.monitor.clock import Clock
-from newsecho_services.drivers.watch.engine import Engine
+from newsecho.stages.pipeline import Mode
+from newsecho_services.drivers.watch.engine import Engine, EngineSettings
 from newsecho_services.drivers.watch.live import EngineSink
 from newsecho_services.drivers.watch.session import page_of
 from newsecho_services.monitor.settings import MonitorSettings
@@ -18,14 +18,14 @@ from tests.page.client import Client
 
 
 @contextlib.contextmanager
-def served(folder, token=None, setup=None):
+def served(folder, token=None, setup=None, **choices):
     """A client, whose `deliver(posts, articles)` feeds the engine."""
     started, stop, setup = Future(), threading.Event(), setup or default_setup()
 
     async def serve():
         try:
-            with MonitorSettings(folder).open(setup.model, Clock(time.time, running=False)) as monitor:
-                engine = Engine(setup, monitor, Lookback(setup.settings.window))
+            with MonitorSettings(folder, **choices).open(setup.model, Clock(time.time, running=False)) as monitor:
+                engine = Engine(setup, monitor, EngineSettings(Mode.LIVE))
                 async with page_of(engine, PageAddress(port=0, token=token)) as url:
                     client = Client(url)
                     client.deliver = EngineSink(engine).deliver

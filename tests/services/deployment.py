@@ -18,7 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from newsecho_services.infra.kafka.clients import open_consumer
 from newsecho_services.infra.kafka.producer import Producer
 from newsecho_services.infra.kafka.raw_writer import RawWriter
-from newsecho_services.infra.kafka.reader import follow
+from newsecho_services.infra.kafka.reader import reading
 from newsecho_services.infra.kafka.topics import Topic, ensure_topics
 
 NEWSECHO = str(Path(sys.executable).with_name("newsecho"))
@@ -147,26 +147,29 @@ class Deployment:
         with contextlib.closing(KafkaAdminClient(**self.cluster.client_config())) as admin:
             admin.delete_records({TopicPartition(self.cluster.name(topic), partition): -1})
 
-    def records(self, topic):
+    def records(self, topic, uncommitted=False):
         """Every Kafka record that the topic holds."""
-        return [record for some in follow(self.cluster, topic, from_start=True, idle=0) for record in some]
+        with reading(self.cluster, uncommitted=uncommitted) as reader:
+            return [record for number in sorted(reader.ends(topic)) for record in reader.read(topic, number)]
 
-    def values(self, topic):
-        return [json.loads(record.value) for record in self.records(topic)]
+    def values(self, topic, uncommitted=False):
+        return [json.loads(record.value) for record in self.records(topic, uncommitted)]
+
+    def add_partitions(self, count, *topics):
+        with contextlib.closing(KafkaAdminClient(**self.cluster.client_config())) as admin:
+            admin.create_partitions({self.cluster.name(topic): count for topic in topics})
 
     def drain(self, *stages, seconds=180, abort=lambda: False):
         """Wait until each of these consumer groups in turn, or all five, has committed all its input."""
-        layout = ensure_topics(self.cluster)
+        ensure_topics(self.cluster)
         with (
             contextlib.closing(KafkaAdminClient(**self.cluster.client_config())) as admin,
-            contextlib.closing(open_consumer(self.cluster)) as consumer,
+            contextlib.closing(open_consumer(self.cluster, isolation_level="read_uncommitted")) as consumer,
         ):
 
             def drained(stage):
-                count = 1 if stage == "index" else layout.partitions
-                partitions = [
-                    TopicPartition(self.cluster.name((INPUTS | LATER_INPUTS)[stage]), number) for number in range(count)
-                ]
+                [topic] = admin.describe_topics([self.cluster.name((INPUTS | LATER_INPUTS)[stage])])
+                partitions = [TopicPartition(topic["name"], number) for number in range(len(topic["partitions"]))]
                 group = self.cluster.group(stage)
                 try:
                     committed = admin.list_group_offsets(group)[group]

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from newsecho_services.drivers.kafka.service import make_jobs
 from newsecho_services.infra.kafka.consumer import GroupTimeouts
+from newsecho_services.infra.kafka.producer import Producer
 from newsecho_services.infra.kafka.worker import Worker
 
 POST_STAGES = ("tokenize", "embed", "prefilter", "score")
@@ -36,12 +37,13 @@ def work_off(deployment, setup, *stages, **options):
     outcome.result()
 
 
-def intercept(producer, action):
-    """Call `action(topic)` before each record is sent."""
-    send = producer.send
+def intercept(monkeypatch, job, action):
+    """Call `action(topic)` before the job sends each record."""
+    send = Producer.send
 
-    def intercepted(topic, *arguments, **options):
-        action(topic)
-        send(topic, *arguments, **options)
+    def intercepted(producer, topic, *arguments, **options):
+        if producer is job.producer or (job.publisher and producer is job.publisher.producer):
+            action(topic)
+        send(producer, topic, *arguments, **options)
 
-    producer.send = intercepted
+    monkeypatch.setattr(Producer, "send", intercepted)

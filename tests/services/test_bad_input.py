@@ -105,14 +105,14 @@ def test_bad_news_and_damaged_batches_block_nothing(deployment, default_setup):
 
 @pytest.mark.parametrize("stage", [Tokenize, Embed, Prefilter, Score])
 def test_a_post_that_breaks_a_stage_goes_alone(deployment, default_setup, monkeypatch, stage):
-    call, place = stage.__call__, POST_STAGES.index(stage.__name__.lower())
+    call, place = stage.run, POST_STAGES.index(stage.__name__.lower())
 
-    def fragile(self, batch):
+    def fragile(self, batch, *only):
         if any(post.text == "secret words" for post in getattr(batch, "posts", batch)):
             raise IndexError("secret words")
-        return call(self, batch)
+        return call(self, batch, *only)
 
-    monkeypatch.setattr(stage, "__call__", fragile)
+    monkeypatch.setattr(stage, "run", fragile)
     posts = [post_about(NEWS[number % 4], f"p{number}") for number in range(20)]
     deployment.send(NEWS, [*posts[:7], Post("poison", "secret words"), *posts[7:]])
     for stages in filter(None, (["index"], POST_STAGES[:place], POST_STAGES[place:])):
@@ -144,6 +144,6 @@ def test_another_model_or_other_settings_are_refused_and_nothing_is_skipped(depl
 
 
 def test_a_batch_of_another_version_is_refused(deployment, default_setup):
-    send_plainly(deployment, Topic.TOKENS, [(None, b"new")], headers=[("newsecho-version", b"2")])
-    with pytest.raises(ModelError, match="has format 2"):
+    send_plainly(deployment, Topic.TOKENS, [(None, b"new")], headers=[("newsecho-version", b"3")])
+    with pytest.raises(ModelError, match="has format 3"):
         work_off(deployment, default_setup, "embed")

@@ -11,7 +11,6 @@ from newsecho.core.records import Article, Post
 from newsecho.stages.tokenize import Tokenize
 from newsecho_services.infra.kafka.raw_writer import partitions_of
 from newsecho_services.infra.kafka.topics import Topic
-from tests.services.deployment import wait_for
 from tests.services.in_process import IMPATIENT, POST_STAGES, intercept, job_for, work_off, working
 from tests.services.stream import make_news, pairs, post_about
 
@@ -45,7 +44,10 @@ def indexed(deployment, default_setup):
 
 
 def held(deployment):
-    return pairs(deployment.values(Topic.MATCHES))
+    """What subscribers hold. It is the same for those that read uncommitted records, as most clients do by default."""
+    committed = pairs(deployment.values(Topic.MATCHES))
+    assert pairs(deployment.values(Topic.MATCHES, uncommitted=True)) == committed
+    return committed
 
 
 def test_a_worker_stalled_past_its_poll_interval_then_killed_before_its_commit_loses_nothing(indexed, default_setup):
@@ -77,49 +79,58 @@ def test_a_delete_retracts_after_a_restart_and_a_replay_does_not_revive(indexed,
         assert held(indexed) == {(post_id, NEWS[0].id) for post_id in expected}
 
 
-# An edit writes: the claim, the retraction, the match, the decision, and the settled fact.
-@pytest.mark.parametrize("writes", [1, 2, 3, 4])
-def test_a_crash_at_any_write_leaves_no_match_that_cannot_be_retracted(indexed, default_setup, writes):
+# An edit writes the retraction, the match, the change and two facts, and then commits.
+@pytest.mark.parametrize("writes", [1, 2, 4])
+def test_a_crash_at_any_write_leaves_no_match_that_cannot_be_retracted(indexed, default_setup, monkeypatch, writes):
     indexed.send(posts=[post_about(NEWS[0], "p")])
     job, sent = job_for(indexed, default_setup, *POST_STAGES), []
 
     def crash(topic):
-        if len(sent) == 3 + writes:
-            job.producer.flush()
+        if len(sent) == writes:
+            job.publisher.producer.flush()
             raise CrashError
         sent.append(topic)
 
-    intercept(job.producer, crash)
     with working(job) as outcome:
         indexed.drain("tokenize")
+        intercept(monkeypatch, job, crash)
         indexed.send(posts=[post_about(NEWS[1], "p")])
         assert isinstance(outcome.exception(120), CrashError)
 
     # The edit now finds another answer than the one that may have gone out.
-    indexed.send([Article(NEWS[1].id, deleted=True)], [Post("p", deleted=True)])
+    indexed.send([Article(NEWS[1].id, deleted=True)])
     work_off(indexed, default_setup, "index")
     work_off(indexed, default_setup, *POST_STAGES)
-    assert indexed.values(Topic.MATCHES)
+    assert len(indexed.values(Topic.MATCHES, uncommitted=True)) > len(indexed.values(Topic.MATCHES)) > 0
     assert held(indexed) == set()
 
 
 @pytest.mark.parametrize(
-    ("stages", "late_topic"), [(POST_STAGES, Topic.MATCHES), (POST_STAGES[:1], Topic.TOKENS)], ids=["score", "tokenize"]
+    ("stages", "late_topic", "writes"),
+    [(POST_STAGES, Topic.MATCHES, 0), (POST_STAGES, Topic.MATCHES, 1), (POST_STAGES[:1], Topic.TOKENS, 0)],
+    ids=["score, before its first write", "score, between writes", "tokenize"],
 )
-def test_a_write_after_its_successors_is_put_right_even_on_sigterm(indexed, default_setup, stages, late_topic):
+def test_a_stalled_workers_late_write_does_not_stand_even_if_it_then_dies(
+    indexed, default_setup, monkeypatch, stages, late_topic, writes
+):
     indexed.send(posts=[post_about(NEWS[0], "edited"), post_about(NEWS[0], "deleted")])
-    sleeper, stalled, wake = job_for(indexed, default_setup, *stages), threading.Event(), threading.Event()
-    intercept(sleeper.producer, lambda topic: topic == late_topic and (stalled.set(), wake.wait(120)))
+    sleeper, stalled, wake, sent = job_for(indexed, default_setup, *stages), threading.Event(), threading.Event(), []
 
+    def stall(topic):
+        sent.append(topic)
+        if sent.count(late_topic) == writes + 1 and not stalled.is_set():
+            (sleeper.publisher or sleeper).producer.flush()
+            stalled.set()
+            wake.wait(120)
+
+    intercept(monkeypatch, sleeper, stall)
     with working(sleeper, IMPATIENT, stop := threading.Event()) as outcome:
         assert stalled.wait(120)
-        with working(job_for(indexed, default_setup, *stages), IMPATIENT):
-            indexed.send(posts=[post_about(NEWS[1], "edited"), Post("deleted", deleted=True)])
-            indexed.drain("tokenize")
-            stop.set()
-            wake.set()
-            outcome.result(120)
-            indexed.drain("tokenize")
+        indexed.send(posts=[post_about(NEWS[1], "edited"), Post("deleted", deleted=True)])
+        work_off(indexed, default_setup, *stages)
+        stop.set()
+        wake.set()
+        outcome.result(120)
     if late_topic == Topic.TOKENS:
         work_off(indexed, default_setup, *POST_STAGES[1:])
     assert held(indexed) == {("edited", NEWS[1].id)}
@@ -148,19 +159,18 @@ def test_a_worker_that_stalls_before_writing_leaves_its_successors_ledger_alone(
         indexed.send(posts=[post_about(NEWS[1], edited)])
         work_off(indexed, default_setup, *POST_STAGES)
         wake.set()
-        wait_for(lambda: any(not record.value for record in indexed.records(Topic.POSTS)), "a request to rewind")
         indexed.send(posts=[Post(edited, deleted=True)])
         indexed.drain("tokenize")
     assert held(indexed) == set()
 
 
-def test_messages_that_expire_are_counted_whether_the_stage_is_slow_or_away(indexed, default_setup):
+def test_messages_that_expire_are_counted_whether_the_stage_is_slow_or_away(indexed, default_setup, monkeypatch):
     def overrun():
         return REGISTRY.get_sample_value("newsecho_overrun_messages_total", {"stage": "tokenize"})
 
     post = Post(on_partition(0), "text")
     job, waiting, free = job_for(indexed, default_setup, "tokenize"), threading.Event(), threading.Event()
-    intercept(job.producer, lambda _: (waiting.set(), free.wait(120)))
+    intercept(monkeypatch, job, lambda _: (waiting.set(), free.wait(120)))
     with working(job):
         indexed.send(posts=[post])
         assert waiting.wait(120)

@@ -8,11 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from redis import Redis
 
-from newsecho.batches.kinds import Decisions
-from newsecho_services.drivers.kafka.batch_codec import decode_batch
+from newsecho.stages.changes import Matched, Unmatched
+from newsecho_services.drivers.kafka.batch_codec import decode_changes
 from newsecho_services.infra.kafka.cluster import OutageError
 from newsecho_services.infra.kafka.parts import Assembler
 from newsecho_services.infra.kafka.topics import Topic
+from tests.lifecycle.history import Lifecycle
 from tests.services.deployment import INPUTS, wait_for
 from tests.services.stream import assert_same_matches, make_events, make_news, matched_in_process, pairs, post_about
 
@@ -117,7 +118,12 @@ def test_with_news_arriving_every_post_gets_a_decision(deployment, kafka, redis,
 
     deployment.send(posts=[post_about(article, f"about-{article.id}") for article in added])
     deployment.drain("index", "tokenize")
-    batches = [decode_batch(message, Decisions) for message in Assembler()(deployment.records(Topic.DECISIONS))]
-    assert {post for batch in batches for post in batch.posts} >= set(events)
+    changes = [
+        one for message in Assembler().join(deployment.records(Topic.DECISIONS)) for one in decode_changes(message)
+    ]
+    lifecycle = Lifecycle()
+    for event in events:
+        lifecycle.read(event)
+    assert {one.post for one in changes if isinstance(one, Matched | Unmatched)} >= set(lifecycle.standing.values())
     assert pairs(deployment.values(Topic.MATCHES)) >= {(f"about-{article.id}", article.id) for article in added}
     assert deployment.records(Topic.DEAD_LETTERS) == []

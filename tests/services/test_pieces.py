@@ -1,6 +1,5 @@
 """What needs no server."""
 
-import json
 import os
 import random
 import shutil
@@ -15,16 +14,12 @@ import pytest
 from kafka.consumer.fetcher import ConsumerRecord
 
 from newsecho.core.records import Post
-from newsecho.core.settings import Settings
 from newsecho.formats.reading import encode_records
-from newsecho.stages.ledger import Ledger
-from newsecho.stages.matcher import Matcher
 from newsecho_services.drivers.kafka.intake import RawIntake
 from newsecho_services.infra.health import Heartbeat, serve_health
 from newsecho_services.infra.kafka.parts import Assembler, send_in_parts
 from newsecho_services.infra.kafka.topics import Topic
 from tests.services.deployment import wait_for
-from tests.services.stream import make_events, make_news
 
 
 def parts_of(value):
@@ -44,39 +39,23 @@ def test_parts_are_joined_past_abandoned_and_interleaved_messages():
     written = [*abandoned[:2], first[0], second[0], first[1], *parts_of(b"small"), second[1], first[2]]
     records = [record._replace(offset=offset) for offset, record in enumerate(written)]
     assemble = Assembler()
-    assert list(assemble(records[:5])) == []
+    assert list(assemble.join(records[:5])) == []
     assert assemble.unfinished_from == 2
-    assert [record.value for record in assemble(records[5:])] == [b"small", other, large]
+    assert [record.value for record in assemble.join(records[5:])] == [b"small", other, large]
     assert assemble.unfinished_from is None
 
 
-@pytest.mark.parametrize(("words", "sizes"), [(20, [80]), (500, [12, 11, 11, 11, 11, 12, 11, 1])])
-def test_long_raw_posts_go_in_smaller_batches(words, sizes):
-    posts, blank = [Post(str(n), "flooded " * words) for n in range(80)], dict.fromkeys(ConsumerRecord._fields)
+def test_raw_posts_are_gathered_into_batches_that_know_their_messages():
+    blank = dict.fromkeys(ConsumerRecord._fields) | {"partition": 0}
     messages = [
-        ConsumerRecord(**blank | {"value": encode_records([post]), "partition": 0, "timestamp": int(post.id)})
-        for post in posts
+        ConsumerRecord(**blank | {"value": encode_records([Post(str(number), "text")]), "timestamp": number})
+        for number in range(80)
     ]
-    intake = RawIntake(SimpleNamespace(posts=list), 1, 80, Settings(top=50), pytest.fail)
-    parcels = list(intake(messages))
-    assert [len(parcel.batch) for parcel in parcels] == sizes
-    assert [int(post.id) for parcel in parcels for post in parcel.batch] == list(range(80))
-    for batch, origins, arrived in parcels:
-        assert (origins, arrived) == ([messages[int(post.id)] for post in batch], int(batch[0].id))
-
-
-@pytest.mark.parametrize("capacity", [20, 10_000])
-def test_a_ledger_restored_from_its_changes_acts_like_one_that_never_stopped(default_setup, capacity):
-    news, matcher, steady, stored = make_news(), Matcher(default_setup), Ledger(capacity), []
-    matcher.add_news(news)
-    events = make_events(news)
-    for start in range(0, len(events), 25):
-        decisions, restored = matcher.decide(events[start : start + 25]), Ledger(capacity, journal=True)
-        for fact, value in json.loads(json.dumps(stored)):
-            restored.restore(tuple(fact), value and tuple(value))
-        assert restored.settle(decisions).records == steady.settle(decisions).records
-        stored += restored.take_changes().items()
-    assert sum(value is not None for value in dict(stored).values()) <= 3 * capacity
+    intake = RawIntake(SimpleNamespace(posts=list), 1, 30, SimpleNamespace(send=pytest.fail))
+    batches = list(intake.batches(messages))
+    assert [(len(one.posts), one.arrived) for one in batches] == [(30, 0), (30, 30), (20, 60)]
+    assert [messages[int(post.id)] for one in batches for post in one.posts] == messages
+    assert [origin for one in batches for origin in one.origins] == messages
 
 
 def test_liveness_and_readiness_follow_the_loop():

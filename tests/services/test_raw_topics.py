@@ -47,8 +47,8 @@ def test_later_topics_follow_the_partitions_of_the_raw_posts(cluster):
         assert ensure_topics(cluster).partitions == 3
 
         other = dataclasses.replace(cluster, prefix=f"{cluster.prefix}-other")
-        admin.create_topics({other.name(Topic.TOKENS): {"num_partitions": 5}}, wait_for_metadata=True)
-    with pytest.raises(NewsechoError, match=r"posts\.tokens has 5 partitions but needs 2"):
+        admin.create_topics({other.name(Topic.TOKENS): {"num_partitions": 1}}, wait_for_metadata=True)
+    with pytest.raises(NewsechoError, match=r"posts\.tokens has 1 partitions but needs 2"):
         ensure_topics(other)
 
 

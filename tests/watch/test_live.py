@@ -11,9 +11,9 @@ import msgspec
 import pytest
 
 from newsecho.core.records import Article, Post
-from newsecho.lookback.lookback import Lookback
 from newsecho.monitor.clock import Clock
-from newsecho_services.drivers.watch.engine import Engine
+from newsecho.stages.pipeline import Mode
+from newsecho_services.drivers.watch.engine import Engine, EngineSettings
 from newsecho_services.monitor.settings import MonitorSettings
 from tests.formats.wire import bluesky_account, bluesky_commit, rss
 from tests.monitor.made_up import at, default_setup
@@ -127,7 +127,7 @@ def test_what_is_stored_stays_level_as_days_pass_and_a_deletion_is_remembered(tm
     dam = scripted_day().news[2]
 
     def engine_on(monitor):
-        return Engine(setup, monitor, Lookback(setup.settings.window))
+        return Engine(setup, monitor, EngineSettings(Mode.LIVE))
 
     with MonitorSettings(tmp_path).open(setup.model, Clock(lambda: present[0], running=True)) as monitor:
         engine = engine_on(monitor)

@@ -38,7 +38,7 @@ def test_the_scripted_day_raises_one_alert_and_only_for_webhooks_on_the_command_
         variables = {"NEWSECHO_WEBHOOK": unasked.url, "NEWSECHO_STATE": str(tmp_path / "live")}
         asked.retry_after = "0"
         [alert], messages = watch(*files, "--once", "--slack-webhook", asked.url, **variables)
-    assert (alert["title"], alert["outlets"], alert["at"]) == (DAM_TITLE, OUTLETS, "2026-05-05T08:33:20Z")
+    assert (alert["title"], alert["outlets"], alert["at"]) == (DAM_TITLE, OUTLETS, "2026-05-05T08:33:00Z")
     assert "Matched: 83. Stories: 3. Alerts: 1." in messages
     [(key, message)] = asked.accepted
     assert (key, DAM_TITLE in message["text"]) == (alert["id"], True)

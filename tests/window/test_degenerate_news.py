@@ -25,7 +25,7 @@ def test_copies_crowd_no_other_story_out(model):
     for count in (1, 700):
         matcher = matcher_of(model, [*copies(count), *news])
         queries, places = (
-            make_queries(matcher.embed.run(matcher.tokenize.run(posts)), matcher.window, None),
+            make_queries(matcher.pipeline.embedded(posts), matcher.window, None),
             np.arange(40),
         )
         nearest = by_means(matcher.window, queries, places, mean_vectors(queries, places), 10)
@@ -76,7 +76,5 @@ def test_a_full_text_is_not_buried_by_a_window_of_summaries(model):
     summaries = [Article(f"other{n}", invent.text(4), invent.text(8)) for n in range(1500)]
     partial = [Article(f"partial{n}", invent.text(4), f"{invent.text(7)} battery") for n in range(10)]
     matcher = matcher_of(model, [full, *summaries, *partial])
-    queries = make_queries(
-        matcher.embed.run(matcher.tokenize.run([Post("p", "Voltara battery recall")])), matcher.window, None
-    )
+    queries = make_queries(matcher.pipeline.embedded([Post("p", "Voltara battery recall")]), matcher.window, None)
     assert by_terms(matcher.window.arrays(), queries, np.arange(1), 1)[0].item() == matcher.window.slot_of("full")

@@ -53,7 +53,7 @@ def test_a_churned_window_answers_like_a_fresh_one(model, seed):
 @pytest.mark.parametrize("seed", range(2))
 def test_retrieval_equals_brute_force_over_the_eligible_articles(model, seed):
     matcher, entries, posts = churned(model, seed)
-    window, batch, places = matcher.window, matcher.embed.run(matcher.tokenize.run(posts)), np.arange(len(posts))
+    window, batch, places = matcher.window, matcher.pipeline.embedded(posts), np.arange(len(posts))
     queries = make_queries(batch, window, 20 * HOUR)
     slots, scores = by_terms(window.arrays(), queries, places, 3)
     means = mean_vectors(queries, places)

@@ -16,6 +16,8 @@ from newsecho_services.cli.options import Command, setting, with_options
 from newsecho_services.monitor.web.address import TOKEN_VARIABLE, USUAL_PORT, PageAddress
 
 if TYPE_CHECKING:
+    from newsecho.stages.pipeline import Mode
+    from newsecho_services.drivers.watch.engine import EngineSettings
     from newsecho_services.monitor.settings import MonitorSettings
 
 _HOUR = timedelta(hours=1)
@@ -110,6 +112,12 @@ class MonitorOptions:
             rules=read_rules(self.rules) if self.rules else [DEFAULT_RULE],
             destinations=[*map(Webhook, self.webhook), *(Webhook(url, slack_message) for url in self.slack_webhook)],
         )
+
+    def engine(self, mode: "Mode") -> "EngineSettings":
+        """What `watch` keeps, and for how long."""
+        from newsecho_services.drivers.watch.engine import EngineSettings
+
+        return EngineSettings(mode, self.backlog, self.hold, self.hold_posts)
 
 
 def page_options(command: Command) -> Command:

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 import numpy as np
@@ -36,18 +36,24 @@ SETUP = Gauge("newsecho_setup_info", "A digest of the model and settings, which 
 
 
 class StageMeter:
-    def __init__(self, stage: str) -> None:
-        self._records, self._busy, self._latency = _RECORDS.labels(stage), _BUSY.labels(stage), _LATENCY.labels(stage)
+    """The pipeline's `Meter`. The series of the stages named start at zero."""
+
+    def __init__(self, stages: Iterable[str]) -> None:
+        for stage in stages:
+            for metric in (_RECORDS, _BUSY, _LATENCY):
+                metric.labels(stage)
 
     @contextlib.contextmanager
-    def working(self, records: int) -> Iterator[None]:
+    def working(self, stage: str, records: int) -> Iterator[None]:
+        """Encloses a stage's work on that many records."""
         started = time.perf_counter()
         yield
-        self._busy.inc(time.perf_counter() - started)
-        self._records.inc(records)
+        _BUSY.labels(stage).inc(time.perf_counter() - started)
+        _RECORDS.labels(stage).inc(records)
 
-    def delivered(self, arrived_ms: int) -> None:
-        self._latency.observe(max(time.time() - arrived_ms / 1000, 0))
+    def delivered(self, stage: str, arrived: float) -> None:
+        """The stage's output is safe, for a batch that arrived at that time, in seconds since 1970."""
+        _LATENCY.labels(stage).observe(max(time.time() - arrived, 0))
 
 
 class OutcomeMeter:
@@ -59,7 +65,8 @@ class OutcomeMeter:
         self._output = {kind: _OUTPUT.labels(kind) for kind in ("text", "link", "retraction")}
         self._next_warning = 0.0
 
-    def __call__(self, settled: Settled) -> None:
+    def observe(self, settled: Settled) -> None:
+        """Count what became of a batch."""
         decisions = settled.decisions
         for reason, count in enumerate(np.bincount(decisions.reasons).tolist()):
             if count:

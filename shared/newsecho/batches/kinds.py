@@ -1,14 +1,19 @@
 """What passes between the stages. Each batch holds all its posts, in order, deletions included."""
 
 import enum
+from collections.abc import Iterable
 
 import msgspec
 import numpy as np
 
 from newsecho.core.arrays import Bytes, Doubles, Flags, Floats, Ints, Longs
 from newsecho.core.records import Match, Post
+from newsecho.text.terms import key_of
 from newsecho.transport.clouds import CloudPairs
 from newsecho.window.log import IndexedArticle
+
+# A post is found again by this many of its words. A tweet has about a third as many.
+_KEYED_WORDS = 48
 
 
 class Reason(enum.IntEnum):
@@ -22,6 +27,8 @@ class Reason(enum.IntEnum):
     LOW_SCORE = 5
     TOO_OLD = 6
     SOLVE_FAILED = 7
+    # The record is a version of its post that an edit has replaced.
+    SUPERSEDED = 8
 
 
 class Tally(msgspec.Struct):
@@ -42,6 +49,17 @@ class Tally(msgspec.Struct):
     verified: int = 0
 
 
+class Failure(msgspec.Struct, frozen=True):
+    """A post that made a stage raise an error. The cause quotes none of its text."""
+
+    post: Post
+    cause: str
+
+    def describe(self) -> str:
+        """A message for the user."""
+        return f"Post {self.post.id!r:.80} could not be matched: {self.cause}."
+
+
 class TokenizedPosts(msgspec.Struct):
     posts: list[Post]
     # The batch's distinct words. Post `i` is `tokens[offsets[i]:offsets[i + 1]]`, as places in `words`.
@@ -53,6 +71,12 @@ class TokenizedPosts(msgspec.Struct):
 
     def words_of(self, post: int) -> list[str]:
         return [self.words[token] for token in self.tokens[self.offsets[post] : self.offsets[post + 1]].tolist()]
+
+    def term_keys(self, terms: Iterable[str]) -> list[bytes]:
+        """Each post's first terms as little-endian 16-bit keys, given the term of each of the batch's words."""
+        packed = np.fromiter(map(key_of, terms), "<u2", len(self.words))[self.tokens].tobytes()
+        starts, ends = self.offsets[:-1], np.minimum(self.offsets[1:], self.offsets[:-1] + _KEYED_WORDS)
+        return list(map(packed.__getitem__, map(slice, (2 * starts).tolist(), (2 * ends).tolist())))
 
 
 class EmbeddedPosts(TokenizedPosts):
@@ -87,6 +111,8 @@ class ShortlistedPosts(msgspec.Struct):
     articles: list[IndexedArticle]
     clouds: CloudPairs
     features: Floats
+    # Each post's `term_keys`, in a live run.
+    keys: list[bytes] = []
 
 
 class Decisions(msgspec.Struct):
@@ -97,6 +123,9 @@ class Decisions(msgspec.Struct):
     # Best first, by the post's place in the batch.
     matches: dict[int, list[Match]]
     tally: Tally
+    keys: list[bytes] = []
+    # Posts that are not among `posts`, because they could not be decided.
+    failures: list[Failure] = []
 
     def reason(self, post: int) -> Reason:
         return Reason(self.reasons[post])

@@ -1,38 +1,49 @@
-"""Recent posts in a ring, searched by one pass over their hashed terms.
+"""Recent posts in a ring, searched by one pass over their term keys.
 
 Posts outnumber articles by thousands to one, so holding a post is only a copy and the article pays for the search.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from newsecho.core.arrays import Bytes, Doubles, Floats, Longs, hot_kernel
+from newsecho.core.arrays import Bytes, Doubles, Floats, Longs, hot_kernel, offsets_of
 from newsecho.core.records import Post, epoch_seconds, last_moment
 from newsecho.core.settings import CHARACTERS_A_POST, LONGEST_POST
-from newsecho.lookback.keys import KEYS, Keys, keys_of
 from newsecho.text.links import link_key, links_of
+from newsecho.text.terms import KEYS
 
-# A post is found by its first terms and links. 32 keys of 16 bits fill one cache line.
-_TERMS, _LINKS, _CHARACTERS = 32, 3, 1000
-_SAMPLE_STEP = 61
+_Keys = NDArray[np.uint16]
+
+# A post is found by its first distinct terms. 32 keys of 16 bits fill one cache line.
+_TERMS = 32
 # Python keeps about this many bytes beside each string.
 _URL_OVERHEAD = 60
+# Once the ring is full, an author who has this share of it adds no more, and so pushes out nobody's posts.
+_FLOOD_SHARE, _LEAST_FLOOD = 0.1, 1000
 
 
 class HeldPost(NamedTuple):
+    """A post that waits for articles, as a store keeps it."""
+
     # Counts up in order of arrival.
     number: int
+    # Seconds since 1970.
     arrived: float
     post: Post
+    # Its `term_keys`.
+    keys: bytes
 
 
 class _Terms(NamedTuple):
-    keys: Keys
-    # How many keys each slot has; 0 for an empty one.
+    # (capacity, _TERMS)
+    keys: _Keys
+    # (capacity,): how many keys each slot has; 0 for an empty one.
     sizes: Bytes
-    # How many held posts have each key.
+    # (KEYS,): how many held posts have each key.
     holders: Longs
 
 
@@ -44,131 +55,136 @@ class HeldPosts:
 
     def __init__(self, capacity: int) -> None:
         self.first = self.end = 0
-        self._capacity = capacity
-        self._posts: list[Post | None] = [None] * capacity
+        self.capacity = capacity
         self.numbers: dict[str, int] = {}
+        self._posts: list[Post | None] = [None] * capacity
         self._terms = _Terms(
             np.zeros((capacity, _TERMS), np.uint16), np.zeros(capacity, np.uint8), np.zeros(KEYS, np.int64)
         )
-        # Shape (capacity, 2): the earliest and the latest that each post can have been made.
+        # (capacity, 2): the earliest and the latest that each post can have been made.
         self._times, self._arrivals = np.zeros((capacity, 2)), np.zeros(capacity)
         self._characters = np.zeros(capacity, np.int32)
         self._spare_characters = max(capacity * CHARACTERS_A_POST, LONGEST_POST)
         self._authors = np.zeros(capacity, np.int64)
-        self._pages = np.zeros((_LINKS, capacity), np.int64)
+        self._posts_by: Counter[str | None] = Counter()
+        # A row for each link: the hash of its key, and its post's number. In pieces, which a search joins.
+        self._links = [np.zeros((0, 2), np.int64)]
 
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def get(self, post_id: str) -> Post | None:
-        number = self.numbers.get(post_id)
-        return None if number is None else self._posts[number % self._capacity]
+    def get(self, number: int) -> Post | None:
+        """The post of that number, if it is still held."""
+        return self._posts[number % self.capacity] if self.first <= number < self.end else None
 
-    def add(self, posts: Sequence[Post], numbers: Sequence[int], arrivals: Sequence[float] | float) -> None:
+    def is_flooding(self, author: str | None, entering: int) -> bool:
+        """Whether a post of this author, after that many others, would only push out someone else's."""
+        is_full = self.end + entering - self.first >= self.capacity
+        return is_full and bool(author) and self._posts_by[author] > max(_FLOOD_SHARE * self.capacity, _LEAST_FLOOD)
+
+    def add(self, rows: Sequence[HeldPost]) -> None:
         """Hold posts that are not held, under rising numbers from `end` on. The oldest make room."""
-        self.drop_before(numbers[-1] + 1 - self._capacity)
-        self.end = numbers[-1] + 1
-        skipped = int(np.searchsorted(numbers, self.first))
-        posts, numbers = posts[skipped:], numbers[skipped:]
-        slots = np.array(numbers, np.int64) % self._capacity
+        self.drop_before(rows[-1].number + 1 - self.capacity)
+        self.end = rows[-1].number + 1
+        numbers, arrivals, posts, keys = zip(*(row for row in rows if row.number >= self.first), strict=True)
+        slots = np.array(numbers, np.int64) % self.capacity
+        self.numbers.update(zip([post.id for post in posts], numbers, strict=True))
+        self._times[slots] = np.array([epoch_seconds(post.time) for post in posts])[:, None]
         for slot, post in zip(slots.tolist(), posts, strict=True):
             self._posts[slot] = post
-        self.numbers.update(zip([post.id for post in posts], numbers, strict=True))
-        self._times[slots] = np.array([epoch_seconds(post.created_at) for post in posts])[:, None]
-        self._arrivals[slots] = np.broadcast_to(arrivals, skipped + len(posts))[skipped:]
-        self._authors[slots] = [hash(post.author) for post in posts]
-        _fill(self._terms, slots, *keys_of([post.text[:_CHARACTERS] for post in posts]))
-        self._pages[:, slots] = 0
-        for slot, post in zip(slots.tolist(), posts, strict=True):
             if post.created_until:
                 self._times[slot, 1] = last_moment(post)
-            if post.urls or "/" in post.text:
-                for row, link in enumerate(links_of(post)[:_LINKS]):
-                    self._pages[row, slot] = hash(link_key(link))
-        self._characters[slots] = [characters_of(post) for post in posts]
+        self._arrivals[slots] = arrivals
+        self._authors[slots] = [hash(post.author) for post in posts]
+        self._posts_by.update([post.author for post in posts])
+        _fill(self._terms, slots, np.frombuffer(b"".join(keys), "<u2").astype(np.uint16), offsets_of(keys) // 2)
+        self._add_links(numbers, posts)
+        self._characters[slots] = list(map(characters_of, posts))
         self._spare_characters -= int(self._characters[slots].sum())
         self._shed_characters()
+
+    def remove(self, numbers: Sequence[int]) -> None:
+        """Let go of those of the posts that are held."""
+        slots = []
+        for number in numbers:
+            if post := self.get(number):
+                slots.append(number % self.capacity)
+                self._posts[slots[-1]] = None
+                del self.numbers[post.id]
+                if left := self._posts_by.pop(post.author) - 1:
+                    self._posts_by[post.author] = left
+        if slots:
+            _clear(self._terms, np.array(slots))
+            self._spare_characters += int(self._characters[slots].sum())
+            self._characters[slots] = 0
+
+    def drop_before(self, number: int) -> None:
+        """Let go of all the posts with lower numbers."""
+        self.remove(range(self.first, min(number, self.end)))
+        self.first = max(self.first, number)
+
+    def drop_arrived_before(self, moment: float) -> None:
+        """Let go of the oldest posts, up to the first that arrived at that time or later."""
+        number = self.first
+        while number < self.end and self._arrivals[number % self.capacity] < moment:
+            number += 1
+        self.drop_before(number)
+
+    def by_author(self, author: str) -> list[int]:
+        """The numbers of the author's posts."""
+        slots = np.flatnonzero(self._authors == hash(author)).tolist() if author in self._posts_by else ()
+        return [self.numbers[post.id] for slot in slots if (post := self._posts[slot]) and post.author == author]
+
+    def linking_to(self, url: str, among: range) -> list[int]:
+        """Those of the numbers whose posts have a link that may be this URL."""
+        keys, numbers = self._joined_links().T
+        return [number for number in np.unique(numbers[keys == hash(link_key(url))]).tolist() if number in among]
+
+    def likeness(self, emphasis: dict[int, float], among: range, span: tuple[float, float]) -> tuple[int, Floats]:
+        """How much the posts of those numbers share with these keys, rare ones above all; 0 outside the span of time.
+
+        Returns the first of the numbers that is held, and a value for each number from there on.
+        """
+        weights, keys = np.zeros(KEYS, np.float32), list(emphasis)
+        weights[keys] = np.log1p(len(self) / np.maximum(self._terms.holders[keys], 1)) * list(emphasis.values())
+        first = max(among.start, self.first)
+        scores = np.zeros(max(min(among.stop, self.end) - first, 0), np.float32)
+        _score(self._terms, self._times, weights, *span, first % self.capacity, scores)
+        return first, scores
+
+    def _add_links(self, numbers: Sequence[int], posts: Sequence[Post]) -> None:
+        if rows := [
+            (hash(link_key(link)), number)
+            for number, post in zip(numbers, posts, strict=True)
+            if post.urls or "/" in post.text
+            for link in links_of(post)
+        ]:
+            self._links.append(np.array(rows, np.int64))
+        # With no article to search them, the pieces must still not pile up.
+        if len(self._links) > _TERMS * _TERMS:
+            self._joined_links()
+
+    def _joined_links(self) -> Longs:
+        links = np.concatenate(self._links) if len(self._links) > 1 else self._links[0]
+        self._links = [links[np.searchsorted(links[:, 1], self.first) :]]
+        return self._links[0]
 
     def _shed_characters(self) -> None:
         number, spare = self.first, self._spare_characters
         while spare < 0:
-            spare += int(self._characters[number % self._capacity])
+            spare += int(self._characters[number % self.capacity])
             number += 1
         self.drop_before(number)
-
-    def remove(self, post_ids: Sequence[str]) -> list[int]:
-        """Let these posts go. Returns the numbers of those that were held."""
-        numbers = [self.numbers.pop(post_id) for post_id in post_ids if post_id in self.numbers]
-        for number in numbers:
-            self._posts[number % self._capacity] = None
-        if numbers:
-            slots = np.array(numbers, np.int64) % self._capacity
-            _clear(self._terms, slots)
-            self._spare_characters += int(self._characters[slots].sum())
-            self._characters[slots] = 0
-        return numbers
-
-    def drop_before(self, number: int) -> None:
-        slots = np.arange(self.first, min(number, self.end)) % self._capacity
-        self.remove([post.id for post in self._in(slots)])
-        self.first = max(self.first, number)
-
-    def drop_arrived_before(self, moment: float) -> None:
-        number = self.first
-        while number < self.end and self._arrivals[number % self._capacity] < moment:
-            number += 1
-        self.drop_before(number)
-
-    def by_author(self, author: str) -> list[Post]:
-        return [post for post in self._in(np.flatnonzero(self._authors == hash(author))) if post.author == author]
-
-    def linking_to(self, url: str, among: range) -> list[Post]:
-        """The posts of those numbers with a link to the URL's page, whatever its query."""
-        page = hash(link_key(url))
-        found = [
-            start + np.flatnonzero((self._pages[:, start:stop] == page).any(axis=0))
-            for start, stop in self._runs(among)
-        ]
-        return self._in(np.concatenate(found))
-
-    def sharing(self, emphasis: dict[str, float], among: range, span: tuple[float, float], count: int) -> list[Post]:
-        """The posts of those numbers and times that share most with these words, rare ones above all. Best first."""
-        weights = np.zeros(KEYS, np.float32)
-        keys, offsets = keys_of(list(emphasis))
-        idf = np.log1p(len(self) / np.maximum(self._terms.holders[keys], 1))
-        np.maximum.at(weights, keys, idf * np.repeat(list(emphasis.values()), np.diff(offsets)))
-        runs = self._runs(among)
-        scores = [np.zeros(stop - start, np.float32) for start, stop in runs]
-        for (start, _), some in zip(runs, scores, strict=True):
-            _score(self._terms, self._times, weights, *span, start, some)
-        return self._in((_best(np.concatenate(scores), count) + runs[0][0]) % self._capacity)
-
-    def _runs(self, among: range) -> list[tuple[int, int]]:
-        """The slots of those numbers, before and after the ring's seam."""
-        first = max(among.start, self.first)
-        start = first % self._capacity
-        stop = start + max(min(among.stop, self.end) - first, 0)
-        return [(start, min(stop, self._capacity)), (0, max(stop - self._capacity, 0))]
-
-    def _in(self, slots: Longs) -> list[Post]:
-        return [post for post in map(self._posts.__getitem__, slots.tolist()) if post is not None]
 
 
 def characters_of(post: Post) -> int:
+    """About how much memory the post's strings take."""
     count = len(post.text) + len(post.id) + len(post.author or "") + len(post.lang or "")
     return count + sum(map(len, post.urls)) + _URL_OVERHEAD * len(post.urls) if post.urls else count
 
 
-def _best(scores: Floats, count: int) -> Longs:
-    # Sorting a few thousand is quicker than selecting among all, and an even sample says where to cut.
-    sample = np.sort(scores[::_SAMPLE_STEP])[::-1]
-    enough = 2 * count // _SAMPLE_STEP + 8
-    places = np.flatnonzero(scores >= max(sample[enough] if enough < len(sample) else 0, 1e-9))
-    return places[np.argsort(-scores[places], kind="stable")[:count]]
-
-
 @hot_kernel
-def _fill(terms: _Terms, slots: Longs, keys: Keys, offsets: Longs) -> None:
+def _fill(terms: _Terms, slots: Longs, keys: _Keys, offsets: Longs) -> None:
     for place, slot in enumerate(slots):
         size = 0
         for key in keys[offsets[place] : offsets[place + 1]]:
@@ -192,12 +208,13 @@ def _clear(terms: _Terms, slots: Longs) -> None:
 
 @hot_kernel
 def _score(
-    terms: _Terms, times: Doubles, weights: Floats, earliest: float, latest: float, start: int, scores: Floats
+    terms: _Terms, times: Doubles, weights: Floats, earliest: float, latest: float, slot: int, scores: Floats
 ) -> None:
-    for slot in range(start, start + len(scores)):
+    for row in range(len(scores)):
         if not (times[slot, 1] < earliest or times[slot, 0] > latest):
             shared, size = np.float32(0), terms.sizes[slot]
             for place in range(size):
                 shared += weights[terms.keys[slot, place]]
             # A long post shares some words with any article.
-            scores[slot - start] = shared / np.sqrt(np.float32(size + 4))
+            scores[row] = shared / np.sqrt(np.float32(size + 4))
+        slot = slot + 1 if slot + 1 < len(times) else 0

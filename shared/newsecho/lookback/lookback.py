@@ -1,172 +1,232 @@
-"""Which unmatched posts to hold, and which of them each new article sends through the stages again."""
+"""Which recent posts each new article sends through the stages again."""
 
 import math
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from newsecho.batches.kinds import Decisions, Reason
+from newsecho.batches.kinds import Reason
+from newsecho.core.arrays import Floats, Longs
+from newsecho.core.events import LONGEST_LINK
 from newsecho.core.records import Post, epoch_seconds, last_moment
-from newsecho.core.settings import HEAD_START, HOLD_FOR, HOLD_POSTS, LONGEST_POST
+from newsecho.core.settings import HOLD_FOR, HOLD_POSTS, LONGEST_POST, eligible_ages
 from newsecho.lookback.held import HeldPost, HeldPosts, characters_of
+from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
 from newsecho.text.links import links_of
+from newsecho.text.terms import key_of, term_of
 from newsecho.window.leads import LEAD_WORDS
 from newsecho.window.log import Entry, Upsert
 from newsecho.window.urls import UrlIndex
 
-# An article nominates this many different texts, and more for each that matches, up to a limit of posts.
-FIRST_NOMINEES, MORE_FOR_A_MATCH, MOST_NOMINEES = 32, 4, 1000
+# An article first nominates this many different texts, of the unmatched posts and again of the matched. Each whose
+# best article then changes brings its copies and a few more, so a burst is followed to its end.
+FIRST_NOMINEES, MORE_FOR_A_MOVE = 32, 4
+_RANKED_AT_FIRST, _SAMPLE_STEP = 512, 61
 _ARTICLE_WORDS = 200
 _TITLE_EMPHASIS, _LEAD_EMPHASIS, _BODY_EMPHASIS = 1.0, 0.7, 0.35
 # Nominees whose decision never comes, because the stages lost or refused them, must not pile up.
 _MOST_AWAITED = 100_000
-
-# Another article could change these decisions. Any post with a link could still match by it.
-_HOPEFUL = (Reason.NO_CANDIDATE, Reason.LOW_SCORE, Reason.SOLVE_FAILED)
-_WORDLESS = (Reason.TOO_FEW_WORDS, Reason.UNKNOWN_WORDS)
+# How a held post stands. No text can beat a link.
+_UNMATCHED, _BY_TEXT, _BY_LINK = range(3)
 
 
 class HeldChanges(NamedTuple):
     """What a store must do to keep a copy: add these, drop those, and drop all numbered under `first`."""
 
-    added: Iterable[HeldPost]
+    added: list[HeldPost]
     removed: list[int]
     first: int
 
 
 @dataclass(slots=True)
-class _Awaited:
-    """A nominee on its way through the stages."""
+class _Search:
+    """One article's search among the matched posts, or among the unmatched."""
 
-    post: Post
-    # Posts of the same text, which follow it if it matches.
-    copies: list[Post]
-    # The article's other nominees, by text, best first.
-    rest: deque[list[Post]]
-    # An edit that was decided while the nominee was on its way.
-    edit: Post | None = None
-    # Two articles can each send it before it is back.
-    sendings: int = 1
+    article: int
+    kind: int
+    emphasis: dict[int, float]
+    among: range
+    span: tuple[float, float]
+    # The numbers of the posts that have been ranked, and of those not yet sent, by text, best first.
+    ranked: set[int] = field(default_factory=set)
+    waiting: deque[list[int]] = field(default_factory=deque)
+    # How many posts the last ranking asked for, or 0 if it found fewer.
+    reach: int = _RANKED_AT_FIRST
 
 
 class Lookback:
-    """Give it every settled decision and log entry, and send what `take` returns through the stages."""
+    """Give it the ledger's changes and the log's entries, and send what `take` returns through the stages.
+
+    It holds matched posts as well as unmatched ones, since a later article may suit them better.
+    """
 
     def __init__(self, window: timedelta | None, keep: timedelta = HOLD_FOR, capacity: int = HOLD_POSTS) -> None:
         self.held = HeldPosts(max(capacity, 1))
-        self._window = window.total_seconds() if window else math.nan
+        self._ages = eligible_ages(window) if window else (math.nan, math.nan)
         self._keep = keep.total_seconds() if capacity else 0
-        self._awaited: dict[str, _Awaited] = {}
-        self._ready: list[Post] = []
+        # By slot: how the post stands, and the hash of its best article's id. A restored post counts as unmatched
+        # until it is next decided, which costs only that decision.
+        self._kinds, self._best = np.zeros(self.held.capacity, np.uint8), np.zeros(self.held.capacity, np.int64)
+        # By a nominee's number: the searches that sent it, each with the numbers of the posts that have the same text.
+        self._awaited: dict[int, list[tuple[_Search, list[int]]]] = {}
+        self._ready: dict[int, None] = {}
 
-    def observe(self, decisions: Decisions, now: float) -> HeldChanges:
-        """Hold the posts that found no article, and let go of those that have one or are deleted."""
-        held, awaited = self.held, self._awaited
+    def observe(self, changes: Iterable[Change], now: float) -> HeldChanges:
+        """Hold each standing post under its latest text, and let go of those that are gone or have waited enough."""
+        held, removed, entering = self.held, list[int](), dict[str, Matched | Unmatched]()
         held.drop_arrived_before(now - self._keep)
-        entering: dict[str, Post] = {}
-        removed: list[int] = []
-        for place, (post, hopeful) in enumerate(zip(decisions.posts, self._hopeful(decisions), strict=True)):
-            if post.id in awaited:
-                self._follow_up(post, matched=place in decisions.matches)
-            if post.id in held.numbers:
-                if hopeful and held.get(post.id) == post:
-                    continue
-                removed += held.remove([post.id])
-            if hopeful and characters_of(post) <= LONGEST_POST:
-                entering[post.id] = post
-            elif post.deletes_account:
-                removed += held.remove([one.id for one in held.by_author(post.author or "")])
-                entering = {key: one for key, one in entering.items() if one.author != post.author}
+        for change in changes:
+            if isinstance(change, Closed):
+                leaving = held.by_author(change.author)
+                entering = {key: one for key, one in entering.items() if one.post.author != change.author}
             else:
-                entering.pop(post.id, None)
-        posts = list(entering.values())
-        numbers = range(held.end, held.end + len(posts))
-        if posts:
-            held.add(posts, numbers, now)
-        return HeldChanges(map(HeldPost, numbers, repeat(now), posts), removed, held.first)
+                post_id = change.post_id if isinstance(change, Deleted) else change.post.id
+                number = held.numbers.get(post_id)
+                if isinstance(change, Deleted):
+                    entering.pop(post_id, None)
+                elif number is None or change.edited:
+                    entering[post_id] = change
+                else:
+                    self._follow_up(number, change)
+                    continue
+                if number is None:
+                    continue
+                leaving = [number]
+            held.remove(leaving)
+            self._pass_over(leaving)
+            removed += leaving
+        return HeldChanges(self._hold(entering.values(), now), removed, held.first)
 
     def restore(self, rows: Sequence[HeldPost]) -> None:
         """Take up stored posts, in the order of their numbers."""
         if rows:
-            numbers, arrivals, posts = zip(*rows, strict=True)
             if not self.held.end:
-                self.held.first = numbers[0]
-            self.held.add(posts, numbers, arrivals)
+                self.held.first = rows[0].number
+            self.held.add(rows)
 
     def nominate(self, entries: Iterable[Entry], among: range | None = None) -> None:
-        """Pick the held posts most like each new or edited article, of all or of those with certain numbers."""
+        """For each new or edited article, pick the held posts that link to it and those most like it.
+
+        `among` limits that to the posts with those numbers.
+        """
         among = range(self.held.end) if among is None else among
         for entry in entries:
             if isinstance(entry, Upsert) and len(self.held):
-                by_text: dict[tuple[str, tuple[str, ...]], list[Post]] = {}
-                for post in self._nominees(entry, among):
-                    by_text.setdefault((post.text, post.urls), []).append(post)
-                self._send_next(deque(by_text.values()), FIRST_NOMINEES)
+                if entry.article.url:
+                    self._ready.update(dict.fromkeys(self._linking(entry.article.url, among)))
+                article, emphasis = entry.article, _emphasis(entry)
+                span = epoch_seconds(article.published) + self._ages[0], last_moment(article) + self._ages[1]
+                likeness = self.held.likeness(emphasis, among, span)
+                for kind in (_UNMATCHED, _BY_TEXT):
+                    search = _Search(hash(entry.id), kind, emphasis, among, span)
+                    self._rank(search, *likeness)
+                    self._send_next(search, FIRST_NOMINEES)
+
+    def send_again(self, changes: Iterable[Change]) -> None:
+        """Nominate these changes' posts, which were decided on too little of the news."""
+        numbers = (self.held.numbers.get(one.post.id) for one in changes if isinstance(one, Matched | Unmatched))
+        self._ready.update((number, None) for number in numbers if number is not None)
+
+    def is_waiting(self) -> bool:
+        """Whether the decision on some nominee, which may bring more, has yet to be observed."""
+        return any(map(self.held.get, self._awaited))
 
     def take(self) -> list[Post]:
         """The posts to match again. Their decisions may bring more, so ask again after `observe`."""
-        ready, self._ready = self._ready, []
-        return ready
+        ready, self._ready = self._ready, {}
+        return [post for post in map(self.held.get, ready) if post]
 
-    def _hopeful(self, decisions: Decisions) -> list[bool]:
-        hopeful = np.isin(decisions.reasons, _HOPEFUL)
-        for place in np.flatnonzero(np.isin(decisions.reasons, _WORDLESS)).tolist():
-            hopeful[place] = bool(links_of(decisions.posts[place]))
-        return (hopeful & (self._keep > 0)).tolist()
+    def _hold(self, changes: Iterable[Matched | Unmatched], now: float) -> list[HeldPost]:
+        held, rows, standings = self.held, list[HeldPost](), list[tuple[int, int]]()
+        for change in changes if self._keep else ():
+            post = change.post
+            keys = b"" if isinstance(change, Unmatched) and change.reason == Reason.UNKNOWN_WORDS else change.keys
+            if post.urls and max(map(len, post.urls)) > LONGEST_LINK:
+                post = replace(post, urls=tuple(url[:LONGEST_LINK] for url in post.urls))
+            # A post of one word, a key of two bytes, matches only by a link.
+            can_match = len(keys) > 2 or links_of(post)
+            if can_match and characters_of(post) <= LONGEST_POST and not held.is_flooding(post.author, len(rows)):
+                rows.append(HeldPost(held.end + len(rows), now, post, keys))
+                standings.append(_standing(change))
+        if rows:
+            slots = np.arange(held.end, held.end + len(rows)) % held.capacity
+            self._kinds[slots], self._best[slots] = zip(*standings, strict=True)
+            held.add(rows)
+        return rows
 
-    def _nominees(self, entry: Upsert, among: range) -> list[Post]:
-        published = epoch_seconds(entry.article.published)
-        earliest = math.nan if math.isnan(self._window) else published - HEAD_START.total_seconds()
-        latest = last_moment(entry.article) + self._window
-        similar = self.held.sharing(_emphasis(entry), among, (earliest, latest), MOST_NOMINEES)
-        linking = self._linking(entry.article.url, among) if entry.article.url else []
-        return list({post.id: post for post in linking + similar}.values())[:MOST_NOMINEES]
+    def _linking(self, url: str, among: range) -> list[int]:
+        index = UrlIndex()
+        index.add(0, url)
+        posts = ((number, self.held.get(number)) for number in self.held.linking_to(url, among))
+        return [number for number, post in posts if post and any(map(index.find, links_of(post)))]
 
-    def _linking(self, url: str, among: range) -> list[Post]:
-        page = UrlIndex()
-        page.add(0, url)
-        posts = self.held.linking_to(url, among)[:MOST_NOMINEES]
-        return [post for post in posts if any(map(page.find, links_of(post)))]
+    def _rank(self, search: _Search, first: int, likeness: Floats) -> None:
+        kinds = np.roll(self._kinds, -(first % len(self._kinds)))[: len(likeness)]
+        numbers = (first + _highest(likeness * (kinds == search.kind), search.reach)).tolist()
+        search.reach *= len(numbers) == search.reach
+        by_text: dict[tuple[str, tuple[str, ...]], list[int]] = {}
+        for number in numbers:
+            if number not in search.ranked and (post := self.held.get(number)):
+                by_text.setdefault((post.text, post.urls), []).append(number)
+        search.ranked.update(numbers)
+        search.waiting.extend(by_text.values())
 
-    def _follow_up(self, post: Post, *, matched: bool) -> None:
-        awaited = self._awaited[post.id]
-        if post != awaited.post:
-            awaited.edit = post
-            return
-        awaited.sendings -= 1
-        if not awaited.sendings:
-            del self._awaited[post.id]
-        if awaited.edit and not awaited.edit.deleted:
-            # The older text has just been decided last, so the edit must be decided again.
-            self._ready.append(awaited.edit)
-        if matched:
-            copies, awaited.copies = awaited.copies, []
-            self._send_next(deque([copy] for copy in copies), len(copies))
-            self._send_next(awaited.rest, MORE_FOR_A_MATCH)
-
-    def _send_next(self, texts: deque[list[Post]], count: int) -> None:
-        while texts and count:
-            posts = [post for post in texts.popleft() if self.held.get(post.id) is post]
-            if posts:
+    def _send_next(self, search: _Search, count: int) -> None:
+        while count and (search.waiting or search.reach):
+            if not search.waiting:
+                search.reach *= 4
+                self._rank(search, *self.held.likeness(search.emphasis, search.among, search.span))
+            elif numbers := [number for number in search.waiting.popleft() if self.held.get(number)]:
                 count -= 1
-                # It may be on its way already, but perhaps too early for this article.
-                earlier = self._awaited.get(posts[0].id)
-                sendings = earlier.sendings + 1 if earlier and earlier.post == posts[0] else 1
-                self._awaited[posts[0].id] = _Awaited(posts[0], posts[1:], texts, sendings=sendings)
-                self._ready.append(posts[0])
+                self._ready[numbers[0]] = None
+                self._awaited.setdefault(numbers[0], []).append((search, numbers[1:]))
         while len(self._awaited) > _MOST_AWAITED:
             del self._awaited[next(iter(self._awaited))]
 
+    def _pass_over(self, numbers: list[int]) -> None:
+        """A nominee that was edited or deleted on its way tells nothing of its copies, so the next takes its turn."""
+        for number in numbers:
+            for search, copies in self._awaited.pop(number, ()):
+                search.waiting.appendleft(copies)
+                self._send_next(search, 1)
 
-def _emphasis(entry: Upsert) -> dict[str, float]:
-    words = entry.words.split(maxsplit=_ARTICLE_WORDS)[:_ARTICLE_WORDS]
+    def _follow_up(self, number: int, change: Matched | Unmatched) -> None:
+        slot, (kind, best) = number % len(self._best), _standing(change)
+        has_moved = best != self._best[slot]
+        self._kinds[slot], self._best[slot] = kind, best
+        for search, copies in self._awaited.pop(number, ()):
+            if has_moved or best == search.article:
+                self._ready.update(dict.fromkeys(copies))
+                self._send_next(search, MORE_FOR_A_MOVE)
+
+
+def _standing(change: Matched | Unmatched) -> tuple[int, int]:
+    if isinstance(change, Unmatched):
+        return _UNMATCHED, 0
+    best = change.matches[0]
+    return _BY_LINK if best.via == "link" else _BY_TEXT, hash(best.article_id)
+
+
+def _emphasis(entry: Upsert) -> dict[int, float]:
+    keys = [key_of(term_of(word)) for word in entry.words.split(maxsplit=_ARTICLE_WORDS)[:_ARTICLE_WORDS]]
     return (
-        dict.fromkeys(words, _BODY_EMPHASIS)
-        | dict.fromkeys(words[:LEAD_WORDS], _LEAD_EMPHASIS)
-        | dict.fromkeys(words[: entry.title_length], _TITLE_EMPHASIS)
+        dict.fromkeys(keys, _BODY_EMPHASIS)
+        | dict.fromkeys(keys[:LEAD_WORDS], _LEAD_EMPHASIS)
+        | dict.fromkeys(keys[: entry.title_length], _TITLE_EMPHASIS)
     )
+
+
+def _highest(scores: Floats, count: int) -> Longs:
+    """The places of the `count` highest scores above 0, best first."""
+    # Sorting a few thousand is quicker than selecting among all, and an even sample says where to cut.
+    sample = np.sort(scores[::_SAMPLE_STEP])[::-1]
+    enough = 2 * count // _SAMPLE_STEP + 8
+    places = np.flatnonzero(scores >= sample[enough]) if enough < len(sample) and sample[enough] else np.arange(0)
+    if len(places) < count:
+        places = np.flatnonzero(scores)
+    return places[np.argsort(-scores[places], kind="stable")[:count]]

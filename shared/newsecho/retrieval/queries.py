@@ -49,9 +49,7 @@ def make_queries(batch: EmbeddedPosts, window: Window, span: timedelta | None) -
     idf = _weigh(terms, batch.general_idf, arrays.terms.story_counts, arrays.story_count)
     earliest = latest = np.full(len(batch.posts), np.nan)
     if span is not None:
-        times = np.array(
-            [np.nan if post.created_at is None else epoch_seconds(post.created_at) for post in batch.posts], np.float64
-        )
+        times = np.array([epoch_seconds(time) if (time := post.time) else np.nan for post in batch.posts], np.float64)
         youngest, oldest = eligible_ages(span)
         earliest, latest = times - oldest, times - youngest
         for place, post in enumerate(batch.posts):

@@ -1,148 +1,152 @@
-"""The stateful last step of `score`: decisions become matches and retractions."""
+"""The rules of a post's life: the one place where edits, repeats, deletions and closed accounts are interpreted."""
 
 import copy
 import math
-from collections import OrderedDict
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from newsecho.batches.kinds import Decisions, Reason
+import numpy as np
+
+from newsecho.batches.kinds import Decisions, Reason, Tally
+from newsecho.core.events import Closing, Deletion, Version, digest_of, event_of, fingerprint
 from newsecho.core.records import Match, Post, Retraction, epoch_seconds, stable_id
 from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
+from newsecho.stages.facts import Facts
 
-# How many matched posts, deleted posts and deleted accounts are remembered, each. The oldest go first.
+# How many posts, matched posts, edited posts, deleted posts and closed accounts are remembered, each.
 CAPACITY = 1_000_000
-
-# The name of one thing that a ledger knows: ("matched" or "deleted", a post's id) or ("closed", an author).
-Fact = tuple[str, str]
+# Mastodon and X allow a few edits. A bot that edits without end must not grow its fact without end.
+_VERSIONS_REMEMBERED = 32
+_REASONS = tuple(Reason)
 
 
 class Settled(NamedTuple):
-    # As given, but a post that is known to be deleted has no match.
+    """What a batch of decisions comes to."""
+
+    # As given, but a post that is deleted, or an outdated version of one, has no match.
     decisions: Decisions
     # For subscribers, in order.
     records: list[Match | Retraction]
+    # For the monitor and the look-back, in order.
     changes: list[Change]
 
 
 class Ledger:
-    """A fold over decisions: giving a new ledger the same decisions again restores it.
+    """A fold over decisions.
 
-    With `journal`, it can instead be stored piecemeal: see `take_changes` and `restore`.
+    A post stands under its latest version, with the matches last decided for that version. A version that has been
+    replaced is ignored if it comes again. A deleted post never comes back. A closing deletes all of the account's
+    posts that were read before it; later ones stand only if they are dated after it.
+
+    With `journal`, its `facts` can be stored piecemeal and restored.
     """
 
     def __init__(self, capacity: int = CAPACITY, *, journal: bool = False) -> None:
-        self._capacity = capacity
-        self._journal = journal
-        self._changes: dict[Fact, tuple[str, ...] | None] = {}
-        # A matched post's author, then its articles' ids.
-        self._matched: OrderedDict[str, tuple[str, ...]] = OrderedDict()
-        self._posts_of_author: dict[str, dict[str, None]] = {}
-        self._deleted: OrderedDict[str, None] = OrderedDict()
-        # When each account was deleted. One that is reopened may post again after that.
-        self._closed: OrderedDict[str, float] = OrderedDict()
+        self.facts = Facts(capacity, journal=journal)
 
     def settle(self, decisions: Decisions) -> Settled:
-        settled = copy.copy(decisions)
-        settled.matches, settled.reasons = dict(decisions.matches), decisions.reasons.copy()
-        records: list[Match | Retraction] = []
-        changes: list[Change] = []
-        matches, matched, deleted, closed = settled.matches, self._matched, self._deleted, self._closed
-        for place, post in enumerate(decisions.posts):
-            if post.deleted and post.id:
-                records += self._delete(post.id)
-                changes.append(Deleted(post.id))
-            elif post.deleted:
-                gone = self._close(post.author or "", epoch_seconds(post.created_at))
-                records += gone
-                changes += [Deleted(one.post_id) for one in gone]
-                changes.append(Closed(post.author or "", post.created_at.timestamp() if post.created_at else math.inf))
-            elif post.id in deleted or (post.author in closed and not self._reopened(post)):
-                matches.pop(place, None)
-                settled.reasons[place] = Reason.DELETED
-                # A ledger stored part-way through a deletion can still have it.
-                records += self._forget(post.id)
-            elif place in matches or (post.id in matched and self._is_informed(settled, place)):
-                records += self._replace(post, matches.get(place, []))
-                changes.append(
-                    Matched(post, matches[place]) if place in matches else Unmatched(post, settled.reason(place))
-                )
-            elif post.id not in matched:
-                changes.append(Unmatched(post, settled.reason(place)))
-        return Settled(settled, records, changes)
+        """Take in a batch, and say what it changes."""
+        decisions = copy.copy(decisions)
+        decisions.matches, decisions.reasons = dict(decisions.matches), decisions.reasons.copy()
+        settled, facts, posts = Settled(decisions, [], []), self.facts, decisions.posts
+        seen = facts.seen.end
+        numbers, is_new, first_digests = facts.seen.add([fingerprint(p.id) for p in posts], list(map(digest_of, posts)))
+        matches, matched, edited = decisions.matches, facts.matched, facts.edited
+        deleted, closed, changes = facts.deleted, facts.closed, settled.changes
+        rows = zip(
+            posts, is_new.tolist(), decisions.reasons.tolist(), decisions.keys or [b""] * len(posts), strict=True
+        )
+        for place, (post, new, reason, keys) in enumerate(rows):
+            seen += new
+            known = not new or post.id in matched or post.id in deleted or post.id in edited or post.author in closed
+            # Most posts are new and match nothing, and are spared the rest.
+            if not (known or post.deleted or post.edited_at or place in matches):
+                changes.append(Unmatched(post, _REASONS[reason], False, keys))
+                continue
+            match event_of(post):
+                case Deletion() as deletion:
+                    self._delete(deletion, settled)
+                case Closing() as closing:
+                    self._close(closing, seen, settled)
+                case Version() if post.id in deleted or self._went_with_its_account(post, numbers[place]):
+                    self._ignore(place, Reason.DELETED, decisions)
+                    # Format 1 could store a deletion in part.
+                    self._replace(post.id, [], settled)
+                case Version() as version:
+                    self._revise(version, None if new else f"{first_digests[place]:x}", place, keys, settled)
+        return settled
 
-    def take_changes(self) -> dict[Fact, tuple[str, ...] | None]:
-        """The facts that changed since the last call, the latest last. A forgotten one's value is None."""
-        changes, self._changes = self._changes, {}
-        return changes
+    def follow(self, posts: Sequence[Post]) -> list[Change]:
+        """The changes that records make, for a caller that does not match them: each standing post is `Unmatched`."""
+        reasons = np.full(len(posts), Reason.NO_CANDIDATE, np.uint8)
+        return self.settle(Decisions(list(posts), reasons, {}, Tally())).changes
 
-    def restore(self, fact: Fact, value: tuple[str, ...] | None) -> None:
-        """Take up one stored change. Give them in the order in which they were taken."""
-        kind, name = fact
-        if kind == "matched":
-            self._forget(name)
-            if value is not None:
-                self._remember(name, value)
-        elif value is None:
-            (self._deleted if kind == "deleted" else self._closed).pop(name, None)
-        elif kind == "deleted":
-            self._deleted[name] = None
-        else:
-            self._closed[name] = float(value[0])
-        self._changes.pop(fact, None)
+    def assume_sent(self, post_id: str, article_id: str) -> None:
+        """Subscribers may hold this match, from a write that was cut short. It is retracted unless it is made again."""
+        author, digest, *articles = self.facts.matched.get(post_id, ("", ""))
+        self.facts.set("matched", post_id, (author, digest, *dict.fromkeys([*articles, article_id])))
 
-    def _note(self, kind: str, name: str, value: tuple[str, ...] | None) -> None:
-        if self._journal:
-            self._changes.pop((kind, name), None)
-            self._changes[kind, name] = value
+    def _revise(self, version: Version, first_digest: str | None, place: int, keys: bytes, settled: Settled) -> None:
+        post, digest, decisions = version.post, f"{version.digest:x}", settled.decisions
+        edited, *digests = self._versions_of(post.id, first_digest)
+        is_repeat = digests[-1:] == [digest]
+        if not is_repeat and (digest in digests or version.edited < float(edited)):
+            self._ignore(place, Reason.SUPERSEDED, decisions)
+            return
+        if not is_repeat and (digests or version.edited):
+            self.facts.set("edited", post.id, (repr(version.edited), *digests[1 - _VERSIONS_REMEMBERED :], digest))
+        # A repeat that comes after its articles have expired says nothing against the earlier match.
+        if is_repeat and decisions.reason(place) == Reason.TOO_OLD and post.id in self.facts.matched:
+            return
+        matches, is_edit = decisions.matches.get(place, []), bool(digests) and not is_repeat
+        self._replace(post.id, matches, settled, (post.author or "", digest))
+        settled.changes.append(
+            Matched(post, matches, is_edit, keys)
+            if matches
+            else Unmatched(post, decisions.reason(place), is_edit, keys)
+        )
 
-    def _remember(self, post_id: str, author_and_articles: tuple[str, ...]) -> None:
-        self._matched[post_id] = author_and_articles
-        self._note("matched", post_id, author_and_articles)
-        if author := author_and_articles[0]:
-            self._posts_of_author.setdefault(author, {})[post_id] = None
+    def _versions_of(self, post_id: str, first_digest: str | None) -> tuple[str, ...]:
+        """As in an `edited` fact. A matched post's digest outlasts its place among the posts seen."""
+        if versions := self.facts.edited.get(post_id):
+            return versions
+        digest = self.facts.matched.get(post_id, ("", ""))[1] or first_digest
+        return ("0", digest) if digest else ("0",)
+
+    def _went_with_its_account(self, post: Post, number: int) -> bool:
+        if (closing := self.facts.closed.get(post.author or "")) is None:
+            return False
+        # NaN, for no time on either side, is never later.
+        return number < float(closing[1]) or not epoch_seconds(post.created_at) > float(closing[0])
+
+    def _delete(self, deletion: Deletion, settled: Settled) -> None:
+        post_id = deletion.post_id
+        if post_id not in self.facts.deleted or post_id in self.facts.matched:
+            self.facts.set("deleted", post_id, ())
+            self.facts.set("edited", post_id, None)
+            self._replace(post_id, [], settled)
+            settled.changes.append(Deleted(*deletion))
+
+    def _close(self, closing: Closing, seen: int, settled: Settled) -> None:
+        author, at = closing.author, math.nan if closing.at is None else closing.at
+        # A repeat must spare what the account has posted since it reopened.
+        if not author or at <= float(self.facts.closed.get(author, ("nan",))[0]):
+            return
+        for post_id in self.facts.matched_by(author):
+            self._delete(Deletion(post_id, closing.at), settled)
+        self.facts.set("closed", author, (repr(at), str(seen)))
+        settled.changes.append(Closed(author, math.inf if closing.at is None else at))
+
+    def _replace(self, post_id: str, matches: list[Match], settled: Settled, about: tuple[str, ...] = ()) -> None:
+        """`about` is the post's author and digest."""
+        articles = [match.article_id for match in matches]
+        for article in self.facts.matched.get(post_id, ())[2:]:
+            if article not in articles:
+                settled.records.append(Retraction(stable_id(post_id, article), post_id, article))
+        settled.records.extend(matches)
+        self.facts.set("matched", post_id, (*about, *articles) if matches else None)
 
     @staticmethod
-    def _is_informed(decisions: Decisions, place: int) -> bool:
-        """A repeat that comes after its article has expired says nothing against the earlier match."""
-        return decisions.reason(place) != Reason.TOO_OLD
-
-    def _reopened(self, post: Post) -> bool:
-        return epoch_seconds(post.created_at) > self._closed.get(post.author or "", math.inf)
-
-    def _replace(self, post: Post, matches: list[Match]) -> list[Match | Retraction]:
-        articles = [match.article_id for match in matches]
-        retractions = [old for old in self._forget(post.id) if old.article_id not in articles]
-        if matches:
-            self._remember(post.id, (post.author or "", *articles))
-            if len(self._matched) > self._capacity:
-                self._forget(next(iter(self._matched)))
-        return [*retractions, *matches]
-
-    def _delete(self, post_id: str) -> list[Retraction]:
-        self._deleted[post_id] = None
-        self._note("deleted", post_id, ())
-        if len(self._deleted) > self._capacity:
-            self._note("deleted", self._deleted.popitem(last=False)[0], None)
-        return self._forget(post_id)
-
-    def _close(self, author: str, closed: float) -> list[Retraction]:
-        # A repeat must spare what the account has posted since it reopened.
-        if closed <= self._closed.get(author, math.nan):
-            return []
-        retractions = [one for post_id in list(self._posts_of_author.get(author, ())) for one in self._delete(post_id)]
-        # Noted last, so that a closing that was only partly stored is done again.
-        self._closed[author] = closed
-        self._note("closed", author, (repr(closed),))
-        if len(self._closed) > self._capacity:
-            self._note("closed", self._closed.popitem(last=False)[0], None)
-        return retractions
-
-    def _forget(self, post_id: str) -> list[Retraction]:
-        author, *articles = self._matched.pop(post_id, ("",))
-        if articles:
-            self._note("matched", post_id, None)
-        if author:
-            del self._posts_of_author[author][post_id]
-            if not self._posts_of_author[author]:
-                del self._posts_of_author[author]
-        return [Retraction(stable_id(post_id, article), post_id, article) for article in articles]
+    def _ignore(place: int, reason: Reason, decisions: Decisions) -> None:
+        decisions.matches.pop(place, None)
+        decisions.reasons[place] = reason

@@ -4,16 +4,14 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
-import numpy as np
-
-from newsecho.batches.kinds import Decisions, TokenizedPosts
+from newsecho.batches.kinds import Decisions
+from newsecho.core.errors import NewsechoError
 from newsecho.core.iteration import batched
 from newsecho.core.records import Article, Match, Post, Retraction
 from newsecho.core.settings import Bridging, Settings
 from newsecho.stages.ledger import Ledger
+from newsecho.stages.pipeline import Pipeline
 from newsecho.stages.setup import Setup
-from newsecho.stages.slicing import joined, slice_of, slices
-from newsecho.stages.tokenize import Tokenize
 from newsecho.vectors.loading import DEFAULT_MODEL
 from newsecho.vectors.model import Model
 from newsecho.window.indexer import Indexer
@@ -41,10 +39,7 @@ class Matcher:
         self.setup = model if isinstance(model, Setup) else Setup.load(model, settings, calibration, bridging=bridging)
         self.window = Window(self.setup.model)
         self.indexer = Indexer(keep)
-        self.tokenize = Tokenize()
-        self.embed = self.setup.embed()
-        self.prefilter = self.setup.prefilter(self.window)
-        self.score = self.setup.score()
+        self.pipeline = Pipeline(self.setup, self.window)
         self.ledger = Ledger()
 
     def add_news(self, articles: Iterable[Article], now: datetime | None = None) -> None:
@@ -63,11 +58,7 @@ class Matcher:
 
     def decide(self, posts: Sequence[Post]) -> Decisions:
         """Each post's matches, or the reason that it has none. Nothing is remembered."""
-        batch = self.tokenize.run(posts)
-        parts = slices(np.diff(batch.offsets), self.setup.settings)
-        if len(parts) == 1:
-            return self._decide(batch)
-        return joined([self._decide(slice_of(batch, some)) for some in parts])
-
-    def _decide(self, batch: TokenizedPosts) -> Decisions:
-        return self.score.run(self.prefilter.run(self.embed.run(batch)))
+        decisions = self.pipeline.decide(posts)
+        for failure in decisions.failures:
+            raise NewsechoError(failure.describe())
+        return decisions

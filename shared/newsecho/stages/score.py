@@ -87,7 +87,7 @@ class Score:
         self, batch: ShortlistedPosts, place: int, scored: Scored, linked: bool, explanation: tuple[WordPair, ...]
     ) -> Match:
         post, (article, story_id), wmd = batch.posts[place], batch.articles[scored.pair], scored.wmd
-        led_by = epoch_seconds(article.published) - epoch_seconds(post.created_at)
+        led_by = epoch_seconds(article.published) - epoch_seconds(post.time)
         # Where either has only a date, nobody knows the lead.
         lead_is_known = not (post.created_until or article.published_until)
         return Match(

@@ -14,10 +14,11 @@ from newsecho.retrieval.screening import comparable_posts
 from newsecho.scoring.bounds import complete_features
 from newsecho.scoring.candidates import find_against
 from newsecho.scoring.feature_table import FEATURES
+from newsecho.stages.changes import Closed, Deleted
 from newsecho.stages.ledger import Ledger
+from newsecho.stages.pipeline import Pipeline
 from newsecho.stages.prefilter import linking_posts
 from newsecho.stages.setup import Setup
-from newsecho.stages.tokenize import Tokenize
 from newsecho.window.window import Window
 
 _LEAST_POOL = 1000
@@ -28,23 +29,25 @@ class Search:
 
     def __init__(self, setup: Setup, window: Window) -> None:
         self._setup, self._window = setup, window
-        self._tokenize, self._embed = Tokenize(), setup.embed()
-        self._prefilter, self._score = setup.prefilter(window), setup.score()
+        self._pipeline = Pipeline(setup, window)
 
     def best_posts(self, slot: int, batches: Iterable[Sequence[Post]], limit: int) -> list[tuple[Post, Match]]:
-        size = max(_LEAST_POOL, 5 * limit)
+        """The standing posts that are most surely about the article in that slot, best first."""
+        size, ledger = max(_LEAST_POOL, 5 * limit), Ledger()
         pool: dict[str, tuple[float, Post]] = {}
-        deletions: list[Post] = []
         for posts in batches:
-            upper_bounds = next(self.upper_bounds([slot], self.embed(posts))).tolist()
-            pool.update((post.id, (promise, post)) for post, promise in zip(posts, upper_bounds, strict=True))
+            bounds = next(self.upper_bounds([slot], self._pipeline.embedded(posts))).tolist()
+            bound_of = dict(zip(map(id, posts), bounds, strict=True))
+            for change in ledger.follow(posts):
+                if isinstance(change, Deleted):
+                    pool.pop(change.post_id, None)
+                elif isinstance(change, Closed):
+                    pool = {key: one for key, one in pool.items() if one[1].author != change.author}
+                else:
+                    pool[change.post.id] = bound_of[id(change.post)], change.post
             hopeful = (pair for pair in pool.items() if pair[1][0] > -math.inf)
             pool = dict(heapq.nsmallest(size, hopeful, key=lambda pair: (-pair[1][0], pair[0])))
-            deletions += [post for post in posts if post.deleted]
-        return self.matches(slot, deletions + [post for _, post in pool.values()])[:limit]
-
-    def embed(self, posts: Sequence[Post]) -> EmbeddedPosts:
-        return self._embed.run(self._tokenize.run(posts))
+        return self.matches(slot, [post for _, post in pool.values()])[:limit]
 
     def upper_bounds(self, slots: Iterable[int], batch: EmbeddedPosts) -> Iterator[Doubles]:
         """For each of the articles: each post's log-odds, were that article the only one and WMD its bound."""
@@ -61,6 +64,7 @@ class Search:
             yield odds
 
     def matches(self, slot: int, posts: Sequence[Post]) -> list[tuple[Post, Match]]:
-        decisions = Ledger().settle(self._score.run(self._prefilter.run(self.embed(posts), only=slot))).decisions
-        found = [(posts[place], matches[0]) for place, matches in decisions.matches.items()]
+        """Those of the posts that match the article in that slot, best first."""
+        decisions = self._pipeline.decide(posts, only=slot)
+        found = [(decisions.posts[place], matches[0]) for place, matches in decisions.matches.items()]
         return sorted(found, key=lambda pair: (-pair[1].score, pair[0].id))

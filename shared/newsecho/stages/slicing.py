@@ -1,17 +1,15 @@
-"""Cutting a batch of long posts into portions, so that its vectors, word distances and plans fit in memory."""
+"""Cutting batches and joining them: to fit long posts in memory, and to find the post that makes a stage fail."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
-from newsecho.batches.kinds import Decisions, Tally, TokenizedPosts
+from newsecho.batches.kinds import Decisions, Failure, ShortlistedPosts, Tally, TokenizedPosts
 from newsecho.core.arrays import Longs
-from newsecho.core.records import Post
 from newsecho.core.settings import Settings
 from newsecho.scoring.candidates import contender_count
-from newsecho.stages.tokenize import MAX_POST_WORDS
 from newsecho.text.numbering import used_words
 from newsecho.window.leads import LEAD_WORDS
 
@@ -19,34 +17,49 @@ from newsecho.window.leads import LEAD_WORDS
 SLICE_BYTES = 1 << 28
 # For a word of a post and a word of a lead. Both are held twice while they are laid end to end.
 _COST_BYTES, _PLAN_BYTES = 2 * 4, 2 * 8
-# Ordinary text has twice as many for each content word, so this errs towards small portions.
-_CHARACTERS_A_WORD = 6
 
 
 def slices(word_counts: Longs, settings: Settings) -> list[slice]:
-    """Runs of posts, each of which stays within `PORTION_BYTES` and one post more, were all its pairs kept."""
+    """Runs of posts, each of which stays within `SLICE_BYTES` and one post more, were all its pairs kept."""
     sizes = word_counts * LEAD_WORDS * (contender_count(settings) * _COST_BYTES + settings.wanted_pairs * _PLAN_BYTES)
     starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // SLICE_BYTES)) + 1
     return [slice(*span) for span in pairwise([0, *starts.tolist(), len(sizes)])]
 
 
-def guess_word_counts(posts: Sequence[Post]) -> Longs:
-    """For a caller that must cut its batches before they are tokenized."""
-    lengths = np.array([len(post.text) for post in posts], np.int64)
-    return np.minimum(lengths // _CHARACTERS_A_WORD + 1, MAX_POST_WORDS)
-
-
-def slice_of(batch: TokenizedPosts, some: slice) -> TokenizedPosts:
+def slice_tokenized(batch: TokenizedPosts, some: slice) -> TokenizedPosts:
+    """Those posts, with only their own words."""
     offsets = batch.offsets[some.start : some.stop + 1]
     words, tokens = used_words(batch.words, batch.tokens[offsets[0] : offsets[-1]])
     links = {place - some.start: urls for place, urls in batch.links.items() if some.start <= place < some.stop}
     return TokenizedPosts(batch.posts[some], words, tokens, offsets - offsets[0], links)
 
 
-def joined(parts: Sequence[Decisions]) -> Decisions:
-    whole = Decisions([], np.concatenate([part.reasons for part in parts]), {}, Tally())
+def slice_shortlisted(batch: ShortlistedPosts, some: slice) -> ShortlistedPosts:
+    """Those posts, with the shortlists from the first to the last that they use: for one post, its own alone."""
+    places, own = range(len(batch.posts))[some], batch.shortlist_of[some]
+    used = own[own >= 0].tolist()
+    first, stop = min(used, default=0), max(used, default=-1) + 1
+    return replace(
+        batch,
+        posts=batch.posts[some],
+        alignments={place - places.start: version for place, version in batch.alignments.items() if place in places},
+        reasons=batch.reasons[some],
+        tally=Tally(),
+        shortlist_of=np.where(own >= 0, own - first, -1),
+        offsets=batch.offsets[first : stop + 1],
+        ceilings=batch.ceilings[first:stop],
+        linked=batch.linked[first:stop],
+        keys=batch.keys[some],
+    )
+
+
+def joined(parts: Sequence[Decisions], failures: list[Failure]) -> Decisions:
+    """The parts' posts as one batch, in order."""
+    reasons = np.concatenate([np.empty(0, np.uint8), *(part.reasons for part in parts)])
+    tally = Tally(*map(sum, zip(*(astuple(part.tally) for part in parts), strict=True)))
+    whole = Decisions([], reasons, {}, tally, failures=failures)
     for part in parts:
         whole.matches |= {len(whole.posts) + place: matches for place, matches in part.matches.items()}
         whole.posts += part.posts
-    whole.tally = Tally(*map(sum, zip(*(astuple(part.tally) for part in parts), strict=True)))
+        whole.keys += part.keys
     return whole

@@ -2,6 +2,7 @@
 
 import threading
 import unicodedata
+import zlib
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -44,3 +45,7 @@ def _term(word: str) -> str:
 
 
 term_of = Memo(_term).__getitem__
+
+# A term's key is a 16-bit hash. Terms may share one, so keys serve only to rank posts that are then matched in full.
+KEYS = 1 << 16
+key_of = Memo(lambda term: zlib.crc32(term.encode(errors="replace")) % KEYS).__getitem__

@@ -43,6 +43,11 @@ class Indexer:
     def __len__(self) -> int:
         return len(self._published)
 
+    @property
+    def horizon(self) -> float:
+        """Articles published before this time, in seconds since 1970, are due to expire."""
+        return self._newest[-1][0] - self._keep if len(self._newest) == _CLOCK_RANK else -math.inf
+
     def index(self, articles: Iterable[Article], now: datetime | None = None) -> list[Entry]:
         """The log entries for these articles, and for the expiries they cause.
 
@@ -101,9 +106,9 @@ class Indexer:
         return removal
 
     def _expire(self, now: float) -> list[Entry]:
-        if math.isinf(self._keep) or len(self._newest) < _CLOCK_RANK:
+        if math.isinf(self.horizon):
             return []
-        horizon = min(self._newest[-1][0], now) - self._keep
+        horizon = min(self.horizon, now - self._keep)
         if horizon <= self._swept_until + _EXPIRY_STEP * self._keep:
             return []
         self._swept_until = horizon

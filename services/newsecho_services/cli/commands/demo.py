@@ -29,7 +29,9 @@ def demo(web: bool, page: PageAddress, matching: MatcherOptions) -> None:
 
 
 def _show_page(page: PageAddress, matching: MatcherOptions) -> None:
+    from newsecho.stages.pipeline import Mode
     from newsecho_services.drivers.watch import session
+    from newsecho_services.drivers.watch.engine import EngineSettings
     from newsecho_services.drivers.watch.replay import Replay
     from newsecho_services.monitor.settings import MonitorSettings
 
@@ -40,4 +42,4 @@ def _show_page(page: PageAddress, matching: MatcherOptions) -> None:
     setup = matching.load()
     complain("These posts and articles are invented. Try your own: newsecho watch --news FILE --posts FILE")
     news, posts = [str(sample.NEWS), str(sample.DAY_NEWS)], [str(sample.POSTS), str(sample.DAY_POSTS)]
-    session.run(setup, MonitorSettings(), None, Replay(news, posts, page, open_browser).run)
+    session.run(setup, MonitorSettings(), EngineSettings(Mode.REPLAY), Replay(news, posts, page, open_browser).run)

@@ -54,7 +54,7 @@ def watch(
         _replay(news, posts, None if once else page, monitoring, matching)
         return
 
-    from newsecho.lookback.lookback import Lookback
+    from newsecho.stages.pipeline import Mode
     from newsecho_services.drivers.watch import session
     from newsecho_services.drivers.watch.live import Live
     from newsecho_services.sources.running import check_sources
@@ -65,8 +65,7 @@ def watch(
         raise click.UsageError("Give posts too: --bluesky, --mastodon, --x or --posts.")
     check_sources(sources)
     settings = session.printing_alerts(monitoring.settings("watch"))
-    lookback = Lookback(matching.settings.window, monitoring.hold, monitoring.hold_posts)
-    session.run(matching.load(), settings, lookback, Live(sources, news, posts, page).run, monitoring.backlog)
+    session.run(matching.load(), settings, monitoring.engine(Mode.LIVE), Live(sources, news, posts, page).run)
 
 
 def _replay(
@@ -77,6 +76,7 @@ def _replay(
     matching: MatcherOptions,
 ) -> None:
     from newsecho.core.records import stable_id
+    from newsecho.stages.pipeline import Mode
     from newsecho_services.drivers.watch import session
     from newsecho_services.drivers.watch.replay import Replay
 
@@ -91,7 +91,9 @@ def _replay(
     settings = monitoring.settings(f"replay-{name}" if page else None, None)
     settings = replace(settings, durable=bool(monitoring.state), read_only=not (news or posts))
     replay = Replay(news, posts, page)
-    finished = session.run(matching.load(), session.printing_alerts(settings), None, replay.run)
+    finished = session.run(
+        matching.load(), session.printing_alerts(settings), monitoring.engine(Mode.REPLAY), replay.run
+    )
     replay.files.exit_if_any_bad()
     if not (finished or page):
         sys.exit("Stopped before the end of the files.")

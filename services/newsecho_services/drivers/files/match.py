@@ -50,7 +50,10 @@ def stream_posts(
     # Workers read ahead, which would keep the answers to a slow pipe waiting.
     jobs = jobs if all(Path(path).is_file() for path in posts) else 1
     failed_solves = out_of_window = in_window = 0
-    for decisions in decide_in_order(matcher, batches, jobs):
+    for decisions in decide_in_order(matcher.pipeline, batches, jobs):
+        for failure in decisions.failures:
+            complain(failure.describe())
+        files.bad_records += len(decisions.failures)
         failed_solves += decisions.tally.failed_solves
         out_of_window += decisions.count(Reason.NO_CANDIDATE)
         in_window += decisions.count(Reason.MATCHED) + decisions.count(Reason.LOW_SCORE)

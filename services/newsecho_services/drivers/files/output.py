@@ -48,7 +48,7 @@ def with_misses(settled: Settled) -> list[Row]:
             end = records.index(decisions.matches[place][-1], written) + 1
             rows += records[written:end]
             written = end
-        elif decisions.reason(place) != Reason.DELETED:
+        elif decisions.reason(place) not in (Reason.DELETED, Reason.SUPERSEDED):
             rows.append(NoMatch(post.id, None, decisions.reason(place).name.lower()))
     return [*rows, *records[written:]]
 

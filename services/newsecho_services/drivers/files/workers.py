@@ -15,16 +15,18 @@ from itertools import islice
 import msgspec
 import numpy as np
 
-from newsecho.batches.kinds import Decisions, Tally
+from newsecho.batches.kinds import Decisions, Failure, Tally
 from newsecho.core.errors import NewsechoError
 from newsecho.core.records import Match, Post
-from newsecho.stages.matcher import Matcher
+from newsecho.stages.pipeline import Pipeline
 
 _MOST_BY_DEFAULT = 4
 # These are decided here: a small file needs no workers, and a large one's start with the kernels loaded.
 _BATCHES_BEFORE_FORKING = 2
 
-_matcher: Matcher
+_Answer = tuple[list[Post] | None, bytes, dict[int, list[Match]], Tally, list[Failure]]
+
+_pipeline: Pipeline
 _stopped: c_bool
 
 
@@ -32,15 +34,15 @@ def default_jobs() -> int:
     return min(len(os.sched_getaffinity(0)), _MOST_BY_DEFAULT) if sys.platform == "linux" else 1
 
 
-def decide_in_order(matcher: Matcher, batches: Iterator[list[Post]], jobs: int) -> Iterator[Decisions]:
+def decide_in_order(pipeline: Pipeline, batches: Iterator[list[Post]], jobs: int) -> Iterator[Decisions]:
     alone = jobs == 1 or sys.platform != "linux"
-    yield from map(matcher.decide, islice(batches, None if alone else _BATCHES_BEFORE_FORKING))
+    yield from map(pipeline.decide, islice(batches, None if alone else _BATCHES_BEFORE_FORKING))
     if alone:
         return
     waiting: deque[tuple[list[Post], Future[bytes]]] = deque()
     context = multiprocessing.get_context("fork")
     stopped = context.RawValue(c_bool, False)
-    with ProcessPoolExecutor(jobs, context, _start_worker, (matcher, stopped)) as workers:
+    with ProcessPoolExecutor(jobs, context, _start_worker, (pipeline, stopped)) as workers:
         try:
             for posts in batches:
                 waiting.append((posts, workers.submit(_decide, msgspec.msgpack.encode(posts))))
@@ -55,9 +57,9 @@ def decide_in_order(matcher: Matcher, batches: Iterator[list[Post]], jobs: int) 
             stopped.value = True
 
 
-def _start_worker(matcher: Matcher, stopped: c_bool) -> None:
-    global _matcher, _stopped
-    _matcher, _stopped = matcher, stopped
+def _start_worker(pipeline: Pipeline, stopped: c_bool) -> None:
+    global _pipeline, _stopped
+    _pipeline, _stopped = pipeline, stopped
     # The parent answers Ctrl-C for all.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -72,10 +74,14 @@ def _exit_with_parent() -> None:
 def _decide(posts: bytes) -> bytes:
     if _stopped.value:
         return b""
-    decisions = _matcher.decide(msgspec.msgpack.decode(posts, type=list[Post]))
-    return msgspec.msgpack.encode((decisions.reasons.tobytes(), decisions.matches, decisions.tally))
+    decisions = _pipeline.decide(msgspec.msgpack.decode(posts, type=list[Post]))
+    # The parent has the posts, unless some are missing from them.
+    own = decisions.posts if decisions.failures else None
+    return msgspec.msgpack.encode(
+        (own, decisions.reasons.tobytes(), decisions.matches, decisions.tally, decisions.failures)
+    )
 
 
 def _collect(posts: list[Post], answer: Future[bytes]) -> Decisions:
-    reasons, matches, tally = msgspec.msgpack.decode(answer.result(), type=tuple[bytes, dict[int, list[Match]], Tally])
-    return Decisions(posts, np.frombuffer(reasons, np.uint8), matches, tally)
+    own, reasons, matches, tally, failures = msgspec.msgpack.decode(answer.result(), type=_Answer)
+    return Decisions(posts if own is None else own, np.frombuffer(reasons, np.uint8), matches, tally, [], failures)

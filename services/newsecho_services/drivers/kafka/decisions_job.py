@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from kafka.consumer.fetcher import ConsumerRecord
 
-from newsecho.batches.kinds import Decisions
-from newsecho_services.drivers.kafka.batch_codec import decode_batch
+from newsecho.stages.changes import Change
+from newsecho_services.drivers.kafka.batch_codec import decode_changes
 from newsecho_services.drivers.metrics import StageMeter
 from newsecho_services.infra.kafka.cluster import Cluster
 from newsecho_services.infra.kafka.consumer import GroupConsumer
@@ -19,16 +19,16 @@ class DecisionsJob(Job):
 
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster)
-        self._meter = StageMeter(self.stage)
+        self._meter = StageMeter([self.stage])
 
-    def _batches(self, consumer: GroupConsumer) -> Iterator[tuple[ConsumerRecord, Decisions]]:
-        """The decisions in hand. The time that the caller spends on each counts as the stage's work."""
+    def _batches(self, consumer: GroupConsumer) -> Iterator[tuple[ConsumerRecord, list[Change]]]:
+        """The changes in hand. The time that the caller spends on each counts as the stage's work."""
         for messages in consumer.held.values():
             for message in messages:
                 try:
-                    decisions = decode_batch(message, Decisions)
+                    changes = decode_changes(message)
                 except ValueError as error:
-                    self.dead_letters(message, str(error))
+                    self.dead_letters.send(message, str(error))
                     continue
-                with self._meter.working(len(decisions.posts)):
-                    yield message, decisions
+                with self._meter.working(self.stage, len(changes)):
+                    yield message, changes

@@ -14,7 +14,7 @@ from newsecho_services.drivers.kafka import ingress
 from newsecho_services.infra.health import log
 from newsecho_services.infra.kafka.cluster import Cluster
 from newsecho_services.infra.kafka.consumer import GroupConsumer
-from newsecho_services.infra.kafka.topics import Topic, keep_news_for
+from newsecho_services.infra.kafka.topics import Topic, check_news_partitions, keep_news_for
 from newsecho_services.infra.kafka.worker import Job
 from newsecho_services.infra.redis.window_store import Head, StoreError, WindowStore
 from newsecho_services.infra.redis.window_writer import WindowWriter
@@ -35,7 +35,7 @@ class IndexJob(Job):
     def __init__(self, cluster: Cluster, store: WindowStore, keep: timedelta | None) -> None:
         super().__init__(cluster)
         self._store, self._keep = store, keep
-        self._meter = metrics.StageMeter(self.stage)
+        self._meter = metrics.StageMeter([self.stage])
         self._writer: WindowWriter | None = None
         # Messages before this offset were seen before, so a rebuild does not report the bad ones again.
         self._seen = 0
@@ -45,6 +45,7 @@ class IndexJob(Job):
         self._seen = 0
 
     def assign(self, consumer: GroupConsumer) -> None:
+        check_news_partitions(self.cluster, max(consumer.committed, default=0) + 1)
         self._writer = None
 
     def not_ready_reason(self, consumer: GroupConsumer | None) -> str | None:
@@ -67,14 +68,14 @@ class IndexJob(Job):
         try:
             writer.append(entries, consumer.positions()[0])
         except StoreError as error:
-            # The indexer is now ahead of the log. Commit no progress, and let `obstacle` resume from the head.
+            # The indexer is now ahead of the log. Commit no progress, and let `not_ready_reason` resume from the head.
             log.warning("index: %s", error)
             consumer.seek(0, consumer.committed[0])
             time.sleep(1)
             return
         self._writer = writer
         if consumer.held[0]:
-            self._meter.delivered(consumer.held[0][0].timestamp)
+            self._meter.delivered(self.stage, consumer.held[0][0].timestamp / 1000)
 
     def _resume(self, head: Head | None) -> int:
         self._writer = None
@@ -94,9 +95,9 @@ class IndexJob(Job):
 
     def _index(self, message: ConsumerRecord) -> list[Entry]:
         articles = ingress.read(message, Article, self._reject)
-        with self._meter.working(len(articles)):
+        with self._meter.working(self.stage, len(articles)):
             return self._indexer.index(articles, ingress.arrival(message))
 
     def _reject(self, message: ConsumerRecord, cause: str) -> None:
         if message.offset >= self._seen:
-            self.dead_letters(message, cause)
+            self.dead_letters.send(message, cause)

@@ -1,4 +1,4 @@
-"""`serve lookback`: holds unmatched posts, and puts those that a new article nominates back on the raw topic."""
+"""`serve lookback`: holds recent posts, and puts those that a new article nominates back on the raw topic."""
 
 import math
 import time
@@ -32,6 +32,8 @@ class _Share:
     rebuilt_at: int
     # By offset of the news topic: the numbers of the posts that have met only the articles before it.
     met: dict[int, range] = field(default_factory=dict)
+    # The most news that a batch of decisions has met.
+    latest_news: int = 0
 
     def note(self, news_offset: int, numbers: range) -> None:
         if numbers:
@@ -72,7 +74,7 @@ class LookbackJob(DecisionsJob):
     def assign(self, consumer: GroupConsumer) -> None:
         self._shares = {n: share for n, share in self._shares.items() if consumer.committed.get(n) == share.position}
         for number, committed in consumer.committed.items():
-            if number not in self._shares:
+            if number not in self._shares and number < self.reader.layout.partitions:
                 recent = self.reader.first_since(self.topic, number, time.time() - self._hold)
                 start = committed if recent is None else min(recent, committed)
                 self._shares[number] = _Share(self._make(self.reader.layout.partitions), start, committed)
@@ -81,26 +83,41 @@ class LookbackJob(DecisionsJob):
     def not_ready_reason(self, consumer: GroupConsumer | None) -> str | None:
         """Nothing holds this stage up. It is the turn in which the news is read."""
         if consumer and consumer.has_joined:
-            self._meet_news()
-            self._send_nominees(consumer)
+            self._meet_news_and_send(consumer)
+            consumer.commit_notes()
         return None
 
     def process(self, consumer: GroupConsumer) -> None:
-        for message, decisions in self._batches(consumer):
-            share = self._shares[message.partition]
+        for message, changes in self._batches(consumer):
+            share, news = self._shares[message.partition], int(dict(message.headers).get(NEWS_HEADER) or 0)
             first = share.lookback.held.end
-            share.lookback.observe(decisions, message.timestamp / 1000)
-            share.note(int(dict(message.headers).get(NEWS_HEADER) or 0), range(first, share.lookback.held.end))
-        for number, position in consumer.positions().items():
-            self._shares[number].position = position
-        self._send_nominees(consumer)
+            share.lookback.observe(changes, message.timestamp / 1000)
+            share.note(news, range(first, share.lookback.held.end))
+            # A stalled `prefilter` has written late, and may have undone what a newer article won.
+            if news < share.latest_news:
+                share.lookback.send_again(changes)
+            share.latest_news = max(share.latest_news, news)
+        for number, share in self._shares.items():
+            share.position = consumer.positions()[number]
+        self._meet_news_and_send(consumer)
 
-    def _meet_news(self) -> None:
+    def _meet_news_and_send(self, consumer: GroupConsumer) -> None:
+        """Each partition notes how much of the news it is done with, which the monitor's rules wait for."""
+        end = self.reader.end(Topic.NEWS)
+        self._meet_news(end)
+        self._send_nominees(consumer)
+        for number, share in self._shares.items():
+            if share.position >= share.rebuilt_at and not share.lookback.is_waiting():
+                consumer.note(number, str(int(min(share.first_unmet(), end))))
+            elif share.first_unmet() < end or share.lookback.is_waiting():
+                consumer.note(number, str(min(int(consumer.notes[number] or 0), max(end - 1, 0))))
+
+    def _meet_news(self, end: int) -> None:
         starts = {number: share.first_unmet() for number, share in self._shares.items()}
         if math.isinf(start := min(starts.values(), default=math.inf)):
             return
         deadline = time.monotonic() + _TURN_SECONDS
-        for message in self.reader.read(Topic.NEWS, span=range(int(start), self.reader.end(Topic.NEWS))):
+        for message in self.reader.read(Topic.NEWS, span=range(int(start), end)):
             entries = Indexer().index(ingress.read(message, Article), ingress.arrival(message))
             for number, first in starts.items():
                 if first <= message.offset:

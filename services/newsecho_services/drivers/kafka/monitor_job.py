@@ -1,18 +1,19 @@
 """`serve monitor`: counts the decisions, raises alerts and serves the page."""
 
+import contextlib
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from newsecho.stages.changes import Change
-from newsecho.stages.ledger import Ledger
 from newsecho.stages.setup import Setup
 from newsecho.window.log import Entry, Removal
 from newsecho_services.drivers.kafka.alerts_topic import AlertsTopic
 from newsecho_services.drivers.kafka.decisions_job import DecisionsJob
 from newsecho_services.drivers.kafka.monitor_thread import MonitorThread
+from newsecho_services.drivers.kafka.watermark import open_watermark
 from newsecho_services.drivers.kafka.window_replica import WindowReplica
 from newsecho_services.infra.kafka.cluster import Cluster
 from newsecho_services.infra.kafka.consumer import GroupConsumer, SingleOwnerAssignor
@@ -45,6 +46,7 @@ class MonitorJob(DecisionsJob):
     """A story's posts are on every partition, so one replica works and the others stand by.
 
     The offsets stored with the counts, not the group's, say where to resume. With none it reads all that Kafka has.
+    Rules are checked only as far as the watermark, so that no partition runs ahead of another.
     While its state cannot be used it is not ready, and keeps trying to start again from the last save.
     """
 
@@ -62,7 +64,14 @@ class MonitorJob(DecisionsJob):
         self._has_resumed, self._saved_at = False, 0.0
         self._failure: str | None = None
         self._retry_at = 0.0
-        self._ledger = Ledger()
+        # The offsets of `decisions` up to which everything is counted, and whether the rules have yet to see any of it.
+        self._counted: dict[int, int] = {}
+        self._has_unchecked = False
+
+    @contextlib.contextmanager
+    def connected(self) -> Iterator[None]:
+        with super().connected(), open_watermark(self.cluster) as self._watermark:
+            yield
 
     def assign(self, consumer: GroupConsumer) -> None:
         self._has_resumed = False
@@ -84,22 +93,27 @@ class MonitorJob(DecisionsJob):
         if self._replica is None:
             return
         try:
-            for message, decisions in self._batches(consumer):
-                changes = self._ledger.settle(decisions).changes
-                self._replica.thread.call(partial(_count, changes, message.partition, len(decisions.posts)))
+            for message, changes in self._batches(consumer):
+                self._replica.thread.call(partial(_count, changes, message.partition))
             consumer.confirm()
-            self._replica.thread.call(partial(self._save, offsets=consumer.positions()))
+            self._counted, self._has_unchecked = consumer.positions(), True
+            self._replica.thread.call(partial(self._save, offsets=self._counted))
         except StateError as error:
             self._fail(error)
 
     def _get_ready(self, consumer: GroupConsumer) -> str | None:
         replica = self._replica if self._replica and self._has_resumed else self._resume(consumer)
-        if not_ready_reason := replica.await_news(self.reader):
-            return not_ready_reason
+        if reason := replica.await_news(self.reader):
+            return reason
         if self._text_matcher.window is not replica.window:
             replica.thread.call(partial(self._adopt, replica))
-        if time.monotonic() > self._saved_at + _SECONDS_BETWEEN_IDLE_SAVES:
-            replica.thread.call(self._save)
+        if not any(consumer.held.values()):
+            self._counted = consumer.positions()
+        through = self._watermark.advance(replica.thread.call(lambda monitor: monitor.newest), self._counted)
+        is_due = time.monotonic() > self._saved_at + _SECONDS_BETWEEN_IDLE_SAVES
+        if through is not None and (self._has_unchecked or is_due):
+            replica.thread.call(partial(self._save, through=through))
+            self._has_unchecked = False
         self._failure = None
         return None
 
@@ -111,7 +125,7 @@ class MonitorJob(DecisionsJob):
     def _close(self) -> None:
         if self._replica:
             self._replica.thread.close()
-            self._replica, self._ledger = None, Ledger()
+            self._replica = None
             metrics.TOP.clear()
 
     def _resume(self, consumer: GroupConsumer) -> _MonitorReplica:
@@ -129,7 +143,8 @@ class MonitorJob(DecisionsJob):
         offsets = call(lambda monitor: monitor.store.offsets(self.reader.layout.news_id))
         for number in consumer.committed:
             consumer.seek(number, max(offsets.get(number, 0), self.reader.start(self.topic, number)))
-        self._has_resumed = True
+        self._has_resumed, self._counted = True, {}
+        self._watermark.start_over()
         return self._replica
 
     def _adopt(self, replica: _MonitorReplica, monitor: MonitorService) -> None:
@@ -138,13 +153,13 @@ class MonitorJob(DecisionsJob):
         gone = [article_id for article_id in monitor.counts.in_window if replica.window.slot_of(article_id) is None]
         monitor.apply([Removal(article_id) for article_id in gone])
 
-    def _save(self, monitor: MonitorService, offsets: dict[int, int] | None = None, through: float = math.inf) -> None:
+    def _save(self, monitor: MonitorService, offsets: dict[int, int] | None = None, through: float = -math.inf) -> None:
         if offsets is not None:
             monitor.store.write_offsets(self.reader.layout.news_id, offsets)
         monitor.save(through)
         self._saved_at = time.monotonic()
 
 
-def _count(changes: Sequence[Change], partition: int, posts: int, monitor: MonitorService) -> None:
+def _count(changes: Sequence[Change], partition: int, monitor: MonitorService) -> None:
     monitor.count(changes, partition)
-    monitor.posts_seen += posts
+    monitor.posts_seen += len(changes)

@@ -1,121 +1,149 @@
 """The end of `score`: each partition's ledger, kept in Kafka, and what it sends to subscribers."""
 
+import contextlib
+import uuid
 from collections.abc import Iterable, Sequence
 
 import msgspec
-import numpy as np
 
-from newsecho.batches.kinds import Decisions, Reason
+from newsecho.batches.kinds import Decisions
+from newsecho.core.errors import NewsechoError
 from newsecho.core.records import Match, Retraction
-from newsecho.stages.ledger import CAPACITY, Fact, Ledger, Settled
-from newsecho_services.drivers.kafka.batch_codec import encode_batch
+from newsecho.stages.facts import Fact, Value, check_fact, from_version_1
+from newsecho.stages.ledger import CAPACITY, Ledger
+from newsecho_services.drivers.kafka.batch_codec import INTERNAL_HEADERS, encode_batch, is_version_1
 from newsecho_services.drivers.metrics import OutcomeMeter
+from newsecho_services.infra.kafka.cluster import Cluster
+from newsecho_services.infra.kafka.consumer import GroupConsumer
 from newsecho_services.infra.kafka.parts import send_in_parts
 from newsecho_services.infra.kafka.producer import MAX_VALUE_BYTES, Producer
-from newsecho_services.infra.kafka.reader import Reader
+from newsecho_services.infra.kafka.reader import Reader, reading
 from newsecho_services.infra.kafka.topics import Topic
 
 _LONGEST_TEXT = 50_000
 _encode = msgspec.json.Encoder().encode
-_decode_key = msgspec.json.Decoder(tuple[str, str]).decode
-_decode_value = msgspec.json.Decoder(tuple[str, ...]).decode
+_decode_fact = msgspec.json.Decoder(Fact).decode
+_decode_value = msgspec.json.Decoder(Value).decode
 
 # Decisions, with their partition and the headers to pass on.
 Decided = tuple[int, Decisions, dict[str, bytes]]
-_Claims = dict[tuple[int, Fact], tuple[str, ...]]
+
+
+class _Owner(msgspec.Struct):
+    """Committed with a partition's offset, for whoever owns the partition next."""
+
+    transactional_id: str
+    # The ledger covers what `matches` holds before this offset.
+    covered: int
+
+
+class _Pair(msgspec.Struct):
+    post_id: str
+    article_id: str
 
 
 class MatchPublisher:
-    """The stored ledger always covers every match that a subscriber may hold, wherever a crash comes.
+    """Writes matches, changes and the ledger's facts in one transaction.
 
-    So a match is stored before it is sent, and is forgotten only after its retraction is acknowledged.
+    A new owner first fences the last one, so that a worker that stalled can write nothing when it wakes.
     """
 
-    def __init__(self, producer: Producer, posts_a_round: int) -> None:
-        self._producer, self._posts_a_round = producer, posts_a_round
+    def __init__(self, cluster: Cluster, stage: str, posts_a_round: int) -> None:
+        self._cluster, self._stage, self._posts_a_round = cluster, stage, posts_a_round
         self._meter = OutcomeMeter()
         self._ledgers: dict[int, Ledger] = {}
-        # Where each partition of the ledger topic ends, unless someone else has written to it.
-        self._ends: dict[int, int] = {}
-        # Of the matches last sent, while their input may be uncommitted.
-        self._claims: _Claims = {}
+        self._id = ""
+        self.producer = Producer(cluster)
 
-    def assign(self, partitions: Iterable[int], reader: Reader) -> None:
-        spans = {number: reader.span(Topic.LEDGER, number) for number in partitions}
-        current = {number for number, span in spans.items() if self._ends.get(number) == span.stop}
-        self._ledgers = {number: ledger for number, ledger in self._ledgers.items() if number in current}
-        self._ends = {number: span.stop for number, span in spans.items()}
-        for number in spans.keys() - self._ledgers.keys():
-            ledger = self._ledgers[number] = Ledger(CAPACITY // reader.layout.partitions, journal=True)
-            for record in reader.read(Topic.LEDGER, number, spans[number]):
-                ledger.restore(_decode_key(record.key), record.value and _decode_value(record.value))
+    def assign(self, consumer: GroupConsumer, reader: Reader) -> None:
+        """Take over the consumer's partitions, with their ledgers."""
+        numbers = [number for number in consumer.committed if number < reader.layout.partitions]
+        owners = {number: _owner_in(consumer.notes[number]) for number in numbers}
+        kept = {
+            n: self._ledgers[n] for n, one in owners.items() if n in self._ledgers and one.transactional_id == self._id
+        }
+        self.close()
+        for earlier in {owner.transactional_id for owner in owners.values()} - {"", self._id}:
+            with contextlib.closing(Producer(self._cluster, earlier)) as producer:
+                producer.connect()
+        # The id is new each time, since fencing it for one partition fences it for all.
+        self._id = f"{self._cluster.group(self._stage)}-{uuid.uuid4().hex}"
+        self.producer = Producer(self._cluster, self._id)
+        if not numbers:
+            return
+        # Before it is committed: connecting later would lift a successor's fence.
+        self.producer.connect()
+        for number, owner in owners.items():
+            covered = owner.covered if owner.transactional_id else reader.end(Topic.MATCHES, number)
+            owners[number] = _Owner(self._id, covered)
+            consumer.note(number, _encode(owners[number]).decode())
+        consumer.commit_notes()
+        self._ledgers = kept | self._load({n: one.covered for n, one in owners.items() if n not in kept}, reader)
+        self._publish([], consumer)
 
-    def forget(self) -> None:
-        """Drop what is in memory, which may be ahead of what was stored."""
+    def close(self) -> None:
+        """Disconnect, and drop what is in memory, which may be ahead of what was stored."""
         self._ledgers = {}
+        self.producer.close()
 
-    def deliver(self, batches: Iterable[Decided]) -> None:
-        """Settle all the decisions since the last commit. The caller flushes the last writes."""
-        self._claims, waiting, posts = {}, [], 0
+    def deliver(self, batches: Iterable[Decided], consumer: GroupConsumer) -> None:
+        """Settle and publish all the decisions since the last commit."""
+        waiting, posts = [], 0
         # Small batches share their round trips to the broker; large ones must not pile up.
         for batch in batches:
             waiting.append(batch)
             if (posts := posts + len(batch[1].posts)) >= self._posts_a_round:
-                self._settle(waiting)
+                self._publish(waiting, consumer)
                 waiting, posts = [], 0
         if waiting:
-            self._settle(waiting)
+            self._publish(waiting, consumer)
 
-    def store_claims(self) -> None:
-        for (number, fact), value in self._claims.items():
-            self._store(number, fact, value)
-        self._producer.flush()
-
-    def _settle(self, batches: Sequence[Decided]) -> None:
+    def _publish(self, batches: Sequence[Decided], consumer: GroupConsumer) -> None:
         settled = [(number, self._ledgers[number].settle(decisions), headers) for number, decisions, headers in batches]
-        self._claims = _claims((number, one) for number, one, _ in settled)
-        self.store_claims()
+        send = self.producer.send
         for number, one, headers in settled:
             for record in one.records:
-                self._producer.send(Topic.MATCHES, _spell(record), key=record.post_id.encode(), partition=number)
-            send_in_parts(self._producer, Topic.DECISIONS, number, encode_batch(one.decisions), headers)
-        self._producer.flush()
+                send(Topic.MATCHES, _spell(record), key=record.post_id.encode(), partition=number)
+            if one.changes:
+                send_in_parts(self.producer, Topic.DECISIONS, number, encode_batch(one.changes), headers)
         for number, ledger in self._ledgers.items():
-            for fact, value in ledger.take_changes().items():
-                if value is None or self._claims.get((number, fact)) != value:
-                    self._store(number, fact, value)
+            for fact, value in ledger.facts.take_journal():
+                stored = None if value is None else _encode(value)
+                send(Topic.LEDGER, stored, key=_encode(fact), partition=number, headers=INTERNAL_HEADERS)
+        for (topic, number), end in self.producer.commit().items():
+            if topic == self._cluster.name(Topic.MATCHES):
+                consumer.note(number, _encode(_Owner(self._id, end)).decode())
         for _, one, _ in settled:
-            self._meter(one)
+            self._meter.observe(one)
 
-    def _store(self, number: int, fact: Fact, value: tuple[str, ...] | None) -> None:
-        self._producer.send(
-            Topic.LEDGER, None if value is None else _encode(value), key=_encode(fact), partition=number
-        )
-        self._ends[number] = self._ends.get(number, 0) + 1
+    def _load(self, covered: dict[int, int], reader: Reader) -> dict[int, Ledger]:
+        ledgers = {number: Ledger(CAPACITY // reader.layout.partitions, journal=True) for number in covered}
+        for number, ledger in ledgers.items():
+            for record in reader.read(Topic.LEDGER, number):
+                try:
+                    fact, value = _decode_fact(record.key), record.value and _decode_value(record.value)
+                    value = from_version_1(fact[0], value) if is_version_1(record) else value
+                    ledger.facts.restore(fact, value and check_fact(fact[0], value))
+                except (ValueError, TypeError) as error:
+                    place = f"{record.topic}/{number}@{record.offset}"
+                    raise NewsechoError(
+                        f"{place} is no fact of the ledger: {error}. Only `score` writes there."
+                    ) from None
+        # A subscriber that reads uncommitted records also holds the matches of a transaction that was cut short.
+        with reading(self._cluster, uncommitted=True) if ledgers else contextlib.nullcontext(reader) as raw:
+            for number, ledger in ledgers.items():
+                span = raw.span(Topic.MATCHES, number)
+                for record in raw.read(Topic.MATCHES, number, range(max(covered[number], span.start), span.stop)):
+                    with contextlib.suppress(ValueError):
+                        ledger.assume_sent(
+                            *msgspec.structs.astuple(msgspec.json.decode(record.value or b"", type=_Pair))
+                        )
+        return ledgers
 
 
-def _claims(settled: Iterable[tuple[int, Settled]]) -> _Claims:
-    """For each post about to be sent a match: its author, and every article that it has or is about to have.
-
-    One that follows its account's closing is claimed with no author, or a replay of the closing would delete it.
-    """
-    authors: dict[tuple[int, str], str] = {}
-    articles: dict[tuple[int, str], dict[str, None]] = {}
-    closed: set[tuple[int, str | None]] = set()
-    for number, (decisions, records, _) in settled:
-        reasons = decisions.reasons
-        for place in np.flatnonzero((reasons == Reason.MATCHED) | (reasons == Reason.DELETED)).tolist():
-            post = decisions.posts[place]
-            if post.deletes_account:
-                closed.add((number, post.author))
-            elif place in decisions.matches:
-                authors[number, post.id] = "" if (number, post.author) in closed else post.author or ""
-        for record in records:
-            articles.setdefault((number, record.post_id), {})[record.article_id] = None
-    return {
-        (number, ("matched", post_id)): (author, *articles.get((number, post_id), ()))
-        for (number, post_id), author in authors.items()
-    }
+def _owner_in(note: str) -> _Owner:
+    """Offsets that were never committed, or were reset by hand, have no owner."""
+    return msgspec.json.decode(note, type=_Owner) if note else _Owner("", 0)
 
 
 def _spell(record: Match | Retraction) -> bytes:

@@ -7,9 +7,10 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 
 from newsecho.core.settings import Settings
+from newsecho.stages.pipeline import Stage
 from newsecho.stages.setup import Setup
 from newsecho_services.drivers.kafka.index_job import IndexJob
-from newsecho_services.drivers.kafka.post_job import STAGES, PostJob
+from newsecho_services.drivers.kafka.post_job import PostJob
 from newsecho_services.infra.health import log
 from newsecho_services.infra.kafka.cluster import Cluster
 from newsecho_services.infra.kafka.worker import Job, Worker
@@ -28,7 +29,7 @@ def make_jobs(
 ) -> list[Job]:
     """`load` is called only if a stage needs the model, and should remember its result."""
     store = WindowStore(redis_url, cluster)
-    runs = [list(run) for chosen, run in itertools.groupby(STAGES, stages.__contains__) if chosen]
+    runs = [list(run) for chosen, run in itertools.groupby(Stage, stages.__contains__) if chosen]
     jobs: list[Job] = [PostJob(cluster, run, settings, load, store) for run in runs]
     if "index" in stages:
         jobs.append(IndexJob(cluster, store, settings.window and settings.window + backlog))

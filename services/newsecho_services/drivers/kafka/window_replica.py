@@ -27,8 +27,8 @@ class WindowReplica:
         """Catch up with the news now in Kafka. Until that is done, later calls do not move the goal."""
         if self._goal is None or self._goal[0] != reader.layout.news_id:
             self._goal = reader.layout.news_id, reader.end(Topic.NEWS)
-        if not_ready_reason := self.catch_up(*self._goal):
-            return not_ready_reason
+        if reason := self.catch_up(*self._goal):
+            return reason
         self._goal = None
         return None
 
@@ -37,15 +37,15 @@ class WindowReplica:
 
         A copy that already holds it does not ask Redis, so an outage there matters only once more news comes.
         """
-        deadline, not_ready_reason = time.monotonic() + _TURN_SECONDS, None
+        deadline, reason = time.monotonic() + _TURN_SECONDS, None
         while self.covered < offset or not self._head or self._head.news_id != news_id:
             if time.monotonic() > deadline:
-                return not_ready_reason or "catching up with the news"
+                return reason or "catching up with the news"
             try:
-                not_ready_reason = self._read_page(news_id)
+                reason = self._read_page(news_id)
             except StoreError as error:
-                not_ready_reason = str(error)
-            if not_ready_reason:
+                reason = str(error)
+            if reason:
                 time.sleep(_TURN_SECONDS / 2)
             elif 0 <= self.covered < offset:
                 time.sleep(0.005)
@@ -53,7 +53,6 @@ class WindowReplica:
 
     def _start_over(self, head: Head | None) -> None:
         self.window = Window(self._setup.model)
-        self.prefilter = self._setup.prefilter(self.window)
         self._head, self._place, self.covered = head, START, -1
 
     def _apply(self, entries: Sequence[Entry]) -> None:

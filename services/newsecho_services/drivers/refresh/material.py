@@ -72,9 +72,10 @@ def _last_posts(reader: Reader, topic: Topic, capacity: int) -> RecentPosts:
 
 def _tokenized(reader: Reader, topic: Topic, number: int, span: range) -> Iterator[TokenizedPosts]:
     tokenize = Tokenize()
-    for message in Assembler()(reader.read(topic, number, span)):
+    for message in Assembler().join(reader.read(topic, number, span)):
         if topic == Topic.POSTS:
             yield tokenize.run(ingress.read(message, Post))
         else:
             with contextlib.suppress(ValueError):
-                yield decode_batch(message, TokenizedPosts)
+                batch = decode_batch(message, TokenizedPosts)
+                yield tokenize.run(batch) if isinstance(batch, list) else batch

@@ -1,103 +1,109 @@
-"""The matcher and the look-back in front of the monitor, with what they need stored beside it."""
+"""The pipeline, the ledger and the look-back in front of the monitor, with what they need stored beside it."""
 
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
-from msgspec.structs import replace
-
-from newsecho.batches.kinds import Decisions, Reason, Tally
+from newsecho.core.iteration import batched
 from newsecho.core.records import Article, Post
-from newsecho.core.settings import BACKLOG
-from newsecho.lookback.held import HeldPost
-from newsecho.lookback.lookback import HeldChanges, Lookback
+from newsecho.core.settings import BACKLOG, HOLD_FOR, HOLD_POSTS
+from newsecho.lookback.lookback import Lookback
+from newsecho.stages.changes import Change
 from newsecho.stages.ledger import Ledger
-from newsecho.stages.matcher import Matcher
+from newsecho.stages.pipeline import Mode, Pipeline, Stage
 from newsecho.stages.setup import Setup
+from newsecho.window.indexer import Indexer
+from newsecho.window.window import Window
+from newsecho_services.drivers import metrics
 from newsecho_services.drivers.arrival import dated
-from newsecho_services.monitor import metrics
+from newsecho_services.infra.console.terminal import printable
+from newsecho_services.infra.health import log
+from newsecho_services.monitor.metrics import HELD, NOMINEES
 from newsecho_services.monitor.service import MonitorService
-from newsecho_services.monitor.store.database import pack, unpack
 
-# The monitor counts from decisions, so the ledger serves only to keep a repeat from reviving a deleted post.
-_DELETIONS_REMEMBERED = 100_000
-_RESTORED_AT_ONCE = 8192
+_NOMINEES_A_BATCH = 4096
+
+
+@dataclass(frozen=True)
+class EngineSettings:
+    """How a run treats time. A replay holds all its news, and gives the matches that `match` gives."""
+
+    mode: Mode
+    # Articles stay this long past the window, for the posts that a source sends after an outage.
+    backlog: timedelta = BACKLOG
+    # How long, and how many, posts wait for a later article.
+    hold: timedelta = HOLD_FOR
+    hold_posts: int = HOLD_POSTS
 
 
 class Engine:
-    """With no look-back it is a replay: it holds all its news, and gives the matches that `match` gives."""
+    """After each call the store has all that the call changed, ready for the monitor's next commit."""
 
-    def __init__(
-        self, setup: Setup, monitor: MonitorService, lookback: Lookback | None, backlog: timedelta = BACKLOG
-    ) -> None:
-        window = setup.settings.window
-        self.matcher = Matcher(setup, keep=window + backlog if window and lookback else None)
-        self.monitor = monitor
-        self.lookback = lookback
-        self._database = monitor.store.matcher_database
-        self._ledger = Ledger(_DELETIONS_REMEMBERED)
+    def __init__(self, setup: Setup, monitor: MonitorService, settings: EngineSettings) -> None:
+        span, self._is_live = setup.settings.window, settings.mode is Mode.LIVE
+        self.setup, self.monitor, self.window = setup, monitor, Window(setup.model)
+        # Posts that made a stage fail, since the start.
+        self.failures = 0
+        self._state = monitor.store.matcher_state
+        self._indexer = Indexer(span + settings.backlog if span and self._is_live else None)
+        self._meter, self._outcomes = metrics.StageMeter(["index", *Stage]), metrics.OutcomeMeter()
+        self._pipeline = Pipeline(setup, self.window, settings.mode, self._meter)
+        self._ledger = Ledger(journal=True)
+        # A replay needs no look-back, but must not leave deleted posts among those that a live run has held.
+        holds = self._is_live or self._state.has_held()
+        self.lookback = Lookback(span, settings.hold, settings.hold_posts if holds else 0)
+        HELD.set_function(self.lookback.held.__len__)
         self._restore()
-        if lookback:
-            metrics.HELD.set_function(lookback.held.__len__)
 
     def add_news(self, articles: Sequence[Article]) -> None:
-        entries = self.monitor.apply(self.matcher.indexer.index(articles, self._arrival() if self.lookback else None))
-        self.matcher.window.apply(entries)
-        if self.lookback:
-            self.lookback.nominate(entries)
-            while nominees := self.lookback.take():
-                self._decide(nominees)
-                metrics.NOMINEES.inc(len(nominees))
+        """Add, edit or delete articles, and match again the held posts that they may win."""
+        with self._meter.working("index", len(articles)):
+            entries = self.monitor.apply(self._indexer.index(articles, self._arrival() if self._is_live else None))
+            self.window.apply(entries)
+        metrics.observe_window(self.window)
+        self.lookback.nominate(entries)
+        while nominees := self.lookback.take():
+            for some in batched(nominees, _NOMINEES_A_BATCH):
+                self._decide(some)
+            NOMINEES.inc(len(nominees))
 
     def add_posts(self, posts: Sequence[Post]) -> None:
-        if self.lookback:
-            posts = dated(posts, self._arrival())
-        self._store_deletions([post for post in posts if post.deleted])
+        """Take in posts, edits and deletions."""
+        arrived = time.time()
         self.monitor.posts_seen += len(posts)
-        self._decide(posts)
+        self._decide(dated(posts, self._arrival()) if self._is_live else posts)
+        self._meter.delivered(Stage.SCORE, arrived)
 
     def tick(self) -> None:
         """Let time pass, so that posts expire on a quiet stream too."""
-        if self.lookback:
-            self._store_held(self.lookback.observe(_deleted([]), self.monitor.clock.present()))
+        self._hold([])
         self.monitor.save()
 
     def _arrival(self) -> datetime:
         return datetime.fromtimestamp(self.monitor.clock.present(), UTC)
 
     def _decide(self, posts: Sequence[Post]) -> None:
-        decisions, _, changes = self._ledger.settle(self.matcher.decide(posts))
-        self.monitor.count(changes)
-        if self.lookback:
-            self._store_held(self.lookback.observe(decisions, self.monitor.clock.present()))
+        decisions = self._pipeline.decide(posts)
+        for failure in decisions.failures:
+            log.error("%s", printable(failure.describe()))
+        self.failures += len(decisions.failures)
+        settled = self._ledger.settle(decisions)
+        self._outcomes.observe(settled)
+        self._state.write_facts(self._ledger.facts)
+        self.monitor.count(settled.changes)
+        self._hold(settled.changes)
 
-    def _store_held(self, changes: HeldChanges) -> None:
-        rows = [(number, arrived, pack(post)) for number, arrived, post in changes.added]
-        self._database.executemany("INSERT INTO held VALUES (?, ?, ?)", rows)
-        self._database.executemany("DELETE FROM held WHERE number = ?", [(number,) for number in changes.removed])
-        self._database.execute("DELETE FROM held WHERE number < ?", (changes.first,))
-
-    def _store_deletions(self, deletions: list[Post]) -> None:
-        if deletions:
-            rows = [(pack(replace(post, text="", urls=())),) for post in deletions]
-            self._database.executemany("INSERT INTO deletions (post) VALUES (?)", rows)
-            oldest = "DELETE FROM deletions WHERE number <= (SELECT max(number) FROM deletions) - ?"
-            self._database.execute(oldest, (_DELETIONS_REMEMBERED,))
+    def _hold(self, changes: Sequence[Change]) -> None:
+        if self._is_live or len(self.lookback.held):
+            self._state.write_held(self.lookback.observe(changes, self.monitor.clock.present()))
 
     def _restore(self) -> None:
         entries = self.monitor.store.window_log()
-        self.matcher.indexer.restore(entries)
-        self.matcher.window.apply(entries)
-        rows = self._database.execute("SELECT post FROM deletions ORDER BY number")
-        self._ledger.settle(_deleted([unpack(blob, Post) for (blob,) in rows]))
-        if self.lookback is None:
-            # A replay would not take deleted posts out of them.
-            self._database.execute("DELETE FROM held")
-            return
-        rows = self._database.execute("SELECT number, arrived, post FROM held ORDER BY number")
-        while some := rows.fetchmany(_RESTORED_AT_ONCE):
-            self.lookback.restore([HeldPost(number, arrived, unpack(blob, Post)) for number, arrived, blob in some])
-
-
-def _deleted(deletions: list[Post]) -> Decisions:
-    return Decisions(deletions, np.full(len(deletions), Reason.DELETED, np.uint8), {}, Tally())
+        self._indexer.restore(entries)
+        self.window.apply(entries)
+        # What expired under a narrower window or backlog must not make fresh posts too old for this one.
+        self.window.expired_through = min(self.window.expired_through, self._indexer.horizon)
+        self._state.restore_facts(self._ledger.facts)
+        for rows in self._state.held():
+            self.lookback.restore(rows)

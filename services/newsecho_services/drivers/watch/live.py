@@ -45,7 +45,7 @@ class EngineSink:
 
     async def _take(self, posts: Sequence[Post], articles: Sequence[Article]) -> None:
         engine = self._engine
-        step = _ARTICLES_A_TURN_WITH_POSTS_HELD if engine.lookback and len(engine.lookback.held) else _ARTICLES_A_TURN
+        step = _ARTICLES_A_TURN_WITH_POSTS_HELD if len(engine.lookback.held) else _ARTICLES_A_TURN
         for some_articles in batched(articles, step):
             engine.add_news(some_articles)
             await _give_way()

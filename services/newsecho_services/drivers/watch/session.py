@@ -8,17 +8,15 @@ import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
-from datetime import timedelta
 
 import msgspec
 
-from newsecho.core.settings import BACKLOG
-from newsecho.lookback.lookback import Lookback
 from newsecho.monitor.alert import Alert
 from newsecho.monitor.clock import Clock
 from newsecho.monitor.digest import DistinctiveWords
+from newsecho.stages.pipeline import Mode
 from newsecho.stages.setup import Setup
-from newsecho_services.drivers.watch.engine import Engine
+from newsecho_services.drivers.watch.engine import Engine, EngineSettings
 from newsecho_services.infra.console.terminal import printable
 from newsecho_services.infra.health import log
 from newsecho_services.monitor.queries import Queries
@@ -43,27 +41,27 @@ def printing_alerts(settings: MonitorSettings) -> MonitorSettings:
 
 @contextlib.asynccontextmanager
 async def page_of(engine: Engine, address: PageAddress) -> AsyncIterator[str]:
-    setup = engine.matcher.setup
+    setup = engine.setup
     queries = Queries(engine.monitor, DistinctiveWords(setup.model))
-    async with serving(queries, TextMatcher(setup, engine.matcher.window), address) as url:
+    async with serving(queries, TextMatcher(setup, engine.window), address) as url:
         yield url
 
 
 def run(
     setup: Setup,
     settings: MonitorSettings,
-    lookback: Lookback | None,
+    engine_settings: EngineSettings,
     work: Callable[[Engine], Awaitable[None]],
-    backlog: timedelta = BACKLOG,
 ) -> bool:
     """Do the work while alerts are delivered. False if SIGTERM or Ctrl-C ended it, which loses nothing."""
-    logging.basicConfig(format="%(asctime)s %(message)s" if lookback else "%(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
+    is_live = engine_settings.mode is Mode.LIVE
+    logging.basicConfig(format="%(asctime)s %(message)s" if is_live else "%(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
     log.setLevel(logging.INFO)
-    with settings.open(setup.model, Clock(time.time, running=lookback is not None)) as monitor:
-        engine = Engine(setup, monitor, lookback, backlog)
-        if len(engine.matcher.window) and not settings.read_only:
-            held = len(lookback.held) if lookback else 0
-            counts = f"{len(engine.matcher.window):,} articles, {len(monitor.counts):,} matched and {held:,} held posts"
+    with settings.open(setup.model, Clock(time.time, running=is_live)) as monitor:
+        engine = Engine(setup, monitor, engine_settings)
+        if len(engine.window) and not settings.read_only:
+            held = len(engine.lookback.held)
+            counts = f"{len(engine.window):,} articles, {len(monitor.counts):,} matched and {held:,} held posts"
             log.info("Going on from %s: %s.", settings.folder, counts)
         finished = asyncio.run(_until_stopped(engine, work))
         monitor.save()

@@ -9,7 +9,7 @@ from kafka import KafkaConsumer, errors
 from kafka.net.compat import KafkaNetClient
 
 from newsecho.core.errors import NewsechoError
-from newsecho_services.infra.kafka.cluster import Cluster, OutageError
+from newsecho_services.infra.kafka.cluster import Cluster, LapsedError, OutageError
 
 _Client = TypeVar("_Client")
 
@@ -49,8 +49,13 @@ def reaching(cluster: Cluster) -> Iterator[None]:
     """Turns the client's errors into an `OutageError`, or a plain failure where waiting cannot help."""
     try:
         yield
+    except errors.TransactionalIdAuthorizationFailedError as error:
+        remedy = f"Let this user write with the transactional ids that start with {cluster.group('')}"
+        raise NewsechoError(f"Kafka at {cluster.servers} refused a transaction. {remedy}") from error
     except _REFUSALS as error:
         raise NewsechoError(f"Kafka at {cluster.servers} refused the request: {error}") from error
+    except (errors.ProducerFencedError, errors.InvalidProducerEpochError) as error:
+        raise LapsedError from error
     except errors.KafkaError as error:
         cause = str(error).removesuffix(": None")
         # A broker hangs up right after refusing a password, and the client can see that before the refusal.
@@ -87,5 +92,7 @@ def open_consumer(cluster: Cluster, **overrides: Any) -> KafkaConsumer:
         "fetch_max_bytes": 4 << 20,
         "max_poll_records": 20_000,
         "metrics_enabled": False,
+        # So that partitions added to a topic are soon read.
+        "metadata_max_age_ms": 10_000,
     }
     return connect(KafkaConsumer, cluster, **config | overrides)

@@ -10,6 +10,10 @@ class OutageError(NewsechoError):
     """Kafka cannot be reached just now. Services wait this out; one-off commands report it."""
 
 
+class LapsedError(Exception):
+    """The group may have given this member's partitions to another."""
+
+
 @dataclass(frozen=True)
 class Cluster:
     servers: str = "localhost:9092"

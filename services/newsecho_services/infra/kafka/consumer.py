@@ -12,12 +12,9 @@ from kafka.coordinator.assignors.range import RangePartitionAssignor
 
 from newsecho_services.infra.health import log
 from newsecho_services.infra.kafka.clients import TIMEOUT_MS, open_consumer
-from newsecho_services.infra.kafka.cluster import Cluster
+from newsecho_services.infra.kafka.cluster import Cluster, LapsedError
 from newsecho_services.infra.kafka.parts import Assembler
 from newsecho_services.infra.kafka.topics import Topic
-
-# On a record with no content: asks the partition's owner to read again from this offset.
-REWIND_HEADER = "newsecho-rewind"
 
 _OVERRUN = prometheus_client.Counter(
     "newsecho_overrun_messages", "Messages that Kafka's retention deleted before they were read.", ["stage"]
@@ -28,10 +25,6 @@ _LAPSES = (
     errors.IllegalGenerationError,
     errors.UnknownMemberIdError,
 )
-
-
-class LapsedError(Exception):
-    """The group may have given this member's partitions to another."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +39,7 @@ class GroupTimeouts:
 class _Cursor:
     committed: int
     held: list[ConsumerRecord] = field(default_factory=list)
-    assemble: Assembler = field(default_factory=Assembler)
+    assembler: Assembler = field(default_factory=Assembler)
 
 
 class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -59,7 +52,9 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self._lease = min(timeouts.session, timeouts.poll) / 4
         self._confirmed = 0.0
         self._cursors: dict[int, _Cursor] = {}
-        self._rewinds_obeyed: dict[int, int] = {}
+        # What is committed beside each partition's offset, for its next owner or for another stage to read.
+        self.notes: dict[int, str] = {}
+        self._has_new_notes = False
         self._reassigned = self._revoked = False
         self._consumer = open_consumer(
             cluster,
@@ -88,11 +83,6 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
     def has_joined(self) -> bool:
         return bool(self._confirmed) and not self._revoked
 
-    @property
-    def is_sure(self) -> bool:
-        """Whether no other member can have taken these partitions yet."""
-        return time.monotonic() - self._confirmed < self._lease
-
     def poll(self, seconds: float, *, paused: bool) -> bool:
         """Fetch more, or only stay in the group. True if reading starts afresh, so that state may be stale."""
         (self._consumer.pause if paused else self._consumer.resume)(*self._consumer.assignment())
@@ -111,14 +101,16 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         if self._revoked:
             self._cursors = {}
             return False
-        rewound = [self._receive(partition.partition, records) for partition, records in polled.items()]
-        return any(rewound)
+        for partition, records in polled.items():
+            cursor = self._cursors[partition.partition]
+            cursor.held += cursor.assembler.join(records)
+        return False
 
     def positions(self) -> dict[int, int]:
         """Where a restart should resume, once what is held has been dealt with."""
         positions = {}
         for number, cursor in self._cursors.items():
-            position = cursor.assemble.unfinished_from
+            position = cursor.assembler.unfinished_from
             if position is None:
                 position = self._consumer.position(self._partition(number), 0)
             positions[number] = cursor.committed if position is None else position
@@ -135,7 +127,17 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def confirm(self) -> None:
         """Call before writing. Only an owner may commit, so committing no progress proves ownership."""
-        if not self.is_sure:
+        if time.monotonic() - self._confirmed >= self._lease:
+            self._commit(self.committed)
+
+    def note(self, number: int, text: str) -> None:
+        """Have the next commit of the partition carry this text."""
+        self._has_new_notes |= self.notes[number] != text
+        self.notes[number] = text
+
+    def commit_notes(self) -> None:
+        """Commit any new notes now, with no progress."""
+        if self._has_new_notes:
             self._commit(self.committed)
 
     def commit(self) -> None:
@@ -160,29 +162,22 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
     def _commit(self, offsets: dict[int, int]) -> None:
         asked = time.monotonic()
         try:
-            marks = {self._partition(number): OffsetAndMetadata(at, "", -1) for number, at in offsets.items()}
+            marks = {
+                self._partition(number): OffsetAndMetadata(at, self.notes[number], -1) for number, at in offsets.items()
+            }
             self._consumer.commit(marks, TIMEOUT_MS)
         except _LAPSES as error:
             raise LapsedError from error
-        self._confirmed = asked
-
-    def _receive(self, number: int, records: list[ConsumerRecord]) -> bool:
-        cursor = self._cursors[number]
-        for record in cursor.assemble(records):
-            rewind = record.headers and dict(record.headers).get(REWIND_HEADER)
-            if not rewind or not rewind.isdigit():
-                cursor.held.append(record)
-            elif record.offset > self._rewinds_obeyed.get(number, -1):
-                self._rewinds_obeyed[number] = record.offset
-                self.seek(number, min(int(rewind), cursor.committed))
-                return True
-        return False
+        self._confirmed, self._has_new_notes = asked, False
 
     def _resume_from_commits(self) -> None:
         self._reassigned, self._cursors = False, {}
         owned = sorted(self._consumer.assignment())
         for partition, oldest in (self._consumer.beginning_offsets(owned, TIMEOUT_MS) if owned else {}).items():
-            committed = self._consumer.committed(partition, timeout_ms=TIMEOUT_MS)
+            commit = self._consumer.committed(partition, metadata=True, timeout_ms=TIMEOUT_MS)
+            committed, self.notes[partition.partition] = (
+                (commit.offset, commit.metadata or "") if commit else (None, "")
+            )
             start = oldest if committed is None else max(committed, oldest)
             self._count_expired(0 if committed is None else start - committed)
             self._cursors[partition.partition] = _Cursor(start)

@@ -32,7 +32,8 @@ class DeadLetters:
         self._producer, self._stage = producer, stage
         self._count = _COUNT.labels(stage)
 
-    def __call__(self, record: ConsumerRecord, cause: str) -> None:
+    def send(self, record: ConsumerRecord, cause: str) -> None:
+        """Set the record aside. It is written once the producer is flushed."""
         letter = DeadLetter(
             self._stage,
             printable(cause[:_MOST_TEXT].encode(errors="replace").decode()),

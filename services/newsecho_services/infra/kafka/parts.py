@@ -29,7 +29,8 @@ class Assembler:
         # If the last record was part of an unfinished message, its first offset: a restart must read from there.
         self.unfinished_from: int | None = None
 
-    def __call__(self, records: Iterable[ConsumerRecord]) -> Iterator[ConsumerRecord]:
+    def join(self, records: Iterable[ConsumerRecord]) -> Iterator[ConsumerRecord]:
+        """The whole messages that these records complete."""
         for record in records:
             self.unfinished_from = None
             part = record.headers and dict(record.headers).get(_PART_HEADER)

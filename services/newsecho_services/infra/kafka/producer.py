@@ -8,11 +8,10 @@ from kafka.producer.future import FutureRecordMetadata
 
 from newsecho_services.infra.kafka.clients import TIMEOUT_MS, connect, reaching
 from newsecho_services.infra.kafka.cluster import Cluster
-from newsecho_services.infra.kafka.topics import Topic
+from newsecho_services.infra.kafka.topics import VERSION, VERSION_HEADER, Topic
 
 # Under a broker's default limit of 1 MiB, with room for the key and headers.
 MAX_VALUE_BYTES = 900_000
-VERSION_HEADER, VERSION = "newsecho-version", b"1"
 
 _MOST_PENDING_BYTES = 8 << 20
 _BYTES_A_RECORD = 500
@@ -22,10 +21,14 @@ class Producer:
     """Nothing counts as written until `flush` returns. Use it from one thread at a time.
 
     After an `OutageError`, send again everything since the last flush: the producer reconnects by itself.
+
+    With a `transactional_id`, nothing counts until `commit` returns, and it connects only when asked to.
     """
 
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+    def __init__(self, cluster: Cluster, transactional_id: str | None = None) -> None:
+        self._cluster, self._transactional_id = cluster, transactional_id
+        # The open transaction's last offset + 1 on each topic's partition, or None if none is open.
+        self._ends: dict[tuple[str, int], int] | None = None
         self._client: KafkaProducer | None = None
         self._pending: list[FutureRecordMetadata] = []
         self._pending_bytes = 0
@@ -39,8 +42,11 @@ class Producer:
         partition: int | None = None,
         headers: Mapping[str, bytes] | None = None,
     ) -> None:
-        listed = [(VERSION_HEADER, VERSION), *(headers or {}).items()]
+        listed = list({VERSION_HEADER: VERSION, **(headers or {})}.items())
         with self._connected() as client:
+            if self._transactional_id and self._ends is None:
+                client.begin_transaction()
+                self._ends = {}
             future = client.send(self._cluster.name(topic), value, key, listed, partition)
         self._pending.append(future)
         self._pending_bytes += len(value or b"") + _BYTES_A_RECORD
@@ -54,13 +60,33 @@ class Producer:
             with self._connected() as client:
                 client.flush(2 * TIMEOUT_MS / 1000)
                 for future in self._pending:
-                    future.get(1)
+                    written = future.get(1)
+                    if self._ends is not None:
+                        self._ends[written.topic, written.partition] = written.offset + 1
             self._pending, self._pending_bytes = [], 0
+
+    def connect(self) -> None:
+        """Take up the transactional id. That aborts what another producer with the id has open, and fences it."""
+        with self._connected() as client:
+            try:
+                client.init_transactions()
+            except errors.KafkaTimeoutError as error:
+                hint = "no transaction can start. One broker needs transaction.state.log.replication.factor=1"
+                raise errors.KafkaTimeoutError(hint) from error
+
+    def commit(self) -> dict[tuple[str, int], int]:
+        """End the transaction. Returns the offset after its last record on each topic's partition."""
+        self.flush()
+        ends, self._ends = self._ends, None
+        if ends is not None:
+            with self._connected() as client:
+                client.commit_transaction()
+        return ends or {}
 
     def close(self) -> None:
         """Disconnect, giving up on whatever was not flushed."""
         client, self._client = self._client, None
-        self._pending, self._pending_bytes = [], 0
+        self._pending, self._pending_bytes, self._ends = [], 0, None
         if client is not None:
             # The client's close gives up before stopping its thread if records are still waiting.
             client._sender.force_close()
@@ -75,6 +101,9 @@ class Producer:
                     KafkaProducer,
                     self._cluster,
                     enable_idempotence=True,
+                    transactional_id=self._transactional_id,
+                    # A transaction cannot start until the broker has finished with the last, which takes a moment.
+                    retry_backoff_ms=5 if self._transactional_id else 100,
                     # Every caller flushes, so lingering only spares the sender's thread from waking early.
                     linger_ms=1000,
                     batch_size=256 << 10,

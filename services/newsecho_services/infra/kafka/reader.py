@@ -15,12 +15,16 @@ _POLL_MS = 100
 
 
 class Reader:
-    """A connection of its own, since on an inbox's a question would queue behind the waiting fetch."""
+    """A connection of its own, since on a group consumer's a question would queue behind the waiting fetch."""
 
-    def __init__(self, cluster: Cluster, fetch_wait_ms: int) -> None:
+    def __init__(self, cluster: Cluster, fetch_wait_ms: int, *, uncommitted: bool) -> None:
         self.layout = ensure_topics(cluster)
         self._cluster = cluster
-        self._consumer = open_consumer(cluster, fetch_max_wait_ms=fetch_wait_ms)
+        self._consumer = open_consumer(
+            cluster,
+            fetch_max_wait_ms=fetch_wait_ms,
+            isolation_level="read_uncommitted" if uncommitted else "read_committed",
+        )
 
     def start(self, topic: Topic, number: int = 0) -> int:
         """The oldest offset that retention has left."""
@@ -30,6 +34,11 @@ class Reader:
     def end(self, topic: Topic, number: int = 0) -> int:
         partition = self._partition(topic, number)
         return self._consumer.end_offsets([partition], TIMEOUT_MS)[partition]
+
+    def ends(self, topic: Topic) -> dict[int, int]:
+        """The end of each of the topic's partitions."""
+        partitions = [self._partition(topic, number) for number in self._numbers(topic)]
+        return {key.partition: end for key, end in self._consumer.end_offsets(partitions, TIMEOUT_MS).items()}
 
     def span(self, topic: Topic, number: int = 0) -> range:
         return range(self.start(topic, number), self.end(topic, number))
@@ -56,8 +65,7 @@ class Reader:
 
     def follow(self, topic: Topic, *, from_start: bool, idle: float) -> Iterator[list[ConsumerRecord]]:
         """Every partition's records as they are fetched, until all are read and none has come for `idle` seconds."""
-        numbers = self._consumer.partitions_for_topic(self._cluster.name(topic))
-        partitions = {number: self._partition(topic, number) for number in numbers}
+        partitions = {number: self._partition(topic, number) for number in self._numbers(topic)}
         self._consumer.assign(list(partitions.values()))
         for number, partition in partitions.items():
             self._consumer.seek(partition, (self.start if from_start else self.end)(topic, number))
@@ -77,14 +85,17 @@ class Reader:
     def _partition(self, topic: Topic, number: int) -> TopicPartition:
         return TopicPartition(self._cluster.name(topic), number)
 
+    def _numbers(self, topic: Topic) -> set[int]:
+        return self._consumer.partitions_for_topic(self._cluster.name(topic))
+
     def _has_reached(self, partition: TopicPartition, offset: int) -> bool:
         return (self._consumer.position(partition, TIMEOUT_MS) or 0) >= offset
 
 
 @contextlib.contextmanager
-def reading(cluster: Cluster, fetch_wait_ms: int = 10) -> Iterator[Reader]:
+def reading(cluster: Cluster, fetch_wait_ms: int = 10, *, uncommitted: bool = False) -> Iterator[Reader]:
     """Creates any missing topics first. Inside the block, the client's errors become ours."""
-    with reaching(cluster), contextlib.closing(Reader(cluster, fetch_wait_ms)) as reader:
+    with reaching(cluster), contextlib.closing(Reader(cluster, fetch_wait_ms, uncommitted=uncommitted)) as reader:
         yield reader
 
 

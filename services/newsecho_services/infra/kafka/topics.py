@@ -6,12 +6,14 @@ import time
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from kafka import KafkaAdminClient, errors
+from kafka import KafkaAdminClient, KafkaProducer, TopicPartition, errors
 from kafka.admin import ConfigResource, ConfigResourceType
 
 from newsecho.core.errors import NewsechoError
-from newsecho_services.infra.kafka.clients import connect, reaching
+from newsecho_services.infra.kafka.clients import TIMEOUT_MS, connect, open_consumer, reaching
 from newsecho_services.infra.kafka.cluster import Cluster, OutageError
+
+VERSION_HEADER, VERSION = "newsecho-version", b"1"
 
 
 class Topic(enum.StrEnum):
@@ -25,16 +27,20 @@ class Topic(enum.StrEnum):
     MATCHES = "matches"
     ALERTS = "alerts"
     DEAD_LETTERS = "dead-letters"
+    LAYOUT = "layout"
 
 
 class Layout(NamedTuple):
-    # Of every post topic: a post keeps its partition's number all the way through.
+    """What a deployment's topics are like."""
+
+    # How many partitions posts are shared among. A post keeps its partition's number on every topic, and its
+    # ledger is there, so this stays what it was at first, even if partitions are added.
     partitions: int
     # Changes if the news topic is deleted and made again.
     news_id: str
 
 
-_SINGLE = (Topic.NEWS, Topic.ALERTS, Topic.DEAD_LETTERS)
+_SINGLE = (Topic.NEWS, Topic.ALERTS, Topic.DEAD_LETTERS, Topic.LAYOUT)
 _HOURS_KEPT = {Topic.NEWS: 74, Topic.ALERTS: 168}
 _HOUR_MS = 3_600_000
 
@@ -63,7 +69,13 @@ def keep_news_for(cluster: Cluster, keep: timedelta | None) -> None:
         described = admin.describe_configs([ConfigResource(kind, name, ["retention.ms"])], config_filter="all")
         current = int(described["topic"][name]["retention.ms"]["value"])
         if current != -1 and not 0 <= needed <= current:
-            admin.alter_configs([ConfigResource(kind, name, {"retention.ms": str(needed)})])
+            # The client returns the broker's refusal rather than raising it.
+            outcome = admin.alter_configs([ConfigResource(kind, name, {"retention.ms": str(needed)})])["topic"][name]
+            if outcome != "OK":
+                raise NewsechoError(
+                    f"The topic {name} keeps news for less time than --window and --backlog need, and Kafka refused "
+                    f"to change that: {outcome}. Have its retention.ms set to {needed}, or shorten those."
+                )
 
 
 def _describe(admin: KafkaAdminClient, cluster: Cluster) -> dict[Topic, dict[str, Any]]:
@@ -74,20 +86,51 @@ def _describe(admin: KafkaAdminClient, cluster: Cluster) -> dict[Topic, dict[str
 def _plan(topic: Topic, partitions: int) -> dict[str, Any]:
     # The broker's own clock gives arrival times, and keeps retention from deleting a replay of old records.
     configs = {"message.timestamp.type": "LogAppendTime", "segment.ms": str(_HOUR_MS)}
-    if topic == Topic.LEDGER:
+    if topic == Topic.LAYOUT:
+        configs["retention.ms"] = "-1"
+    elif topic == Topic.LEDGER:
+        # Only closed segments are compacted, and a new owner must read all the rest.
+        configs["segment.ms"] = str(_HOUR_MS // 6)
         configs["cleanup.policy"] = "compact"
     else:
         configs["retention.ms"] = str(_HOURS_KEPT.get(topic, 24) * _HOUR_MS)
     return {"num_partitions": 1 if topic in _SINGLE else partitions, "configs": configs}
 
 
+def check_news_partitions(cluster: Cluster, count: int) -> None:
+    """The window is a fold over the news in one order, which several partitions would not have."""
+    if count > 1:
+        raise NewsechoError(
+            f"The topic {cluster.name(Topic.NEWS)} has {count} partitions but needs 1, which gives the news an order. "
+            "Delete it, and publish the news again."
+        )
+
+
 def _layout(cluster: Cluster, found: dict[Topic, dict[str, Any]]) -> Layout:
-    partitions = len(found[Topic.POSTS]["partitions"])
-    for topic in (Topic.NEWS, *(topic for topic in Topic if topic not in _SINGLE)):
-        actual, expected = len(found[topic]["partitions"]), 1 if topic in _SINGLE else partitions
-        if actual != expected:
+    check_news_partitions(cluster, len(found[Topic.NEWS]["partitions"]))
+    ledger = found[Topic.LEDGER]
+    partitions = _first_count(cluster, str(ledger["topic_id"]).encode(), len(ledger["partitions"]))
+    for topic in Topic:
+        if topic not in _SINGLE and (actual := len(found[topic]["partitions"])) < partitions:
             raise NewsechoError(
-                f"The topic {cluster.name(topic)} has {actual} partitions but needs {expected}: "
-                f"news has one, and every post topic has as many as {cluster.name(Topic.POSTS)}."
+                f"The topic {cluster.name(topic)} has {actual} partitions but needs {partitions}, as "
+                f"{cluster.name(Topic.LEDGER)} has. Add the rest."
             )
     return Layout(partitions, str(found[Topic.NEWS]["topic_id"]))
+
+
+def _first_count(cluster: Cluster, ledger_id: bytes, present: int) -> int:
+    """The partitions that the ledger had when it was first seen, as noted in the `layout` topic."""
+    place = TopicPartition(cluster.name(Topic.LAYOUT), 0)
+    with contextlib.closing(open_consumer(cluster, fetch_max_wait_ms=10)) as consumer:
+        consumer.assign([place])
+        end = consumer.end_offsets([place], TIMEOUT_MS)[place]
+        while (consumer.position(place, TIMEOUT_MS) or 0) < end:
+            for record in consumer.poll(100).get(place, ()):
+                if record.key == ledger_id:
+                    return int(record.value)
+            # Asking raises if the silence is an outage.
+            consumer.end_offsets([place], TIMEOUT_MS)
+    with contextlib.closing(connect(KafkaProducer, cluster, max_block_ms=TIMEOUT_MS)) as producer:
+        producer.send(place.topic, b"%d" % present, ledger_id, [(VERSION_HEADER, VERSION)], 0).get(TIMEOUT_MS / 1000)
+    return present

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import prometheus_client
 
 from newsecho_services.infra.health import Heartbeat, log
-from newsecho_services.infra.kafka.cluster import Cluster, OutageError
-from newsecho_services.infra.kafka.consumer import REWIND_HEADER, GroupConsumer, GroupTimeouts, LapsedError
+from newsecho_services.infra.kafka.cluster import Cluster, LapsedError, OutageError
+from newsecho_services.infra.kafka.consumer import GroupConsumer, GroupTimeouts
 from newsecho_services.infra.kafka.dead_letters import DeadLetters
 from newsecho_services.infra.kafka.producer import Producer
 from newsecho_services.infra.kafka.reader import reading
@@ -28,8 +28,6 @@ class Job(abc.ABC):
     topic: Topic
     # The least seconds between two polls. A trickle of records then comes in batches, which cost less.
     pace = 0.0
-    # Whether a write that comes late, after a stall, can undo the work of the partition's next owner.
-    rewinds = False
     # How the group deals out partitions, if not evenly.
     assignor: type | None = None
 
@@ -49,7 +47,7 @@ class Job(abc.ABC):
 
     @abc.abstractmethod
     def assign(self, consumer: GroupConsumer) -> None:
-        """Take up the state of the inbox's partitions, which others may have changed."""
+        """Take up the state of the consumer's partitions, which others may have changed."""
 
     @abc.abstractmethod
     def not_ready_reason(self, consumer: GroupConsumer | None) -> str | None:
@@ -57,10 +55,7 @@ class Job(abc.ABC):
 
     @abc.abstractmethod
     def process(self, consumer: GroupConsumer) -> None:
-        """Deal with all that the inbox holds, calling `inbox.confirm()` before each write."""
-
-    def amend(self) -> None:  # noqa: B027
-        """The last writes may have come after a new owner's, which is about to be asked to redo its work."""
+        """Deal with all that the consumer holds, calling `consumer.confirm()` before each write."""
 
 
 class Worker:
@@ -68,8 +63,6 @@ class Worker:
         self.heartbeat = Heartbeat(job.stage, max(timeouts.poll, 60))
         self._job, self._timeouts = job, timeouts
         self._lag, self._delay = _LAG.labels(job.stage), _DELAY.labels(job.stage)
-        # From where each partition must be read again, because this worker may have written it out of turn.
-        self._rewinds: dict[int, int] = {}
 
     def run(self, stop: threading.Event) -> None:
         """Work until told to stop. After any trouble with Kafka, start over from the last commit."""
@@ -77,7 +70,6 @@ class Worker:
         while not stop.is_set():
             try:
                 with job.connected():
-                    self._ask_for_rewinds()
                     self._consume(stop)
             except LapsedError:
                 log.warning("%s: lost its place in the group; uncommitted work will be done again.", job.stage)
@@ -85,29 +77,23 @@ class Worker:
             except OutageError as error:
                 self.heartbeat.beat(str(error))
                 stop.wait(1)
-        if self._rewinds:
-            try:
-                with job.connected():
-                    self._ask_for_rewinds()
-            except OutageError:
-                log.warning("%s: stopping without Kafka, so its last writes may stand out of order.", job.stage)
 
     def _consume(self, stop: threading.Event) -> None:
         job = self._job
         # Joining first would take partitions from replicas that are able to work.
-        while (not_ready_reason := job.not_ready_reason(None)) and not stop.is_set():
-            self.heartbeat.beat(not_ready_reason)
+        while (reason := job.not_ready_reason(None)) and not stop.is_set():
+            self.heartbeat.beat(reason)
         with contextlib.closing(
             GroupConsumer(job.cluster, job.stage, job.topic, self._timeouts, job.assignor)
         ) as consumer:
             while not stop.is_set():
                 started = time.monotonic()
-                if consumer.poll(0 if not_ready_reason else 0.5, paused=bool(not_ready_reason)):
+                if consumer.poll(0 if reason else 0.5, paused=bool(reason)):
                     job.assign(consumer)
-                not_ready_reason = job.not_ready_reason(consumer)
-                self.heartbeat.beat(not_ready_reason or (None if consumer.has_joined else "joining the group"))
+                reason = job.not_ready_reason(consumer)
+                self.heartbeat.beat(reason or (None if consumer.has_joined else "joining the group"))
                 self._report_lag(consumer)
-                if not not_ready_reason and (any(consumer.held.values()) or consumer.positions() != consumer.committed):
+                if not reason and (any(consumer.held.values()) or consumer.positions() != consumer.committed):
                     self._work(consumer)
                     time.sleep(max(started + job.pace - time.monotonic(), 0))
                 elif consumer.has_joined:
@@ -116,24 +102,9 @@ class Worker:
 
     def _work(self, consumer: GroupConsumer) -> None:
         consumer.confirm()
-        try:
-            self._job.process(consumer)
-            self._job.producer.flush()
-            consumer.commit()
-        except (LapsedError, OutageError):
-            # A worker that stalled while writing may have put old results after its successor's newer ones.
-            if self._job.rewinds and not consumer.is_sure:
-                self._rewinds = {number: records[0].offset for number, records in consumer.held.items() if records}
-            raise
-
-    def _ask_for_rewinds(self) -> None:
-        if self._rewinds:
-            job = self._job
-            job.amend()
-            for number, offset in self._rewinds.items():
-                job.producer.send(job.topic, b"", partition=number, headers={REWIND_HEADER: b"%d" % offset})
-            job.producer.flush()
-            self._rewinds = {}
+        self._job.process(consumer)
+        self._job.producer.flush()
+        consumer.commit()
 
     def _report_lag(self, consumer: GroupConsumer) -> None:
         self._lag.set(consumer.lag())

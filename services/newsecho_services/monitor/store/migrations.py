@@ -9,6 +9,7 @@ from newsecho.monitor.timeline import Mention, kept_links
 from newsecho.window.log import Upsert
 from newsecho_services.monitor.store import rows
 from newsecho_services.monitor.store.database import Database, StateError, unpack
+from newsecho_services.monitor.store.matcher_state import MatcherState
 
 # Blobs are MessagePack, and times are seconds since 1970.
 _VERSION_1 = """
@@ -96,6 +97,7 @@ def _give_columns(database: Database) -> None:
     _run(database, _VERSION_2)
     outlets = _move_articles(database)
     newest = _move_mentions(database, outlets)
+    MatcherState(database).migrate_from_1()
     alerts = database.load("alerts_1", "alert", lambda blob: rows.alert_row(unpack(blob, Alert)))
     database.executemany("INSERT OR IGNORE INTO alerts VALUES (?, ?, ?, ?, ?)", list(alerts))
     progress = Progress(database.read_note("clock", tuple[float, float]))

@@ -15,6 +15,7 @@ from newsecho.window.log import Entry, Removal, Upsert
 from newsecho_services.monitor.store import rows
 from newsecho_services.monitor.store.archive import Archive
 from newsecho_services.monitor.store.database import Database, StateError, open_database, pack, unpack
+from newsecho_services.monitor.store.matcher_state import MatcherState
 from newsecho_services.monitor.store.migrations import migrate, version_of
 
 # More than most batches write.
@@ -34,8 +35,7 @@ class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.archive = Archive(database)
-        # For the held posts and the deletions, which only `watch` keeps here.
-        self.matcher_database = database
+        self.matcher_state = MatcherState(database)
 
     def commit(self) -> None:
         self._database.commit()

@@ -2,8 +2,8 @@
 
 from newsecho.batches.kinds import Decisions
 from newsecho.core.records import Post
+from newsecho.stages.pipeline import Pipeline
 from newsecho.stages.setup import Setup
-from newsecho.stages.tokenize import Tokenize
 from newsecho.window.window import Window
 
 _CANDIDATES = 3
@@ -19,12 +19,12 @@ class TextMatcher:
         if bridges := setup.bridges:
             named = {*bridges.post_spaces, bridges.foreign_words.language if bridges.foreign_words else None}
             self.languages = sorted(filter(None, named))
-        self._setup = setup.with_settings(min_score=0, top=_CANDIDATES)
-        self._tokenize, self._embed, self._score = Tokenize(), self._setup.embed(), self._setup.score()
+        self._pipeline = Pipeline(setup.with_settings(min_score=0, top=_CANDIDATES))
         self.use(window)
 
     def use(self, window: Window) -> None:
-        self.window, self._prefilter = window, self._setup.prefilter(window)
+        """Try texts against this window from now on."""
+        self.window = self._pipeline.window = window
 
     def __call__(self, text: str, lang: str | None = None) -> Decisions:
-        return self._score.run(self._prefilter.run(self._embed.run(self._tokenize.run([Post("", text, lang=lang)]))))
+        return self._pipeline.decide([Post("", text, lang=lang)])

@@ -16,8 +16,8 @@ from newsecho.scoring.bounds import compare_pairs
 from newsecho.scoring.calibration import Ranking, ceiling_excess
 from newsecho.scoring.candidates import find_candidates
 from newsecho.scoring.feature_table import FEATURES, WMD
+from newsecho.stages.pipeline import Pipeline
 from newsecho.stages.setup import Setup
-from newsecho.stages.tokenize import Tokenize
 from newsecho.transport.solver import solve
 from newsecho.window.indexer import Indexer
 from newsecho.window.log import Entry
@@ -54,7 +54,7 @@ class Examples:
 def draw_examples(stream: Labelled, setup: Setup) -> list[Examples]:
     entries = sorted(Indexer().index(stream.news), key=lambda entry: entry.id)
     posts = sorted(stream.posts, key=lambda post: post.id)
-    describe, whole = partial(_describe, stream, setup, Tokenize()), _window_of(entries, setup)
+    describe, whole = partial(_describe, stream, setup, Pipeline(setup)), _window_of(entries, setup)
     return [
         describe(whole, posts, is_whole=True),
         describe(whole, _rambles(stream, posts), is_whole=False),
@@ -106,9 +106,9 @@ def _small_windows(
 
 
 def _describe(
-    stream: Labelled, setup: Setup, tokenize: Tokenize, window: Window, posts: list[Post], *, is_whole: bool
+    stream: Labelled, setup: Setup, pipeline: Pipeline, window: Window, posts: list[Post], *, is_whole: bool
 ) -> Examples:
-    batch = setup.embed().run(tokenize.run(posts))
+    batch = pipeline.embedded(posts)
     queries = make_queries(batch, window, setup.settings.window)
     found, quick_features, _ = find_candidates(window, queries, comparable_posts(queries), setup.settings)
     kept, clouds, _ = compare_pairs(window, queries, batch.words, found, setup.settings.weights == "idf")

@@ -31,7 +31,7 @@ class Runs:
         matcher.window.apply(entries)
         self._slots = {entry.id: matcher.window.slot_of(entry.id) or 0 for entry in entries}
         self._search = Search(setup, matcher.window)
-        self._batch = self._search.embed(stream.posts)
+        self._batch = matcher.pipeline.embedded(stream.posts)
         queries = make_queries(self._batch, matcher.window, setup.settings.window)
         texts = {self._slots[entry.id]: entry.words.split() for entry in entries}
         self._rankers = Rankers(matcher.window, self._batch, queries, texts)

@@ -1,49 +1,63 @@
 """The posts that a refresh learns from."""
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from newsecho.batches.kinds import TokenizedPosts
 from newsecho.core.records import Post
+from newsecho.stages.changes import Closed, Deleted
+from newsecho.stages.ledger import Ledger
 
 
-class Heard(NamedTuple):
+class _RecentPost(NamedTuple):
     # With spaces between.
     words: str
     author: str | None
     # The whole post, only if it has links.
     linking: Post | None
+    # How often its account had closed when it was read.
+    closings: int
 
 
 class RecentPosts:
-    """The last `capacity` posts, as edited. Deleted posts teach nothing."""
+    """The last `capacity` standing posts, as edited. Deleted posts teach nothing."""
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
-        self._posts: OrderedDict[str, Heard] = OrderedDict()
-        self._closed_accounts: set[str | None] = set()
+        self._ledger = Ledger()
+        self._posts: OrderedDict[str, _RecentPost] = OrderedDict()
+        self._closings: Counter[str | None] = Counter()
 
     def __len__(self) -> int:
         return len(self._posts)
 
     def add(self, batch: TokenizedPosts) -> None:
-        for place, post in enumerate(batch.posts):
-            self._posts.pop(post.id, None)
-            if post.deletes_account:
-                self._closed_accounts.add(post.author)
-            elif words := batch.words_of(place):
-                self._posts[post.id] = Heard(" ".join(words), post.author, post if place in batch.links else None)
+        """Take in the next records of the stream."""
+        place_of = {id(post): place for place, post in enumerate(batch.posts)}
+        for change in self._ledger.follow(batch.posts):
+            if isinstance(change, Deleted):
+                self._posts.pop(change.post_id, None)
+            elif isinstance(change, Closed):
+                self._closings[change.author] += 1
+            else:
+                post, place = change.post, place_of[id(change.post)]
+                self._posts.pop(post.id, None)
+                if words := batch.words_of(place):
+                    linking = post if place in batch.links else None
+                    self._posts[post.id] = _RecentPost(
+                        " ".join(words), post.author, linking, self._closings[post.author]
+                    )
                 if len(self._posts) > self._capacity:
                     self._posts.popitem(last=False)
 
     def texts(self) -> list[str]:
         """Each once, so that a much-copied post counts as one. Sorted, so that the order of arrival does not count."""
-        return sorted({heard.words for heard in self._standing()})
+        return sorted({post.words for post in self._standing()})
 
     def linking(self) -> list[Post]:
         """One post for each text that has links."""
-        return list({heard.words: heard.linking for heard in self._standing() if heard.linking}.values())
+        return list({post.words: post.linking for post in self._standing() if post.linking}.values())
 
-    def _standing(self) -> Iterator[Heard]:
-        return (heard for heard in self._posts.values() if heard.author not in self._closed_accounts)
+    def _standing(self) -> Iterator[_RecentPost]:
+        return (post for post in self._posts.values() if post.closings == self._closings[post.author])

@@ -25,12 +25,12 @@ class LinkedPosts:
         self._matcher = matcher = Matcher(setup.with_settings(min_score=0, top=1, window=None, verify=False))
         matcher.add_news(news)
         window, self._stories, posts = matcher.window, list[set[str]](), list[Post]()
-        for place, links in matcher.tokenize.run(linking).links.items():
+        for place, links in matcher.pipeline.tokenize.run(linking).links.items():
             if stories := {window[slot].story_id for link in links for slot in window.urls.find(link)}:
                 self._stories.append(stories)
                 posts.append(linking[place])
         self._stories = self._stories[-_MOST_POSTS:]
-        self._batch = Embed(setup.model).run(replace(matcher.tokenize.run(posts[-_MOST_POSTS:]), links={}))
+        self._batch = Embed(setup.model).run(replace(matcher.pipeline.tokenize.run(posts[-_MOST_POSTS:]), links={}))
 
     def __len__(self) -> int:
         return len(self._stories)
@@ -40,7 +40,7 @@ class LinkedPosts:
         matcher, batch = self._matcher, self._batch
         if lexicon:
             batch = beside_words(batch, np.ones(len(self), np.bool_), lexicon, len(matcher.setup.model.table))
-        matches = matcher.score.run(matcher.prefilter.run(batch)).matches
+        matches = matcher.pipeline.score.run(matcher.pipeline.prefilter.run(batch)).matches
         return [post in matches and matches[post][0].story_id in stories for post, stories in enumerate(self._stories)]
 
 
