@@ -6,7 +6,7 @@ import pytest
 from newsecho.core.records import Article, Post
 from newsecho.formats.dates import DateReader
 from newsecho.formats.feeds import read_feed
-from newsecho.formats.reading import parse_message
+from newsecho.formats.reading import parse_message, read_file
 from tests.formats.harness import read, read_clean
 from tests.formats.wire import rss
 
@@ -145,3 +145,17 @@ def test_a_json_feed_is_read_from_a_file_and_from_a_download():
     assert (good.article.id, good.article.text, bad.article) == ("daily.example#7", "Ferry", None)
     with pytest.raises(ValueError, match="not a JSON feed"):
         read_feed(b'{"error": "blocked"}', DateReader())
+
+
+def test_a_wrapped_link_is_unwrapped_and_one_that_cannot_be_is_noted(tmp_path):
+    links = [
+        "https://out.example/go?u=https%3A%2F%2Fdaily.example%2Fa",
+        "https://news.google.com/rss/articles/CBMiBkFVX3lxTA",
+    ]
+    (path := tmp_path / "feed.xml").write_bytes(
+        rss(*[{"title": "A", "link": link, "guid": link[-1]} for link in links])
+    )
+    with pytest.warns(UserWarning, match="Google News links hide"):
+        wrapped, opaque = read_file(path, Article)
+    assert (wrapped.id, wrapped.url, wrapped.source) == ("out.example#a", "https://daily.example/a", "daily.example")
+    assert opaque.url == links[1]

@@ -114,7 +114,7 @@ class FeedPoller:
             )
             self._owners.note(key, known, memory.articles.keys() - known)
             if not memory.articles and any(hides_address(article.url or "") for article in articles):
-                _log.warning("feeds: %s has %s", _label(url), HIDDEN_ADDRESSES)
+                _log.warning("feeds: %s: %s", _label(url), HIDDEN_ADDRESSES)
             self._context.metrics.undated.labels(self.name).inc(undated)
         etag, modified = (_sendable(download.headers.get(name)) for name in ("ETag", "Last-Modified"))
         if (latest := FeedMemory(etag, modified, digest, known)) != memory:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from newsecho.core.records import Article, Post
 from newsecho.formats.dates import DateReader
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields
+from newsecho.text.wrappers import HIDDEN_ADDRESSES, hides_address
 
 _ROWS = 200
 _MOST_COLUMNS, _DEEPEST, _MOST_NAMED, _LONGEST_NAME = 300, 4, 5, 80
@@ -79,7 +80,7 @@ class Survey:
         # Each column's first value, under the name that the option takes.
         self._columns: dict[str, Any] = {}
         self._first: list[Any] = []
-        self._has_content = self._columns_noted = False
+        self._has_content = self._hides_addresses = self._columns_noted = False
         self._notes: list[str] = []
 
     @property
@@ -99,6 +100,10 @@ class Survey:
         """What is to be said once these records have been read too."""
         if not self._has_content:
             self._has_content = any(self._kind is Article or one.deleted or one.text.strip() for one in records)
+        if self._kind is Article and not self._hides_addresses:
+            self._hides_addresses = any(hides_address(one.url) for one in records if one.url)
+            if self._hides_addresses:
+                self.add_note(HIDDEN_ADDRESSES)
         self._first += records[: _ROWS - len(self._first)]
         if len(self._first) == _ROWS:
             self._note_columns()

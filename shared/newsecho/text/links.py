@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from newsecho.core.records import Post
-from newsecho.text.wrappers import LONGEST_LINK, unwrap
+from newsecho.text.wrappers import LONGEST_LINK, may_wrap, unwrap
 
 # The look-behind gives a bare domain one place to start, which keeps the search linear.
 LINK = re.compile(
@@ -80,6 +80,10 @@ class Address(NamedTuple):
     # The path is the front page or a script such as `read.php`, so it names none.
     is_viewer: bool
 
+    def page(self) -> str:
+        """Its `link_key`. A specific path is one page on all an outlet's domains, such as daily.com and daily.co.uk."""
+        return _page(self.site, self.path, self.is_specific)
+
     def required(self) -> frozenset[Part]:
         """The parts without which a link cannot mean this address: those of the highest role, if that is enough."""
         role = max([Role.UNKNOWN if self.is_viewer else Role.NAME, *self.parts.values()])
@@ -90,11 +94,12 @@ def find_links(text: str) -> list[str]:
     """The links written in a text, also those in Markdown or HTML."""
     if "/" not in text:
         return []
-    links: list[str] = []
-    for chunk in text.split():
-        if "/" in chunk:
-            links += _marked_up_links(chunk) if _ODD_CHARACTER.search(chunk) else LINK.findall(chunk)
-    return links
+    return [
+        link
+        for chunk in text.split()
+        if "/" in chunk
+        for link in (_marked_up_links(chunk) if _ODD_CHARACTER.search(chunk) else LINK.findall(chunk))
+    ]
 
 
 def _marked_up_links(chunk: str) -> list[str]:
@@ -116,26 +121,21 @@ def host_of(link: str) -> str:
 
 def link_key(link: str) -> str:
     """A coarse key, equal for any two links that can mean one article, whatever the window holds."""
-    return page_of(*split_address(link)[:2])
+    site, path, _, _ = _split_address(link)
+    return _page(site, path, _path_kind(path)[0])
 
 
-def split_address(link: str) -> tuple[str, str, str, str]:
-    """The site, path, query and fragment of the address that a link means."""
-    found = _PIECES.match(unwrap(link.strip()[:LONGEST_LINK].rstrip(_CLOSING_PUNCTUATION)))
-    host, path, query, fragment = found.groups("") if found else ("", "", "", "")
-    path = (unquote(path) if "%" in path else path).rstrip("/" + _CLOSING_PUNCTUATION)
-    if "amp" in path or "index." in path or ";" in path or "//" in path:
-        path = _PATH_EDITION.sub("", path)
-    return _site(host), path, query, fragment
+def outlet_of_link(link: str) -> str:
+    """The `outlet_name` of the address that a link means. Most links need no parsing for that."""
+    pieces = link.split("/", 3)
+    if len(pieces) == 4 and pieces[0] in ("https:", "http:") and len(link) < LONGEST_LINK and not may_wrap(link):
+        return _outlet_of_host(pieces[2])
+    return outlet_name(_split_address(link)[0])
 
 
-def page_of(site: str, path: str) -> str:
-    """A specific path is one page under all of an outlet's domains, such as daily.com and daily.co.uk."""
-    return (outlet_name(site) if _path_kind(path)[0] else site) + path
-
-
-def parse_address(site: str, path: str, query: str, fragment: str) -> Address:
-    """The pieces from `split_address`, with a role for each part."""
+def address_of(link: str) -> Address:
+    """The address that a link means, with a role for each of its parts."""
+    site, path, query, fragment = _split_address(link)
     is_specific, is_viewer = _path_kind(path)
     # A fragment may have parameters of its own, or be nothing else.
     anchor, _, more = fragment.partition(":~:")[0].partition("?")
@@ -153,22 +153,34 @@ def parse_address(site: str, path: str, query: str, fragment: str) -> Address:
     return Address(site, path, parts, is_specific, is_viewer)
 
 
-def address_of(link: str) -> Address:
-    """The address that a link means."""
-    return parse_address(*split_address(link))
-
-
 def same_page(one: str, other: str) -> bool:
     """Whether two URLs differ only in parts that do not look as if they name an article."""
-    return one == other or (
-        link_key(one) == link_key(other) and address_of(one).required() == address_of(other).required()
-    )
+    return one == other or len({(address.page(), address.required()) for address in map(address_of, (one, other))}) == 1
 
 
 @lru_cache(4096)
 def outlet_name(site: str) -> str:
     """The site less its `.com`, `.org`, `.net` or country."""
     return _COUNTRY_OR_COM.sub("", site)
+
+
+def _split_address(link: str) -> tuple[str, str, str, str]:
+    """The site, path, query and fragment of the address that a link means."""
+    found = _PIECES.match(unwrap(link.strip()[:LONGEST_LINK].rstrip(_CLOSING_PUNCTUATION)))
+    host, path, query, fragment = found.groups("") if found else ("", "", "", "")
+    path = (unquote(path) if "%" in path else path).rstrip("/" + _CLOSING_PUNCTUATION)
+    if "amp" in path or "index." in path or ";" in path or "//" in path:
+        path = _PATH_EDITION.sub("", path)
+    return _site(host), path, query, fragment
+
+
+def _page(site: str, path: str, is_specific: bool) -> str:
+    return (outlet_name(site) if is_specific else site) + path
+
+
+@lru_cache(4096)
+def _outlet_of_host(host: str) -> str:
+    return outlet_name(_split_address(host)[0])
 
 
 @lru_cache(4096)

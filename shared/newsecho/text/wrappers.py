@@ -8,13 +8,11 @@ from urllib.parse import unquote
 LONGEST_LINK = 2048
 # What to tell a user of the links that `hides_address` finds.
 HIDDEN_ADDRESSES = (
-    "Google News links that hide the outlet's address, so a post that links to the outlet can match only by its "
-    "words. The outlet's own feed has the address."
+    "its Google News links hide the outlets' addresses, so a post that links to an outlet can match only by its "
+    "words; the outlets' own feeds have the addresses"
 )
 
 _MOST_LAYERS = 4
-# Every wrapper has one of these, and most other links have none.
-_MAY_WRAP = re.compile(r"[/=?*_](?:http|HTTP)|/amp/|ampproject|goog|archive\.")
 _PARTS = re.compile(r"(?:https?://)?([^/?#]*)([^?#]*)(?:\?([^#]*))?", re.IGNORECASE)
 _ADDRESS = re.compile(r"https?://[^\s/?#]+\.[^\s/?#]", re.IGNORECASE)
 # Archives, reading proxies and click counters put the whole address at the end of their own.
@@ -38,11 +36,16 @@ _TRANSLATED = ".translate.goog"
 
 def unwrap(link: str) -> str:
     """The address that a link carries inside it, or else the link itself."""
-    for _ in range(_MOST_LAYERS if len(link) <= LONGEST_LINK else 0):
-        if not (_MAY_WRAP.search(link, 4) and (inner := _inner(link)) and _ADDRESS.match(inner)):
+    for _ in range(_MOST_LAYERS):
+        if not (may_wrap(link) and len(link) <= LONGEST_LINK and (inner := _inner(link)) and _ADDRESS.match(inner)):
             break
         link = inner
     return link
+
+
+def may_wrap(link: str) -> bool:
+    """A quick test that every wrapper passes, and few other links."""
+    return "http" in link[4:] or "goog" in link or "ampproject" in link or "archive." in link
 
 
 def hides_address(link: str) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
-from newsecho.text.links import Address, Part, Role, address_of, outlet_name, page_of, parse_address, split_address
+from newsecho.text.links import Address, Part, Role, address_of, outlet_name, outlet_of_link
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -116,7 +116,7 @@ class UrlIndex:
     def add(self, slot: int, url: str, title: str = "") -> None:
         """Hold an article's URL. Titles show whether two URLs of one page are two articles."""
         address = address_of(url)
-        required, path, outlet = address.required(), page_of(address.site, address.path), outlet_name(address.site)
+        required, path, outlet = address.required(), address.page(), outlet_name(address.site)
         places = [(path, part) for part in required or [_PLAIN]]
         page = next((self._pages[at][required] for at in places if required in self._pages.get(at, ())), None)
         before = page.telling_keys() if page else set()
@@ -143,14 +143,14 @@ class UrlIndex:
 
     def find(self, link: str) -> frozenset[int]:
         """The slots of the articles that fit the link best."""
-        site, path, query, fragment = split_address(link)
-        if outlet_name(site) not in self._outlets:
+        if outlet_of_link(link) not in self._outlets:
             return _NONE
-        address, key = parse_address(site, path, query, fragment), page_of(site, path)
+        address = address_of(link)
+        key = address.page()
         # Some feeds give the front page as every article's link, and a post may cite just the site.
         pages = [
             page
-            for part in ([*address.parts, _PLAIN] if path else address.parts)
+            for part in ([*address.parts, _PLAIN] if address.path else address.parts)
             if (key, part) in self._pages
             for page in self._pages[key, part].values()
             if page.required <= address.parts.keys()

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 # A network's own id: a URI, a UUID, or a number too long to be a row's, unless a spreadsheet has rounded it.
 _NETWORK_ID = re.compile(r"(?:at|https?|tag|urn):.*|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{15,}(?<!000)")
 # Within a file, repeats are looked for among the first records and the latest: about this many bytes of them.
-_RECENT_BYTES = {Post: 6 << 20, Article: 64 << 20}
-_RECORD_OVERHEAD = 300
-_FIRST_RECORDS = 1024
+_RECENT_BYTES = {Post: 4 << 20, Article: 64 << 20}
+_RECORD_OVERHEAD, _SAMPLE_STEP = 300, 32
+_FIRST_RECORDS, _LONG_BATCH = 1024, 256
 # An id that many files use is compared with its first record and its latest few.
 _MOST_COMPARED = 6
 # A file with this many unrelated records under another's ids, and fewer repeats than that, is another source.
@@ -102,24 +102,22 @@ class IdCollisions(Generic[Record]):
 
     def resolve(self, records: list[Record]) -> list[Record]:
         """The batch with the ids that its records are to have. A deletion is repeated for each record it reaches."""
-        self._make_room()
         ids = list(map(_id_of, records))
         kept: list[Any] = records if self._kind is Post else list(map(opening_of, records))  # type: ignore[arg-type]
-        self._recent_bytes += sum(map(len, map(_text_of, kept))) + _RECORD_OVERHEAD * len(kept)
-        expected = len(self._recent) + len(ids)
-        firsts = list(map(self._recent.setdefault, ids, kept))
         index = self._index if self._index and not all(map(self._is_global, ids)) else None
-        earlier = index.find(ids) if index and len(self._paths) > 1 else {}
-        repeated = list(compress(count(), map(is_not, firsts, kept))) if len(self._recent) < expected else []
+        earlier, repeats = index.find(ids, kept) if index and len(self._paths) > 1 else ({}, Counter())
+        self._repeats += repeats
+        repeated = self._remember(ids, kept, is_needed=any(earlier.values()))
         # The whole batch is weighed before any of it is settled.
         rivals = {
             place: self._rivals(kept[place], offsets)
             for place, offsets in earlier.items()
-            if firsts[place] is kept[place] and not self._is_global(ids[place])
+            if offsets and place not in repeated and not self._is_global(ids[place])
         }
-        doubtful = sorted(rivals.keys() | repeated)
         if index and self._more_follow:
-            index.add(_without(ids, doubtful), _without(kept, doubtful))
+            known = repeated.union(earlier)
+            index.add(_without(ids, known), _without(kept, known))
+        doubtful = sorted(repeated.union(rivals))
         new_ids = {place: self._ids_for(kept[place], rivals.get(place, [])) for place in doubtful}
         if index:
             novel = [place for place in doubtful if self._is_novel(kept[place], new_ids[place][0], rivals.get(place))]
@@ -139,14 +137,22 @@ class IdCollisions(Generic[Record]):
         """Feeds reuse even guids that are URLs, so no article's id is beyond doubt."""
         return self._kind is Post and (not record_id or bool(_NETWORK_ID.fullmatch(record_id)))
 
-    def _make_room(self) -> None:
+    def _remember(self, ids: list[str], records: list[Record], *, is_needed: bool) -> set[int]:
+        """Put records among the recent ones. Returns the places of those whose ids were there."""
         if self._recent_bytes > _RECENT_BYTES[self._kind]:
+            # Far into a long file, holding on to every post would slow reading by a tenth.
+            if self._kind is Post and len(ids) >= _LONG_BATCH and not is_needed:
+                distinct = set(ids)
+                if len(distinct) == len(ids) and self._recent.keys().isdisjoint(distinct):
+                    return set()
             first = islice(self._recent.items(), _FIRST_RECORDS)
             latest = islice(reversed(self._recent.items()), _FIRST_RECORDS)
-            first_kept = {
-                key: replace(one, text=one.text[:OPENING]) if one.text[OPENING:] else one for key, one in first
-            }
-            self._recent, self._recent_bytes = first_kept | dict(latest), 0
+            self._recent = {key: replace(one, text=one.text[:OPENING]) for key, one in first} | dict(latest)
+            self._recent_bytes = 0
+        sample, expected = records[::_SAMPLE_STEP], len(self._recent) + len(ids)
+        self._recent_bytes += len(ids) * (_RECORD_OVERHEAD + sum(map(len, map(_text_of, sample))) // len(sample))
+        firsts = list(map(self._recent.setdefault, ids, records))
+        return set(compress(count(), map(is_not, firsts, records))) if len(self._recent) < expected else set()
 
     def _rivals(self, record: Record, offsets: list[int]) -> list[_Rival[Record]]:
         """The kept records with this one's id. Each counts for or against its file's being of the same source."""
@@ -230,9 +236,8 @@ def _renamed(records: list[Any], new_ids: dict[int, list[str]]) -> list[Any]:
     return renamed + records[start:] if start else records
 
 
-def _without(items: list[Any], places: list[int]) -> list[Any]:
-    left_out = set(places)
-    return [item for place, item in enumerate(items) if place not in left_out] if places else items
+def _without(items: list[Any], places: set[int]) -> list[Any]:
+    return [item for place, item in enumerate(items) if place not in places] if places else items
 
 
 def _likeness(earlier: Any, record: Post | Article) -> _Likeness:

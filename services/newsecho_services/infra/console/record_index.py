@@ -4,14 +4,17 @@ import bisect
 import io
 import tempfile
 import weakref
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Generic
 
 import msgspec
 import numpy as np
 
-from newsecho.core.arrays import Longs
 from newsecho.formats.entries import Record
+
+# Not from `newsecho.core.arrays`, which loads the compiler.
+Longs = np.ndarray[tuple[int, ...], np.dtype[np.int64]]
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -47,19 +50,41 @@ class RecordIndex(Generic[Record]):
             hashes, offsets = map(np.append, self._runs.pop(), (hashes, offsets))
         self._runs.append((hashes, offsets))
 
-    def find(self, ids: Sequence[str]) -> dict[int, list[int]]:
-        """For the place of each id that is kept: where its records are, oldest first."""
+    def find(self, ids: Sequence[str], records: Sequence[Record]) -> tuple[dict[int, list[int]], Counter[int]]:
+        """For the place of each id that is kept: where its records are, oldest first.
+
+        Most records of overlapping exports are the only one kept under their id, unchanged. Those get an empty
+        list, and are counted by the number of that one's file.
+        """
         hashes = _hashes(ids)
         order = hashes.argsort()
         hashes = hashes[order]
+        places, offsets = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+        for run_hashes, run_offsets in self._runs:
+            starts = run_hashes.searchsorted(hashes)
+            hits = np.flatnonzero(run_hashes.take(starts, mode="clip") == hashes)
+            counts = run_hashes.searchsorted(hashes[hits], "right") - starts[hits]
+            places.append(order[hits].repeat(counts))
+            offsets.append(
+                run_offsets[(starts[hits] - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())]
+            )
         found: dict[int, list[int]] = {}
-        for kept, offsets in self._runs:
-            starts = kept.searchsorted(hashes)
-            hits = np.flatnonzero(kept.take(starts, mode="clip") == hashes)
-            ends = kept.searchsorted(hashes[hits], "right")
-            for place, start, end in zip(order[hits].tolist(), starts[hits].tolist(), ends.tolist(), strict=True):
-                found.setdefault(place, []).extend(offsets[start:end].tolist())
-        return found
+        all_places, all_offsets = np.concatenate(places), np.concatenate(offsets)
+        order = all_offsets.argsort()
+        for place, offset in zip(all_places[order].tolist(), all_offsets[order].tolist(), strict=True):
+            found.setdefault(place, []).append(offset)
+        return found, self._take_repeats(found, records) if found else Counter()
+
+    def _take_repeats(self, found: dict[int, list[int]], records: Sequence[Record]) -> Counter[int]:
+        lines, seek, read = _encode_lines(records).splitlines(keepends=True), self._lines.seek, self._lines.read
+        repeated, at = [], -1
+        for place, offsets in found.items():
+            if len(offsets) == 1:
+                line = lines[place]
+                at = (at if at == offsets[0] else seek(offsets[0])) + len(line)
+                if read(len(line)) == line:
+                    repeated.append(offsets.pop())
+        return Counter((np.searchsorted(self._file_starts, repeated, "right") - 1).tolist())
 
     def read(self, offset: int) -> tuple[int, Record]:
         """The number of a record's file, and the record."""
