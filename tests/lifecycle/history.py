@@ -33,7 +33,7 @@ class Lifecycle:
             self.gone.add(post.id)
         elif post.deleted:
             before = self.closed.get(post.author)
-            if not (post.created_at and before and post.created_at <= before):
+            if post.author not in self.closed or (before and not (post.created_at and post.created_at <= before)):
                 self.closed[post.author] = post.created_at
                 self.gone |= self.read_by.get(post.author, set())
         else:

@@ -1,8 +1,10 @@
 """The ledger alone, on decisions that are made up."""
 
+import contextlib
 import json
 import random
 from datetime import timedelta
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from newsecho.core.records import Match, Post, stable_id
 from newsecho.stages.changes import Closed, Deleted, Matched, Unmatched
 from newsecho.stages.ledger import Ledger
 from newsecho.stages.seen import SeenPosts
+from newsecho_services.drivers.watch.time_order import TimeOrder
 from tests.lifecycle.history import Lifecycle
 from tests.services.stream import START
 
@@ -124,3 +127,14 @@ def test_the_posts_seen_are_the_latest_and_their_stored_pages_stay_few(seed):
             for page in pages.values():
                 seen.restore(page)
     assert len(pages) <= 5
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_replay_in_order_of_time_leaves_the_posts_that_the_order_of_the_file_does(seed):
+    records, in_file_order, in_time_order = random_records(seed), Lifecycle(), Lifecycle()
+    with contextlib.closing(TimeOrder()) as order:
+        order.add(records)
+        for reference, ordered in ((in_file_order, records), (in_time_order, chain(*order.batches()))):
+            for record in ordered:
+                reference.read(record)
+    assert in_time_order.standing == in_file_order.standing

@@ -9,7 +9,7 @@ from newsecho.stages.seen import SeenPosts
 #   matched, a post's id: its author, the digest of its text, and its articles' ids
 #   edited, a post's id: when it was edited, and the digests of its versions, the latest last
 #   deleted, a post's id: nothing
-#   closed, an author: when the account closed, and how many posts had been seen by then
+#   closed, an author: when the account closed (infinity if that is unknown), and how many posts had been seen by then
 #   seen, a page's number: a page of `SeenPosts`
 Fact = tuple[str, str]
 Value = tuple[str, ...]
@@ -77,7 +77,7 @@ def from_version_1(kind: str, value: Value | None) -> Value | None:
     """A stored value of format 1, which had no digests and counted no posts."""
     if value is None or kind == "deleted":
         return value
-    return (value[0], "", *value[1:]) if kind == "matched" else (*value, "0")
+    return (value[0], "", *value[1:]) if kind == "matched" else (value[0].replace("nan", "inf"), "0")
 
 
 def check_fact(kind: str, value: Value) -> Value:

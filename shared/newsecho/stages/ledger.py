@@ -116,7 +116,7 @@ class Ledger:
     def _went_with_its_account(self, post: Post, number: int) -> bool:
         if (closing := self.facts.closed.get(post.author or "")) is None:
             return False
-        # NaN, for no time on either side, is never later.
+        # NaN, for a post with no time, is never later.
         return number < float(closing[1]) or not epoch_seconds(post.created_at) > float(closing[0])
 
     def _delete(self, deletion: Deletion, settled: Settled) -> None:
@@ -128,14 +128,14 @@ class Ledger:
             settled.changes.append(Deleted(*deletion))
 
     def _close(self, closing: Closing, seen: int, settled: Settled) -> None:
-        author, at = closing.author, math.nan if closing.at is None else closing.at
+        author, at = closing.author, math.inf if closing.at is None else closing.at
         # A repeat must spare what the account has posted since it reopened.
-        if not author or at <= float(self.facts.closed.get(author, ("nan",))[0]):
+        if not author or at <= float(self.facts.closed.get(author, ("-inf",))[0]):
             return
         for post_id in self.facts.matched_by(author):
             self._delete(Deletion(post_id, closing.at), settled)
         self.facts.set("closed", author, (repr(at), str(seen)))
-        settled.changes.append(Closed(author, math.inf if closing.at is None else at))
+        settled.changes.append(Closed(author, at))
 
     def _replace(self, post_id: str, matches: list[Match], settled: Settled, about: tuple[str, ...] = ()) -> None:
         """`about` is the post's author and digest."""

@@ -16,6 +16,15 @@ SELECT post FROM (
     FROM (SELECT rowid AS place, *, row_number() OVER (PARTITION BY id ORDER BY rowid) = 1 AS is_first FROM posts)
 ) ORDER BY due, place
 """
+# A closing takes the posts before it in the files, even those that the sort would put after it. A repeat takes none.
+_OVERTAKEN = """
+SELECT DISTINCT post.id, post.made FROM (
+    SELECT rowid AS place, author, made, max(made) OVER (
+        PARTITION BY author ORDER BY rowid ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ) AS before FROM posts WHERE closes
+) AS closing JOIN posts AS post ON post.author = closing.author AND NOT post.closes
+WHERE (before IS NULL OR closing.made > before) AND post.rowid < closing.place AND post.made > closing.made
+"""
 
 
 class TimeOrder:
@@ -27,18 +36,26 @@ class TimeOrder:
     def __init__(self) -> None:
         self._database = sqlite3.connect("")
         # When the record is due if it is the post's first, and if it is not.
-        self._database.execute("CREATE TABLE posts (id TEXT, made REAL, changed REAL, post BLOB)")
+        self._database.execute("CREATE TABLE posts (id TEXT, author TEXT, closes, made REAL, changed REAL, post BLOB)")
         self._newest = -math.inf
 
     def add(self, posts: list[Post]) -> None:
-        rows = [(post.id or f"@{post.author}", *self._times_of(post), pack(post)) for post in posts]
+        """Take the next records of the files."""
+        rows = [
+            (post.id or f"@{post.author}", post.author, post.deletes_account, *self._times_of(post), pack(post))
+            for post in posts
+        ]
         try:
-            self._database.executemany("INSERT INTO posts VALUES (?, ?, ?, ?)", rows)
+            self._database.executemany("INSERT INTO posts VALUES (?, ?, ?, ?, ?, ?)", rows)
         except sqlite3.OperationalError as error:
             raise _no_room(error) from error
 
     def batches(self) -> Iterator[list[Post]]:
+        """All the records, in order of time. Call it once."""
         try:
+            overtaken = self._database.execute(_OVERTAKEN).fetchall()
+            deletions = [(post_id, made, made, pack(Post(post_id, deleted=True))) for post_id, made in overtaken]
+            self._database.executemany("INSERT INTO posts VALUES (?, NULL, 0, ?, ?, ?)", deletions)
             rows = self._database.execute(_IN_ORDER)
             while some := rows.fetchmany(_POSTS_A_BATCH):
                 yield [unpack(blob, Post) for (blob,) in some]
