@@ -74,7 +74,8 @@ def same_words(one: str, other: str) -> bool:
 
 
 def _is_in(words: frozenset[str], others: frozenset[str]) -> bool:
-    return len(words & others) >= _LEAST_OF_TITLE * len(words) > 0
+    # One shared word, often a much-reported name, is enough only for the shortest headlines.
+    return len(words & others) >= max(_LEAST_OF_TITLE * len(words), 1 if len(words) < 3 else 2)
 
 
 def _without_label(one: str, other: str) -> tuple[str, str]:
