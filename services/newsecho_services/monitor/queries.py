@@ -107,7 +107,11 @@ class Queries:
         for mention in self._counts.mentions_of(post_id):
             if mention.article_id == article_id:
                 entry = self._service.store.entry_of(article_id)
-                self._marks.set(mention, whole_article(entry) if entry else self._article_of(mention), right)
+                self._marks.set(
+                    mention,
+                    whole_article(entry) if entry and entry.story_id == mention.story_id else self._article_of(mention),
+                    right,
+                )
                 return {"marks": len(self._marks)}
         raise NotFoundError("That post is not matched to that article any more.")
 

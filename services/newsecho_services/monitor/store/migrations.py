@@ -28,9 +28,10 @@ ALTER TABLE alerts RENAME TO alerts_1;
 DROP INDEX alerts_by_time;
 
 -- `entry` is the window's. It is NULL for an article that is kept only to name its matches or its hourly counts.
+-- An id that came again with a new subject has a row in each of its stories.
 CREATE TABLE articles (
-    id TEXT PRIMARY KEY, story_id TEXT NOT NULL, outlet TEXT NOT NULL, title TEXT NOT NULL, url TEXT, published REAL,
-    in_window INTEGER NOT NULL, entry BLOB
+    id TEXT NOT NULL, story_id TEXT NOT NULL, outlet TEXT NOT NULL, title TEXT NOT NULL, url TEXT, published REAL,
+    in_window INTEGER NOT NULL, entry BLOB, PRIMARY KEY (id, story_id)
 );
 CREATE INDEX articles_by_time ON articles (published);
 CREATE INDEX articles_by_outlet ON articles (outlet, published);

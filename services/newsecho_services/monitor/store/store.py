@@ -90,10 +90,12 @@ class Store:
         if isinstance(entry, Upsert):
             upsert = """
                 INSERT INTO articles VALUES (?1, ?2, ?3, ?4, ?5, ?6, 1, ?7) ON CONFLICT DO UPDATE
-                SET story_id = ?2, outlet = ?3, title = ?4, url = ?5, published = ?6, in_window = 1, entry = ?7
+                SET outlet = ?3, title = ?4, url = ?5, published = ?6, in_window = 1, entry = ?7
                 WHERE NOT in_window OR entry IS NOT ?7
             """
             row = *rows.article_row(entry.article, entry.story_id), pack(entry)
+            retire = "UPDATE articles SET in_window = 0, entry = NULL WHERE id = ? AND story_id != ? AND entry NOT NULL"
+            self._database.execute(retire, row[:2])
             return bool(self._database.execute(upsert, row).rowcount)
         self._database.execute("UPDATE articles SET in_window = 0 WHERE id = ?", (entry.id,))
         if entry.expired is not None:
