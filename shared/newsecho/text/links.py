@@ -180,7 +180,7 @@ def _page(site: str, path: str, is_specific: bool) -> str:
 
 @lru_cache(4096)
 def _outlet_of_host(host: str) -> str:
-    return outlet_name(_split_address(host)[0])
+    return outlet_name(_split_address(f"//{host}/")[0])
 
 
 @lru_cache(4096)

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from os.path import commonprefix
+from unicodedata import normalize
 
 import msgspec
 
@@ -14,7 +15,8 @@ from newsecho.text.terms import term_of
 # Only this much of a title or a text is compared, so only this much need be remembered.
 OPENING = 300
 
-_WORD = re.compile(r"[^\W_]{2,}")
+# Chinese and Japanese have no spaces, so there each character counts as a word.
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]{2,}")
 _LINK = re.compile(r"https?://\S+")
 # A page's standing label, as in "Politics live: ..." or "Morning briefing | ...", and an outlet's name after a title.
 _LABEL = re.compile(r".*(?::|\s[-–—|])\s")
@@ -34,7 +36,7 @@ def opening_of(article: Article) -> Article:
 
 def with_own_id(article: Article) -> Article:
     """The article under an id made from its words, for when another article has the one that it came with."""
-    mark = stable_id(article.title[:OPENING], article.text[:OPENING])[:8]
+    mark = stable_id(*(normalize("NFC", text[:OPENING]) for text in (article.title, article.text)))[:8]
     return msgspec.structs.replace(article, id=f"{given_id(article.id)}~{mark}")
 
 
@@ -90,5 +92,5 @@ def _without_label(one: str, other: str) -> tuple[str, str]:
 
 @lru_cache(256)
 def _terms(text: str) -> frozenset[str]:
-    words = set(_WORD.findall(_LINK.sub(" ", text).lower()))
+    words = set(_WORD.findall(_LINK.sub(" ", normalize("NFC", text)).lower()))
     return frozenset(map(term_of, words - STOP_WORDS - _OF_ANY_PAGE))

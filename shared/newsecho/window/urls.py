@@ -40,13 +40,15 @@ class _Spelling:
 class _Page:
     """The articles that share a path and their required parts, and so can differ only in parts of doubtful use."""
 
-    __slots__ = ("_by_part", "_titles", "_values", "filed_under", "required", "spellings")
+    __slots__ = ("_by_part", "_titles", "_values", "_varied", "filed_under", "required", "spellings")
 
     def __init__(self, required: frozenset[Part], filed_under: tuple[str, Part]) -> None:
         self.required, self.filed_under = required, filed_under
         self.spellings: dict[frozenset[Part], _Spelling] = {}
         self._by_part: dict[Part, set[_Spelling]] = {}
+        # How many values each key has here, and the keys that have several.
         self._values: Counter[str] = Counter()
+        self._varied: set[str] = set()
         self._titles: Counter[str] = Counter()
 
     def add(self, slot: int, address: Address, title: str) -> _Spelling:
@@ -56,7 +58,8 @@ class _Page:
         if parts not in self.spellings:
             self.spellings[parts] = _Spelling(address, parts)
             for part in parts:
-                self._values[part[0]] += part not in self._by_part
+                if part not in self._by_part:
+                    self._count_value(part[0], +1)
                 self._by_part.setdefault(part, set()).add(self.spellings[parts])
         self.spellings[parts].toggle(slot)
         self._titles[title] += 1
@@ -71,16 +74,20 @@ class _Page:
             self._by_part[part].remove(spelling)
             if not self._by_part[part]:
                 del self._by_part[part]
-                _count(self._values, [part[0]], -1)
+                self._count_value(part[0], -1)
+
+    def _count_value(self, key: str, change: int) -> None:
+        _count(self._values, [key], change)
+        (self._varied.add if self._values[key] > 1 else self._varied.discard)(key)
 
     def tells_apart(self, key: str) -> bool:
         """Whether this key has several values here, among articles that are not all copies of one."""
-        return len(self._titles) > 1 and self._values[key] > 1
+        return len(self._titles) > 1 and key in self._varied
 
     def telling_keys(self) -> set[str]:
         """The keys that say which article is meant, as far as this page shows."""
         keys = {key for key, _ in self.required}
-        return keys.union(filter(self.tells_apart, self._values)) if len(self._titles) > 1 else keys
+        return keys | self._varied if len(self._titles) > 1 else keys
 
     def nearest(self, link: Address) -> Iterable[_Spelling]:
         """The spellings that share most with the link: its weightiest and rarest parts choose first."""
