@@ -109,6 +109,7 @@ class PostLayout(_Layout):
             if key != self._id and not (place and simplified(key) in ("url", "permalink"))
         ]
         self._title_leads = bool(self._key["title"] and fields["forum"])
+        self._time_is_alone = bool(self._time and not (self._clock or self._until))
         self._text_needed = text_needed
 
     def read(self, row: Row) -> list[Post]:
@@ -130,7 +131,10 @@ class PostLayout(_Layout):
         # Exports of Mastodon keep its HTML.
         if text and text[-1] == ">" and text.endswith("</p>"):
             text, urls = html_text(text), tuple(dict.fromkeys([*urls, *html_links(text)]))
-        moment, until = self._span(row) if self._time else (None, None)
+        if self._time_is_alone and type(time := get(self._time)) is str and time:
+            moment, until = self._dates.span(time, self._times[0][1])
+        else:
+            moment, until = self._span(row) if self._time else (None, None)
         if not lang or type(lang) is not str or "|" in lang:
             lang = _first_language(lang)
         edited_at = self._edit_time(get(self._edited)) if self._edited else None

@@ -15,11 +15,9 @@ import msgspec
 from newsecho.core.errors import InputError
 from newsecho.core.records import Article, Post
 from newsecho.formats.blocks import PARQUET, ZIP, byte_blocks, text_blocks
-from newsecho.formats.containers import parquet_entries, workbook_entries
 from newsecho.formats.dates import AmbiguousDateError, DateReader
 from newsecho.formats.entries import MAX_FEED_BYTES, MAX_RECORD, TOO_LONG, Entries, PartlyReadError
 from newsecho.formats.entries import Record as Record
-from newsecho.formats.feeds import read_feed
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES
 from newsecho.formats.json_text import document_entries, line_entries, unfinished_list
 from newsecho.formats.options import ReadOptions
@@ -135,6 +133,9 @@ def _message_parser(kind: type[Record]) -> Parser[Record]:
 
 
 def _feed_batch(document: bytes, source: str, kind: type[Record], dates: DateReader) -> Batch[Record]:
+    # Here and for Parquet and workbooks, a late import spares other files the start-up time.
+    from newsecho.formats.feeds import read_feed
+
     items = read_feed(document, dates)
     if kind is not Article:
         raise ValueError("this is a news feed, and posts were expected")
@@ -169,10 +170,11 @@ class _FileReader(Generic[Record]):
         magic = next(blocks, b"")
         blocks = chain([magic], blocks)
         cut: Iterable[Entries]
-        if magic.startswith(PARQUET):
-            cut = parquet_entries(blocks)
-        elif magic.startswith(ZIP):
-            cut = workbook_entries(blocks, self._header_search(), self.survey)
+        if magic.startswith((PARQUET, ZIP)):
+            from newsecho.formats.containers import parquet_entries, workbook_entries
+
+            is_zip = magic.startswith(ZIP)
+            cut = workbook_entries(blocks, self._header_search(), self.survey) if is_zip else parquet_entries(blocks)
         else:
             head, opening = _opening(blocks, self._options.encoding)
             blocks = chain([head], blocks)
