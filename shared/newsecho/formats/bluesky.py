@@ -125,7 +125,8 @@ def posts_of(event: Event, preferred_languages: Collection[str] = ()) -> list[Po
     links = [feature.uri for facet in record.facets or () for feature in facet.features]
     card = record.embed and (record.embed.media or record.embed).external
     languages = [primary_language(tag) for tag in record.langs or ()]
-    languages.sort(key=lambda language: language not in preferred_languages)
+    if preferred_languages:
+        languages.sort(key=lambda language: language not in preferred_languages)
     return [
         Post(
             uri,

@@ -45,11 +45,13 @@ def with_summary(texts: Iterable[str]) -> str:
 def html_text(fragment: str) -> str:
     """Paragraphs and breaks become lines; inline tags join what they split."""
     text = html.unescape(_TAG.sub("", _BREAK.sub("\n", _HIDDEN.sub("", _unquoted(fragment)))))
-    return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
+    return "\n".join([" ".join(words) for words in map(str.split, text.split("\n")) if words])
 
 
 def html_links(fragment: str) -> list[str]:
     """Where the anchors lead, other than mentions and hashtags."""
+    if "href=" not in fragment:
+        return []
     return [
         html.unescape(href[1])
         for attributes in _ANCHOR.findall(_unquoted(fragment))

@@ -184,6 +184,8 @@ class ArticleLayout(_Layout):
 
 def identifier(value: object, what: str = "id") -> str:
     """An id as a string. One that has passed through floating point has lost its last digits."""
+    if type(value) is str and value and "+" not in value:
+        return value
     if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 10**15):
         return str(int(value))
     if value is None or value == "":

@@ -173,6 +173,8 @@ def _text_and_links(body: _Body, tweet: _Tweet) -> tuple[str, tuple[str, ...]]:
         targets[link.url] = "" if link.media_key or _MEDIA_PAGE.match(target) else target
     # X escapes these three and no others. Links go in afterwards, since they are not escaped.
     text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    if not targets:
+        return text.strip(), ()
     text = _SHORT_LINK.sub(lambda short: targets.get(short[0], short[0]), text).strip()
     return text, tuple(dict.fromkeys(filter(None, targets.values())))
 

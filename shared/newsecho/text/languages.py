@@ -19,6 +19,8 @@ _OTHER_NAMES = {
 
 def primary_language(tag: str | None) -> str | None:
     """`pt` for `pt-BR`, and None for a tag that names no language."""
+    if tag and len(tag) == 2 and tag.isalpha():
+        return tag.lower()
     code = (tag or "").strip().lower().replace("_", "-").partition("-")[0].partition(" (")[0]
     code = _OTHER_NAMES.get(code, code)
     return None if code in _NO_LANGUAGE or (len(code) == 3 and "qaa" <= code <= "qtz") else code
