@@ -78,6 +78,14 @@ def test_a_day_meets_what_any_of_its_moments_would_and_claims_no_lead(model, kin
     assert lookback.take() == [post] * meet
 
 
+def test_a_day_is_not_too_old_while_its_last_moment_is_not(model):
+    news = [Article(f"n{number}", "Weather report", published=END + HOUR) for number in range(5)]
+    news += [Article("old", "Harbour dues", published=START), Article("a", TEXT, published=END - HOUR)]
+    matcher = matcher_of(model, news, keep=12 * HOUR, window=6 * HOUR, min_score=0)
+    assert len(matcher.window) == 6
+    assert [match.article_id for match in matcher.match([dated("2027-10-31")])] == ["a"]
+
+
 def test_an_article_with_only_a_date_expires_from_the_end_of_its_day():
     indexer = Indexer(keep=6 * HOUR)
     indexer.index([dated("2027-10-31", Article)])

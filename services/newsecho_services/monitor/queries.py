@@ -42,7 +42,7 @@ class Queries:
             "posts_seen": self._service.posts_seen,
             "posts_matched": len(self._counts),
             "marks": len(self._marks),
-            "warning": self._service.store.damage_report(),
+            "warning": self._service.store.damage_report() or next(filter(None, self._service.notes.values()), None),
         }
 
     def stories(self, order: StoryOrder, search: str, limit: int) -> View:

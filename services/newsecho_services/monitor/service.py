@@ -44,6 +44,8 @@ class MonitorService:
         self.outbox = Outbox(store, destinations, self._commit, self.clock.present)
         # Since the service started. The driver counts the posts.
         self.posts_seen = self.alerts_raised = 0
+        # What the driver has to tell the page, by subject.
+        self.notes: dict[str, str | None] = {"news": None, "posts": None}
         self._alerter = alerter
         self._read_only = read_only
         self._pruned_at = counts.horizon

@@ -131,6 +131,7 @@ class PostLayout(_Layout):
         # Exports of Mastodon keep its HTML.
         if text and text[-1] == ">" and text.endswith("</p>"):
             text, urls = html_text(text), tuple(dict.fromkeys([*urls, *html_links(text)]))
+        moment: datetime | None
         if self._time_is_alone and type(time := get(self._time)) is str and time:
             moment, until = self._dates.span(time, self._times[0][1])
         else:

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from newsecho.core.errors import InputError
 from newsecho.core.records import Article
 from newsecho.text.links import host_of
+from newsecho.text.outlets import headline_of
 from newsecho.text.terms import strip_accents, term_of
 from newsecho.text.tokenizer import Tokenizer
 
@@ -81,7 +82,7 @@ def _mentions(article: Article, phrases: list[str]) -> bool:
 
 @lru_cache(4096)
 def _terms_of_article(article: Article) -> str:
-    return _terms(article.title) + _terms(article.text)
+    return _terms(headline_of(article)) + _terms(article.text)
 
 
 def _is_from(article: Article, outlet: str) -> bool:

@@ -13,6 +13,7 @@ from newsecho.core.settings import VERIFIED_PAIRS
 from newsecho.scoring.calibration import Linear, log_odds
 from newsecho.scoring.feature_table import RERANK_FEATURES
 from newsecho.text.links import LINK
+from newsecho.text.outlets import headline_of
 from newsecho.vectors.encoder import Encoder, OnnxEncoder
 
 # Pairs that score between these are in doubt.
@@ -74,7 +75,7 @@ class EncoderFeatures:
         dissent = [0.0 if post.log_odds[0] >= _SURE else _ASSUMED_DISSENT] * len(post.articles)
         for place, article in enumerate(post.articles[: pairs_in_doubt(post.log_odds)]):
             own = self._vector(LINK.sub("", html.unescape(post.text[:_MAX_CHARACTERS])))
-            opening = self._vector(f"{article.title}. {article.text}"[:_MAX_CHARACTERS])
+            opening = self._vector(f"{headline_of(article)}. {article.text}"[:_MAX_CHARACTERS])
             dissent[place] = max(_AGREEMENT - float(own @ opening), 0.0)
         return dissent
 

@@ -1,9 +1,12 @@
 """The `prefilter` stage: the only one that reads the window."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from newsecho.batches.kinds import EmbeddedPosts, Reason, ShortlistedPosts, Tally
 from newsecho.core.arrays import Doubles, Longs
+from newsecho.core.records import Post, epoch_seconds, last_moment
 from newsecho.core.settings import Settings
 from newsecho.retrieval.queries import Queries, make_queries, mean_vectors
 from newsecho.retrieval.screening import find_originals, screen
@@ -33,7 +36,7 @@ class Prefilter:
         window = self._window
         queries = make_queries(batch, window, self._settings.window)
         reasons, comparable = screen(queries)
-        reasons[queries.earliest <= window.expired_through] = Reason.TOO_OLD
+        reasons[_too_old(batch.posts, queries, window)] = Reason.TOO_OLD
         reasons[[place for place, post in enumerate(batch.posts) if post.deleted]] = Reason.DELETED
         links = linking_posts(window, queries, batch, only)
         comparable[list(links)] = False
@@ -148,3 +151,13 @@ class _SharedUrl:
                 return []
             left &= stories != stories[place]
         return [self._only] if self._only is not None and self._only in slots else firsts
+
+
+def _too_old(posts: Sequence[Post], queries: Queries, window: Window) -> list[int]:
+    """The places of the posts whose articles may have expired. For one with only a date, even at its day's end."""
+    return [
+        place
+        for place in np.flatnonzero(queries.earliest <= window.expired_through).tolist()
+        if queries.earliest[place] + (last_moment(posts[place]) - epoch_seconds(posts[place].time))
+        <= window.expired_through
+    ]

@@ -49,9 +49,14 @@ _WELL_KNOWN = _set(
 )
 
 
+def headline_of(article: Article) -> str:
+    """The title less the outlet's name."""
+    return without_outlet(article.title, (article.source, article.url))
+
+
 def content_of(article: Article) -> tuple[str, str]:
     """The headline and the body, less what the outlet adds to every article and the body's copy of the headline."""
-    headline, body = without_outlet(article.title, (article.source, article.url)), article.text
+    headline, body = headline_of(article), article.text
     for copy in filter(None, (article.title, headline)):
         if body.startswith(copy):
             rest = body[len(copy) :]

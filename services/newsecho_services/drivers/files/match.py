@@ -5,13 +5,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from newsecho.batches.kinds import Reason
 from newsecho.core.errors import SolveError
 from newsecho.core.records import Article, Post
 from newsecho.stages.matcher import Matcher
 from newsecho.stages.setup import Setup
 from newsecho_services.drivers.files.output import Writer, make_writer, with_misses
 from newsecho_services.drivers.files.workers import decide_in_order
+from newsecho_services.drivers.window_notes import OutOfWindow
 from newsecho_services.infra.console.files import InputFiles
 from newsecho_services.infra.console.terminal import complain
 
@@ -49,19 +49,15 @@ def stream_posts(
     batches = files.batches(posts, Post, bar=not sys.stdout.isatty())
     # Workers read ahead, which would keep the answers to a slow pipe waiting.
     jobs = jobs if all(Path(path).is_file() for path in posts) else 1
-    failed_solves = out_of_window = in_window = 0
+    failed_solves, out_of_window = 0, OutOfWindow(matcher.window)
     for decisions in decide_in_order(matcher.pipeline, batches, jobs):
         for failure in decisions.failures:
             complain(failure.describe())
         files.bad_records += len(decisions.failures)
         failed_solves += decisions.tally.failed_solves
-        out_of_window += decisions.count(Reason.NO_CANDIDATE)
-        in_window += decisions.count(Reason.MATCHED) + decisions.count(Reason.LOW_SCORE)
+        out_of_window.count(decisions)
         settled = matcher.ledger.settle(decisions)
         write(decisions.posts, with_misses(settled) if unmatched else settled.records)
-    if out_of_window > in_window and len(matcher.window):
-        complain(
-            f"Note: {out_of_window:,} posts have no article within the window of their dates. "
-            "Give a longer --window, or --window none to ignore times."
-        )
+    if note := out_of_window.note():
+        complain(note)
     return failed_solves

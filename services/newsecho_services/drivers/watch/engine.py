@@ -17,6 +17,7 @@ from newsecho.window.indexer import Indexer
 from newsecho.window.window import Window
 from newsecho_services.drivers import metrics
 from newsecho_services.drivers.arrival import dated
+from newsecho_services.drivers.window_notes import OutOfWindow
 from newsecho_services.infra.console.terminal import printable
 from newsecho_services.infra.health import log
 from newsecho_services.monitor.metrics import HELD, NOMINEES
@@ -45,6 +46,7 @@ class Engine:
         self.setup, self.monitor, self.window = setup, monitor, Window(setup.model)
         # Posts that made a stage fail, since the start.
         self.failures = 0
+        self._out_of_window, self._has_noted = OutOfWindow(self.window), False
         self._state = monitor.store.matcher_state
         self._indexer = Indexer(span + settings.backlog if span and self._is_live else None)
         self._meter, self._outcomes = metrics.StageMeter(["index", *Stage]), metrics.OutcomeMeter()
@@ -74,6 +76,15 @@ class Engine:
         self.monitor.posts_seen += len(posts)
         self._decide(dated(posts, self._arrival()) if self._is_live else posts)
         self._meter.delivered(Stage.SCORE, arrived)
+        if self._is_live:
+            self.note_window()
+
+    def note_window(self) -> None:
+        """While most posts find no article of their time the page says so, and the log does once."""
+        note = self.monitor.notes["posts"] = self._out_of_window.note()
+        if note and not self._has_noted:
+            self._has_noted = True
+            log.warning("%s", note)
 
     def tick(self) -> None:
         """Let time pass, so that posts expire on a quiet stream too."""
@@ -88,6 +99,7 @@ class Engine:
         for failure in decisions.failures:
             log.error("%s", printable(failure.describe()))
         self.failures += len(decisions.failures)
+        self._out_of_window.count(decisions)
         settled = self._ledger.settle(decisions)
         self._outcomes.observe(settled)
         self._state.write_facts(self._ledger.facts)

@@ -4,15 +4,17 @@ import asyncio
 import contextlib
 import threading
 import time
+from array import array
 from collections.abc import Sequence
 
 import prometheus_client
 
 from newsecho.core.iteration import batched
-from newsecho.core.records import Article, Post
+from newsecho.core.records import Article, Post, last_moment
 from newsecho_services.drivers.watch.engine import Engine
 from newsecho_services.drivers.watch.inputs import in_thread, is_file, read_batches
 from newsecho_services.drivers.watch.session import page_of
+from newsecho_services.drivers.window_notes import expired_note
 from newsecho_services.infra.console.files import InputFiles, is_named_pipe
 from newsecho_services.infra.health import log
 from newsecho_services.monitor.service import MonitorService
@@ -67,7 +69,7 @@ class Live:
         async with page_of(engine, self._page) as url:
             log.info("The page is at %s (Ctrl-C stops it). The state is in %s.", url, engine.monitor.folder)
             sink, stop = EngineSink(engine), threading.Event()
-            files = in_thread(lambda: self._read_files(sink))
+            files = in_thread(lambda: self._read_files(engine, sink))
             # Posts that came before the news would all have to be looked back on. But a pipe may never end.
             if all(map(is_file, (*self._news, *self._posts))):
                 await files
@@ -78,9 +80,14 @@ class Live:
                 stop.set()
                 await sources
 
-    def _read_files(self, sink: EngineSink) -> None:
+    def _read_files(self, engine: Engine, sink: EngineSink) -> None:
+        times = array("d")
         for articles in read_batches(self._files, self._news, Article):
             sink.deliver([], articles)
+            times.extend(map(last_moment, articles))
+        if expired := sum(moment <= engine.window.expired_through for moment in times):
+            note = engine.monitor.notes["news"] = expired_note(expired, len(times))
+            log.warning("%s", note)
         for posts in read_batches(self._files, self._posts, Post):
             sink.deliver(posts, [])
         # Or its next writer would wait for ever.

@@ -56,6 +56,7 @@ class Replay:
                 await asyncio.sleep(0)
         monitor.save()
         self.files.bad_records += engine.failures
+        engine.note_window()
         if undated:
             log.info("Note: %s posts have no time, so they count as made at one moment, the last.", f"{undated:,}")
         counts = monitor.posts_seen, len(monitor.counts), len(monitor.counts.with_posts()), monitor.alerts_raised
