@@ -6,11 +6,11 @@ import msgspec
 import pytest
 from redis import Redis
 
-from newsecho.batches.kinds import Decisions, Reason
+from newsecho.batches.kinds import Reason
 from newsecho.core.records import Article, Post
 from newsecho.core.settings import Settings
 from newsecho.window.indexer import Indexer
-from newsecho_services.drivers.kafka.batch_codec import decode_batch
+from newsecho_services.drivers.kafka.batch_codec import decode_changes
 from newsecho_services.drivers.kafka.window_replica import WindowReplica
 from newsecho_services.infra.kafka.topics import Topic
 from newsecho_services.infra.redis.window_store import START, Head, StoreError, WindowStore
@@ -117,6 +117,5 @@ def test_a_backlog_meets_the_articles_of_its_time_and_older_posts_are_counted(de
         deployment.drain("tokenize")
 
     assert pairs(deployment.values(Topic.MATCHES)) == {("backlog", news[1].id), ("future", news[2].id)}
-    batches = [decode_batch(message, Decisions) for message in deployment.records(Topic.DECISIONS)]
-    reasons = {post.id: batch.reason(place) for batch in batches for place, post in enumerate(batch.posts)}
-    assert reasons["ancient"] == Reason.TOO_OLD
+    changes = [change for message in deployment.records(Topic.DECISIONS) for change in decode_changes(message)]
+    assert [change.reason for change in changes if change.post.id == "ancient"] == [Reason.TOO_OLD]
