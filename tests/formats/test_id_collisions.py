@@ -133,7 +133,7 @@ def test_memory_is_small_for_long_files_and_their_numbering_is_still_noticed():
         collisions.resolve([Post(str(row), f"{row} " + "word " * 50) for row in range(start, start + 2000)])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    collisions.resolve([Post("7", "Something else")])
+    collisions.resolve([Post(str(row), "Something else") for row in range(7, 2000)])
     collisions.report(notes.append)
     assert peak < 16 << 20
     assert "such as '7'" in notes[0]

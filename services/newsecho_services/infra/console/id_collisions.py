@@ -102,12 +102,15 @@ class IdCollisions(Generic[Record]):
 
     def resolve(self, records: list[Record]) -> list[Record]:
         """The batch with the ids that its records are to have. A deletion is repeated for each record it reaches."""
+        is_quiet = self._looks_quiet(records)
+        if is_quiet and not self._index:
+            return records
         ids = list(map(_id_of, records))
         kept: list[Any] = records if self._kind is Post else list(map(opening_of, records))  # type: ignore[arg-type]
         index = self._index if self._index and not all(map(self._is_global, ids)) else None
         earlier, repeats = index.find(ids, kept) if index and len(self._paths) > 1 else ({}, Counter())
         self._repeats += repeats
-        repeated = self._remember(ids, kept, is_needed=any(earlier.values()))
+        repeated = set() if is_quiet and not any(earlier.values()) else self._remember(ids, kept)
         # The whole batch is weighed before any of it is settled.
         rivals = {
             place: self._rivals(kept[place], offsets)
@@ -137,14 +140,17 @@ class IdCollisions(Generic[Record]):
         """Feeds reuse even guids that are URLs, so no article's id is beyond doubt."""
         return self._kind is Post and (not record_id or bool(_NETWORK_ID.fullmatch(record_id)))
 
-    def _remember(self, ids: list[str], records: list[Record], *, is_needed: bool) -> set[int]:
+    def _looks_quiet(self, records: list[Record]) -> bool:
+        """Far into a long file of posts, a sample of ids is enough to show a numbering that has started again.
+
+        Holding on to every post would slow reading by a tenth.
+        """
+        is_far = self._kind is Post and len(records) >= _LONG_BATCH and self._recent_bytes > _RECENT_BYTES[Post]
+        return is_far and self._recent.keys().isdisjoint(map(_id_of, records[::_SAMPLE_STEP]))
+
+    def _remember(self, ids: list[str], records: list[Record]) -> set[int]:
         """Put records among the recent ones. Returns the places of those whose ids were there."""
         if self._recent_bytes > _RECENT_BYTES[self._kind]:
-            # Far into a long file, holding on to every post would slow reading by a tenth.
-            if self._kind is Post and len(ids) >= _LONG_BATCH and not is_needed:
-                distinct = set(ids)
-                if len(distinct) == len(ids) and self._recent.keys().isdisjoint(distinct):
-                    return set()
             first = islice(self._recent.items(), _FIRST_RECORDS)
             latest = islice(reversed(self._recent.items()), _FIRST_RECORDS)
             self._recent = {key: replace(one, text=one.text[:OPENING]) for key, one in first} | dict(latest)
