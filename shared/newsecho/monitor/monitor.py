@@ -150,6 +150,9 @@ class Monitor:
         self.dirty, self.progress, self.clock.anchor = dirty, progress, progress.anchor
         if math.isfinite(progress.newest):
             self.clock.start = progress.newest
+        # A running clock passes the posts' dates unaided, so its anchor may be as old as the run.
+        if progress.anchor and not self.clock.running:
+            self.clock.follow(dated for dated, _ in progress.reached.values())
 
     def note_checked(self, through: float) -> None:
         """The rules have seen the spans that end up to `through`."""

@@ -122,7 +122,7 @@ def open_database(path: Path | None, *, copy: bool = False) -> Iterator[Database
 def _copy(path: Path, target: Database) -> None:
     """SQLite cannot read a file that was killed in mid-commit without rolling it back, so it gets copies."""
     with tempfile.TemporaryDirectory(prefix="newsecho-") as folder:
-        for file in path.parent.glob(f"{path.name}*"):
+        for file in filter(Path.exists, (path, path.with_name(f"{path.name}-journal"))):
             shutil.copyfile(file, Path(folder, file.name))
         with contextlib.closing(sqlite3.connect(Path(folder, path.name))) as source:
             source.backup(target)
