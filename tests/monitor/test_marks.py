@@ -1,9 +1,11 @@
 import math
+from pathlib import Path
 
 import pytest
 
 from newsecho.core.records import Article
 from newsecho.monitor.digest import DistinctiveWords
+from newsecho.monitor.timeline import Mention
 from newsecho.stages.changes import Closed, Deleted
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.indexer import Indexer
@@ -66,6 +68,40 @@ def test_a_damaged_line_is_named_and_nothing_is_overwritten(tmp_path):
     with pytest.raises(StateError, match=r"posts\.jsonl:2: .* Mend"), open_monitor(tmp_path):
         pass
     assert stored_bytes(tmp_path / "marks") == before
+
+
+def mark_two(folder):
+    with open_monitor(folder) as monitor:
+        monitor.count([said("1790000000000000123", 0), said("p", 1, text=SECRET)])
+        queries_of(monitor).mark("1790000000000000123", "story", False)
+        queries_of(monitor).mark("p", "story", False)
+    return folder / "marks/qrels.tsv"
+
+
+def test_labels_saved_by_a_spreadsheet_are_read_unless_it_has_rounded_an_id(tmp_path):
+    saved = 'post;article;grade\r\n1790000000000000123;"story";0\r\np ;story;1.0\r\n;;\r\n'
+    (labels := mark_two(tmp_path)).write_text(saved, "utf-8-sig")
+    with open_monitor(tmp_path) as monitor:
+        assert monitor.marks.of(Mention(1, 0, None, post_id="p", article_id="story", text=SECRET)) is True
+        assert len(monitor.marks) == 2
+    labels.write_text(saved.replace("1790000000000000123", "1.79E+18"))
+    before = stored_bytes(labels.parent)
+    with pytest.raises(StateError, match=r"qrels\.tsv:2: no post has the id '1\.79E"), open_monitor(tmp_path):
+        pass
+    assert stored_bytes(labels.parent) == before
+
+
+@pytest.mark.parametrize("replaced", range(3))
+def test_a_kill_between_the_files_keeps_the_other_marks(tmp_path, monkeypatch, replaced):
+    labels, replace, steps = mark_two(tmp_path), Path.replace, iter(range(replaced))
+    with open_monitor(tmp_path) as monitor, monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", lambda *paths: (next(steps), replace(*paths)))
+        with pytest.raises(StopIteration):
+            monitor.count([Deleted("p")])
+    with open_monitor(tmp_path) as monitor:
+        monitor.count([Deleted("p")])
+    assert labels.read_text() == "1790000000000000123\tstory\t0\n"
+    assert SECRET.encode() not in stored_bytes(tmp_path)
 
 
 def test_a_marked_article_keeps_all_its_words():

@@ -2,29 +2,30 @@
 
 import contextlib
 import io
+import os
 import string
 import zipfile
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 import msgspec
 
+from newsecho.core.errors import InputError
 from newsecho.core.records import Article, Post, epoch_seconds
 from newsecho.formats.entries import Record
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.timeline import Mention, kept_links, kept_text
+from newsecho.offline.evaluation.qrels import read_qrels
 from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.log import Upsert
 from newsecho_services.monitor.store.database import StateError
 
-_Line = TypeVar("_Line")
-
 _NEWS, _POSTS, _QRELS = "news.jsonl", "posts.jsonl", "qrels.tsv"
+_MEND = "Mend that, or move the folder away."
 # qrels.tsv has no quoting, so white space in an id is percent-encoded, in all three files.
 _PLAIN_IN_IDS = string.punctuation.replace("%", "").replace('"', "")
 
@@ -92,7 +93,7 @@ class Marks:
             for key, marked in self._marked.items()
             if marked.grades and all(mention.text == marked.post.text for mention in monitor.mentions_of(key))
         }
-        if len(standing) < len(self._marked) or any(self.folder.glob(".*.draft")):
+        if len(standing) < len(self._marked) or self._has_drafts():
             self._withdrawn = {key: marked for key, marked in self._marked.items() if key not in standing}
             self._save(standing)
 
@@ -110,7 +111,10 @@ class Marks:
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             for name, content in _files(marks.values()).items():
-                drafts[name].write_bytes(content)
+                with drafts[name].open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
             for name, draft in drafts.items():
                 draft.replace(self.folder / name)
         except OSError as error:
@@ -122,12 +126,19 @@ class Marks:
         self._marked = marks
 
     def _load(self) -> None:
-        self._marked = {post.id: _Marked(post, {}) for post in _read(self.folder / _POSTS, partial(_record, Post))}
-        articles = {article.id: article for article in _read(self.folder / _NEWS, partial(_record, Article))}
-        for post, article, right in _read(self.folder / _QRELS, _grade):
+        """Whatever cannot be read stops the start, since the next save would lose a user's work for good."""
+        try:
+            posts, articles = _read(self.folder / _POSTS, Post), _read(self.folder / _NEWS, Article)
             # A crash between two of the files can leave a mark with no post.
-            if post in self._marked and article in articles:
-                self._marked[post].grades[article] = articles[article], right
+            grades = read_qrels(self.folder / _QRELS, posts, articles, lenient=self._has_drafts())
+        except (InputError, OSError) as error:
+            raise StateError(f"Cannot read the marks. {str(error).rstrip('.')}. {_MEND}") from error
+        for key, post in posts.items():
+            own = {articles[one].id: (articles[one], grade > 0) for one, grade in grades.get(key, {}).items()}
+            self._marked[post.id] = _Marked(post, own)
+
+    def _has_drafts(self) -> bool:
+        return any(self.folder.glob(".*.draft"))
 
 
 def whole_article(entry: Upsert) -> Article:
@@ -162,26 +173,17 @@ def _files(marks: Collection[_Marked]) -> dict[str, bytes]:
     }
 
 
-def _read(path: Path, parse: Callable[[str], _Line]) -> Iterator[_Line]:
-    """A damaged line stops the start, since the next save would lose a user's work for good."""
-    place = str(path)
-    try:
-        for number, line in enumerate(path.read_bytes().splitlines(), 1):
-            place = f"{path}:{number}"
-            if text := line.decode("utf-8-sig"):
-                yield parse(text)
-    except (OSError, ValueError, RecursionError) as error:
-        raise StateError(f"Cannot read the marks at {place}: {error}. Mend that, or move the folder away.") from error
-
-
-def _record(kind: type[Record], line: str) -> Record:
-    record = msgspec.json.decode(line, type=kind)
-    return msgspec.structs.replace(record, id=unquote(record.id))
-
-
-def _grade(line: str) -> tuple[str, str, bool]:
-    post, article, grade = map(unquote, line.split("\t"))
-    return post, article, int(grade) > 0
+def _read(path: Path, kind: type[Record]) -> dict[str, Record]:
+    """By id, as the files spell it."""
+    records = {}
+    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+        try:
+            if text := line.decode("utf-8-sig").strip():
+                record = msgspec.json.decode(text, type=kind)
+                records[record.id] = msgspec.structs.replace(record, id=unquote(record.id))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}:{number}: {error}") from error
+    return records
 
 
 def _plain(record_id: str) -> str:

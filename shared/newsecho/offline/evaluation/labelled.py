@@ -40,6 +40,8 @@ def load_labelled(
     posts = _read_latest(_find(folder, _POSTS), Post, post_options)
     labels = _find(folder, _LABELS)
     grades = read_qrels(labels, posts.keys(), news.keys(), options.encoding if options else None)
+    if not any(grade > 0 for by_article in grades.values() for grade in by_article.values()):
+        raise InputError(f"{labels}: no pair has a grade above 0.")
     if labels.parent != folder:
         # BEIR keeps the queries of all its splits in one file, so the unlabelled ones are not known negatives.
         posts = {post_id: post for post_id, post in posts.items() if post_id in grades}

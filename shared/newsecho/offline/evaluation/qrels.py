@@ -21,8 +21,13 @@ _NAMES = {
 }
 
 
-def read_qrels(path: Path, posts: Container[str], articles: Container[str], encoding: str | None = None) -> Grades:
-    """Under a header that names the three columns, they may come in any order and among others."""
+def read_qrels(
+    path: Path, posts: Container[str], articles: Container[str], encoding: str | None = None, *, lenient: bool = False
+) -> Grades:
+    """Under a header that names the three columns, they may come in any order and among others.
+
+    An unknown id raises InputError, or if `lenient` leaves its line out.
+    """
     grades: Grades = {}
     columns = None
     for number, cells in _rows(path, encoding):
@@ -36,13 +41,13 @@ def read_qrels(path: Path, posts: Container[str], articles: Container[str], enco
                 continue
             raise InputError(f"{path}:{number}: expected a post id, an article id and a whole-number grade.")
         post, article = fields[0], fields[-2]
+        if lenient and not (post in posts and article in articles):
+            continue
         for name, value, known in (("post", post, posts), ("article", article, articles)):
             if value not in known:
                 raise InputError(f"{path}:{number}: no {name} has the id {value[:80]!r}.")
         if (earlier := grades.setdefault(post, {}).setdefault(article, int(grade[0]))) != int(grade[0]):
             raise InputError(f"{path}:{number}: an earlier line gives this pair the grade {earlier}. Keep one.")
-    if not any(grade > 0 for labels in grades.values() for grade in labels.values()):
-        raise InputError(f"{path}: no pair has a grade above 0.")
     return grades
 
 
