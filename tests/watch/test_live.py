@@ -122,6 +122,27 @@ def test_a_named_pipe_is_live_input_that_takes_one_writer_after_another(start, t
     assert service.stop(signal.SIGINT) == 0
 
 
+def test_writers_that_follow_each_other_closely_lose_no_post(start, tmp_path):
+    os.mkfifo(pipe := tmp_path / "posts")
+    _, page = start("--news", write_lines(tmp_path / "news.jsonl", [Article("dam", DAM_TITLE)]), "--posts", pipe)
+    for count in range(1, 6):
+        # With no line end, a post is matched after its writer has left, and the next one comes meanwhile.
+        pipe.write_text(json.dumps({"id": count, "text": DAM_TITLE}))
+        wait_for(lambda count=count: page("status")["posts_matched"] == count, "the match", 30)
+
+
+def test_a_pipe_of_news_that_stays_open_holds_no_post_back_and_takes_another_writer(start, tmp_path):
+    os.mkfifo(pipe := tmp_path / "news")
+    posts = write_lines(tmp_path / "posts.jsonl", [Post("1", DAM_TITLE)])
+    service, page = start("--news", pipe, "--posts", posts)
+    with pipe.open("w", buffering=1) as news:
+        news.write(json.dumps({"id": "other", "title": "Chess champion retires"}) + "\n")
+        wait_for(lambda: page("status")["posts_seen"], "the post", 30)
+    pipe.write_text(json.dumps({"id": "dam", "title": DAM_TITLE}) + "\n")
+    wait_for(lambda: page("status")["posts_matched"], "the match", 30)
+    assert service.stop() == 0
+
+
 def test_what_is_stored_stays_level_as_days_pass_and_a_deletion_is_remembered(tmp_path):
     setup, present, sizes = default_setup(), [0.0], []
     dam = scripted_day().news[2]

@@ -6,16 +6,17 @@ import threading
 import time
 from array import array
 from collections.abc import Sequence
+from itertools import chain
 
 import prometheus_client
 
 from newsecho.core.iteration import batched
 from newsecho.core.records import Article, Post, last_moment
 from newsecho_services.drivers.watch.engine import Engine
-from newsecho_services.drivers.watch.inputs import in_thread, is_file, read_batches
+from newsecho_services.drivers.watch.inputs import LiveInput, in_thread
 from newsecho_services.drivers.watch.session import page_of
 from newsecho_services.drivers.window_notes import expired_note
-from newsecho_services.infra.console.files import InputFiles, is_named_pipe
+from newsecho_services.infra.console.files import InputFiles
 from newsecho_services.infra.health import log
 from newsecho_services.monitor.service import MonitorService
 from newsecho_services.monitor.store.database import STATE_FILE
@@ -28,7 +29,7 @@ from newsecho_services.sources.state import State
 _POSTS_A_TURN, _ARTICLES_A_TURN, _ARTICLES_A_TURN_WITH_POSTS_HELD = 256, 32, 2
 # A trickle of posts is taken this often, since each delivery ends in a write to disk.
 _PACE_SECONDS = 0.25
-_TICK_SECONDS = 10
+_TICK_SECONDS, _LULL_SECONDS = 10, 2
 _SOURCES_FILE = "sources.sqlite"
 
 
@@ -61,39 +62,42 @@ class Live:
     """Runs until it is cancelled or a source fails. The end of a file or pipe does not end it."""
 
     def __init__(self, sources: SourcesConfig, news: Sequence[str], posts: Sequence[str], page: PageAddress) -> None:
-        self._files = InputFiles()
-        self._sources, self._news, self._posts, self._page = sources, news, posts, page
+        files = InputFiles()
+        self._news, self._posts = LiveInput(files, news), LiveInput(files, posts)
+        self._sources, self._page = sources, page
 
     async def run(self, engine: Engine) -> None:
         _forget_lost_news(engine.monitor)
         async with page_of(engine, self._page) as url:
             log.info("The page is at %s (Ctrl-C stops it). The state is in %s.", url, engine.monitor.folder)
             sink, stop = EngineSink(engine), threading.Event()
-            files = in_thread(lambda: self._read_files(engine, sink))
+            news = in_thread(lambda: self._read_news(engine, sink))
             # Posts that came before the news would all have to be looked back on. But a pipe may never end.
-            if all(map(is_file, (*self._news, *self._posts))):
-                await files
+            await (news if self._news.has_end else _until_lull(engine, news))
+            posts = in_thread(lambda: self._read_posts(sink))
+            if self._posts.has_end:
+                await posts
             sources = in_thread(lambda: self._follow_sources(engine, sink, stop))
             try:
-                await _tick_until_failure(engine, {files, sources})
+                await _tick_until_failure(engine, {news, posts, sources})
             finally:
                 stop.set()
                 await sources
 
-    def _read_files(self, engine: Engine, sink: EngineSink) -> None:
+    def _read_news(self, engine: Engine, sink: EngineSink) -> None:
         times = array("d")
-        for articles in read_batches(self._files, self._news, Article):
+        for articles in self._news.first_batches(Article):
             sink.deliver([], articles)
             times.extend(map(last_moment, articles))
         if expired := sum(moment <= engine.window.expired_through for moment in times):
             note = engine.monitor.notes["news"] = expired_note(expired, len(times))
             log.warning("%s", note)
-        for posts in read_batches(self._files, self._posts, Post):
+        for articles in self._news.later_batches(Article):
+            sink.deliver([], articles)
+
+    def _read_posts(self, sink: EngineSink) -> None:
+        for posts in chain(self._posts.first_batches(Post), self._posts.later_batches(Post)):
             sink.deliver(posts, [])
-        # Or its next writer would wait for ever.
-        while self._posts and is_named_pipe(self._posts[-1]):
-            for posts in self._files.batches(self._posts[-1:], Post, bar=False):
-                sink.deliver(posts, [])
 
     def _follow_sources(self, engine: Engine, sink: EngineSink, stop: threading.Event) -> None:
         if self._sources:
@@ -111,6 +115,14 @@ def _forget_lost_news(monitor: MonitorService) -> None:
                 log.warning("%s is new or was emptied, so the feeds are fetched anew.", monitor.folder / STATE_FILE)
     monitor.store.note_follows_feeds()
     monitor.store.commit()
+
+
+async def _until_lull(engine: Engine, reading: asyncio.Future[None]) -> None:
+    """Wait until the news has ended, or has slowed to a trickle."""
+    before = -_ARTICLES_A_TURN
+    while not reading.done() and len(engine.window) >= before + _ARTICLES_A_TURN:
+        before = len(engine.window)
+        await asyncio.wait([reading], timeout=_LULL_SECONDS)
 
 
 async def _tick_until_failure(engine: Engine, running: set[asyncio.Future[None]]) -> None:

@@ -16,7 +16,16 @@ from newsecho_services.infra.console.file_options import reading_settings
 from newsecho_services.infra.console.id_collisions import IdCollisions
 from newsecho_services.infra.console.terminal import complain, printable, progress_bar
 
+Opened = contextlib.AbstractContextManager[io.BufferedReader]
+
 _MOST_NAMED = 1000
+
+
+def open_input(path: str) -> Opened:
+    """A file, or standard input for `-`."""
+    if path == "-":
+        return contextlib.nullcontext(cast(io.BufferedReader, sys.stdin.buffer))
+    return Path(path).open("rb")
 
 
 class InputFiles:
@@ -32,15 +41,19 @@ class InputFiles:
         self._x_edits = EditChains()
 
     def batches(
-        self, paths: Sequence[str], kind: type[Record], *, bar: bool = True, before_open: Callable[[str], object] = str
+        self,
+        paths: Sequence[str],
+        kind: type[Record],
+        *,
+        bar: bool = True,
+        opener: Callable[[str], Opened] = open_input,
     ) -> Iterator[list[Record]]:
         """The files' records. One that only shares its id with an earlier file's gets another."""
         collisions = IdCollisions(kind)
         for number, path in enumerate(paths, 1):
             source = "<stdin>" if path == "-" else path
-            before_open(path)
             collisions.start_file(source, more_follow=number < len(paths))
-            with _open(path) as stream, progress_bar(shown=bar) as progress:
+            with opener(path) as stream, progress_bar(shown=bar) as progress:
                 size = Path(path).stat().st_size if path != "-" and stream.seekable() else None
                 task = progress.add_task(printable(source), total=size)
                 for batch in read_records(stream, source, kind, self.options(kind)):
@@ -84,9 +97,3 @@ def is_named_pipe(path: str) -> bool:
     return (
         path != "-" and Path(path).is_fifo() and not Path(path).resolve().as_posix().startswith(("/dev/fd/", "/proc/"))
     )
-
-
-def _open(path: str) -> contextlib.AbstractContextManager[io.BufferedReader]:
-    if path == "-":
-        return contextlib.nullcontext(cast(io.BufferedReader, sys.stdin.buffer))
-    return Path(path).open("rb")
