@@ -14,6 +14,7 @@ Row = dict[str, Any]
 Flattener = Callable[[Row], list[Row]]
 
 _PUBLIC = frozenset({"https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public"})
+_ACTIVITIES = ("Create", "Update", "Announce", "Like", "Follow", "Undo", "Accept", "Reject", "Add", "Remove", "Move")
 _ACTOR = re.compile(r"https?://([^/]+)/(?:users/|@)([^/]+)")
 
 
@@ -105,6 +106,8 @@ def _activity(value: Row) -> list[Row]:
             {"id": activity.object.get("id") if type(activity.object) is dict else activity.object, "deleted": True}
         ]
     if activity.type not in ("Create", "Update") or type(activity.object) is not dict:
+        if activity.type not in _ACTIVITIES:
+            raise ValueError("the activity's type is not Create, Update, Delete or another known one")
         return []
     note = msgspec.convert(activity.object, _Note)
     audience = {one for to in (activity.to, activity.cc, note.to, note.cc) for one in ([to] if type(to) is str else to)}
