@@ -92,13 +92,16 @@ class DateReader:
 
     def read(self, value: object, zone: tzinfo | None = None) -> datetime:
         """Raises ValueError with the cause. `zone` replaces the reader's own, for a time that names none."""
-        return _utc_time(value) or self._span(value, zone)[0]
+        return self.span(value, zone)[0]
 
     def span(self, value: object, zone: tzinfo | None = None) -> tuple[datetime, datetime | None]:
         """A time and None, or the first and last moment of a date with no time. Otherwise as `read`."""
-        return (moment, None) if (moment := _utc_time(value)) else self._span(value, zone)
-
-    def _span(self, value: object, zone: tzinfo | None) -> tuple[datetime, datetime | None]:
+        # The quick way for what nearly every network sends: ISO 8601 with a Z.
+        if type(value) is str and value[-1:] == "Z":
+            try:
+                return datetime.fromisoformat(value), None
+            except ValueError:
+                pass
         try:
             moment = self._moment(value)
             if moment.tzinfo is UTC and type(moment) is datetime:
@@ -175,14 +178,6 @@ class DateReader:
         if month > 12 >= day:
             raise ValueError(f"dates here have the {'day' if day_first else 'month'} first")
         return year, month, day
-
-
-def _utc_time(value: object) -> datetime | None:
-    """The quick way for what nearly every network sends: ISO 8601 with a Z."""
-    try:
-        return datetime.fromisoformat(value) if type(value) is str and value[-1:] == "Z" else None
-    except ValueError:
-        return None
 
 
 def _named_date(numbers: list[str], month: int) -> tuple[int, int, int]:

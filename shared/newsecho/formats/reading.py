@@ -111,14 +111,15 @@ def parse_message(payload: bytes, kind: type[Record]) -> list[Record]:
 
 def encode_records(records: Iterable[Post] | Iterable[Article]) -> bytes:
     """JSON Lines in the plain form, which read back as the same records."""
-    return _encode_lines([_plain_form(record) for record in records])
+    return _encode_lines([record if record.text else _plain_form(record) for record in records])
 
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def _plain_form(record: Post | Article) -> object:
-    if isinstance(record, Article) or record.text:
+    """Of a record with no text."""
+    if isinstance(record, Article):
         return record
     if record.deletes_account:
         return {name: value for name, value in msgspec.to_builtins(record).items() if name != "id"}

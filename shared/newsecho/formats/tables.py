@@ -109,7 +109,7 @@ class Columns:
 
     def _tidied(self, row: dict[str, str]) -> dict[str, str]:
         for key in self._numbers:
-            if number := _GUARDED_NUMBER.fullmatch(row.get(key, "")):
+            if not (cell := row.get(key, "")).isalnum() and (number := _GUARDED_NUMBER.fullmatch(cell)):
                 row[key] = number[1]
         for key in self._optional:
             if row.get(key) in _NO_VALUE:
