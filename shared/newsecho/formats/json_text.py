@@ -104,7 +104,7 @@ def document_entries(blocks: Iterable[str]) -> Iterator[Entries]:
     for block in chain(blocks, [None]):
         yield list(cutter.feed(block))
         if len(cutter.text) > MAX_RECORD:
-            raise UnreadableError(f"a JSON value is {TOO_LONG}; write one record a line")
+            raise UnreadableError(f"a JSON value is {TOO_LONG}; write one record a line, or export less at a time")
 
 
 class _Cutter:
