@@ -22,4 +22,5 @@ class _Notice(event.Listener):
 
 @functools.cache
 def announce_compiling() -> None:
+    """From now on, say so on a terminal when numba first compiles."""
     event.register("numba:compile", _Notice())

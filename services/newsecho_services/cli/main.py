@@ -41,6 +41,7 @@ def newsecho() -> None:
 
 
 def main() -> None:
+    """Run the command line."""
     # A table holds users' text, which a console or a redirect in a legacy encoding may have no characters for.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

@@ -88,6 +88,8 @@ _MONITOR_OPTIONS = (
 
 @dataclass(frozen=True)
 class MonitorOptions:
+    """The options as given, which commands turn into settings."""
+
     rules: Path | None
     webhook: tuple[str, ...]
     slack_webhook: tuple[str, ...]

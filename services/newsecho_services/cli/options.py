@@ -18,12 +18,15 @@ def setting(flag: str, *names: str, **attributes: Any) -> Option:
 
 
 def with_options(options: Sequence[Option], command: Command) -> Command:
+    """The command with these options, listed in this order in its help."""
     for option in reversed(options):
         command = option(command)
     return command
 
 
 class OutputPath(click.Path):
+    """A file that can be written, checked before the work starts."""
+
     def __init__(self) -> None:
         super().__init__(dir_okay=False, writable=True, readable=False, path_type=Path)
 
@@ -38,5 +41,6 @@ class OutputPath(click.Path):
 
 
 def refuse_to_replace(out: Path, *inputs: str | Path | None) -> None:
+    """Raise a usage error if the output is one of the inputs."""
     if out.exists() and any(Path(name).exists() and out.samefile(name) for name in filter(None, inputs)):
         raise click.UsageError(f"--out {out} is also an input, and would be replaced.")

@@ -83,12 +83,14 @@ class OutcomeMeter:
 
 
 def observe_window(window: Window) -> None:
+    """Report the window's size, and the times of its oldest and newest articles."""
     _WINDOW.labels("prefilter").set(len(window))
     for edge, seconds in zip(("oldest", "newest"), window.published_span() or (), strict=False):
         _PUBLISHED.labels(edge).set(seconds)
 
 
 def report_live_version(live: LiveLexicon) -> None:
+    """Report the refreshed version that is in use, at each scrape."""
     REGISTRY.register(_LiveVersion(live))
 
 

@@ -14,6 +14,7 @@ class OutOfWindow:
         self._outside = self._inside = 0
 
     def count(self, decisions: Decisions) -> None:
+        """Take in a batch. While there is no news at all, it says nothing."""
         if len(self._window):
             self._outside += decisions.count(Reason.NO_CANDIDATE)
             self._inside += decisions.count(Reason.MATCHED) + decisions.count(Reason.LOW_SCORE)

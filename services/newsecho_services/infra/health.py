@@ -40,10 +40,12 @@ class Heartbeat:
             self._waiting, self._last_logged = waiting, self._last_beat
 
     def stall(self) -> str | None:
+        """Why the loop counts as dead, or None while it turns."""
         silence = time.monotonic() - self._last_beat
         return f"no progress for {silence:.0f} s" if silence > self._timeout else None
 
     def not_ready_reason(self) -> str | None:
+        """Its stall or what it waits for, or None while it is ready."""
         return self.stall() or self._waiting
 
 
@@ -59,6 +61,7 @@ def start_service(heartbeats: Sequence[Heartbeat], host: str, port: int) -> thre
 
 
 def serve_health(heartbeats: Sequence[Heartbeat], host: str, port: int) -> WSGIServer:
+    """Serve /metrics, /healthz and /readyz from a thread of their own."""
     metrics = prometheus_client.make_wsgi_app()
     checks = {"/healthz": Heartbeat.stall, "/readyz": Heartbeat.not_ready_reason}
 

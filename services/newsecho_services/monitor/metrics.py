@@ -11,7 +11,7 @@ from newsecho_services.infra.console.terminal import printable
 
 ALERTS = Counter("newsecho_alerts", "Alerts raised.", ["rule"])
 DELIVERIES = Counter("newsecho_alert_deliveries", "Tries to deliver an alert.", ["outcome"])
-HELD = Gauge("newsecho_held_posts", "Unmatched posts that wait for an article.")
+HELD = Gauge("newsecho_held_posts", "Recent posts that a later article can still win.")
 NOMINEES = Counter("newsecho_nominated_posts", "Held posts sent through the stages again.")
 TOP = Gauge("newsecho_story_repercussion", "Distinct authors of a top story, each fading by the hour.", ["title"])
 

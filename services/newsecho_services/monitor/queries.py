@@ -36,6 +36,7 @@ class Queries:
         self._counts, self._clock, self._marks = service.counts, service.clock, service.marks
 
     def status(self) -> View:
+        """The time, the totals, and whatever the user should be warned of."""
         return {
             "now": views.moment(self._clock.now()),
             "live": self._clock.running,
@@ -116,6 +117,7 @@ class Queries:
         raise NotFoundError("That post is not matched to that article any more.")
 
     def zipped_marks(self) -> bytes:
+        """The marks' folder as a zip file."""
         return self._marks.zipped()
 
     def _chosen(self, story_id: str, article_id: str = "") -> tuple[Story, Timeline]:

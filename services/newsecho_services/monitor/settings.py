@@ -24,6 +24,8 @@ from newsecho_services.monitor.store.store import open_store
 
 @dataclass(frozen=True)
 class MonitorSettings:
+    """Raises InputError if the history is too short for a rule."""
+
     # None is a temporary one.
     folder: Path | None = None
     # If not, the folder gets only the marks, and all else ends with the process.

@@ -27,6 +27,8 @@ class _Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
 
 class BlueskyConfig(_Section, frozen=True):
+    """The Jetstream servers to follow."""
+
     # Tried in turn. A path of /subscribe means version 1, and no path means whichever the server has.
     urls: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)] = JETSTREAM_URLS
     silence: _Seconds = 30
@@ -37,6 +39,8 @@ class BlueskyConfig(_Section, frozen=True):
 
 
 class MastodonConfig(_Section, frozen=True):
+    """One stream of one Mastodon server."""
+
     server: str
     stream: str = "public"
     token_env: str = "NEWSECHO_MASTODON_TOKEN"
@@ -50,6 +54,7 @@ class MastodonConfig(_Section, frozen=True):
 
     @property
     def url(self) -> str:
+        """The server's address, with https if it names no scheme."""
         return (self.server if "://" in self.server else f"https://{self.server}").rstrip("/")
 
     @property
@@ -59,10 +64,13 @@ class MastodonConfig(_Section, frozen=True):
 
     @property
     def hashtag(self) -> str:
+        """The tag that is followed, without its #, or "" for another kind of stream."""
         return self.stream.removeprefix("hashtag:").lstrip("#") if self.stream.startswith("hashtag:") else ""
 
 
 class XConfig(_Section, frozen=True):
+    """X's filtered stream, and its rules."""
+
     rules: tuple[str, ...] = ()
     backfill: bool = False
     url: str = "https://api.x.com"
@@ -75,6 +83,8 @@ class XConfig(_Section, frozen=True):
 
 
 class FeedsConfig(_Section, frozen=True):
+    """The feeds to poll, how often, and how to read their dates."""
+
     # Each is a feed's URL, a file of URLs, an OPML file, or the name of a starter list.
     lists: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     every: _Seconds = 300
@@ -87,6 +97,8 @@ class FeedsConfig(_Section, frozen=True):
 
 
 class SourcesConfig(_Section, frozen=True):
+    """Every source of a run, and what they have in common."""
+
     bluesky: BlueskyConfig | None = None
     mastodon: tuple[MastodonConfig, ...] = ()
     x: XConfig | None = None
@@ -138,6 +150,7 @@ def check_url(url: str, *schemes: str) -> None:
 
 
 def bearer_header(variable: str, service: str) -> dict[str, str]:
+    """The header for the token in that environment variable. Raises InputError if there is no usable one."""
     token = os.environ.get(variable, "").strip().removeprefix("Bearer ")
     if not token:
         raise InputError(f"{service} needs an access token in the environment variable {variable}")

@@ -13,6 +13,7 @@ STARTER_LISTS = ("brazil", "english")
 
 
 def feed_urls(lists: Iterable[str]) -> list[str]:
+    """The distinct URLs of those lists, in order."""
     return list(dict.fromkeys(url for name in lists for url in _urls_of(name)))
 
 

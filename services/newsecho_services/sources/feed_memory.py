@@ -31,6 +31,8 @@ class _Known(msgspec.Struct, frozen=True, array_like=True):
 
 
 class FeedMemory(msgspec.Struct, frozen=True):
+    """What one feed's last answer was, and the articles that it has listed."""
+
     etag: str | None = None
     last_modified: str | None = None
     body_digest: str = ""
@@ -45,6 +47,8 @@ class _Item(NamedTuple):
 
 
 class Changed(NamedTuple):
+    """A poll's articles to deliver, and what to remember afterwards."""
+
     articles: list[Article]
     known: dict[str, _Known]
     undated: int

@@ -42,6 +42,8 @@ class Cursor(msgspec.Struct, frozen=True):
 
 
 class Jetstream(Stream):
+    """Bluesky's posts, deletions and closed accounts, resumed from a stored cursor."""
+
     name = "bluesky"
 
     def __init__(self, context: SourceContext, config: BlueskyConfig) -> None:

@@ -42,6 +42,8 @@ class _Instance(msgspec.Struct):
 
 
 class Mastodon(Stream):
+    """The posts, edits and deletions of one stream of one server."""
+
     name = "mastodon"
 
     def __init__(self, context: SourceContext, config: MastodonConfig) -> None:

@@ -4,6 +4,8 @@ from prometheus_client import CollectorRegistry, Counter, Gauge
 
 
 class SourceMetrics:
+    """The counters and gauges that all sources share, in one registry."""
+
     def __init__(self, registry: CollectorRegistry) -> None:
         def counter(name: str, meaning: str, *labels: str) -> Counter:
             return Counter(f"newsecho_source_{name}", meaning, ["source", *labels], registry=registry)

@@ -25,6 +25,8 @@ class SinkUnavailableError(NewsechoError):
 
 
 class Sink(Protocol):
+    """What the sources deliver to."""
+
     def deliver(self, posts: Sequence[Post], articles: Sequence[Article]) -> None:
         """Return once the records would survive a crash. Always called from the same thread, and may block.
 
@@ -41,6 +43,8 @@ class _Batch:
 
 
 class Outbox:
+    """Gathers the sources' records into batches, and saves what they remember after each delivery."""
+
     def __init__(
         self, sink: Sink, state: State, metrics: SourceMetrics, sleep: Callable[[float], Awaitable[None]]
     ) -> None:
@@ -82,6 +86,7 @@ class Outbox:
         self._has_batch.set()
 
     async def run(self) -> None:
+        """Deliver batches until the outbox is closed and empty."""
         with ThreadPoolExecutor(1, "sink") as thread:
             while not self._closing or self._waiting.counts:
                 await self._has_batch.wait()

@@ -61,6 +61,7 @@ class State:
             raise self._failure(ValueError(f"a row of the table {table} is damaged")) from None
 
     def keys(self, table: Table) -> list[str]:
+        """Every key of that table."""
         try:
             return [key for (key,) in self._reader.execute(f"SELECT key FROM {table}")]
         except sqlite3.Error as error:
@@ -81,6 +82,7 @@ class State:
             return self._writer.execute(f"DELETE FROM {table}").rowcount
 
     def close(self) -> None:
+        """Close both connections."""
         self._reader.close()
         self._writer.close()
 

@@ -40,10 +40,13 @@ class SourceContext:
 
 
 def exponential_backoff(first: float, most: float, failures: int) -> float:
+    """`first` after one failure, doubled for each further one, up to `most`."""
     return float(min(first * 2 ** min(failures - 1, 30), most))
 
 
 class Stream(ABC):
+    """A source that holds a connection open. A subclass speaks one network's protocol."""
+
     name: ClassVar[str]
 
     def __init__(self, context: SourceContext, silence: float, servers: int = 1) -> None:

@@ -47,12 +47,15 @@ class _PrivateAddressError(OSError):
 
 
 class Download(NamedTuple):
+    """A whole answer, and the URL that gave it."""
+
     url: URL
     headers: Mapping[str, str]
     body: bytes
 
 
 def is_public(host: str) -> bool:
+    """Whether an IP address, or the IPv4 address that it carries, is on the open internet."""
     address = ipaddress.ip_address(host)
     if isinstance(address, ipaddress.IPv6Address):
         carried = any(address in network for network in _CARRYING_IPV4)
@@ -123,6 +126,7 @@ class HttpClient:
 
 
 async def read_body(response: aiohttp.ClientResponse, most_bytes: int) -> bytes:
+    """The decompressed body. Raises `SourceError` as soon as it is too large."""
     body = bytearray()
     async for piece in response.content.iter_any():
         body += piece

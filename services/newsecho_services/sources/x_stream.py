@@ -49,6 +49,8 @@ class _Rules(msgspec.Struct):
 
 
 class XStream(Stream):
+    """The posts that pass the rules of X's filtered stream."""
+
     name = "x"
 
     def __init__(self, context: SourceContext, config: XConfig) -> None:

@@ -63,6 +63,7 @@ def unit_rows(matrix: Floats) -> Floats:
 
 
 def nonzero_rows(matrix: Floats) -> Flags:
+    """For each row, whether it has any length."""
     return np.einsum("rc,rc->r", matrix, matrix) > 0
 
 

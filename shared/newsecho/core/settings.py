@@ -24,6 +24,8 @@ def eligible_ages(window: timedelta) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Settings:
+    """What counts as a match, and how it is ranked."""
+
     # The least probability of a match. None is the calibration's threshold.
     min_score: float | None = None
     # The most matches for a post, each from a different story.
@@ -59,6 +61,8 @@ class Settings:
 
 @dataclass(frozen=True)
 class Bridging:
+    """How the words of posts reach the news model's space, when they are not already in it."""
+
     # A post model and its matrix, by the posts' language. The pair under None takes every other post.
     post_models: Mapping[str | None, tuple[str | Path, str | Path]] = field(default_factory=dict)
     # What a model of several languages translates into, or "none". The multilingual model's default is "en".

@@ -11,6 +11,8 @@ REFINEMENTS = 10
 
 @dataclass(frozen=True)
 class UnsupervisedSettings:
+    """For finding a matrix with no word pairs."""
+
     start: Literal["self-learning", "identity", "random"] = "self-learning"
     # Backward learns the target-to-source matrix and transposes it.
     direction: Literal["forward", "backward"] = "forward"
@@ -28,6 +30,8 @@ class UnsupervisedSettings:
 
 @dataclass(frozen=True)
 class TrainingSettings:
+    """For training word vectors."""
+
     architecture: Literal["skipgram", "cbow"] = "skipgram"
     # Without subwords, the model is plain word2vec.
     subwords: bool = True
@@ -49,6 +53,8 @@ class TrainingSettings:
 
 @dataclass(frozen=True)
 class RefreshSettings:
+    """For learning a candidate from recent posts, and for accepting it."""
+
     max_posts: int = 200_000
     # A new word must be used this often.
     min_count: int = 5
@@ -66,6 +72,8 @@ RANKERS = (
 
 @dataclass(frozen=True)
 class EvaluationOptions:
+    """Which rankers are measured, and how the labels are read."""
+
     rankers: tuple[str, ...] = ("score", "wmd-idf", "bm25")
     # Pairs graded lower count as wrong.
     least_grade: int = 1

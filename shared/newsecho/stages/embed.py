@@ -21,6 +21,7 @@ class Embed:
         self._model, self._bridges = model, bridges
 
     def run(self, batch: TokenizedPosts) -> EmbeddedPosts:
+        """The batch with a vector for each word that can have one, bridged into the news space if need be."""
         embedded = self._as_spelled(batch)
         return self._bridges(embedded, len(self._model.table)) if self._bridges else embedded
 

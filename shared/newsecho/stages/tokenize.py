@@ -13,10 +13,13 @@ MAX_POST_WORDS = 500
 
 
 class Tokenize:
+    """Cuts posts into words and finds their links. It needs no model."""
+
     def __init__(self) -> None:
         self._tokenize = Tokenizer()
 
     def run(self, posts: Sequence[Post]) -> TokenizedPosts:
+        """A deletion has no words. Raises InputError for a record that is no valid `Post`."""
         check_records(posts, Post)
         tokenize = self._tokenize
         texts = [[] if post.deleted else tokenize(post.text)[:MAX_POST_WORDS] for post in posts]

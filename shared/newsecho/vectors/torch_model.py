@@ -10,6 +10,8 @@ from newsecho.vectors.hub import pinned_revision
 
 
 class TorchModel:
+    """A transformer from the hub, loaded without running any of its repository's code."""
+
     def __init__(self, repository: str, max_tokens: int) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()

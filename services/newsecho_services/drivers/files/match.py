@@ -17,6 +17,7 @@ from newsecho_services.infra.console.terminal import complain
 
 
 def load_news(setup: Setup, files: InputFiles, news: Sequence[str]) -> Matcher:
+    """A matcher that holds all the files' articles."""
     matcher = Matcher(setup)
     for articles in files.batches(news, Article):
         matcher.add_news(articles)

@@ -31,10 +31,12 @@ _stopped: c_bool
 
 
 def default_jobs() -> int:
+    """How many processes decide, unless the user says. Only Linux forks."""
     return min(len(os.sched_getaffinity(0)), _MOST_BY_DEFAULT) if sys.platform == "linux" else 1
 
 
 def decide_in_order(pipeline: Pipeline, batches: Iterator[list[Post]], jobs: int) -> Iterator[Decisions]:
+    """Each batch's decisions. The first few batches are decided here, so a small input forks nothing."""
     alone = jobs == 1 or sys.platform != "linux"
     yield from map(pipeline.decide, islice(batches, None if alone else _BATCHES_BEFORE_FORKING))
     if alone:

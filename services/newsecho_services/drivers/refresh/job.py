@@ -21,6 +21,8 @@ from newsecho_services.drivers.refresh.material import Material
 
 @dataclass(frozen=True)
 class Refresh:
+    """What a refresh learns from, and where it publishes."""
+
     setup: Setup
     live: LiveLexicon
     material: Material
@@ -31,7 +33,8 @@ class Refresh:
     source: str | None = None
     matrix: Path | None = None
 
-    def __call__(self) -> Verdict:
+    def run(self) -> Verdict:
+        """Make a candidate from the material as it is now, and publish it if it is accepted."""
         versions, live = self.live.store.versions(), self.live.current()
         recent = self.material.posts(self.settings.max_posts)
         articles, linking = list(self.material.news()), recent.linking()

@@ -20,12 +20,18 @@ _FIRST_REACH, _REACH_GROWTH = 16, 4
 
 
 class Material(Protocol):
-    def posts(self, capacity: int) -> RecentPosts: ...
+    """Where a refresh gets its posts and news."""
 
-    def news(self) -> Iterator[Article]: ...
+    def posts(self, capacity: int) -> RecentPosts:
+        """The latest posts, up to that many."""
+
+    def news(self) -> Iterator[Article]:
+        """The articles, with their edits and removals, in order."""
 
 
 class FromFiles:
+    """`Material` that is read from the files anew each time."""
+
     def __init__(self, files: InputFiles, posts: Sequence[str], news: Sequence[str]) -> None:
         self._files, self._posts, self._news = files, posts, news
 

@@ -23,6 +23,7 @@ _LONGEST_RUN_SECONDS = 7200
 
 
 def run_every(every: timedelta, refresh: Refresh, show: Callable[[Verdict], None], host: str, port: int) -> NoReturn:
+    """Refresh at this interval, counted from the live version's time, until a signal ends the process."""
     heartbeat, interval = Heartbeat("refresh", _LONGEST_RUN_SECONDS), every.total_seconds()
     runs = {outcome: _RUNS.labels(outcome) for outcome in ("published", "refused", "failed")}
     report_live_version(refresh.live)
@@ -38,7 +39,7 @@ def run_every(every: timedelta, refresh: Refresh, show: Callable[[Verdict], None
             time.sleep(0.5)
             continue
         try:
-            verdict = refresh()
+            verdict = refresh.run()
         except (NewsechoError, OSError) as error:
             log.warning("refresh: %s", printable(str(error)))
             outcome, due = "failed", time.time() + min(interval, _RETRY_SECONDS)

@@ -41,6 +41,7 @@ class EngineSink:
         self._loop = asyncio.get_running_loop()
 
     def deliver(self, posts: Sequence[Post], articles: Sequence[Article]) -> None:
+        """Block until the records are matched and saved. Never call it on the event loop."""
         started = time.monotonic()
         asyncio.run_coroutine_threadsafe(self._take(posts, articles), self._loop).result()
         if len(posts) < 2 * _POSTS_A_TURN and len(articles) < _ARTICLES_A_TURN:
@@ -67,6 +68,7 @@ class Live:
         self._sources, self._page = sources, page
 
     async def run(self, engine: Engine) -> None:
+        """Serve the page, and feed the engine the news, then the posts and the sources."""
         _forget_lost_news(engine.monitor)
         async with page_of(engine, self._page) as url:
             log.info("The page is at %s (Ctrl-C stops it). The state is in %s.", url, engine.monitor.folder)

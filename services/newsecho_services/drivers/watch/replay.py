@@ -31,6 +31,7 @@ class Replay:
         self._news, self._posts, self._page, self._on_ready = news, posts, page, on_ready
 
     async def run(self, engine: Engine) -> None:
+        """Replay the files. With no page, raise `NewsechoError` if a delivery then fails."""
         async with page_of(engine, self._page) if self._page else contextlib.nullcontext() as url:
             await self._replay(engine)
             if url:

@@ -36,11 +36,13 @@ class _StandardOutput:
 
 
 def printing_alerts(settings: MonitorSettings) -> MonitorSettings:
+    """The same settings, with standard output as a further destination."""
     return replace(settings, destinations=[_StandardOutput(), *settings.destinations])
 
 
 @contextlib.asynccontextmanager
 async def page_of(engine: Engine, address: PageAddress) -> AsyncIterator[str]:
+    """Serve the engine's page for as long as the block runs, and give its URL."""
     setup = engine.setup
     queries = Queries(engine.monitor, DistinctiveWords(setup.model))
     async with serving(queries, TextMatcher(setup, engine.window), address) as url:

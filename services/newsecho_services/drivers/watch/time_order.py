@@ -63,6 +63,7 @@ class TimeOrder:
             raise _no_room(error) from error
 
     def close(self) -> None:
+        """Remove the temporary file."""
         self._database.close()
 
     def _times_of(self, post: Post) -> tuple[float, float]:

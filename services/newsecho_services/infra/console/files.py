@@ -73,6 +73,7 @@ class InputFiles:
             collisions.report(complain)
 
     def exit_if_any_bad(self) -> None:
+        """Sum up what could not be read, and if there was any, exit with status 1."""
         if skipped := self.bad_records - len(self._unfinished):
             named = f" (the first {_MOST_NAMED:,} are named)" if self.bad_records > _MOST_NAMED else ""
             others = "" if self._unfinished else " The others were processed."
@@ -83,6 +84,7 @@ class InputFiles:
             sys.exit(1)
 
     def options(self, kind: type[Record]) -> ReadOptions:
+        """The command's reading options for that kind of record."""
         return ReadOptions(
             columns=self._settings.get("post_column" if kind is Post else "news_column", {}),
             date_order=self._settings.get("date_order"),

@@ -18,4 +18,5 @@ def printable(text: str) -> str:
 
 
 def complain(message: object) -> None:
+    """Write one harmless line to standard error."""
     click.echo(printable(str(message)), file=sys.stderr)

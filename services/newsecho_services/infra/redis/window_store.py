@@ -26,6 +26,8 @@ class StoreError(Exception):
 
 
 class Head(msgspec.Struct, frozen=True):
+    """What a log covers. It is written in the same transaction as the entries."""
+
     # New each time that the log is built from nothing.
     epoch: str
     news_id: str
@@ -40,6 +42,8 @@ class Head(msgspec.Struct, frozen=True):
 
 
 class Page(NamedTuple):
+    """Some entries of the log, with its head at that instant."""
+
     # None if there is no log, or only part of one.
     head: Head | None
     entries: list[tuple[Place, Entry]]
@@ -47,6 +51,8 @@ class Page(NamedTuple):
 
 
 class WindowStore:
+    """One deployment's log. Its methods raise `StoreError` while Redis cannot be used."""
+
     def __init__(self, url: str, cluster: Cluster) -> None:
         try:
             self._redis: Any = redis.Redis.from_url(
@@ -75,6 +81,7 @@ class WindowStore:
         return Page(head, entries, len(entries) < _PAGE)
 
     def reset(self, head: Head) -> None:
+        """Empty the log, and give it this head."""
         with _reaching(), self._redis.pipeline() as commands:
             commands.unlink(self._log).set(self._head, msgspec.json.encode(head)).execute()
 

@@ -23,10 +23,13 @@ class DeliveryError(Exception):
 
 
 class Destination(Protocol):
+    """Somewhere that alerts are sent."""
+
     # Stored and logged, so it holds no secret.
     name: str
 
-    async def send(self, alert: Alert) -> None: ...
+    async def send(self, alert: Alert) -> None:
+        """Try once. Raises `DeliveryError` if the alert did not arrive."""
 
 
 class Outbox:
@@ -58,6 +61,7 @@ class Outbox:
                 wake.set()
 
     def waiting(self) -> int:
+        """How many deliveries are queued for the present destinations."""
         return sum(count for name, count in self._store.count_deliveries().items() if name in self._destinations)
 
     async def emptied(self, seconds: float) -> None:

@@ -29,6 +29,7 @@ class Webhook:
         self._body = body
 
     async def send(self, alert: Alert) -> None:
+        """POST the alert once. Raises `DeliveryError`, which says whether to try again."""
         body = msgspec.json.encode(self._body(alert))
         headers = {"Content-Type": "application/json", "Idempotency-Key": alert.id, "User-Agent": "newsecho"}
         try:

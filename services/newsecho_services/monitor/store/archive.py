@@ -16,6 +16,8 @@ Kind = Literal["story", "article", "outlet"]
 
 
 class ArticleRow(NamedTuple):
+    """What is kept of an article once its text is gone. `published` is in seconds since 1970."""
+
     id: str
     story_id: str
     outlet: str
@@ -25,11 +27,15 @@ class ArticleRow(NamedTuple):
 
 
 class Count(NamedTuple):
+    """Matched posts, and how many of them matched by a link."""
+
     posts: int
     by_link: int
 
 
 class Archive:
+    """The queries that go to the file, rather than to the counts in memory."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

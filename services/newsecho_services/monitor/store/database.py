@@ -26,6 +26,7 @@ class StateError(NewsechoError):
 
 
 def unpack(blob: bytes, kind: type[_Value]) -> _Value:
+    """The inverse of `pack`. Raises ValueError if the blob is not of that kind."""
     return msgspec.msgpack.decode(blob, type=kind)
 
 
@@ -82,6 +83,7 @@ class Database(sqlite3.Connection):
         return values[0] if values else None
 
     def write_note(self, name: str, value: object) -> None:
+        """Set one of the single values. An unchanged one costs no write."""
         upsert = (
             "INSERT INTO notes VALUES (:name, :value) ON CONFLICT DO UPDATE SET value = :value WHERE value != :value"
         )

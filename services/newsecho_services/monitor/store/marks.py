@@ -98,6 +98,7 @@ class Marks:
             self._save(standing)
 
     def zipped(self) -> bytes:
+        """The three files, in a folder `marks` of a zip file."""
         archive = io.BytesIO()
         with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as files:
             for name, content in _files(self._marked.values()).items():

@@ -26,6 +26,8 @@ _HEADERS = {
 
 
 def guard(token: str | None) -> Middleware:
+    """Refuses the requests that may not be answered, and gives every error as JSON."""
+
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
@@ -42,6 +44,7 @@ def guard(token: str | None) -> Middleware:
 
 
 async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    """Keep other sites and the browser's cache away from a response."""
     response.headers.update(_HEADERS)
 
 

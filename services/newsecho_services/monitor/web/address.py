@@ -12,6 +12,8 @@ _SHORTEST_TOKEN = 16
 
 @dataclass(frozen=True)
 class PageAddress:
+    """Raises InputError if other machines could reach the page without a long enough token."""
+
     host: str = "127.0.0.1"
     # None is the usual port, or any if that one is taken.
     port: int | None = None
@@ -25,6 +27,7 @@ class PageAddress:
 
 
 def is_loopback(host: str) -> bool:
+    """Whether only this machine can reach it. No name is looked up."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

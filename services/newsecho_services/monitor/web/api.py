@@ -47,11 +47,14 @@ class _Mark(msgspec.Struct):
 
 
 class Api:
+    """Checks each request's parameters, and answers it from the queries."""
+
     def __init__(self, queries: Queries, text_matcher: TextMatcher) -> None:
         self._queries = queries
         self._text_matcher = text_matcher
 
     def routes(self) -> list[web.RouteDef]:
+        """The JSON routes, and /metrics."""
         return [
             web.get("/api/status", self._status),
             web.get("/api/stories", self._stories),
@@ -84,7 +87,7 @@ class Api:
 
     async def _try(self, request: web.Request) -> web.Response:
         tried, window = await _body(request, _Text), self._text_matcher.window
-        decisions = self._text_matcher(tried.text, tried.lang)
+        decisions = self._text_matcher.decide(tried.text, tried.lang)
         candidates = [
             {"story_id": match.story_id, "score": match.score, "via": match.via}
             | {"matches": match.score >= self._text_matcher.threshold}

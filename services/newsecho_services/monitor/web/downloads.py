@@ -25,10 +25,13 @@ _ROWS_A_TURN = 200
 
 
 class Downloads:
+    """The exports. CSV is streamed, so that matching goes on meanwhile."""
+
     def __init__(self, queries: Queries) -> None:
         self._queries = queries
 
     def routes(self) -> list[web.RouteDef]:
+        """One for each export."""
         return [
             web.get("/api/stories.csv", self._stories),
             web.get("/api/posts.csv", self._posts),

@@ -26,5 +26,6 @@ class TextMatcher:
         """Try texts against this window from now on."""
         self.window = self._pipeline.window = window
 
-    def __call__(self, text: str, lang: str | None = None) -> Decisions:
+    def decide(self, text: str, lang: str | None = None) -> Decisions:
+        """The decisions for a batch of this one text, as an undated post."""
         return self._pipeline.decide([Post("", text, lang=lang)])

@@ -22,6 +22,8 @@ def keep_orthogonal(matrix: torch.Tensor, beta: float) -> torch.Tensor:
 
 
 class Game:
+    """The matrix and the discriminator that are trained against each other."""
+
     def __init__(self, start: Floats, sources: Floats, targets: Floats, seed: int) -> None:
         torch.manual_seed(seed)
         self.matrix = torch.tensor(start, requires_grad=True)

@@ -31,6 +31,8 @@ _criterion = attrgetter("criterion")
 
 @dataclass(frozen=True)
 class Run:
+    """What one attempt has found."""
+
     matrix: Floats
     # For each of the commonest source words, its best target by CSLS.
     translations: Longs
@@ -40,6 +42,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Outcome:
+    """The matrix chosen from the runs, and the evidence that it is right."""
+
     matrix: Floats
     pairs: int
     # The share of common words that the best run, and the run most like it, translate alike.

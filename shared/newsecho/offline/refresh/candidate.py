@@ -38,6 +38,7 @@ _LEAST_LIKENESS = 0.4
 
 
 def train_post_space(texts: Sequence[str], settings: RefreshSettings) -> Space:
+    """Word vectors learnt from these texts. Raises InputError if there are too few."""
     if len(texts) < FEWEST_POSTS:
         raise InputError(f"Too few posts to learn from: {len(texts):,} different texts, of {FEWEST_POSTS:,} needed.")
     words = sum(text.count(" ") + 1 for text in texts)

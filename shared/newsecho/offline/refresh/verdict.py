@@ -21,6 +21,8 @@ _MOST_POSTS = 20_000
 
 
 class LinkedPosts:
+    """Posts that link to an article, as a test with known answers."""
+
     def __init__(self, setup: Setup, news: Iterable[Article], linking: Sequence[Post]) -> None:
         self._matcher = matcher = Matcher(setup.with_settings(min_score=0, top=1, window=None, verify=False))
         matcher.add_news(news)
@@ -61,6 +63,8 @@ class Comparison(msgspec.Struct, frozen=True):
 
 
 class Verdict(msgspec.Struct, frozen=True, kw_only=True):
+    """Whether a candidate is accepted, with the figures that decided it."""
+
     accepted: bool
     version: str
     # The version that it was tested against.

@@ -87,7 +87,7 @@ def refresh(
     job = Refresh(setup, live, material, RefreshSettings(**settings), word_pairs, source, fitted)
     if every:
         run_every(every, job, _show, metrics_host, metrics_port)
-    _show(verdict := job())
+    _show(verdict := job.run())
     if not verdict.accepted:
         raise NewsechoError(f"{verdict.objection} Nothing was published.")
     files.exit_if_any_bad()

@@ -6,10 +6,12 @@ from newsecho_services.infra.console.terminal import printable
 
 
 def percent(share: float | None) -> str:
+    """A share for a table's cell, or a dash for none."""
     return "-" if share is None else f"{share:.1%}"
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """The first column is aligned left, and the others right."""
     import rich.console
     import rich.table
 

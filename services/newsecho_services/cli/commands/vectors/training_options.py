@@ -70,11 +70,14 @@ _OPTIONS = [
 
 
 def training_options(command: Command) -> Command:
+    """Adds the options that `train` and `sweep` share."""
     return with_options(_OPTIONS, command)
 
 
 @dataclass(frozen=True)
 class TextSources:
+    """The files to learn from, and how their text is cut into words."""
+
     texts: tuple[Path, ...]
     posts: tuple[str, ...]
     news: tuple[str, ...]
@@ -84,6 +87,7 @@ class TextSources:
 
     @contextlib.contextmanager
     def corpus(self, files: "InputFiles") -> Iterator["Corpus"]:
+        """Their words, spooled for as long as the block runs."""
         from newsecho.offline.training.corpus import spooled
 
         with spooled(map(self._tokenizer(), self._documents(files))) as corpus:
