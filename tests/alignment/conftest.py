@@ -1,1 +1,1 @@
-from tests.training.conftest import own_cache  # noqa: F401
+from tests.offline.training.conftest import own_cache  # noqa: F401

@@ -8,7 +8,7 @@ from newsecho.alignment.matrix_file import load_alignment
 from newsecho.offline.alignment.dictionary import read_dictionary
 from newsecho.vectors.loading import load_model
 from tests.alignment.spaces import WORDS, meanings, saved, share_right, space
-from tests.training.toys import run
+from tests.offline.training.toys import run
 
 SOURCE, TARGET = space("s", meanings(0), 1), space("t", meanings(0), 2)
 UNSUPERVISED = ["--method", "unsupervised"]

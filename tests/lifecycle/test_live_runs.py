@@ -15,8 +15,8 @@ from newsecho_services.infra.kafka.raw_writer import partitions_of
 from newsecho_services.infra.kafka.topics import Topic
 from tests.lifecycle.history import RULES, Author, Reference
 from tests.monitor.made_up import default_setup
-from tests.page.client import page_of
-from tests.page.served import served
+from tests.monitor.web.client import page_of
+from tests.monitor.web.served import served
 from tests.services.deployment import wait_for
 from tests.services.stream import pairs
 

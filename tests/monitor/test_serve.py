@@ -8,7 +8,7 @@ from newsecho_services.infra.kafka.topics import Topic
 from tests.monitor.made_up import default_setup
 from tests.monitor.receiver import Receiver
 from tests.monitor.scripted_day import DAM_POSTS, DAM_TITLE, EARLY, EXPECTED, SECRET, scripted_day
-from tests.page.client import page_of
+from tests.monitor.web.client import page_of
 from tests.services.deployment import wait_for
 from tests.services.in_process import POST_STAGES, job_for, working
 

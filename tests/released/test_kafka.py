@@ -13,7 +13,7 @@ from redis import Redis
 from newsecho.core.records import Article, Post
 from newsecho_services.infra.kafka.topics import Topic
 from tests.monitor.made_up import default_setup
-from tests.page.client import page_of
+from tests.monitor.web.client import page_of
 from tests.released.kafka.make import COMET, DAM, FILE, FINISHED, RATES, START, UNDER_WAY
 from tests.services.deployment import INPUTS, LATER_INPUTS, wait_for
 from tests.services.in_process import POST_STAGES, work_off

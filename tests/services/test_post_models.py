@@ -7,9 +7,9 @@ from newsecho.core.errors import ModelError
 from newsecho.stages.setup import Setup
 from newsecho_services.infra.kafka.topics import Topic
 from tests.alignment.test_matching_across import NEWS, posts_in, spaces  # noqa: F401
+from tests.offline.training.conftest import own_cache  # noqa: F401
 from tests.services.in_process import work_off
 from tests.services.stream import assert_same_matches, matched_in_process, pairs
-from tests.training.conftest import own_cache  # noqa: F401
 
 
 def test_a_matrix_gives_the_matches_of_match_and_stages_must_agree_on_it(deployment, spaces):  # noqa: F811

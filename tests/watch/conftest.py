@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from tests.page.client import page_of
+from tests.monitor.web.client import page_of
 from tests.services.deployment import Service
 
 

@@ -19,7 +19,7 @@ from tests.formats.wire import bluesky_account, bluesky_commit, rss
 from tests.monitor.made_up import at, default_setup
 from tests.monitor.receiver import Receiver
 from tests.monitor.scripted_day import CHATTER, DAM_POSTS, DAM_TITLE, EXPECTED, SECRET, scripted_day, write_lines
-from tests.page.client import Client
+from tests.monitor.web.client import Client
 from tests.services.deployment import NEWSECHO, wait_for
 from tests.sources.servers import FeedServer, JetstreamServer
 

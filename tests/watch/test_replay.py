@@ -14,7 +14,7 @@ from newsecho_services.infra.console.files import is_named_pipe
 from tests.monitor.made_up import at, default_setup
 from tests.monitor.receiver import Receiver
 from tests.monitor.scripted_day import DAM_TITLE, EXPECTED, OUTLETS, RATES_TITLE, scripted_day, write_lines
-from tests.page.client import page_of
+from tests.monitor.web.client import page_of
 from tests.services.deployment import NEWSECHO, Service, wait_for
 
 DAY = scripted_day()

@@ -18,7 +18,7 @@ from newsecho_services.monitor.database import open_database, write_note
 from tests.formats.wire import rss
 from tests.monitor.receiver import Receiver
 from tests.monitor.scripted_day import DAM_TITLE, EXPECTED, scripted_day
-from tests.page.client import page_of
+from tests.monitor.web.client import page_of
 from tests.services.deployment import Service, wait_for
 from tests.sources.servers import FeedServer, JetstreamServer
 from tests.watch.test_live import as_events, as_feeds

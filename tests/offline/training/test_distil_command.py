@@ -8,7 +8,7 @@ from newsecho import Matcher
 from newsecho.core.errors import NewsechoError
 from newsecho.vectors import encoder, loading
 from newsecho.vectors.hub import hub_file
-from tests.training.toys import run
+from tests.offline.training.toys import run
 
 
 @pytest.fixture

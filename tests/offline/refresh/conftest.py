@@ -5,7 +5,7 @@ import pytest
 from newsecho.offline.refresh.candidate import make_candidate, train_post_space
 from newsecho.offline.settings import RefreshSettings
 from tests.cli.conftest import cli  # noqa: F401
-from tests.refresh.drift import posts_calling
+from tests.offline.refresh.drift import posts_calling
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.training.toys import questions_text, sentences
+from tests.offline.training.toys import questions_text, sentences
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from newsecho.alignment.mapping import Centre, Mapping
 from newsecho.core.errors import InputError, ModelError
 from newsecho.lexicon.lexicon import Lexicon
 from newsecho.lexicon.store import KEPT_VERSIONS, Store
-from tests.refresh.drift import NEWS, QUESTION
+from tests.offline.refresh.drift import NEWS, QUESTION
 
 
 def follower(model, store, notices):

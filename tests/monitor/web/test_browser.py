@@ -12,8 +12,8 @@ from newsecho.stages.setup import Setup
 from tests.alignment.test_matching_across import NEWS, foreign, spaces  # noqa: F401
 from tests.monitor.made_up import at
 from tests.monitor.scripted_day import DAM_POSTS, DAM_TITLE, RATES_TITLE, SECRET, scripted_day
-from tests.page.client import page_of
-from tests.page.served import served
+from tests.monitor.web.client import page_of
+from tests.monitor.web.served import served
 from tests.services.deployment import Service
 
 MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script> <b>&amp;</b>'

@@ -6,7 +6,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from newsecho.offline.training import sweep
-from tests.training.toys import QUICK, run
+from tests.offline.training.toys import QUICK, run
 
 
 @pytest.mark.parametrize("commonest", [300_000, 90])

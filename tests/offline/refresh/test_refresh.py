@@ -19,7 +19,7 @@ from newsecho.stages.tokenize import Tokenize
 from newsecho.vectors.loading import load_model
 from tests.alignment.spaces import saved, space
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, START, json_lines
-from tests.refresh.drift import NEWS, QUESTION, SLANG, posts_calling, vocabulary
+from tests.offline.refresh.drift import NEWS, QUESTION, SLANG, posts_calling, vocabulary
 from tests.services.stream import write
 
 

@@ -9,7 +9,7 @@ from newsecho import Bridging, Matcher, Post, Settings
 from newsecho.lexicon.store import Store
 from newsecho_services.drivers.refresh.material import FromKafka
 from newsecho_services.infra.kafka.topics import Topic
-from tests.refresh.drift import NEWS, QUESTION, SLANG
+from tests.offline.refresh.drift import NEWS, QUESTION, SLANG
 from tests.services.conftest import default_setup  # noqa: F401
 from tests.services.deployment import wait_for
 

@@ -9,7 +9,7 @@ from newsecho.core.records import Post
 from newsecho_services.monitor.web.address import PageAddress
 from tests.monitor.made_up import at
 from tests.monitor.scripted_day import CHATTER, DAM_POSTS, DAM_TITLE, EARLY, EXPECTED, RATES_TITLE, scripted_day
-from tests.page.served import served
+from tests.monitor.web.served import served
 
 TOKEN = "an-invented-token-for-tests"
 

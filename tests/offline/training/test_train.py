@@ -9,7 +9,7 @@ from newsecho.core.arrays import unit_rows
 from newsecho.offline.settings import TrainingSettings
 from newsecho.offline.training.trainer import train
 from newsecho.vectors.loading import load_model
-from tests.training.toys import QUICK, run, sentences
+from tests.offline.training.toys import QUICK, run, sentences
 
 
 @pytest.mark.parametrize("architecture", ["skipgram", "cbow"])

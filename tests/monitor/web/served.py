@@ -14,7 +14,7 @@ from newsecho_services.drivers.watch.session import page_of
 from newsecho_services.monitor.settings import MonitorSettings
 from newsecho_services.monitor.web.address import PageAddress
 from tests.monitor.made_up import default_setup
-from tests.page.client import Client
+from tests.monitor.web.client import Client
 
 
 @contextlib.contextmanager
