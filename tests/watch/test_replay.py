@@ -143,3 +143,20 @@ def test_time_order_places_a_change_with_no_time_after_the_posts_before_it():
             order.add(posts)
         ordered = [post for batch in order.batches() for post in batch]
     assert ordered == [*dated[:21], timed, *dated[21:100], *untimed, *dated[100:], *undated]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_closing_deletes_the_posts_before_it_in_the_files_that_are_dated_after_it(seed):
+    rng, records, closed, overtaken = random.Random(seed), [], {}, set()
+    for number in range(60):
+        author, time = rng.choice("abc"), at(rng.randrange(30))
+        if rng.random() < 0.8:
+            records.append(Post(f"p{number}", "text", time, author=author))
+            continue
+        if author not in closed or time > closed[author]:
+            closed[author] = time
+            overtaken |= {one.id for one in records if one.id and one.author == author and one.created_at > time}
+        records.append(Post("", created_at=time, author=author, deleted=True))
+    with contextlib.closing(TimeOrder()) as order:
+        order.add(records)
+        assert {one.id for some in order.batches() for one in some if one.deleted and one.id} == overtaken

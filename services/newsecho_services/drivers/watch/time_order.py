@@ -18,12 +18,15 @@ SELECT post FROM (
 """
 # A closing takes the posts before it in the files, even those that the sort would put after it. A repeat takes none.
 _OVERTAKEN = """
-SELECT DISTINCT post.id, post.made FROM (
-    SELECT rowid AS place, author, made, max(made) OVER (
-        PARTITION BY author ORDER BY rowid ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-    ) AS before FROM posts WHERE closes
-) AS closing JOIN posts AS post ON post.author = closing.author AND NOT post.closes
-WHERE (before IS NULL OR closing.made > before) AND post.rowid < closing.place AND post.made > closing.made
+SELECT DISTINCT id, made FROM (
+    SELECT *, min(iif(closes AND (before IS NULL OR made > before), made, NULL)) OVER (
+        PARTITION BY author ORDER BY place DESC
+    ) AS next_closing FROM (
+        SELECT rowid AS place, id, author, closes, made, max(iif(closes, made, NULL)) OVER (
+            PARTITION BY author ORDER BY rowid ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+        ) AS before FROM posts WHERE author IN (SELECT author FROM posts WHERE closes)
+    )
+) WHERE NOT closes AND made > next_closing
 """
 
 
