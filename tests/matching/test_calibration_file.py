@@ -151,3 +151,9 @@ def test_the_shipped_threshold_is_refused_for_unnormalised_vectors(toy_model):
 def test_settings_out_of_range_are_refused(settings):
     with pytest.raises(NewsechoError):
         Settings(**settings)
+
+
+def test_a_file_nested_too_deeply_is_refused(model, saved):
+    saved.write_text(f'{{"notes": {"[" * 100_000}{"]" * 100_000}}}')
+    with pytest.raises(NewsechoError, match="not a calibration file"):
+        Matcher(model, calibration=saved)

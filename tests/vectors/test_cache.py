@@ -81,6 +81,12 @@ def test_a_model_copied_from_another_host_is_kept():
     assert cached_file("model.bin", write_model).read_bytes() == theirs
 
 
+def test_what_a_killed_build_has_left_is_removed(tmp_path):
+    (left := tmp_path / ".partial-1-model.bin").write_bytes(b"half a model")
+    cached_file("model.bin", write_model)
+    assert not left.exists()
+
+
 def test_a_damaged_file_that_cannot_be_built_again_is_named():
     def offline(path):
         raise ModelError("Go online.")

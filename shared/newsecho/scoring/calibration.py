@@ -156,7 +156,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
                     f"{FEATURES_VERSION}. Upgrade newsecho, or run `newsecho calibrate` again."
                 )
             return msgspec.json.decode(text, type=cls), versions.features_version
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise ModelError(f"{place} is not a calibration file: {error}.") from error
 
     def _migrated(self, version: int, place: str, model: Model, notify: Callable[[str], object]) -> Self:

@@ -60,6 +60,9 @@ def cached_file(name: str, build: Callable[[Path], None], is_sound: Callable[[Pa
         path.parent.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(f"{path}.lock"):
             if not _is_whole(path, is_sound):
+                # Left by builds that were killed, and as large as a model.
+                for partial in path.parent.glob(f".partial-*-{path.name}"):
+                    partial.unlink(missing_ok=True)
                 write_atomically(path, build)
                 _remember(path, _Checksums(1, _stamp(path), _sum_pieces(path)))
     except OSError as error:
