@@ -62,6 +62,26 @@ def test_counts_queries_and_hourly_counts_equal_a_recount_of_the_standing_posts(
             check_answers(monitor, rows, outlets)
 
 
+def test_a_look_stands_at_the_newest_post_though_the_running_clock_had_kept_ahead_of_the_posts(tmp_path):
+    present = [at(0).timestamp()]
+    with open_monitor(tmp_path, clock=Clock(lambda: present[0], running=True)) as monitor:
+        monitor.count([said("on time", 0)])
+        present[0] = at(601).timestamp()
+        monitor.count([said("a minute late", 600)])
+        monitor.save()
+    with open_monitor(tmp_path, read_only=True) as monitor:
+        assert monitor.clock.now() == at(600).timestamp()
+
+
+def test_a_look_passes_over_backups_beside_the_state(tmp_path):
+    with open_monitor(tmp_path) as monitor:
+        monitor.count([said("p", 0)])
+        monitor.save()
+    (tmp_path / "state.sqlite.backups").mkdir()
+    with open_monitor(tmp_path, read_only=True) as monitor:
+        assert len(monitor.counts) == 1
+
+
 def check_answers(monitor, rows, outlets):
     def listed(mentions):
         return sorted((one.time, one.post_id, one.story_id, one.article_id, one.author, one.via) for one in mentions)
@@ -165,23 +185,3 @@ def test_a_state_in_use_damaged_or_of_another_version_is_refused(tmp_path):
     (tmp_path / "state.sqlite").write_text("not a database" * 99)
     with pytest.raises(NewsechoError, match=r"state\.sqlite"), open_monitor(tmp_path):
         pass
-
-
-def test_a_look_stands_at_the_newest_post_though_the_running_clock_had_kept_ahead_of_the_posts(tmp_path):
-    present = [at(0).timestamp()]
-    with open_monitor(tmp_path, clock=Clock(lambda: present[0], running=True)) as monitor:
-        monitor.count([said("on time", 0)])
-        present[0] = at(601).timestamp()
-        monitor.count([said("a minute late", 600)])
-        monitor.save()
-    with open_monitor(tmp_path, read_only=True) as monitor:
-        assert monitor.clock.now() == at(600).timestamp()
-
-
-def test_a_look_passes_over_backups_beside_the_state(tmp_path):
-    with open_monitor(tmp_path) as monitor:
-        monitor.count([said("p", 0)])
-        monitor.save()
-    (tmp_path / "state.sqlite.backups").mkdir()
-    with open_monitor(tmp_path, read_only=True) as monitor:
-        assert len(monitor.counts) == 1

@@ -27,6 +27,7 @@ class TopStories:
         self._chosen_at = self._refreshed_at = -math.inf
 
     def refresh(self, monitor: Monitor) -> None:
+        """Bring the series up to date, at most once a second."""
         if time.monotonic() < self._refreshed_at + 1:
             return
         self._refreshed_at = time.monotonic()

@@ -176,9 +176,11 @@ class Monitor:
                 self._sweep(now - self.history)
 
     def mentions_of(self, post_id: str) -> tuple[Mention, ...]:
+        """One for each story that the post counts for."""
         return self._by_post.get(post_id, ())
 
     def with_posts(self) -> list[Story]:
+        """The stories that have any."""
         return [story for story in self.stories.values() if len(story.timeline)]
 
     def ranked(self, count: int) -> list[Story]:

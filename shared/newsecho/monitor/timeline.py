@@ -63,10 +63,12 @@ _unpack_pairs = msgspec.msgpack.Decoder(list[tuple[str, str, float, float]]).dec
 
 
 def pack_explanation(pairs: Iterable[WordPair]) -> bytes:
+    """The form in which a mention keeps its word pairs."""
     return msgspec.msgpack.encode([msgspec.structs.astuple(pair) for pair in pairs])
 
 
 def kept_text(text: str) -> str:
+    """As much of a post's text as is stored, with an ellipsis if it is cut."""
     return text if len(text) <= KEPT_CHARACTERS else f"{text[:KEPT_CHARACTERS]}…"
 
 
@@ -101,14 +103,17 @@ class Timeline:
 
     @property
     def mentions(self) -> list[Mention]:
+        """In order of time, then of number. Do not change the list."""
         return self._compact()._mentions
 
     @property
     def times(self) -> list[float]:
+        """Each mention's."""
         return self._compact()._times
 
     @property
     def author_keys(self) -> list[str]:
+        """Each mention's."""
         return self._compact()._author_keys
 
     def add(self, mention: Mention) -> None:
@@ -126,6 +131,7 @@ class Timeline:
         self._standing = None
 
     def remove(self, mention: Mention) -> None:
+        """The mention must be there."""
         self._removed.append(mention)
         self._standing = None
 
@@ -147,10 +153,12 @@ class Timeline:
         return self._compact()._place(time, number)
 
     def span(self, start: float, end: float) -> slice:
+        """The places of the posts after `start`, up to and including `end`."""
         times = self.times
         return slice(bisect_right(times, start), bisect_right(times, end))
 
     def authors(self, start: float = -math.inf, end: float = math.inf) -> int:
+        """How many distinct ones posted in the span."""
         return len(set(self.author_keys[self.span(start, end)]))
 
     def steps(self, start: float, step: float, count: int) -> list[slice]:

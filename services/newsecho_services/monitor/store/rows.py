@@ -45,6 +45,7 @@ def article_row(article: Article, story_id: str) -> tuple[object, ...]:
 
 
 def alert_row(alert: Alert) -> tuple[object, ...]:
+    """The values of a row of `alerts`."""
     return alert.id, alert.at.timestamp(), alert.rule, alert.story_id, pack(alert)
 
 

@@ -23,6 +23,8 @@ _PROBE_BYTES = 4 << 20
 
 
 class Delivery(NamedTuple):
+    """An alert that waits for one destination."""
+
     number: int
     # Seconds since 1970.
     queued: float
@@ -38,6 +40,7 @@ class Store:
         self.matcher_state = MatcherState(database)
 
     def commit(self) -> None:
+        """Put all that was written since the last commit on disk, or none of it."""
         self._database.commit()
 
     def damage_report(self) -> str | None:
@@ -138,9 +141,11 @@ class Store:
         return dict(self._database.rows("SELECT destination, count(*) FROM deliveries GROUP BY 1"))
 
     def remove_delivery(self, number: int) -> None:
+        """It has arrived, or has been given up."""
         self._database.execute("DELETE FROM deliveries WHERE number = ?", (number,))
 
     def remove_deliveries_before(self, moment: float) -> None:
+        """Drop those queued before this time, whatever their destination."""
         self._database.execute("DELETE FROM deliveries WHERE queued < ?", (moment,))
 
     def offsets(self, topic_id: str) -> dict[int, int]:
@@ -148,6 +153,7 @@ class Store:
         return (self._database.read_note("offsets", dict[str, dict[int, int]]) or {}).get(topic_id, {})
 
     def write_offsets(self, topic_id: str, offsets: dict[int, int]) -> None:
+        """Replace those of any topic, since only one is followed."""
         self._database.write_note("offsets", {topic_id: offsets})
 
     def follows_feeds(self) -> bool:
@@ -155,6 +161,7 @@ class Store:
         return bool(self._database.read_note("follows_feeds", bool))
 
     def note_follows_feeds(self) -> None:
+        """Make `follows_feeds` true from now on."""
         self._database.write_note("follows_feeds", True)
 
     def _add_to_hours(self, changes: list[tuple[str, int, str, int, int]]) -> None:
