@@ -117,10 +117,10 @@ class Lookback:
         among = range(self.held.end) if among is None else among
         for entry in entries:
             if isinstance(entry, Upsert) and len(self.held):
-                if entry.article.url:
-                    self._ready.update(dict.fromkeys(self._linking(entry.article.url, among)))
                 article, emphasis = entry.article, _emphasis(entry)
                 span = epoch_seconds(article.published) + self._ages[0], last_moment(article) + self._ages[1]
+                if article.url:
+                    self._ready.update(dict.fromkeys(self._linking(article.url, among, span)))
                 likeness = self.held.likeness(emphasis, among, span)
                 for kind in (_UNMATCHED, _BY_TEXT):
                     search = _Search(hash(entry.id), kind, emphasis, among, span)
@@ -159,11 +159,18 @@ class Lookback:
             held.add(rows)
         return rows
 
-    def _linking(self, url: str, among: range) -> list[int]:
+    def _linking(self, url: str, among: range, span: tuple[float, float]) -> list[int]:
+        """Only posts of the article's time: an older one, about a live page's earlier subject, would lose its match."""
         index = UrlIndex()
         index.add(0, url)
         posts = ((number, self.held.get(number)) for number in self.held.linking_to(url, among))
-        return [number for number, post in posts if post and any(map(index.find, links_of(post)))]
+        return [
+            number
+            for number, post in posts
+            if post
+            and not (last_moment(post) < span[0] or epoch_seconds(post.time) > span[1])
+            and any(map(index.find, links_of(post)))
+        ]
 
     def _rank(self, search: _Search, first: int, likeness: Floats) -> None:
         kinds = np.roll(self._kinds, -(first % len(self._kinds)))[: len(likeness)]

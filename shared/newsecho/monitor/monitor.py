@@ -211,6 +211,8 @@ class Monitor:
 
     def _follow(self, change: Matched | Unmatched, time: float, reached: float) -> None:
         post, matches = change.post, change.matches if isinstance(change, Matched) else []
+        if not change.edited and self._has_new_subject(post.id, matches):
+            return
         # A corrected match was never true, so only an edit is a move.
         moved_at = (epoch_seconds(post.edited_at) if post.edited_at else reached) if change.edited else None
         earlier = {mention.story_id: mention for mention in self._unlist(post.id)}
@@ -225,6 +227,13 @@ class Monitor:
             self._list(post.id, tuple(mentions))
         for mention in earlier.values():
             self._remove(mention, moved_at)
+
+    def _has_new_subject(self, post_id: str, matches: list[Match]) -> bool:
+        """Whether a post has only matched its own articles again, after they changed subject and so story."""
+        story_of = {mention.article_id: mention.story_id for mention in self._by_post.get(post_id, ())}
+        return bool(story_of and matches) and all(
+            story_of.get(match.article_id, match.story_id) != match.story_id for match in matches
+        )
 
     def _put(self, post: Post, match: Match, time: float, earlier: Mention | None, moved_at: float | None) -> Mention:
         story = self._story(match.story_id)

@@ -10,6 +10,7 @@ import msgspec
 from newsecho.core.errors import InputError
 from newsecho.core.records import TOLERATED_SKEW, Article, check_records, epoch_seconds, last_moment
 from newsecho.text.outlets import content_of
+from newsecho.text.subjects import same_subject
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.log import Entry, Removal, Upsert
 from newsecho.window.stories import Stories
@@ -18,6 +19,8 @@ MAX_ARTICLE_WORDS = 10_000
 _OPENING_CHARACTERS = 600
 # Every match repeats the title, and some exports put the whole text there.
 _TITLE_CHARACTERS = 1000
+# An edit that leaves no more than this, such as "Withdrawn", brings no subject of its own.
+_PLACEHOLDER_WORDS = 2
 # The clock is the time of the fifth-newest article, so a few wrong dates cannot empty the window.
 _CLOCK_RANK = 5
 # Expiry waits until the clock has moved this share of the time kept, and so comes in batches.
@@ -37,6 +40,7 @@ class Indexer:
         self._tokenize = Tokenizer()
         self._stories = Stories()
         self._published: dict[str, float] = {}
+        self._openings: dict[str, Article] = {}
         self._newest: list[tuple[float, str]] = []
         self._swept_until = -math.inf
 
@@ -58,6 +62,7 @@ class Indexer:
         entries: list[Entry] = []
         for article in articles:
             if not article.deleted:
+                self._leave_old_subject(article)
                 entries.append(self._upsert(self._dated(article, now) if now else article))
             elif article.id in self._published:
                 entries.append(self._remove(Removal(article.id)))
@@ -71,6 +76,13 @@ class Indexer:
             elif entry.id in self._published:
                 self._remove(entry)
 
+    def _leave_old_subject(self, article: Article) -> None:
+        """An edit stays in its story. A new subject comes as new, or it would take over the old one's posts."""
+        if held := self._openings.get(article.id):
+            new = _opening(article, content_of(article)[1])
+            if len(f"{new.title} {new.text}".split()) > _PLACEHOLDER_WORDS and not same_subject(held, new):
+                self._remove(Removal(article.id))
+
     def _dated(self, article: Article, now: datetime) -> Article:
         if epoch_seconds(article.published) <= epoch_seconds(now + TOLERATED_SKEW):
             return article
@@ -82,13 +94,11 @@ class Indexer:
         headline, body = content_of(article)
         title = self._tokenize(headline)[:MAX_ARTICLE_WORDS]
         words = (title + self._tokenize(body))[:MAX_ARTICLE_WORDS]
-        opening = msgspec.structs.replace(
-            article, title=article.title[:_TITLE_CHARACTERS], text=body[:_OPENING_CHARACTERS]
-        )
-        return Upsert(opening, self._hold(article, words, len(title)), " ".join(words), len(title))
+        opening = _opening(article, body)
+        return Upsert(opening, self._hold(opening, words, len(title)), " ".join(words), len(title))
 
     def _hold(self, article: Article, words: list[str], title_length: int, story_id: str | None = None) -> str:
-        published = epoch_seconds(article.published)
+        self._openings[article.id], published = article, epoch_seconds(article.published)
         # An article dated with no time expires as one published at the end of its day.
         self._published[article.id] = last_moment(article)
         if not math.isnan(published):
@@ -100,7 +110,7 @@ class Indexer:
         return self._stories.assign(article.id, words, title_length, story_id)
 
     def _remove(self, removal: Removal) -> Removal:
-        del self._published[removal.id]
+        del self._published[removal.id], self._openings[removal.id]
         self._newest = [pair for pair in self._newest if pair[1] != removal.id]
         self._stories.remove(removal.id)
         return removal
@@ -114,3 +124,7 @@ class Indexer:
         self._swept_until = horizon
         old = [Removal(id_, published) for id_, published in self._published.items() if published < horizon]
         return [self._remove(removal) for removal in old]
+
+
+def _opening(article: Article, body: str) -> Article:
+    return msgspec.structs.replace(article, title=article.title[:_TITLE_CHARACTERS], text=body[:_OPENING_CHARACTERS])

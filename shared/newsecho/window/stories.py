@@ -47,7 +47,8 @@ class Stories:
             story_id = story_id or self._prints[article_id].story_id
             self.remove(article_id)
         minhashes = new.pairs[:_MINHASHES].tolist()
-        story_id = story_id or self._story_of_copy(new, minhashes) or stable_id("story", article_id)
+        # An id may come again with other news, also when the monitor alone still has the story that it began.
+        story_id = story_id or self._story_of_copy(new, minhashes) or stable_id("story", article_id, *words[:20])
         self._prints[article_id] = new._replace(story_id=story_id)
         for minhash in minhashes:
             self._by_minhash.setdefault(minhash, []).append(article_id)
