@@ -152,10 +152,8 @@ def report_full_ledger() -> None:
         for number in range(CAPACITY):
             author = f"did:plc:{number:024}"
             name = author if kind == "closed" else f"at://{author}/app.bsky.feed.post/{number:013}"
-            ledger.facts.restore(
-                (kind, name),
-                (author, f"{number:016x}", f"https://news.example/{number:030}") if kind == "matched" else ("0", "0"),
-            )
+            matched = author, f"{number:016x}", repr(1.8e9 + number), f"https://news.example/{number:030}"
+            ledger.facts.restore((kind, name), matched if kind == "matched" else ("0", "0"))
         print(f"a ledger after {CAPACITY:,} {kind}: {tracemalloc.get_traced_memory()[0] / 1e6:.0f} MB", flush=True)
     tracemalloc.stop()
 

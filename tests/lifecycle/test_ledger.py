@@ -60,7 +60,7 @@ def test_subscribers_and_followers_end_where_the_plain_rules_do_whatever_the_bat
         subscribed |= {record.id: record for record in settled.records}
         for change in settled.changes:
             if isinstance(change, Closed):
-                followed = {key: post for key, post in followed.items() if post.author != change.author}
+                followed = {key: post for key, post in followed.items() if not change.takes(post)}
             elif isinstance(change, Deleted):
                 followed.pop(change.post_id, None)
             else:
@@ -85,9 +85,30 @@ def test_subscribers_and_followers_end_where_the_plain_rules_do_whatever_the_bat
 def test_only_what_changed_is_passed_on():
     ledger, post = Ledger(), Post("p", "A", START, author="ana")
     edit, closing = replace(post, text="x"), Post("", "", START + timedelta(hours=1), author="ana", deleted=True)
-    changes = ledger.settle(decided([post, edit, post, closing, closing, edit, *[Post("q", deleted=True)] * 2])).changes
+    late = replace(post, id="late")
+    changes = ledger.settle(decided([post, edit, post, closing, closing, late, *[Post("q", deleted=True)] * 2])).changes
     assert [type(change) for change in changes] == [Matched, Unmatched, Closed, Deleted]
     assert [change.edited for change in changes[:2]] == [False, True]
+
+
+@pytest.mark.parametrize("text", ["A", "x"])
+def test_followers_learn_that_an_edit_with_no_date_has_gone_with_its_account(text):
+    closing, reopened = Post("", "", START, author="ana", deleted=True), START + timedelta(hours=1)
+    post = Post("p", text, reopened, author="ana")
+    settled = Ledger().settle(decided([closing, post, Post("p", "B", author="ana"), post]))
+    assert settled.changes[2:] == [Deleted("p")]
+
+
+def test_a_closing_that_is_out_of_order_goes_by_the_dates_alone():
+    dates = {"before": START - timedelta(hours=1), "undated": None, "after": START + timedelta(hours=1)}
+    posts = [Post(f"{name} {text}", text, date, author="ana") for name, date in dates.items() for text in "Ax"]
+    ledger = Ledger()
+    *_, closed = ledger.settle(
+        decided([*posts, Post("", "", START, None, "ana", deleted=True, arrived_at=START)])
+    ).changes
+    assert list(ledger.facts.matched) == ["after A"]
+    assert [post for post in posts if not closed.takes(post)] == posts[4:]
+    assert [change.post for change in ledger.follow(posts) if not isinstance(change, Deleted)] == posts[4:]
 
 
 def test_a_late_edit_takes_the_match_away_and_a_late_repeat_does_not():

@@ -8,7 +8,7 @@ from newsecho.batches.kinds import Reason
 from newsecho.core.records import Article, Match, Post
 from newsecho.core.settings import CHARACTERS_A_POST, LONGEST_POST
 from newsecho.lookback.lookback import FIRST_NOMINEES, Lookback
-from newsecho.stages.changes import Closed, Deleted, Unmatched
+from newsecho.stages.changes import Closed, Deleted, Matched, Unmatched
 from newsecho.stages.matcher import Matcher
 from newsecho.stages.pipeline import Mode, Pipeline
 from newsecho.stages.tokenize import Tokenize
@@ -173,6 +173,31 @@ def test_a_nominee_that_is_deleted_on_its_way_leaves_its_turn_to_a_copy():
     assert nominees(lookback) == [first]
     lookback.observe([Deleted("first")], 0)
     assert lookback.take() == [copy]
+
+
+def test_an_edit_replaces_the_held_text_even_if_the_ledger_never_knew_the_first():
+    lookback, edit = holding(Post("p", DAM_POSTS[0])), Post("p", DAM_POSTS[1])
+    lookback.observe(unmatched(edit, edited=False), 0)
+    assert nominees(lookback) == [edit]
+
+
+def test_a_decision_that_was_under_way_when_the_article_came_does_not_end_its_burst():
+    first, copy = (Post(name, DAM_POSTS[0], at(150)) for name in ("first", "copy"))
+    lookback = holding(first, copy)
+    lookback.nominate(Indexer().index([DAM]), place=7)
+    assert lookback.take() == [first]
+    lookback.observe(unmatched(first), 0, met=7)
+    assert lookback.is_waiting()
+    match = Match("id", first.id, DAM.id, "story", 0.9, 0.5, "text", DAM.title, DAM.url, "model", ())
+    lookback.observe([Matched(first, [match])], 0, met=8)
+    assert lookback.take() == [copy]
+
+
+def test_a_closing_that_is_out_of_order_leaves_the_later_posts_held():
+    posts = [Post(f"p{minute}", DAM_POSTS[0], at(minute), author="ana") for minute in (100, 150, 101, 151)]
+    lookback = holding(*posts[:2])
+    lookback.observe([*unmatched(*posts[2:]), Closed("ana", at(120).timestamp(), in_order=False)], 0)
+    assert held_of(lookback) == posts[1::2]
 
 
 def test_no_capacity_holds_nothing():

@@ -1,10 +1,12 @@
 import base64
 import dataclasses
 import json
+from datetime import timedelta
 
 import msgspec
 import pytest
 from kafka import KafkaProducer
+from msgspec.structs import replace
 
 from newsecho.core.errors import ModelError
 from newsecho.core.records import Post
@@ -15,7 +17,7 @@ from newsecho.stages.score import Score
 from newsecho.stages.tokenize import Tokenize
 from newsecho_services.infra.kafka.topics import Topic, ensure_topics
 from tests.services.in_process import POST_STAGES, work_off
-from tests.services.stream import make_news, pairs, post_about
+from tests.services.stream import START, make_news, pairs, post_about
 
 NEWS = make_news(4, dated=False)
 
@@ -75,6 +77,17 @@ def test_unkeyed_deletions_find_their_posts_on_other_partitions(deployment, defa
     deletions = [{"author": "ana", "deleted": True}, *({"id": f"p{n}", "deleted": True} for n in range(8, 15))]
     send_plainly(deployment, Topic.POSTS, [(None, json.dumps(one).encode()) for one in deletions], partition=1)
     assert run_all(deployment, default_setup) == {"p15"}
+
+
+def test_a_closing_that_is_passed_on_spares_the_later_posts_that_have_overtaken_it(deployment, default_setup):
+    def posts(name, hour):
+        return [Post(f"{name}{n}", NEWS[0].title, START + timedelta(hours=hour), author="ana") for n in range(8)]
+
+    deployment.send([replace(NEWS[0], published=START)], posts("old", 1))
+    closing = {"author": "ana", "deleted": True, "created_at": (START + timedelta(hours=2)).isoformat()}
+    send_plainly(deployment, Topic.POSTS, [(None, json.dumps(closing).encode())])
+    deployment.send(posts=posts("new", 3))
+    assert run_all(deployment, default_setup) == {post.id for post in posts("new", 3)}
 
 
 def test_compressed_and_transactional_producers_are_read(deployment, default_setup):

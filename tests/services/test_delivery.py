@@ -9,8 +9,10 @@ from prometheus_client import REGISTRY
 
 from newsecho.core.records import Article, Post
 from newsecho.stages.tokenize import Tokenize
+from newsecho_services.infra.kafka.cluster import OutageError
 from newsecho_services.infra.kafka.raw_writer import partitions_of
 from newsecho_services.infra.kafka.topics import Topic
+from tests.services.deployment import wait_for
 from tests.services.in_process import IMPATIENT, POST_STAGES, intercept, job_for, work_off, working
 from tests.services.stream import make_news, pairs, post_about
 
@@ -103,6 +105,23 @@ def test_a_crash_at_any_write_leaves_no_match_that_cannot_be_retracted(indexed, 
     work_off(indexed, default_setup, *POST_STAGES)
     assert len(indexed.values(Topic.MATCHES, uncommitted=True)) > len(indexed.values(Topic.MATCHES)) > 0
     assert held(indexed) == set()
+
+
+def test_a_transaction_that_an_outage_left_open_hides_no_later_record(indexed, default_setup, monkeypatch):
+    job, outages = job_for(indexed, default_setup, *POST_STAGES), [OutageError("Kafka has gone")]
+
+    def fail_once(topic):
+        if topic == Topic.LEDGER and outages:
+            job.publisher.producer.flush()
+            raise outages.pop()
+
+    intercept(monkeypatch, job, fail_once)
+    with working(job):
+        indexed.send(posts=[post_about(NEWS[0], "p")])
+        indexed.drain("tokenize")
+    assert not outages
+    # Kafka itself would end it only after a minute.
+    wait_for(lambda: pairs(indexed.values(Topic.MATCHES)) == {("p", NEWS[0].id)}, "the match", seconds=15)
 
 
 @pytest.mark.parametrize(

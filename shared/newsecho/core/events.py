@@ -32,6 +32,8 @@ class Closing(NamedTuple):
 
     author: str
     at: float | None
+    # False if a stream had to pass it on, so that it may come after posts that were sent after it.
+    in_order: bool
 
 
 Event = Version | Deletion | Closing
@@ -42,7 +44,7 @@ def event_of(record: Post) -> Event:
     if not record.deleted:
         return Version(record, digest_of(record), epoch_seconds(record.edited_at) if record.edited_at else 0.0)
     at = epoch_seconds(record.created_at) if record.created_at else None
-    return Deletion(record.id, at) if record.id else Closing(record.author or "", at)
+    return Deletion(record.id, at) if record.id else Closing(record.author or "", at, record.arrived_at is None)
 
 
 def digest_of(post: Post) -> int:

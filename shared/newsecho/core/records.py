@@ -28,7 +28,7 @@ class Post(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     deleted: bool = False
     # When this text replaced an earlier one. It orders a post's versions, however they arrive.
     edited_at: datetime | None = None
-    # Set by a stream, on a post that has no usable time of its own.
+    # Set by a stream, on a post that has no usable time of its own, and on a closing that has lost its place.
     arrived_at: datetime | None = None
     # For a post dated with no time: the last moment of the day that starts at `created_at`.
     created_until: datetime | None = None

@@ -130,10 +130,10 @@ class HeldPosts:
             number += 1
         self.drop_before(number)
 
-    def by_author(self, author: str) -> list[int]:
-        """The numbers of the author's posts."""
+    def by_author(self, author: str) -> list[Post]:
+        """The author's posts."""
         slots = np.flatnonzero(self._authors == hash(author)).tolist() if author in self._posts_by else ()
-        return [self.numbers[post.id] for slot in slots if (post := self._posts[slot]) and post.author == author]
+        return [post for slot in slots if (post := self._posts[slot]) and post.author == author]
 
     def linking_to(self, url: str, among: range) -> list[int]:
         """Those of the numbers whose posts have a link that may be this URL."""

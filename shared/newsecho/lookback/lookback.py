@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from newsecho.batches.kinds import Reason
 from newsecho.core.arrays import Floats, Longs
-from newsecho.core.events import LONGEST_LINK
+from newsecho.core.events import LONGEST_LINK, digest_of
 from newsecho.core.records import Post, epoch_seconds, last_moment
 from newsecho.core.settings import HOLD_FOR, HOLD_POSTS, LONGEST_POST, eligible_ages
 from newsecho.lookback.held import HeldPost, HeldPosts, characters_of
@@ -48,6 +48,8 @@ class _Search:
     """One article's search among the matched posts, or among the unmatched."""
 
     article: int
+    # The article's place in the news.
+    place: int
     kind: int
     emphasis: dict[int, float]
     among: range
@@ -76,23 +78,26 @@ class Lookback:
         self._awaited: dict[int, list[tuple[_Search, list[int]]]] = {}
         self._ready: dict[int, None] = {}
 
-    def observe(self, changes: Iterable[Change], now: float) -> HeldChanges:
-        """Hold each standing post under its latest text, and let go of those that are gone or have waited enough."""
+    def observe(self, changes: Iterable[Change], now: float, met: float = math.inf) -> HeldChanges:
+        """Hold each standing post under its latest text, and let go of those that are gone or have waited enough.
+
+        `met` says that the posts were decided with only the articles before that place in the news.
+        """
         held, removed, entering = self.held, list[int](), dict[str, Matched | Unmatched]()
         held.drop_arrived_before(now - self._keep)
         for change in changes:
             if isinstance(change, Closed):
-                leaving = held.by_author(change.author)
-                entering = {key: one for key, one in entering.items() if one.post.author != change.author}
+                leaving = [held.numbers[post.id] for post in held.by_author(change.author) if change.takes(post)]
+                entering = {key: one for key, one in entering.items() if not change.takes(one.post)}
             else:
                 post_id = change.post_id if isinstance(change, Deleted) else change.post.id
                 number = held.numbers.get(post_id)
                 if isinstance(change, Deleted):
                     entering.pop(post_id, None)
-                elif number is None or change.edited:
+                elif number is None or self._has_other_text(number, change.post):
                     entering[post_id] = change
                 else:
-                    self._follow_up(number, change)
+                    self._follow_up(number, change, met)
                     continue
                 if number is None:
                     continue
@@ -109,10 +114,10 @@ class Lookback:
                 self.held.first = rows[0].number
             self.held.add(rows)
 
-    def nominate(self, entries: Iterable[Entry], among: range | None = None) -> None:
+    def nominate(self, entries: Iterable[Entry], among: range | None = None, place: int = 0) -> None:
         """For each new or edited article, pick the held posts that link to it and those most like it.
 
-        `among` limits that to the posts with those numbers.
+        `among` limits that to the posts with those numbers. `place` is where the articles stand in the news.
         """
         among = range(self.held.end) if among is None else among
         for entry in entries:
@@ -123,7 +128,7 @@ class Lookback:
                     self._ready.update(dict.fromkeys(self._linking(article.url, among, span)))
                 likeness = self.held.likeness(emphasis, among, span)
                 for kind in (_UNMATCHED, _BY_TEXT):
-                    search = _Search(hash(entry.id), kind, emphasis, among, span)
+                    search = _Search(hash(entry.id), place, kind, emphasis, among, span)
                     self._rank(search, *likeness)
                     self._send_next(search, FIRST_NOMINEES)
 
@@ -158,6 +163,10 @@ class Lookback:
             self._kinds[slots], self._best[slots] = zip(*standings, strict=True)
             held.add(rows)
         return rows
+
+    def _has_other_text(self, number: int, post: Post) -> bool:
+        """The ledger's `edited` would not do: it cannot tell for a post that it has forgotten, or that predates it."""
+        return (before := self.held.get(number)) is not None and digest_of(before) != digest_of(post)
 
     def _linking(self, url: str, among: range, span: tuple[float, float]) -> list[int]:
         """Only posts of the article's time: an older one, about a live page's earlier subject, would lose its match."""
@@ -202,12 +211,15 @@ class Lookback:
                 search.waiting.appendleft(copies)
                 self._send_next(search, 1)
 
-    def _follow_up(self, number: int, change: Matched | Unmatched) -> None:
+    def _follow_up(self, number: int, change: Matched | Unmatched, met: float) -> None:
         slot, (kind, best) = number % len(self._best), _standing(change)
         has_moved = best != self._best[slot]
         self._kinds[slot], self._best[slot] = kind, best
         for search, copies in self._awaited.pop(number, ()):
-            if has_moved or best == search.article:
+            if search.place >= met:
+                # This decision was under way before the article came. The one that it asked for is still to come.
+                self._awaited.setdefault(number, []).append((search, copies))
+            elif has_moved or best == search.article:
                 self._ready.update(dict.fromkeys(copies))
                 self._send_next(search, MORE_FOR_A_MOVE)
 

@@ -1,13 +1,13 @@
 """What the ledger passes on. Whoever follows these in order needs no rule of its own about a post's life.
 
-A repeated deletion, a post that is already deleted and an outdated version of a post give no change. Following
+A repeated deletion and an outdated version of a post give no change, and a deleted post never stands again. Following
 the same changes twice, in the same order, leaves the same state.
 """
 
 import msgspec
 
 from newsecho.batches.kinds import Reason
-from newsecho.core.records import Match, Post
+from newsecho.core.records import Match, Post, epoch_seconds
 
 
 class _Change(msgspec.Struct, frozen=True, tag=True, array_like=True, gc=False):
@@ -52,6 +52,12 @@ class Closed(_Change, frozen=True):
     author: str
     # Seconds since 1970, or infinity for a closing with no time.
     through: float
+    # If not, its place in the sequence says nothing, and it spares the posts that are dated after it.
+    in_order: bool = True
+
+    def takes(self, post: Post) -> bool:
+        """Whether it takes a post that came before it in the same sequence of changes."""
+        return post.author == self.author and (self.in_order or not epoch_seconds(post.created_at) > self.through)
 
 
 Change = Matched | Unmatched | Deleted | Closed

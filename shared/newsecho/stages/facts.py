@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from newsecho.stages.seen import SeenPosts
 
 # A fact's kind and name. The kinds, with their names and values:
-#   matched, a post's id: its author, the digest of its text, and its articles' ids
+#   matched, a post's id: its author, the digest of its text, its date (NaN if unknown), and its articles' ids
 #   edited, a post's id: when it was edited, and the digests of its versions, the latest last
 #   deleted, a post's id: nothing
 #   closed, an author: when the account closed (infinity if that is unknown), and how many posts had been seen by then
@@ -74,17 +74,17 @@ class Facts:
 
 
 def from_version_1(kind: str, value: Value | None) -> Value | None:
-    """A stored value of format 1, which had no digests and counted no posts."""
+    """A stored value of format 1, which had no digests or dates, and counted no posts."""
     if value is None or kind == "deleted":
         return value
-    return (value[0], "", *value[1:]) if kind == "matched" else (value[0].replace("nan", "inf"), "0")
+    return (value[0], "", "nan", *value[1:]) if kind == "matched" else (value[0].replace("nan", "inf"), "0")
 
 
 def check_fact(kind: str, value: Value) -> Value:
     """The value, if a stored fact of that kind can have it. Raises ValueError if not, so that no later post fails."""
-    least = {"matched": 3, "edited": 2, "deleted": 0, "closed": 2, "seen": 2}
+    least = {"matched": 4, "edited": 2, "deleted": 0, "closed": 2, "seen": 2}
     if len(value) < least.get(kind, len(value) + 1):
         raise ValueError(f"{len(value)} values make no fact of the kind {kind!r:.20}")
-    for number in value[: {"edited": 1, "closed": 2}.get(kind, 0)]:
+    for number in {"matched": value[2:3], "edited": value[:1], "closed": value[:2]}.get(kind, ()):
         float(number)
     return value

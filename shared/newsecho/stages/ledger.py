@@ -36,7 +36,8 @@ class Ledger:
 
     A post stands under its latest version, with the matches last decided for that version. A version that has been
     replaced is ignored if it comes again. A deleted post never comes back. A closing deletes all of the account's
-    posts that were read before it; later ones stand only if they are dated after it.
+    posts that were read before it; later ones stand only if they are dated after it. One that is out of order goes by
+    the dates alone.
 
     With `journal`, its `facts` can be stored piecemeal and restored.
     """
@@ -70,8 +71,9 @@ class Ledger:
                     self._close(closing, seen, settled)
                 case Version() if post.id in deleted or self._went_with_its_account(post, numbers[place]):
                     self._ignore(place, Reason.DELETED, decisions)
-                    # Format 1 could store a deletion in part.
-                    self._replace(post.id, [], settled)
+                    # An earlier version may stand, if it had the date that this one lacks.
+                    if not new or post.id in matched:
+                        self._delete(Deletion(post.id, None), settled)
                 case Version() as version:
                     self._revise(version, None if new else f"{first_digests[place]:x}", place, keys, settled)
         return settled
@@ -83,8 +85,8 @@ class Ledger:
 
     def assume_sent(self, post_id: str, article_id: str) -> None:
         """Subscribers may hold this match, from a write that was cut short. It is retracted unless it is made again."""
-        author, digest, *articles = self.facts.matched.get(post_id, ("", ""))
-        self.facts.set("matched", post_id, (author, digest, *dict.fromkeys([*articles, article_id])))
+        author, digest, date, *articles = self.facts.matched.get(post_id, ("", "", "nan"))
+        self.facts.set("matched", post_id, (author, digest, date, *dict.fromkeys([*articles, article_id])))
 
     def _revise(self, version: Version, first_digest: str | None, place: int, keys: bytes, settled: Settled) -> None:
         post, digest, decisions = version.post, f"{version.digest:x}", settled.decisions
@@ -99,7 +101,7 @@ class Ledger:
         if is_repeat and decisions.reason(place) == Reason.TOO_OLD and post.id in self.facts.matched:
             return
         matches, is_edit = decisions.matches.get(place, []), bool(digests) and not is_repeat
-        self._replace(post.id, matches, settled, (post.author or "", digest))
+        self._replace(post.id, matches, settled, (post.author or "", digest, repr(epoch_seconds(post.created_at))))
         settled.changes.append(
             Matched(post, matches, is_edit, keys)
             if matches
@@ -129,18 +131,20 @@ class Ledger:
 
     def _close(self, closing: Closing, seen: int, settled: Settled) -> None:
         author, at = closing.author, math.inf if closing.at is None else closing.at
+        at_before, seen_before = self.facts.closed.get(author, ("-inf", "0"))
         # A repeat must spare what the account has posted since it reopened.
-        if not author or at <= float(self.facts.closed.get(author, ("-inf",))[0]):
+        if not author or at <= float(at_before):
             return
         for post_id in self.facts.matched_by(author):
-            self._delete(Deletion(post_id, closing.at), settled)
-        self.facts.set("closed", author, (repr(at), str(seen)))
-        settled.changes.append(Closed(author, at))
+            if closing.in_order or not float(self.facts.matched[post_id][2]) > at:
+                self._delete(Deletion(post_id, closing.at), settled)
+        self.facts.set("closed", author, (repr(at), str(seen) if closing.in_order else seen_before))
+        settled.changes.append(Closed(author, at, closing.in_order))
 
     def _replace(self, post_id: str, matches: list[Match], settled: Settled, about: tuple[str, ...] = ()) -> None:
-        """`about` is the post's author and digest."""
+        """`about` is the post's author, digest and date."""
         articles = [match.article_id for match in matches]
-        for article in self.facts.matched.get(post_id, ())[2:]:
+        for article in self.facts.matched.get(post_id, ())[3:]:
             if article not in articles:
                 settled.records.append(Retraction(stable_id(post_id, article), post_id, article))
         settled.records.extend(matches)

@@ -42,7 +42,7 @@ class Search:
                 if isinstance(change, Deleted):
                     pool.pop(change.post_id, None)
                 elif isinstance(change, Closed):
-                    pool = {key: one for key, one in pool.items() if one[1].author != change.author}
+                    pool = {key: one for key, one in pool.items() if not change.takes(one[1])}
                 else:
                     pool[change.post.id] = bound_of[id(change.post)], change.post
             hopeful = (pair for pair in pool.items() if pair[1][0] > -math.inf)

@@ -91,7 +91,7 @@ def decode_changes(message: ConsumerRecord) -> list[Change]:
         match event_of(post), Reason(old.reasons[place]):
             case Deletion(post_id, at), _:
                 changes.append(Deleted(post_id, at))
-            case Closing(author, at), _:
+            case Closing(author, at, _), _:
                 changes.append(Closed(author, math.inf if at is None else at))
             # Format 1 did not tell edits from repeats. Its ledger has already marked the posts to ignore.
             case _, Reason.MATCHED:

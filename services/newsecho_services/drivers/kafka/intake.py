@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
 from kafka.consumer.fetcher import ConsumerRecord
+from msgspec.structs import replace
 
 from newsecho.batches.kinds import ShortlistedPosts, TokenizedPosts
 from newsecho.core.records import Post
@@ -49,7 +50,8 @@ class RawIntake:
                     posts.append(post)
                     origins.append(message)
                 else:
-                    strays.append(post)
+                    # A closing now comes after the posts that the account may have made since, and must say so.
+                    strays.append(replace(post, arrived_at=ingress.arrival(message)) if post.deletes_account else post)
                     came_in[post.id] = message
         for left in self._writer.posts(strays):
             self._reject(ingress.holding(came_in[left.id], left), "too large to pass on to its partition")

@@ -49,7 +49,7 @@ class _Share:
         for earlier in [one for one in self.met if one <= offset]:
             self.note(-1, self.met.pop(earlier))
         if numbers := self.met.pop(-1, None):
-            self.lookback.nominate(entries, numbers)
+            self.lookback.nominate(entries, numbers, offset)
             self.note(offset + 1, numbers)
 
 
@@ -83,15 +83,18 @@ class LookbackJob(DecisionsJob):
     def not_ready_reason(self, consumer: GroupConsumer | None) -> str | None:
         """Nothing holds this stage up. It is the turn in which the news is read."""
         if consumer and consumer.has_joined:
-            self._meet_news_and_send(consumer)
+            self._meet_news_and_send(consumer, self.reader.end(Topic.NEWS))
             consumer.commit_notes()
         return None
 
     def process(self, consumer: GroupConsumer) -> None:
+        end = self.reader.end(Topic.NEWS)
         for message, changes in self._batches(consumer):
             share, news = self._shares[message.partition], int(dict(message.headers).get(NEWS_HEADER) or 0)
+            # An offset past the end is from a topic that has since been deleted and made again.
+            news, share.latest_news = (offset if offset <= end else 0 for offset in (news, share.latest_news))
             first = share.lookback.held.end
-            share.lookback.observe(changes, message.timestamp / 1000)
+            share.lookback.observe(changes, message.timestamp / 1000, news)
             share.note(news, range(first, share.lookback.held.end))
             # A stalled `prefilter` has written late, and may have undone what a newer article won.
             if news < share.latest_news:
@@ -99,11 +102,10 @@ class LookbackJob(DecisionsJob):
             share.latest_news = max(share.latest_news, news)
         for number, share in self._shares.items():
             share.position = consumer.positions()[number]
-        self._meet_news_and_send(consumer)
+        self._meet_news_and_send(consumer, end)
 
-    def _meet_news_and_send(self, consumer: GroupConsumer) -> None:
+    def _meet_news_and_send(self, consumer: GroupConsumer, end: int) -> None:
         """Each partition notes how much of the news it is done with, which the monitor's rules wait for."""
-        end = self.reader.end(Topic.NEWS)
         self._meet_news(end)
         self._send_nominees(consumer)
         for number, share in self._shares.items():
@@ -114,7 +116,7 @@ class LookbackJob(DecisionsJob):
 
     def _meet_news(self, end: int) -> None:
         starts = {number: share.first_unmet() for number, share in self._shares.items()}
-        if math.isinf(start := min(starts.values(), default=math.inf)):
+        if (start := min(starts.values(), default=math.inf)) >= end:
             return
         deadline = time.monotonic() + _TURN_SECONDS
         for message in self.reader.read(Topic.NEWS, span=range(int(start), end)):
@@ -123,7 +125,11 @@ class LookbackJob(DecisionsJob):
                 if first <= message.offset:
                     self._shares[number].meet(message.offset, entries)
             if time.monotonic() > deadline:
-                break
+                return
+        # The last offsets need not hold a record: a transaction's marker takes one.
+        for number, first in starts.items():
+            if first < end:
+                self._shares[number].meet(end - 1, [])
 
     def _send_nominees(self, consumer: GroupConsumer) -> None:
         metrics.HELD.set(sum(len(share.lookback.held) for share in self._shares.values()))

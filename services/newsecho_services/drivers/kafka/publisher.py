@@ -63,7 +63,8 @@ class MatchPublisher:
             n: self._ledgers[n] for n, one in owners.items() if n in self._ledgers and one.transactional_id == self._id
         }
         self.close()
-        for earlier in {owner.transactional_id for owner in owners.values()} - {"", self._id}:
+        # This worker's own last id too: an outage may have left its transaction open, which hides all later records.
+        for earlier in {owner.transactional_id for owner in owners.values()} - {""}:
             with contextlib.closing(Producer(self._cluster, earlier)) as producer:
                 producer.connect()
         # The id is new each time, since fencing it for one partition fences it for all.

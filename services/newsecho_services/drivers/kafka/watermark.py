@@ -67,7 +67,11 @@ class Watermark:
 
     def _round(self, news_end: int) -> Iterator[None]:
         for stage, route in ROUTES.items():
-            yield from self._await(stage, self._reader.ends(route.reads), partial(self._offsets, stage), _STAGE_TIMEOUT)
+            ends = self._reader.ends(route.reads)
+            # Kafka forgets the offsets of a group that has been fused into another, and its input by then is empty.
+            if any(ends.values()) and not self._offsets(stage):
+                ends = {number: end for number, end in ends.items() if self._reader.start(route.reads, number) < end}
+            yield from self._await(stage, ends, partial(self._offsets, stage), _STAGE_TIMEOUT)
         # A deployment need not have a look-back.
         if self._offsets("lookback"):
             ends, read = self._reader.ends(Topic.DECISIONS), partial(self._offsets, "lookback")

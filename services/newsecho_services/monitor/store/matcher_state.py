@@ -81,7 +81,8 @@ class MatcherState:
             matches = database.execute("SELECT post_id, author, text, urls, article_id FROM matches ORDER BY number")
             for (post_id, author, text, urls), own_rows in groupby(matches, itemgetter(0, 1, 2, 3)):
                 digest = digest_of(Post(post_id, text, urls=tuple(msgspec.json.decode(urls or "[]"))))
-                ledger.facts.set("matched", post_id, (author or "", f"{digest:x}", *(row[-1] for row in own_rows)))
+                articles = [row[-1] for row in own_rows]
+                ledger.facts.set("matched", post_id, (author or "", f"{digest:x}", "nan", *articles))
         self.write_facts(ledger.facts)
         database.execute("DROP TABLE held_1")
         database.execute("DROP TABLE deletions")

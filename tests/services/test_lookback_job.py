@@ -1,0 +1,78 @@
+"""The look-back and the watermark, on topics with an unusual past."""
+
+import contextlib
+from datetime import timedelta
+
+import msgspec
+from kafka import KafkaAdminClient, KafkaProducer
+
+from newsecho.core.records import Post
+from newsecho_services.drivers.kafka.lookback_job import LookbackJob
+from newsecho_services.drivers.kafka.watermark import open_watermark
+from newsecho_services.infra.kafka.reader import reading
+from newsecho_services.infra.kafka.topics import Topic
+from tests.services.deployment import wait_for
+from tests.services.in_process import POST_STAGES, job_for, work_off, working
+from tests.services.stream import make_news, pairs
+
+NEWS = make_news(4, dated=False)
+
+
+@contextlib.contextmanager
+def serving(deployment, setup):
+    lookback = LookbackJob(deployment.cluster, setup.settings.window, timedelta(hours=2), 1000)
+    with (
+        working(job_for(deployment, setup, "index")),
+        working(job_for(deployment, setup, *POST_STAGES)),
+        working(lookback),
+    ):
+        yield
+
+
+def await_watermark(deployment):
+    """As a monitor that counts at once. It gives up sooner than the watermark gives up on any stage."""
+    with open_watermark(deployment.cluster) as watermark, reading(deployment.cluster) as reader:
+        wait_for(lambda: watermark.advance(1, reader.ends(Topic.DECISIONS)), "the watermark", seconds=25)
+
+
+def test_posts_come_to_rest_after_the_news_topic_is_made_again(deployment, cluster, default_setup):
+    for article in NEWS:
+        deployment.send([article])
+    deployment.send(posts=[Post(f"old-{number}", NEWS[1].title) for number in range(8)])
+    work_off(deployment, default_setup, "index")
+    work_off(deployment, default_setup, *POST_STAGES)
+    with contextlib.closing(KafkaAdminClient(bootstrap_servers=cluster.servers)) as admin:
+        admin.delete_topics([cluster.name(Topic.NEWS)])
+        wait_for(lambda: cluster.name(Topic.NEWS) not in admin.list_topics(), "the deletion")
+
+    posts = [Post(f"new-{number}", NEWS[0].title) for number in range(8)]
+    deployment.send(posts=posts)
+    with serving(deployment, default_setup):
+        deployment.drain("tokenize", "lookback", seconds=60)
+        with KafkaProducer(bootstrap_servers=cluster.servers) as producer:
+            producer.send(cluster.name(Topic.NEWS), msgspec.json.encode(NEWS[0]))
+        won = {(post.id, NEWS[0].id) for post in posts}
+        wait_for(lambda: won <= pairs(deployment.values(Topic.MATCHES)), "the matches")
+        await_watermark(deployment)
+    assert sum(record.value.count(b'"new-0"') for record in deployment.records(Topic.POSTS)) == 2
+
+
+def test_news_that_ends_in_a_transactions_marker_does_not_hold_up_the_rules(deployment, cluster, default_setup):
+    deployment.send(posts=[Post("early", NEWS[0].title)])
+    with serving(deployment, default_setup):
+        deployment.drain("tokenize", "lookback")
+        with KafkaProducer(bootstrap_servers=cluster.servers, transactional_id=cluster.prefix) as producer:
+            producer.init_transactions()
+            producer.begin_transaction()
+            producer.send(cluster.name(Topic.NEWS), msgspec.json.encode(NEWS[0]))
+            producer.commit_transaction()
+        wait_for(lambda: deployment.values(Topic.MATCHES), "the match")
+        await_watermark(deployment)
+
+
+def test_an_emptied_topic_whose_readers_are_forgotten_does_not_hold_up_the_rules(deployment, default_setup):
+    deployment.send(posts=[Post(f"p{number}", "text") for number in range(8)])
+    work_off(deployment, default_setup, "tokenize")
+    for partition in range(2):
+        deployment.expire(Topic.TOKENS, partition)
+    await_watermark(deployment)
