@@ -1,3 +1,4 @@
+import math
 import random
 from datetime import timedelta
 
@@ -64,7 +65,7 @@ def look_back(news_before, posts, news_after):
         settled = matcher.ledger.settle(pipeline.decide(again))
         lookback.observe(settled.changes, 0)
         matches, sent = matches + [one for one in settled.records if isinstance(one, Match)], sent + len(again)
-    assert not lookback.is_waiting()
+    assert lookback.first_unfinished() == math.inf
     return {one.post_id: one.article_id for one in before.records}, matches, sent
 
 
@@ -187,7 +188,7 @@ def test_a_decision_that_was_under_way_when_the_article_came_does_not_end_its_bu
     lookback.nominate(Indexer().index([DAM]), place=7)
     assert lookback.take() == [first]
     lookback.observe(unmatched(first), 0, met=7)
-    assert lookback.is_waiting()
+    assert lookback.first_unfinished() == 7
     match = Match("id", first.id, DAM.id, "story", 0.9, 0.5, "text", DAM.title, DAM.url, "model", ())
     lookback.observe([Matched(first, [match])], 0, met=8)
     assert lookback.take() == [copy]

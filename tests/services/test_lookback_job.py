@@ -1,6 +1,7 @@
 """The look-back and the watermark, on topics with an unusual past."""
 
 import contextlib
+import itertools
 from datetime import timedelta
 
 import msgspec
@@ -8,7 +9,7 @@ from kafka import KafkaAdminClient, KafkaProducer
 
 from newsecho.core.records import Post
 from newsecho_services.drivers.kafka.lookback_job import LookbackJob
-from newsecho_services.drivers.kafka.watermark import open_watermark
+from newsecho_services.drivers.kafka.watermark import Counted, open_watermark
 from newsecho_services.infra.kafka.reader import reading
 from newsecho_services.infra.kafka.topics import Topic
 from tests.services.deployment import wait_for
@@ -32,7 +33,7 @@ def serving(deployment, setup):
 def await_watermark(deployment):
     """As a monitor that counts at once. It gives up sooner than the watermark gives up on any stage."""
     with open_watermark(deployment.cluster) as watermark, reading(deployment.cluster) as reader:
-        wait_for(lambda: watermark.advance(1, reader.ends(Topic.DECISIONS)), "the watermark", seconds=25)
+        wait_for(lambda: watermark.advance(Counted(reader.ends(Topic.DECISIONS), 1)), "the watermark", seconds=25)
 
 
 def test_posts_come_to_rest_after_the_news_topic_is_made_again(deployment, cluster, default_setup):
@@ -76,3 +77,16 @@ def test_an_emptied_topic_whose_readers_are_forgotten_does_not_hold_up_the_rules
     for partition in range(2):
         deployment.expire(Topic.TOKENS, partition)
     await_watermark(deployment)
+
+
+def test_an_undated_post_does_not_carry_the_rules_past_a_replay_that_is_still_coming(deployment, cluster):
+    today, dates = 10**9, itertools.count(1)
+
+    def advance(dated):
+        deployment.send(NEWS[:1])
+        return watermark.advance(Counted({}, today, dated))
+
+    with open_watermark(cluster) as watermark:
+        assert wait_for(lambda: advance(next(dates))) < (last := next(dates))
+        # Dates that stand still must not hold back the undated posts.
+        assert wait_for(lambda: advance(last)) == today

@@ -137,9 +137,10 @@ class Lookback:
         numbers = (self.held.numbers.get(one.post.id) for one in changes if isinstance(one, Matched | Unmatched))
         self._ready.update((number, None) for number in numbers if number is not None)
 
-    def is_waiting(self) -> bool:
-        """Whether the decision on some nominee, which may bring more, has yet to be observed."""
-        return any(map(self.held.get, self._awaited))
+    def first_unfinished(self) -> float:
+        """The place of the first article that awaits a nominee's decision, which may bring more. Infinity if none."""
+        searches = (search for number, sent in self._awaited.items() if self.held.get(number) for search, _ in sent)
+        return min((search.place for search in searches), default=math.inf)
 
     def take(self) -> list[Post]:
         """The posts to match again. Their decisions may bring more, so ask again after `observe`."""

@@ -109,10 +109,8 @@ class LookbackJob(DecisionsJob):
         self._meet_news(end)
         self._send_nominees(consumer)
         for number, share in self._shares.items():
-            if share.position >= share.rebuilt_at and not share.lookback.is_waiting():
-                consumer.note(number, str(int(min(share.first_unmet(), end))))
-            elif share.first_unmet() < end or share.lookback.is_waiting():
-                consumer.note(number, str(min(int(consumer.notes[number] or 0), max(end - 1, 0))))
+            if share.position >= share.rebuilt_at:
+                consumer.note(number, str(min(share.first_unmet(), share.lookback.first_unfinished(), end)))
 
     def _meet_news(self, end: int) -> None:
         starts = {number: share.first_unmet() for number, share in self._shares.items()}

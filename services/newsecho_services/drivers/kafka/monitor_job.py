@@ -13,7 +13,7 @@ from newsecho.window.log import Entry, Removal
 from newsecho_services.drivers.kafka.alerts_topic import AlertsTopic
 from newsecho_services.drivers.kafka.decisions_job import DecisionsJob
 from newsecho_services.drivers.kafka.monitor_thread import MonitorThread
-from newsecho_services.drivers.kafka.watermark import open_watermark
+from newsecho_services.drivers.kafka.watermark import Counted, open_watermark
 from newsecho_services.drivers.kafka.window_replica import WindowReplica
 from newsecho_services.infra.kafka.cluster import Cluster
 from newsecho_services.infra.kafka.consumer import GroupConsumer, SingleOwnerAssignor
@@ -109,7 +109,7 @@ class MonitorJob(DecisionsJob):
             replica.thread.call(partial(self._adopt, replica))
         if not any(consumer.held.values()):
             self._counted = consumer.positions()
-        through = self._watermark.advance(replica.thread.call(lambda monitor: monitor.newest), self._counted)
+        through = self._watermark.advance(replica.thread.call(partial(_counted_by, self._counted)))
         is_due = time.monotonic() > self._saved_at + _SECONDS_BETWEEN_IDLE_SAVES
         if through is not None and (self._has_unchecked or is_due):
             replica.thread.call(partial(self._save, through=through))
@@ -158,6 +158,11 @@ class MonitorJob(DecisionsJob):
             monitor.store.write_offsets(self.reader.layout.news_id, offsets)
         monitor.save(through)
         self._saved_at = time.monotonic()
+
+
+def _counted_by(offsets: dict[int, int], monitor: MonitorService) -> Counted:
+    dates = (dated for dated, _ in monitor.counts.progress.reached.values())
+    return Counted(offsets, monitor.newest, max(dates, default=-math.inf))
 
 
 def _count(changes: Sequence[Change], partition: int, monitor: MonitorService) -> None:

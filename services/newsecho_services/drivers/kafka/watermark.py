@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
+from typing import NamedTuple
 
 from kafka import KafkaAdminClient, OffsetAndMetadata
 
@@ -25,6 +26,16 @@ _SECONDS_BETWEEN_ROUNDS = 0.25
 _STAGE_TIMEOUT, _LOOKBACK_TIMEOUT = 600.0, 30.0
 
 
+class Counted(NamedTuple):
+    """How far the monitor has counted. Times are seconds since 1970."""
+
+    # Of `decisions`.
+    offsets: _Offsets
+    # The latest time of anything, which may be an undated post's arrival, and the latest date of a post's own.
+    newest: float = -math.inf
+    dated: float = -math.inf
+
+
 class Watermark:
     """Follows a barrier through the topics.
 
@@ -34,7 +45,7 @@ class Watermark:
 
     def __init__(self, cluster: Cluster, reader: Reader, admin: KafkaAdminClient) -> None:
         self._cluster, self._reader, self._admin = cluster, reader, admin
-        self._newest, self._counted = -math.inf, _Offsets()
+        self._counted = Counted({})
         self.start_over()
         # By stage: its progress when it was given up on. It is waited for again once that changes.
         self._abandoned: dict[str, _Offsets] = {}
@@ -43,27 +54,29 @@ class Watermark:
         """Drop the barrier under way, since the counts have gone back to an earlier state."""
         self._barriers = self._run()
 
-    def advance(self, newest: float, counted: _Offsets) -> float | None:
-        """Move on as far as is possible now, given the newest post time counted and the offsets of `decisions`.
+    def advance(self, counted: Counted) -> float | None:
+        """Move on as far as is possible now.
 
         Returns a time at the moment when every post up to it has been counted, and otherwise None.
         """
-        self._newest, self._counted = newest, counted
+        self._counted = counted
         return next(self._barriers)
 
     def _run(self) -> Iterator[float | None]:
         while True:
-            raw = self._raw_ends()
+            raw, first = self._raw_ends(), self._counted
             for _ in range(_MOST_ROUNDS):
-                newest, started = self._newest, time.monotonic()
+                counted, started = self._counted, time.monotonic()
                 yield from self._round(news_end=raw[0][0])
                 while time.monotonic() < started + _SECONDS_BETWEEN_ROUNDS:
                     yield None
                 if raw == (raw := self._raw_ends()):
                     # Nothing is under way, so all that has been counted is complete.
-                    newest = self._newest
+                    yield self._counted.newest
                     break
-            yield newest
+            else:
+                # While dates move on they lead, since an undated post in a replay of the past counts as today's.
+                yield counted.dated if self._counted.dated > first.dated else counted.newest
 
     def _round(self, news_end: int) -> Iterator[None]:
         for stage, route in ROUTES.items():
@@ -79,7 +92,7 @@ class Watermark:
                 done = dict.fromkeys(range(self._reader.layout.partitions), news_end)
                 yield from self._await("lookback's nominees", done, self._news_looked_back_on, _LOOKBACK_TIMEOUT)
         ends = self._reader.ends(Topic.DECISIONS)
-        while _behind(self._counted, ends):
+        while _behind(self._counted.offsets, ends):
             yield None
 
     def _await(
