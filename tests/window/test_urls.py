@@ -61,6 +61,9 @@ def test_an_address_is_found_inside_another_link_on_either_side(link):
         f"{QUAKE}?url=https://other.example/a",
         "https://courier.example/quake?ref=https://other.example/a",
         "https://courier.example/read.php?id=7&back=https://courier.example/",
+        "https://courier.example/quake?guce_referrer=https%3A%2F%2Fsearch.example%2Fq",
+        "https://courier.example/quake?redirect=https://courier.example/",
+        "https://courier.example/news/55120?unheard_of=https://other.example/a",
         "https://out.example/go?url=javascript:alert(1)",
         "https://courier.example/tech/https-explained",
         "https://news.google.com/articles/A",
@@ -105,7 +108,16 @@ def test_a_link_is_found_in_markup(text):
         ("a.example/index.php", ["", "?s=09"], ["?id=4", "#/item/5"]),
         ("a.example/news/full-length-report?id=7", ["?id=7"], ["?id=8", ""]),
         ("a.example/quake?odd=en-rss-all-1573", ["", "?odd=en-twitter-sharing"], []),
-        ("a.example/world/quake-hits?zq=k2&xy=abc#0", ["", "?xy=def", "#comment-4", "?id=3"], []),
+        ("a.example/world/quake-hits-town?zq=k2&xy=abc#0", ["", "?xy=def", "#comment-4", "?id=3"], []),
+        ("a.example/world/quake-hits-town?ito=1490", ["?ito=share_top", "#Echobox=17"], []),
+        ("a.example/news/55120?tag=AB-00-1c", ["?tag=AB-00-2d"], []),
+        ("a.example/latest-press-releases?n=55", ["?n=55"], ["?n=56"]),
+        ("a.example/press-releases?about=quake", ["?about=quake"], ["?about=recipe"]),
+        ("a.example/2031/read.php?n=204", ["?n=204"], ["?n=205", ""]),
+        ("a.example/view?ref=7", ["?ref=7"], ["?ref=8", ""]),
+        ("a.example/view?n=204&rss=1&ref=2", ["?n=204"], ["?n=205&rss=1&ref=2"]),
+        ("a.example/watch?v=abRSSgh1", ["?v=abRSSgh1&t=9"], ["?v=cdEFGhi2"]),
+        ("a.example/news#topic-7", ["#topic-7"], ["#topic-8"]),
         ("a.example/world/quake-hits-88123.php?cid=41", ["", "?cid=52"], []),
     ],
 )
@@ -136,6 +148,12 @@ def test_sister_domains_share_their_specific_pages():
     links = ["www.bbc.com/news/uk", "daily.pt/news/c4g7x2k9d1po", "daily.de/news/7", "bob.blog.com/my-first-post"]
     assert [index.find(link) for link in links] == [{0}, {1}, set(), set()]
     assert index_of("daily.com/the-year-ahead", "daily.fr/the-year-ahead").find("daily.fr/the-year-ahead") == {1}
+
+
+@pytest.mark.parametrize("path", ["/news/weather-warning", "/node/55120", "/2031/05/04/live"])
+def test_namesakes_in_two_countries_do_not_share_a_common_path(path):
+    index = index_of(f"herald.ie{path}")
+    assert [index.find(f"{site}{path}") for site in ("www.herald.ie", "herald.co.zw")] == [{0}, set()]
 
 
 def random_url(draw):

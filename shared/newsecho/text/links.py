@@ -36,10 +36,13 @@ _VIEWER_WORDS = frozenset(
     "noticia noticias page post print read reader show story ver view viewer watch".split()
 )
 _WORD = re.compile(r"[^\W_]+")
-_LONG_NUMBER = re.compile(r"\d{4}|\d[a-z]++\d[a-z\d]{4}|[a-z]\d++[a-z][a-z\d]{5}")
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_NUMBER = re.compile(r"\d{4}")
+# Too long for two sites to share by chance.
+_CODE = re.compile(r"\d{8}|\d[a-z]++\d[a-z\d]{4}|[a-z]\d++[a-z][a-z\d]{5}")
 
 # These never say which article is meant. What any other parameter does is for `Role` and the window to tell.
-_TRACKER = re.compile(r"utm_.*|.*clid|igsh.*|_ga|_gl|_x_tr_.*|amp|amp_.*|outputtype|(?:php|j)sess(?:ion)?id")
+_TRACKER = re.compile(r"utm_.*|.*clid|igsh.*|_ga|_gl|_x_tr_.*|amp|amp_.*|outputtype|echobox|(?:php|j)sess(?:ion)?id")
 _NAMING_KEY = re.compile(
     r"p|slug|title|id|(?:id[_-]?)?(?:article|artigo|content|item|materia|news|noticia|post|story)(?:[_-]?(?:id|no))?"
 )
@@ -47,11 +50,11 @@ _CHANNEL_KEY = re.compile(
     r"(?:at|ns|mc|wt|ref)[_.].*|share.*|.*(?:source|medium|campaign|rss|feed).*|ref|referr?er|src|from|via|origin"
     r"|partner|cmp|cmpid|[nio]?cid|smid|smtyp|taid|xtor"
 )
-_FEED_WORD = re.compile(r"rss|(?<![a-z])atom(?![a-z])")
+_FEED_WORD = re.compile(r"(?<![a-z])rss|rss(?![a-z])|rssfeed|(?<![a-z])atom(?![a-z])")
 _CHANNEL_WORDS = frozenset(
     "app bluesky email facebook fb feed feeds home homepage mail newsletter share social tw twitter whatsapp".split()  # noqa: SIM905
 )
-_PLACE_ON_PAGE = re.compile(r"(?:top|main|comment|content|respond|more|disqus|_=_|\.)")
+_PLACE_ON_PAGE = re.compile(r"(?:top|main|content|more)(?![a-z]|.?\d)|comment|respond|disqus|_=_|\.")
 
 
 class Role(IntEnum):
@@ -81,8 +84,8 @@ class Address(NamedTuple):
     is_viewer: bool
 
     def page(self) -> str:
-        """Its `link_key`. A specific path is one page on all an outlet's domains, such as daily.com and daily.co.uk."""
-        return _page(self.site, self.path, self.is_specific)
+        """Its `link_key`. A slug or a code is one page on all an outlet's domains, as daily.com and daily.co.uk."""
+        return _page(self.site, self.path)
 
     def required(self) -> frozenset[Part]:
         """The parts without which a link cannot mean this address: those of the highest role, if that is enough."""
@@ -122,7 +125,7 @@ def host_of(link: str) -> str:
 def link_key(link: str) -> str:
     """A coarse key, equal for any two links that can mean one article, whatever the window holds."""
     site, path, _, _ = _split_address(link)
-    return _page(site, path, _path_kind(path)[0])
+    return _page(site, path)
 
 
 def outlet_of_link(link: str) -> str:
@@ -136,7 +139,7 @@ def outlet_of_link(link: str) -> str:
 def address_of(link: str) -> Address:
     """The address that a link means, with a role for each of its parts."""
     site, path, query, fragment = _split_address(link)
-    is_specific, is_viewer = _path_kind(path)
+    is_specific, is_viewer, _ = _path_kind(path)
     # A fragment may have parameters of its own, or be nothing else.
     anchor, _, more = fragment.partition(":~:")[0].partition("?")
     if "=" in anchor and anchor[0].isalpha():
@@ -174,8 +177,8 @@ def _split_address(link: str) -> tuple[str, str, str, str]:
     return _site(host), path, query, fragment
 
 
-def _page(site: str, path: str, is_specific: bool) -> str:
-    return (outlet_name(site) if is_specific else site) + path
+def _page(site: str, path: str) -> str:
+    return (outlet_name(site) if _path_kind(path)[2] else site) + path
 
 
 @lru_cache(4096)
@@ -196,14 +199,17 @@ def _is_tracker(key: str) -> bool:
 
 
 @lru_cache(4096)
-def _path_kind(path: str) -> tuple[bool, bool]:
-    """Whether the path is specific, and whether it is a viewer."""
+def _path_kind(path: str) -> tuple[bool, bool, bool]:
+    """Whether the path is specific, whether it is a viewer, and whether no unrelated site would have it too."""
     path = path.lower()
     last = path.rpartition("/")[2]
     words = _WORD.findall(last.rpartition(".")[0] or last)
     is_viewer = not words or bool(_SCRIPT.search(last)) or not _VIEWER_WORDS.isdisjoint(words)
-    is_specific = len(words) > (3 if is_viewer else 1) or bool(_LONG_NUMBER.search(path))
-    return is_specific, is_viewer and not is_specific
+    # Two words alone may be a section, such as `press-releases`. A year or a number counts as one more.
+    is_slug = len(words) + bool(_NUMBER.search(path)) > (3 if is_viewer else 2)
+    is_unique = is_slug or bool(_CODE.search(path))
+    is_specific = is_unique or bool(_NUMBER.search(_YEAR.sub("", path)))
+    return is_specific, is_viewer and not is_specific, is_unique
 
 
 def _role(key: str, value: str, is_specific: bool) -> Role:
@@ -214,6 +220,7 @@ def _role(key: str, value: str, is_specific: bool) -> Role:
     if _FEED_WORD.search(value) or (len(words) < 3 and not _CHANNEL_WORDS.isdisjoint(words)):
         return Role.TRACKING
     if _CHANNEL_KEY.fullmatch(key):
-        # Some sites number their articles with `ref=` or `cid=`.
-        return Role.CODE if not is_specific and sum(map(str.isdigit, value)) > 1 else Role.TRACKING
+        # Some sites number their articles with `ref=` or `cid=`. Elsewhere one digit is a flag, as in `rss=1`.
+        digits = 0 if is_specific else sum(map(str.isdigit, value))
+        return Role.CODE if digits > 1 else Role.UNKNOWN if digits and key in ("ref", "cid") else Role.TRACKING
     return Role.CODE if len(words) > 2 or any(map(str.isdigit, value)) else Role.UNKNOWN

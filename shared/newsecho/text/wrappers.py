@@ -24,8 +24,13 @@ _WITHOUT_SCHEME = re.compile(
     re.IGNORECASE,
 )
 _TARGET_KEY = re.compile(r"u|q|url|uri|to|goto|link|href|target|dest(?:ination)?|redir\w*", re.IGNORECASE)
-# These hold where the reader came from, or a picture.
-_OTHER_KEY = re.compile(r"utm_.*|ref.*|.*source|src|via|from|origin|im(?:age|g).*|media|feed.*", re.IGNORECASE)
+# These hold where the reader came from, another page, or a picture.
+_OTHER_KEY = re.compile(
+    r"utm_.*|ref.*|.*refer.*|.*source|src|via|from|origin|back|return.*|related|im(?:age|g).*|media|feed.*",
+    re.IGNORECASE,
+)
+_FRONT_PAGE = re.compile(r"https?://[^/?#]*/?", re.IGNORECASE)
+_NUMBERED_PAGE = re.compile(r"\d{3}|/\d+/?$")
 _SLUG_OR_DATE = re.compile(r"[^\W_]-[^\W_]++-[^\W_]|/20\d\d/")
 _ARTICLE_ID = re.compile(r"(?:^|&)id=\d+(?:&|$)")
 _GOOGLE_NEWS = re.compile(r"(?:https?://)?news\.google\.com/(?:[\w/]+/)?(?:articles|read)/([\w-]+)", re.ASCII)
@@ -66,14 +71,16 @@ def _inner(link: str) -> str | None:
     if host.endswith(_TRANSLATED):
         site = "-".join(piece.replace("-", ".") for piece in host.removesuffix(_TRANSLATED).split("--"))
         return f"https://{site}{link.partition(host)[2]}"
-    return None if _SLUG_OR_DATE.search(path) else _in_query(query)
+    return None if _SLUG_OR_DATE.search(path) else _in_query(path, query)
 
 
-def _in_query(query: str) -> str | None:
+def _in_query(path: str, query: str) -> str | None:
     pairs = [pair.partition("=") for pair in query.replace("&amp;", "&").split("&")]
     addresses = {key: unquote(value) for key, _, value in pairs if value[:4].lower() == "http"}
+    # A link that only names a site, as where to go next, is more likely a page of its own.
+    addresses = {key: address for key, address in addresses.items() if not _FRONT_PAGE.fullmatch(address)}
     keys = [key for key in addresses if _TARGET_KEY.fullmatch(key)]
-    if not keys and not _ARTICLE_ID.search(query):
+    if not (keys or _ARTICLE_ID.search(query) or _NUMBERED_PAGE.search(path)):
         keys = [key for key in addresses if not _OTHER_KEY.fullmatch(key)]
     if not keys:
         return None

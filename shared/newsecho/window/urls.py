@@ -176,15 +176,18 @@ class UrlIndex:
     def _contradicts(self, link: Address, page: _Page, own: Address) -> bool:
         """Whether a part of the link that the article lacks shows that another article is meant."""
         outlet, agreed = outlet_name(link.site), {key for key, _ in link.parts.keys() & own.parts}
-        own_roles = {key: role for (key, _), role in sorted(own.parts.items())}
+        own_parts = {key: (value, role) for (key, value), role in sorted(own.parts.items())}
         # Once a telling part agrees, others that vary between the same articles are put down to chance.
         in_doubt = not any(map(page.tells_apart, agreed))
-        for (key, _), role in link.parts.items():
+        for (key, value), role in link.parts.items():
             if key in agreed:
                 continue
             is_telling = in_doubt and (page.tells_apart(key) or bool(role and (outlet, key) in self._telling))
-            if key in own_roles:
-                if is_telling or min(role, own_roles[key]) >= (Role.CODE if own.is_specific else Role.UNKNOWN):
+            if key in own_parts:
+                own_value, own_role = own_parts[key]
+                # After a slug, a code is nearly always a campaign's. Only two plain numbers may be two articles.
+                may_name = not own.is_specific or (value.isdigit() and own_value.isdigit())
+                if is_telling or min(role, own_role) >= (Role.UNKNOWN if may_name else Role.NAME):
                     return True
             elif not (page.required or own.is_specific) and (is_telling or (own.is_viewer and role == Role.NAME)):
                 return True
