@@ -46,12 +46,20 @@ def test_an_outlet_at_either_end_is_cut(form, known_as):
         "Northby Tribune: last edition goes to press",
         "Live | Ferry strike leaves islanders without mail",
         "Northby Tribune",
+        "Royal Mail - strikes to hit parcels",
+        "Yahoo - a fifth of jobs to go",
     ],
 )
 @pytest.mark.parametrize("known_as", [None, "https://lantern.example/a"])
 def test_a_headline_with_a_dash_of_its_own_is_whole(title, known_as):
     assert without_outlet(title, [known_as]) == title
     assert without_outlet(f"{title} - Northby Courier", [known_as]) == title
+
+
+def test_a_subdomain_is_an_outlet_only_at_the_end():
+    for site in ("https://northby.lantern.example/a", "https://northby.lantern.co.uk/a"):
+        assert without_outlet(f"Northby: {HEADLINE}", [site]) == f"Northby: {HEADLINE}"
+        assert without_outlet(f"Lantern: {HEADLINE} - Northby", [site]) == HEADLINE
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from newsecho.core.records import Article
-from newsecho.text.links import host_of
+from newsecho.text.links import host_of, outlet_name
 from newsecho.text.stop_words import STOP_WORDS
 
 _SEPARATOR = re.compile(r"(\s(?:--?|[–—•·»]|::)\s|\s?[|｜]\s?)")
@@ -83,12 +83,15 @@ def without_outlet(title: str, known_as: Iterable[str | None] = ()) -> str:
     parts = _SEPARATOR.split(title)
     if len(parts) == 1 and ": " not in title:
         return title
-    own = {name for one in known_as if one for name in _names_in(one[:_LONGEST_TITLE])}
+    names = [_names_in(one[:_LONGEST_TITLE]) for one in known_as if one]
+    own = {name for main, _ in names for name in main}
+    # A subdomain may be a blog's name. But it may be a place or a topic, and those open headlines.
+    own_or_subdomain = own.union(*(subdomains for _, subdomains in names))
     while len(parts) > 1:
         before, after = "".join(parts[:-2]), "".join(parts[2:])
-        if _is_outlet(parts[-1], before, own) or ("|" in parts[-2] and _is_section(parts[-1], before)):
+        if _is_outlet(parts[-1], before, own_or_subdomain) or ("|" in parts[-2] and _is_section(parts[-1], before)):
             del parts[-2:]
-        elif _is_outlet(parts[0], after, own):
+        elif _is_outlet(parts[0], after, own) and ("|" in parts[1] or not _may_be_subject(parts[0], own)):
             del parts[:2]
         else:
             break
@@ -97,12 +100,19 @@ def without_outlet(title: str, known_as: Iterable[str | None] = ()) -> str:
     return rest if rest.strip() and _is_own(label, own) else headline
 
 
-def _names_in(source: str) -> list[str]:
-    """An outlet's name, or the parts of its address."""
+def _names_in(source: str) -> tuple[list[str], list[str]]:
+    """An outlet's name or the ways to write its site, and its subdomains."""
     if "/" not in source and not _DOMAIN.fullmatch(source) and (" " in source or "." not in source):
-        return [_squashed(name) for name in (source, *_SEPARATOR.split(source)[::2])]
+        return [_squashed(name) for name in (source, *_SEPARATOR.split(source)[::2])], []
     host = host_of(source)
-    return [_squashed(name) for name in (host, *host.split(".")[:-1])]
+    site = outlet_name(host)
+    *subdomains, name = (host.rpartition(".")[0] if site == host else site).split(".")
+    return [_squashed(host), _squashed(name)], list(map(_squashed, subdomains))
+
+
+def _may_be_subject(opening: str, own: set[str]) -> bool:
+    """A headline can open with what it is about, as in "Royal Mail - strikes ahead" or "Yahoo - jobs cut"."""
+    return not (_is_own(opening, own) or _plain(opening).split()[-1] in _MASTHEADS)
 
 
 def _is_own(part: str, own: set[str]) -> bool:
