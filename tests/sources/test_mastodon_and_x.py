@@ -97,10 +97,13 @@ def test_mastodon_drops_accounts_that_do_not_allow_indexing_wherever_they_live(t
             ("update", remote(2, True, reblog=remote(1, False))),
             ("update", remote(3, True)),
             ("update", remote(4, None)),
+            # A local account has `noindex`, and `indexable` is false until its user opts in.
+            ("update", mastodon_status(5, "5", account={"acct": "near", "noindex": False, "indexable": False})),
+            ("update", mastodon_status(6, "6", account={"acct": "near", "noindex": True, "indexable": True})),
             ("status.update", remote(3, False, edited_at="2027-01-02T12:01:00Z")),
         )
-        run.until(lambda: len(run.posts) == 3)
-    expected = [(mastodon_uri(3), False), (mastodon_uri(4), False), (mastodon_uri(3), True)]
+        run.until(lambda: len(run.posts) == 4)
+    expected = [*((mastodon_uri(number), False) for number in (3, 4, 5)), (mastodon_uri(3), True)]
     assert [(post.id, post.deleted) for post in run.posts] == expected
 
 

@@ -21,7 +21,7 @@ _read_date = DateReader(learns=False).read
 class _Account(msgspec.Struct):
     acct: str = ""
     url: str | None = None
-    # A server sends `noindex` for its own accounts only, and `indexable` for all.
+    # A server sends `noindex` for its own accounts only, so for the others `indexable` stands in.
     noindex: bool | None = None
     indexable: bool | None = None
 
@@ -56,7 +56,8 @@ class Status(msgspec.Struct):
     @property
     def is_indexable(self) -> bool:
         """Whether the author, and the author of what is boosted, let their posts be searched."""
-        allowed = not self.account.noindex and self.account.indexable is not False
+        account = self.account
+        allowed = account.indexable is not False if account.noindex is None else not account.noindex
         return allowed and (self.reblog is None or self.reblog.is_indexable)
 
 
