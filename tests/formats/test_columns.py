@@ -5,9 +5,11 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from click.testing import CliRunner
 
 from newsecho.core.records import Article, Post
 from newsecho.formats.reading import read_file
+from newsecho_services.cli.main import newsecho
 from tests.formats.harness import json_lines, notes_on, read, read_clean
 
 WHEN, UNIX, LINK = datetime(2027, 1, 20, 15, 7, tzinfo=UTC), 1800457620, "https://daily.example/ferry"
@@ -87,13 +89,67 @@ def test_python_gets_a_note_as_a_warning(tmp_path):
         assert list(read_file(path, Article)) == [Article("1", "Ferry")]
 
 
-def test_a_rounded_author_is_reported_as_a_rounded_id_is():
-    for content in (
+@pytest.mark.parametrize(
+    "content",
+    [
         "id,text,user_id\n1,a,7.5E+17\n2,b,42.0\n",
-        json_lines(*({"id": 2, "text": "b", "user_id": n} for n in (7.5e17, 42.0))),
-    ):
-        posts, [(_, cause)] = read(content)
-        assert posts == [Post("2", "b", author="42")] and "author's id" in cause and "rounded" in cause
+        json_lines({"id": 1, "text": "a", "user_id": 7.5e17}, {"id": 2, "text": "b", "user_id": 42.0}),
+        json.dumps(
+            {"data": [{"id": "1", "text": "a", "author_id": 7.5e17}, {"id": "2", "text": "b", "author_id": 42}]}
+        ),
+    ],
+)
+def test_a_rounded_author_is_reported_and_the_post_is_kept(content, tmp_path):
+    (path := tmp_path / "posts").write_text(content)
+    posts = [Post("1", "a"), Post("2", "b", author="42")]
+    result = CliRunner().invoke(newsecho, ["read", "--posts", str(path)])
+    assert (result.exit_code, read_clean(result.stdout)) == (1, posts)
+    assert "author's id" in result.stderr and "their records: 1." in result.stderr and "skipped" not in result.stderr
+    with pytest.warns(UserWarning, match="was rounded"):
+        assert list(read_file(path, Post)) == posts
+
+
+def test_a_rounded_author_stops_only_the_deletion_of_an_account():
+    posts, bad = read("id,author,deleted\n1,7.5E+17,true\n,7.5E+17,true\n")
+    assert posts == [Post("1", deleted=True)] and ["kept" in cause for _, cause in bad] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"posted": "yes"},
+        {"ts": 12},
+        {"post_time": "14:03"},
+        {"created_at": None, "date": "soon"},
+        {"edited": "not edited"},
+        {"edited": {"times": 2}},
+        {"urls": [], "links": [1, 2]},
+        {"type": "note", "actor": "x", "object": "y"},
+        {"item_id": 4, "source_platform": "x", "data": None},
+    ],
+)
+def test_a_column_that_only_has_a_known_name_costs_no_record(extra):
+    assert read_clean(json_lines({"id": 1, "text": "a", **extra})) == [Post("1", "a")]
+    article = {"id": 1, "title": "a", "claimReviewed": "b", **extra}
+    assert read_clean(json_lines(article), Article) == [Article("1", "a")]
+
+
+def test_a_bad_date_costs_the_record_only_in_a_column_that_surely_is_its_date():
+    table = "id,text,sent_at,edited\n1,a,31 Smarch 2027,2027-13-45\n"
+    posts, bad = read(table)
+    assert posts == [Post("1", "a")] and [cause.endswith("kept without it") for _, cause in bad] == [True, True]
+    assert read(table, columns={"created_at": "sent_at"})[0] == read(table.replace("sent_at", "date"))[0] == []
+
+
+def test_comments_under_one_post_keep_their_own_ids():
+    for parent in ("post_id", "url"):
+        posts = read_clean(f"{parent},comment_id,text\n{OWN},,a\n{OWN},c1,b\n{OWN},c2,c\n")
+        assert posts == [Post(OWN, "a"), Post("c1", "b"), Post("c2", "c")]
+
+
+def test_a_title_that_stands_in_for_the_text_is_noted_if_another_column_has_sentences():
+    [note] = notes_on("id,subject,says\n1,Transport,the ferry is late again\n")
+    assert "taken from 'subject'" in note and notes_on("id,title,likes\n1,Ferry strike,3\n") == []
 
 
 def test_escaped_line_breaks_are_line_breaks_but_a_path_stays():

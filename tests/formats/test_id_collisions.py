@@ -137,3 +137,8 @@ def test_memory_is_small_for_long_files_and_their_numbering_is_still_noticed():
     collisions.report(notes.append)
     assert peak < 16 << 20
     assert "such as '7'" in notes[0]
+
+
+def test_two_authors_under_one_link_as_the_id_are_noted(read):
+    posts = [{"url": QUAKE["url"], "text": "so sad", "author": author} for author in ("ana", "bob")]
+    assert "the id of a different one" in read("--posts", posts)[1]

@@ -61,6 +61,13 @@ def test_a_batch_job_on_users_takes_their_posts_until_they_are_restored(standing
     assert standing(posts, job, [x_post(4, LINK, created_at="2027-01-02T14:00:00Z")]) == {"3", "4"}
 
 
+def test_a_batch_job_on_posts_spares_an_account_with_the_same_number(standing):
+    posts = [x_post(43, LINK), x_post(2, LINK, author_id="43"), x_post(3, LINK, author_id="900000000")]
+    old = {"id": "900000000", "action": "delete", "reason": "deleted", "created_at": "2008-08-27T10:00:00Z"}
+    assert standing(posts, [{"id": "43", "action": "delete", "reason": "deleted"}, old]) == {"2", "3"}
+    assert standing(posts, [old | {"created_at": "2012-10-23T10:00:00Z"}]) == {"43", "2"}
+
+
 def test_an_action_that_x_does_not_have_is_not_passed_over():
     with pytest.raises(ValueError, match="not delete, rehydrate or scrub_geo"):
         parse_message(b'{"id": "1", "action": "Delete", "reason": "deleted"}', Post)

@@ -21,8 +21,15 @@ class UnreadableError(ValueError):
     """Nothing more can be read from this file."""
 
 
+class LostFieldError(ValueError):
+    """A field is bad, and its record is kept without it."""
+
+    def __init__(self, cause: ValueError) -> None:
+        super().__init__(f"{cause}. The record is kept without it")
+
+
 class PartlyReadError(ValueError):
-    """Some items of a page or list are bad; `records` holds the others."""
+    """Some items of a page or list, or some fields, are bad; `records` holds the rest."""
 
     def __init__(self, records: list[Any], errors: list[ValueError]) -> None:
         super().__init__(str(errors[0]))

@@ -22,6 +22,9 @@ def post_flattener(keys: set[str]) -> Flattener | None:
     """How to flatten an object with these keys, if they are those of a known export of posts."""
     if {"id", "type", "date"} <= keys and (keys & {"date_unixtime", "text_entities"} or {"from", "from_id"} <= keys):
         return _telegram_message
+    # None of the others has a `text`, as a plain post with such keys does.
+    if "text" in keys:
+        return None
     if "about" in keys and keys & {"chats", "left_chats"}:
         return _telegram_account
     if {"type", "actor", "object"} <= keys:
@@ -31,13 +34,16 @@ def post_flattener(keys: set[str]) -> Flattener | None:
 
 def article_flattener(keys: set[str]) -> Flattener | None:
     """The same for articles."""
+    if {"id", "url"} <= keys and keys & {"content_html", "content_text"}:
+        return _json_feed_item
+    # None of the others has a `title`, as a plain article with such keys does.
+    if "title" in keys:
+        return None
     if "claimReviewed" in keys:
         return _claim_review
     if {"@type", "item"} <= keys:
         return _data_feed_item
-    if "claimReview" in keys:
-        return _checked_claim
-    return _json_feed_item if {"id", "url"} <= keys and keys & {"content_html", "content_text"} else None
+    return _checked_claim if "claimReview" in keys else None
 
 
 class _Span(msgspec.Struct):

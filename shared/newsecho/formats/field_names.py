@@ -15,8 +15,8 @@ _LANGUAGES = "lang language languagecode idioma lingua"
 _DELETED = "deleted isdeleted excluido apagado"
 _ARTICLE_LINKS = f"articleurl weburl {_LINKS}"
 POST_NAMES = {
-    "id": "idstr id postid tweetid statusid messageid mentionid resourceid documentid iddopost iddotweet "
-    f"iddapublicacao identificador codigo uri posturl tweeturl tweetpermalink {_LINKS} commentid",
+    "id": "idstr id commentid postid tweetid statusid messageid mentionid resourceid documentid iddopost iddotweet "
+    f"iddapublicacao identificador codigo uri posturl tweeturl tweetpermalink {_LINKS}",
     "text": "fulltext text posttext tweettext rawcontent content tweet body selftext message post texto "
     "textodopost conteudo mensagem publicacao postagem caption hitsentence snippet openingtext textoriginal "
     "commenttext videodescription desc",
@@ -101,6 +101,11 @@ def telling_keys(keys: Iterable[str], named: Mapping[str, str]) -> tuple[str, ..
     """Those that may hold some field of a post or an article."""
     names = set(map(simplified, named.values()))
     return tuple([key for key in keys if _is_usual(name := simplified(key[:_LONGEST_NAME])) or name in names])
+
+
+def is_guess(key: str, names: str) -> bool:
+    """Whether only its build, and no list of names, says what a key holds. `posted` may well hold "yes"."""
+    return simplified(key) not in names.split()
 
 
 def remark_of(key: str) -> str:

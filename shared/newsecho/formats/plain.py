@@ -4,11 +4,12 @@ import contextlib
 import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from typing import Any, NoReturn
 
 from newsecho.core.records import Article, Post
-from newsecho.formats.dates import DateReader, parse_zone
-from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields, remark_of, simplified
+from newsecho.formats.dates import AmbiguousDateError, DateReader, parse_zone
+from newsecho.formats.entries import LostFieldError, PartlyReadError
+from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields, is_guess, remark_of, simplified
 from newsecho.formats.markup import html_links, html_text, text_of, with_summary
 
 _ROUNDED_ID = re.compile(r"\d+(?:[.,]\d+)?[eE]\+\d+")
@@ -17,6 +18,8 @@ _TIME_OF_DAY = re.compile(r"\d{1,2}(?::\d\d| ?h| ?[ap]\.?m)", re.IGNORECASE)
 _MIDNIGHT = re.compile(r"[ T]0?0:00(?::00(?:\.0+)?)?$")
 # With a clock, or as Unix time.
 _HAS_TIME = re.compile(r":|\d{9}")
+# Unix time, a day count, or two numbers that are not one time of day.
+_LIKE_A_DATE = re.compile(r"\d{5}|\d[^\d:]+\d")
 _LINK_SEPARATOR = re.compile(r"""[\s|"]+|^\['?|'?\]$|'?[,;]\s*'?(?=https?://)""")
 _ONE_LINK = re.compile(r"""https?://[^\s|",;'\]]*""")
 # In a cell that holds X's link objects, as JSON or as Python prints them.
@@ -33,12 +36,15 @@ _NAME_KEYS = ("id_str", "username", "screen_name", "handle", "uniqueId", "acct",
 _NAME_IT = "give {0} {1}=NAME, or {1}=OUTER.INNER for one inside another"
 
 Row = Mapping[Any, Any]
+_Span = tuple[datetime, datetime | None]
 
 
 class _Layout:
     """Where objects with one set of keys hold each field. A field's first key that is filled is taken."""
 
-    def __init__(self, fields: dict[str, list[str]], time_field: str, dates: DateReader) -> None:
+    def __init__(
+        self, fields: dict[str, list[str]], time_field: str, named: Mapping[str, str], dates: DateReader
+    ) -> None:
         self._keys = fields
         self._key = {field: keys[0] if keys else None for field, keys in fields.items()}
         self._id, self._lang, self._deleted = self._key["id"], self._key["lang"], self._key["deleted"]
@@ -48,6 +54,34 @@ class _Layout:
         times = [key for key in fields[time_field] if key == self._time or key not in (self._clock, "data")]
         self._times = [(key, _zone_in(key) or _zone_in(self._clock)) for key in times]
         self._dates = dates
+        usual = (POST_NAMES | ARTICLE_NAMES)[time_field]
+        # A record is refused for a bad date only under this key. Any other may not be meant as its date.
+        self._sure_time = (
+            self._time if self._time and (time_field in named or not is_guess(self._time, usual)) else None
+        )
+
+    def read(self, row: Row) -> list[Any]:
+        """The row's record, if it has one. Raises ValueError with the cause."""
+        raise NotImplementedError
+
+    def _read_without(self, row: Row, keys: Sequence[str], cause: ValueError) -> NoReturn:
+        """Raises PartlyReadError with the record that the row's other keys give."""
+        try:
+            records, errors = self.read({**row, **dict.fromkeys(keys)}), []
+        except PartlyReadError as rest:
+            records, errors = rest.records, rest.errors
+        raise PartlyReadError(records, [LostFieldError(cause), *errors])
+
+    def _doubtful_span(self, row: Row, key: str, value: object, zone: tzinfo | None) -> _Span | None:
+        """None for what is plainly no date, such as "yes" or 3. A bad date costs the record only that field."""
+        try:
+            return self._dates.span(value, zone)
+        except AmbiguousDateError:
+            raise
+        except ValueError as error:
+            if isinstance(value, str) and _LIKE_A_DATE.search(value):
+                self._read_without(row, [key], error)
+        return None
 
     def _texts(self, row: Row, field: str) -> list[str]:
         """The field's texts, fullest first. A missing one is left out, and an empty one is not."""
@@ -58,7 +92,7 @@ class _Layout:
                 value = next((value[name] for name in _TEXT_KEYS if name in value), value)
             if isinstance(value, str):
                 texts.append("" if value in _PLACEHOLDERS else value)
-            elif value is not None and not any(texts):
+            elif value is not None and not any(texts) and not (field == "title" and self._key["text"] in row):
                 raise ValueError(f"the {field} is not a string")
         return texts
 
@@ -89,7 +123,10 @@ class _Layout:
                 if end < start:
                     raise ValueError(f"{self._until} is before {key}")
                 return start, end
-            return self._dates.span(value, zone)
+            if key == self._sure_time:
+                return self._dates.span(value, zone)
+            if span := self._doubtful_span(row, key, value, zone):
+                return span
         return None, None
 
     def _last_moment(self, value: object) -> datetime:
@@ -100,24 +137,33 @@ class _Layout:
 class PostLayout(_Layout):
     def __init__(self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader, *, text_needed: bool) -> None:
         fields = find_fields(keys, POST_NAMES, named)
-        super().__init__(fields | {"title": []} if "text" in named else fields, "created_at", dates)
+        super().__init__(fields | {"title": []} if "text" in named else fields, "created_at", named, dates)
         self._author, self._edited, self._first_text = self._key["author"], self._key["edited_at"], self._key["text"]
+        # A table of comments may also have rows for the posts that they are under.
+        self._parent_id = fields["id"][1] if fields["id"][1:] and simplified(fields["id"][0]) == "commentid" else None
         # Beside a column of the links that a post shares, `url` is the post's own address.
         self._urls = [
             key
             for place, key in enumerate(fields["urls"])
-            if key != self._id and not (place and simplified(key) in ("url", "permalink"))
+            if key not in (self._id, self._parent_id) and not (place and simplified(key) in ("url", "permalink"))
         ]
         self._title_leads = bool(self._key["title"] and fields["forum"])
-        self._time_is_alone = bool(self._time and not (self._clock or self._until))
+        self._time_is_alone = bool(self._sure_time and not (self._clock or self._until))
         self._text_needed = text_needed
 
     def read(self, row: Row) -> list[Post]:
         # Every post of a plain file passes here, so the usual types are tested in line.
         get = row.get
         post_id, text, author, lang = get(self._id), get(self._first_text), get(self._author), get(self._lang)
+        if self._parent_id and post_id in (None, ""):
+            post_id = get(self._parent_id)
         if self._author and (type(author) is not str or not author or "+" in author or "[" in author):
-            author = self._name(row, "author")
+            try:
+                author = self._name(row, "author")
+            except ValueError as error:
+                if post_id in (None, ""):
+                    raise
+                self._read_without(row, self._keys["author"], error)
         if self._deleted and _truth(get(self._deleted)):
             if author and post_id in (None, ""):
                 closed, until = self._span(row)
@@ -138,7 +184,7 @@ class PostLayout(_Layout):
             moment, until = self._span(row) if self._time else (None, None)
         if not lang or type(lang) is not str or "|" in lang:
             lang = _first_language(lang)
-        edited_at = self._edit_time(get(self._edited)) if self._edited else None
+        edited_at = self._edit_time(row, self._edited) if self._edited else None
         return [Post(post_id, text, moment, lang, author, urls, False, edited_at, None, until)]
 
     def _text(self, row: Row) -> str:
@@ -153,19 +199,22 @@ class PostLayout(_Layout):
     def _links(self, row: Row) -> tuple[str, ...]:
         links = _links(row.get(self._urls[0]))
         for key in self._urls[1:]:
-            links += tuple([link for link in _links(row.get(key)) if link not in links])
+            # Under a lesser name, such as `links`, there may be something else.
+            with contextlib.suppress(ValueError):
+                links += tuple([link for link in _links(row.get(key)) if link not in links])
         return links
 
-    def _edit_time(self, value: object) -> datetime | None:
+    def _edit_time(self, row: Row, key: str) -> datetime | None:
         # Reddit writes false for an original and true for an old edit, and Telegram once wrote 1970.
-        if not value or str(value).lower() in _TRUTH or str(value).startswith(("1969-", "1970-")):
+        if not (value := row.get(key)) or str(value).lower() in _TRUTH or str(value).startswith(("1969-", "1970-")):
             return None
-        return self._last_moment(value)
+        span = self._doubtful_span(row, key, value, self._times[0][1] if self._times else None)
+        return span and (span[1] or span[0])
 
 
 class ArticleLayout(_Layout):
     def __init__(self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader) -> None:
-        super().__init__(find_fields(keys, ARTICLE_NAMES, named), "published", dates)
+        super().__init__(find_fields(keys, ARTICLE_NAMES, named), "published", named, dates)
 
     def read(self, row: Row) -> list[Article]:
         article_id = identifier(row.get(self._id))

@@ -16,7 +16,7 @@ from newsecho.core.errors import InputError
 from newsecho.core.records import Article, Post
 from newsecho.formats.blocks import PARQUET, ZIP, byte_blocks, text_blocks
 from newsecho.formats.dates import AmbiguousDateError, DateReader
-from newsecho.formats.entries import MAX_FEED_BYTES, MAX_RECORD, TOO_LONG, Entries, PartlyReadError
+from newsecho.formats.entries import MAX_FEED_BYTES, MAX_RECORD, TOO_LONG, Entries, LostFieldError, PartlyReadError
 from newsecho.formats.entries import Record as Record
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES
 from newsecho.formats.json_text import document_entries, line_entries, unfinished_list
@@ -37,11 +37,13 @@ _JSON_LINES = re.compile(r'\{|(?:[^\n]*\n){1,5}?\s*\{\s*"')
 
 
 class BadRecord(msgspec.Struct, frozen=True):
-    """A record that could not be read. The cause never quotes a post's text."""
+    """A record that could not be read, or not whole. The cause never quotes a post's text."""
 
     source: str
     line: int
     cause: str
+    # Only one field was bad, and the record is given without it.
+    kept: bool = False
 
     def __str__(self) -> str:
         return f"{self.source}:{self.line}: {self.cause}"
@@ -65,14 +67,18 @@ def read_file(
 ) -> Iterator[Record]:
     """The posts or articles in a file. A bad record raises InputError, unless `on_bad` takes it.
 
-    A note about the file, such as that a column with dates was not used, is given as a `UserWarning`.
+    A note about the file, such as that a column with dates was not used, is given as a `UserWarning`. With no
+    `on_bad`, so is the cause when a record is kept without one of its fields.
     """
     with Path(path).open("rb") as stream:
         for batch in read_records(stream, os.fspath(path), kind, options):
             for bad in batch.bad:
-                if on_bad is None:
+                if on_bad:
+                    on_bad(bad)
+                elif bad.kept:
+                    warnings.warn(str(bad), stacklevel=2)
+                else:
                     raise InputError(str(bad))
-                on_bad(bad)
             for note in batch.notes:
                 warnings.warn(note, stacklevel=2)
             yield from batch.records
@@ -228,7 +234,7 @@ class _FileReader(Generic[Record]):
                 if isinstance(error, PartlyReadError):
                     records += error.records
                     errors = error.errors
-                bad += [BadRecord(self._source, line, str(cause)) for cause in errors]
+                bad += [BadRecord(self._source, line, str(one), isinstance(one, LostFieldError)) for one in errors]
                 ambiguous = ambiguous or any(isinstance(cause, AmbiguousDateError) for cause in errors)
         return Batch(records, bad), ambiguous
 

@@ -105,6 +105,8 @@ class Parser(Generic[Record]):
         return self._layout_for(telling_keys(row, self._columns), True, named)(row)
 
     def _web_reader(self, keys: set[str]) -> _Reader | None:
+        if "text" in keys:
+            return None
         if keys >= _ZEESCHUIMER_KEYS:
             return lambda item: _read_all([item["data"]], self._read_object)
         is_from_x = keys & {"legacy", "tweet"} and keys & {"rest_id", "__typename"}

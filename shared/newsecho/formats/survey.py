@@ -132,9 +132,17 @@ class Survey:
         for field in _FIELDS[self._kind]:
             if not any(getattr(record, field.name) for record in records):
                 self._note_missing(field, used)
+        if self._kind is Post and fields["title"] and not fields["text"] and self._has_unused_prose(used):
+            self.add_note(
+                f"the posts' text is taken from {fields['title'][0]!r}; "
+                f"if another column holds it, give {self._option} text=NAME"
+            )
         self._note_rounding("ids", [record.id for record in records])
         if self._kind is Post:
             self._note_rounding("authors' ids", [record.author or "" for record in records])
+
+    def _has_unused_prose(self, used: set[str]) -> bool:
+        return any(name not in used and str(value).count(" ") > 2 for name, value in self._columns.items())
 
     def _note_missing(self, field: _Field, used: set[str]) -> None:
         lack = f"the {'' if self.wants_rows else 'first '}{self._noun}s have no {field.meaning}"

@@ -26,6 +26,14 @@ class EditChains:
             _remember(self._first_ids, edit, first_id)
         return [Post(first_id, deleted=True)] if any(edit in self._deleted for edit in edits) else []
 
+    def note_old_id(self, post_id: str) -> None:
+        """Remember a post whose id is so short that an account may have it too."""
+        _remember(self._first_ids, post_id, self._first_ids.get(post_id, post_id))
+
+    def is_post(self, subject_id: str) -> bool:
+        """Whether this is the id of an edit, or a short one, that has been read as a post's."""
+        return subject_id in self._first_ids
+
     def delete(self, version: str, author: str | None = None) -> Post:
         """The deletion of the post that has this id among its own."""
         _remember(self._deleted, version, "")

@@ -9,6 +9,7 @@ import msgspec
 
 from newsecho.core.records import Post
 from newsecho.formats.dates import DateReader
+from newsecho.formats.entries import LostFieldError, PartlyReadError
 from newsecho.formats.plain import identifier
 from newsecho.formats.x_edits import EditChains
 from newsecho.text.languages import primary_language
@@ -24,6 +25,9 @@ _OTHER_NOTICES = frozenset(
 )
 NOTICES = _OTHER_NOTICES | {*_ACCOUNT_GONE, *_POST_GONE, "tweet_edit"}
 _ID_EPOCH = datetime.fromtimestamp(1288834974.657, UTC)
+# Before that, posts and accounts were each counted from 1, and the accounts had not yet reached this number.
+_ACCOUNTS_BY_EPOCH = 300_000_000
+_DIGITS_OF_OLD_ID = 11
 _read_date = DateReader(learns=False).read
 
 
@@ -67,7 +71,7 @@ class _Tweet(_Body):
     id_str: str | None = None
     created_at: Any = None
     lang: str | None = None
-    author_id: str | int | None = None
+    author_id: str | int | float | None = None
     user: _User | None = None
     extended_tweet: _Body | None = None
     note_tweet: _Body | None = None
@@ -109,18 +113,28 @@ def read_tweet(
     if edits and first_id and (is_edit or tweet.edit_history or len(versions or ()) > 1):
         listed = versions or (tweet.edit_history and tweet.edit_history.edit_tweet_ids) or ()
         deletions = edits.link(identifier(first_id), [str(own_id), *map(str, listed)])
-    return [
+    elif edits and len(str(own_id)) <= _DIGITS_OF_OLD_ID:
+        edits.note_old_id(str(own_id))
+    flaw = None
+    try:
+        author = identifier(author, "author's id") if author else None
+    except ValueError as error:
+        author, flaw = None, LostFieldError(error)
+    posts = [
         Post(
             identifier(first_id or own_id),
             text,
             created_at,
             primary_language(shown.lang or tweet.lang),
-            identifier(author, "author's id") if author else None,
+            author,
             links,
             edited_at=(created_at or _time_in(str(own_id))) if is_edit else None,
         ),
         *deletions,
     ]
+    if flaw:
+        raise PartlyReadError(posts, [flaw])
+    return posts
 
 
 class _WebNote(msgspec.Struct):
@@ -213,7 +227,7 @@ def read_compliance_result(value: dict[str, Any], edits: EditChains) -> list[Pos
     """A line from a batch compliance job, on posts or on users.
 
     The two kinds of line look alike, so the id is deleted both as a post and as an account, unless it is known to
-    be a post's. Of the two, the one that does not exist takes nothing away.
+    be a post's. Only an old, short id can be both.
     """
     if value["action"] not in ("delete", "rehydrate", "scrub_geo"):
         raise ValueError("the action of a compliance job's result is not delete, rehydrate or scrub_geo")
@@ -222,7 +236,13 @@ def read_compliance_result(value: dict[str, Any], edits: EditChains) -> list[Pos
         return []
     subject_id, when = identifier(value["id"]), value.get("redacted_at") or value.get("deleted_at")
     deletion = edits.delete(subject_id)
-    if value["reason"] == "bounced" or deletion.id != subject_id:
+    if value["reason"] == "bounced" or edits.is_post(subject_id) or _is_old_post(subject_id, value.get("created_at")):
         return [deletion]
     # The time lets an account that is restored post again.
     return [deletion, Post("", created_at=_read_date(when) if when else None, author=subject_id, deleted=True)]
+
+
+def _is_old_post(subject_id: str, created_at: object) -> bool:
+    """Whether no account had so high a number at that time."""
+    is_high = subject_id.isdecimal() and len(subject_id) <= _DIGITS_OF_OLD_ID and int(subject_id) > _ACCOUNTS_BY_EPOCH
+    return bool(is_high and created_at and _read_date(created_at) < _ID_EPOCH)

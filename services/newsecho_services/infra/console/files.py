@@ -36,6 +36,7 @@ class InputFiles:
 
     def __init__(self) -> None:
         self.bad_records = 0
+        self._kept = 0
         self._unfinished: list[str] = []
         self._settings = reading_settings()
         self._x_edits = EditChains()
@@ -60,6 +61,7 @@ class InputFiles:
                     for bad in batch.bad[: max(_MOST_NAMED - self.bad_records, 0)]:
                         complain(bad)
                     self.bad_records += len(batch.bad)
+                    self._kept += sum(bad.kept for bad in batch.bad)
                     for note in batch.notes:
                         complain(f"Note: {note}.")
                     if batch.gave_up:
@@ -74,8 +76,10 @@ class InputFiles:
 
     def exit_if_any_bad(self) -> None:
         """Sum up what could not be read, and if there was any, exit with status 1."""
-        if skipped := self.bad_records - len(self._unfinished):
-            named = f" (the first {_MOST_NAMED:,} are named)" if self.bad_records > _MOST_NAMED else ""
+        named = f" (the first {_MOST_NAMED:,} are named)" if self.bad_records > _MOST_NAMED else ""
+        if self._kept:
+            complain(f"Bad fields left out of their records: {self._kept:,}{named}.")
+        if skipped := self.bad_records - self._kept - len(self._unfinished):
             others = "" if self._unfinished else " The others were processed."
             complain(f"Bad records skipped: {skipped:,}{named}.{others}")
         if self._unfinished:

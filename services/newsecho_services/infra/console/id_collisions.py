@@ -212,7 +212,9 @@ class IdCollisions(Generic[Record]):
     def _ids_within_file(self, first: Record, record: Record) -> list[str]:
         if record.deleted:
             return [first.id, *map(_id_of, self._subjects.get(record.id, ()))]
-        if first.deleted or self._is_global(record.id) or _likeness(first, record) >= _Likeness.SIMILAR:
+        # A network's id is doubted only under another author, as when a column of shared links is taken for ids.
+        enough = _Likeness.UNRELATED if self._is_global(record.id) else _Likeness.SIMILAR
+        if first.deleted or _likeness(first, record) >= enough:
             return [first.id]
         if isinstance(first, Article) and isinstance(record, Article) and _on_one_page(first, record):
             return [self._id_of_subject(first, record)]
