@@ -63,7 +63,6 @@ def test_different_records_of_two_files_are_kept_apart(read, flag, one, other):
         ("--posts", SHAKEN, SHAKEN),
         ("--posts", SHAKEN, SHAKEN | {"text": "The whole house was shaking for two minutes!"}),
         ("--posts", SHAKEN, LATE | {"edited_at": "2031-05-05T13:00:00Z"}),
-        ("--posts", SHAKEN | NOON, LATE | NOON),
         ("--posts", SHAKEN | NOON | {"author": "ann"}, LATE | NIGHT | {"author": "ann"}),
         ("--posts", SHAKEN | {"id": "1440716895355764743"}, LATE | {"id": "1440716895355764743"}),
         ("--posts", SHAKEN, DELETION),
@@ -142,3 +141,19 @@ def test_memory_is_small_for_long_files_and_their_numbering_is_still_noticed():
 def test_two_authors_under_one_link_as_the_id_are_noted(read):
     posts = [{"url": QUAKE["url"], "text": "so sad", "author": author} for author in ("ana", "bob")]
     assert "the id of a different one" in read("--posts", posts)[1]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "second_id", "note"),
+    [
+        (SHAKEN | {"author": "Ana"}, DELETION | {"author": "@ana"}, "1", ""),
+        (SHAKEN | {"author": "ana"}, DELETION | {"author": "bob"}, "1@b", "not deleted"),
+        (SHAKEN | NOON | {"author": "ana"}, SHAKEN | NOON | {"author": "4711"}, "1", ""),
+        (SHAKEN | NOON, LATE | NOON, "1", "counts as an edit"),
+        (SHAKEN | {"date": "2031-05-05"}, LATE | {"date": "2031-05-05"}, "1@b", "kept apart"),
+        (SHAKEN | NOON | {"edited_at": "2031-05-05T13:00:00Z"}, LATE | NIGHT, "1@b", "kept apart"),
+    ],
+)
+def test_a_doubtful_record_of_a_later_file_is_never_settled_in_silence(read, one, other, second_id, note):
+    ids, notes = read("--posts", [one], [other])
+    assert ids == ["1", second_id] and note in notes and bool(notes) == bool(note)

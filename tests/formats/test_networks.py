@@ -96,6 +96,10 @@ def test_a_bad_post_in_a_page_costs_only_itself():
     assert [post.id for post in posts] == ["2"] and cause.startswith("item 1")
 
 
+def test_an_archived_post_with_an_empty_text_is_kept():
+    assert read_clean('window.YTD.tweets.part0 = [{"tweet": {"id_str": "9", "full_text": ""}}]') == [Post("9")]
+
+
 def test_an_archive_takes_its_author_and_long_texts_from_the_files_beside_it(tmp_path):
     tweet = {"id_str": "9", "full_text": CUT, "lang": "en", "created_at": V1["created_at"], "entities": {"urls": []}}
     core = {"text": SENT.replace("&amp;", "&").removesuffix(" https://t.co/photo")}

@@ -177,7 +177,7 @@ def _original(tweet: _Tweet, included: Mapping[str, dict[str, Any]]) -> _Tweet |
 
 
 def _text_and_links(body: _Body, tweet: _Tweet) -> tuple[str, tuple[str, ...]]:
-    text = body.full_text or body.text
+    text = body.full_text if body.text is None else body.full_text or body.text
     if text is None:
         raise ValueError("the post has no text")
     entities = body.entities or tweet.entities or _Entities()

@@ -40,6 +40,14 @@ _REPLACED = (
 )
 _NEW_SUBJECT = "pages that came again with a new subject: {count}. Each is a new article: {given} is now also {new}."
 _DELETED_SEVERAL = "deletions of an id that several files use: {count}. All are deleted, as {given} and {new} are."
+_NOT_DELETED = (
+    "deletions that seem to be of another source's records: {count}, such as {given}. The earlier file's are not "
+    "deleted. If they should be, join the files into one."
+)
+_REWRITTEN = (
+    "posts with the id and time of a different one in an earlier file: {count}, such as {given}. Each counts as an "
+    "edit. If they are separate posts, give each its own id."
+)
 
 _id_of, _text_of = attrgetter("id"), attrgetter("text")
 
@@ -185,8 +193,10 @@ class IdCollisions(Generic[Record]):
             self._note(_DELETED_SEVERAL, record.id, ids[0])
         elif not ids:
             ids = [f"{record.id}@{self._label}" if rivals else record.id]
-            if rivals and not record.deleted:
-                self._note(_KEPT_APART, record.id, ids[0])
+            if rivals:
+                self._note(_NOT_DELETED if record.deleted else _KEPT_APART, record.id, ids[0])
+        elif meant[-1][0] == _Likeness.DOUBTFUL and _shares_only_time(meant[-1][2], record):
+            self._note(_REWRITTEN, record.id, ids[0])
         if ids[0] != record.id:
             self._recent[record.id] = replace(record, id=ids[0])
         return ids
@@ -255,15 +265,28 @@ def _likeness(earlier: Any, record: Post | Article) -> _Likeness:
 
 
 def _post_likeness(earlier: Post, post: Post) -> _Likeness:
-    same_author, same_time = _agree(earlier.author, post.author), _agree(earlier.created_at, post.created_at)
-    if same_author is False:
-        return _Likeness.OTHER
+    same_author, same_time = _agree(_handle(earlier), _handle(post)), _agree(earlier.created_at, post.created_at)
+    if same_time and post.created_until:
+        # Sharing a day shows nothing.
+        same_time = None
     is_repeat = earlier.text == post.text and same_time is not False
-    if is_repeat or post.deleted or post.edited_at or earlier.edited_at or (same_author and same_time):
+    # One export may give an author's number, and another the name.
+    if same_author is False and not (is_repeat and same_time):
+        return _Likeness.OTHER
+    is_edit = (post.edited_at or earlier.edited_at) and (same_author or same_time is not False)
+    if is_repeat or is_edit or post.deleted or (same_author and same_time):
         return _Likeness.SAME
     if same_words(earlier.text, post.text):
         return _Likeness.SIMILAR if same_author or same_time is not False else _Likeness.DOUBTFUL
     return _Likeness.DOUBTFUL if same_author or same_time else _Likeness.UNRELATED
+
+
+def _shares_only_time(earlier: Any, post: Any) -> bool:
+    return not (earlier.author and post.author) and earlier.created_at == post.created_at
+
+
+def _handle(post: Post) -> str | None:
+    return post.author and post.author.removeprefix("@").casefold()
 
 
 def _article_likeness(earlier: Article, article: Article) -> _Likeness:
