@@ -116,6 +116,8 @@ def test_a_link_is_found_in_markup(text):
         ("a.example/2031/read.php?n=204", ["?n=204"], ["?n=205", ""]),
         ("a.example/view?ref=7", ["?ref=7"], ["?ref=8", ""]),
         ("a.example/view?n=204&rss=1&ref=2", ["?n=204"], ["?n=205&rss=1&ref=2"]),
+        ("a.example/view?n=204&source=77", ["?n=204"], ["?n=205&source=77"]),
+        ("a.example/quake.php#rss", [""], []),
         ("a.example/watch?v=abRSSgh1", ["?v=abRSSgh1&t=9"], ["?v=cdEFGhi2"]),
         ("a.example/news#topic-7", ["#topic-7"], ["#topic-8"]),
         ("a.example/world/quake-hits-88123.php?cid=41", ["", "?cid=52"], []),

@@ -54,7 +54,7 @@ _FEED_WORD = re.compile(r"(?<![a-z])rss|rss(?![a-z])|rssfeed|(?<![a-z])atom(?![a
 _CHANNEL_WORDS = frozenset(
     "app bluesky email facebook fb feed feeds home homepage mail newsletter share social tw twitter whatsapp".split()  # noqa: SIM905
 )
-_PLACE_ON_PAGE = re.compile(r"(?:top|main|content|more)(?![a-z]|.?\d)|comment|respond|disqus|_=_|\.")
+_PLACE_ON_PAGE = re.compile(r"(?:top|main|content|more)(?![a-z]|.?\d)|comment|respond|disqus|rss|_=_|\.")
 
 
 class Role(IntEnum):
@@ -220,7 +220,9 @@ def _role(key: str, value: str, is_specific: bool) -> Role:
     if _FEED_WORD.search(value) or (len(words) < 3 and not _CHANNEL_WORDS.isdisjoint(words)):
         return Role.TRACKING
     if _CHANNEL_KEY.fullmatch(key):
-        # Some sites number their articles with `ref=` or `cid=`. Elsewhere one digit is a flag, as in `rss=1`.
+        # Some sites number their articles with these, most often with `ref=` or `cid=`. But `rss=1` is a flag.
         digits = 0 if is_specific else sum(map(str.isdigit, value))
-        return Role.CODE if digits > 1 else Role.UNKNOWN if digits and key in ("ref", "cid") else Role.TRACKING
+        if key in ("ref", "cid") and digits:
+            return Role.CODE if digits > 1 else Role.UNKNOWN
+        return Role.UNKNOWN if digits > 1 else Role.TRACKING
     return Role.CODE if len(words) > 2 or any(map(str.isdigit, value)) else Role.UNKNOWN
