@@ -31,6 +31,7 @@ class Duration(click.ParamType[timedelta | None]):
         self._allow_none = allow_none
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> timedelta | None:
+        """The duration that the text names, or a usage error."""
         if isinstance(value, timedelta):
             return value
         if self._allow_none and value.lower() == "none":
@@ -108,12 +109,15 @@ _OPTIONS = {
 
 @dataclass(frozen=True)
 class MatcherOptions:
+    """A command's matching options, before anything is loaded."""
+
     model: str
     calibration: Path | None
     settings: Settings
     bridging: Bridging = field(default_factory=Bridging)
 
     def load(self, *, note: bool = True) -> "Setup":
+        """Load the model and the calibration. With `note`, say if the scores were fitted for another model."""
         from newsecho.stages.setup import Setup
         from newsecho_services.cli.compile_notice import announce_compiling
 

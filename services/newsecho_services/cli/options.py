@@ -31,6 +31,7 @@ class OutputPath(click.Path):
         super().__init__(dir_okay=False, writable=True, readable=False, path_type=Path)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        """The path, or a usage error if no file can be written there."""
         path = Path(os.fsdecode(super().convert(value, param, ctx)))
         if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
             self.fail(f"{path.parent} is not a folder that can be written to.", param, ctx)

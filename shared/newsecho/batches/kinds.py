@@ -61,6 +61,8 @@ class Failure(msgspec.Struct, frozen=True):
 
 
 class TokenizedPosts(msgspec.Struct):
+    """What `tokenize` gives."""
+
     posts: list[Post]
     # The batch's distinct words. Post `i` is `tokens[offsets[i]:offsets[i + 1]]`, as places in `words`.
     words: list[str]
@@ -70,6 +72,7 @@ class TokenizedPosts(msgspec.Struct):
     links: dict[int, list[str]]
 
     def words_of(self, post: int) -> list[str]:
+        """The words of the post at that place, in order."""
         return [self.words[token] for token in self.tokens[self.offsets[post] : self.offsets[post + 1]].tolist()]
 
     def term_keys(self, terms: Iterable[str]) -> list[bytes]:
@@ -80,6 +83,8 @@ class TokenizedPosts(msgspec.Struct):
 
 
 class EmbeddedPosts(TokenizedPosts):
+    """What `embed` gives."""
+
     model: str
     # For each word: the term that the index knows it by, its general IDF, and where its vector is.
     terms: list[str]
@@ -128,7 +133,9 @@ class Decisions(msgspec.Struct):
     failures: list[Failure] = []
 
     def reason(self, post: int) -> Reason:
+        """Why the post at that place has the matches it has."""
         return Reason(self.reasons[post])
 
     def count(self, reason: Reason) -> int:
+        """How many posts have that reason."""
         return int(np.count_nonzero(self.reasons == reason))

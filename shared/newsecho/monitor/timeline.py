@@ -47,6 +47,7 @@ class Mention(msgspec.Struct, frozen=True, eq=False, array_like=True, gc=False):
 
     @property
     def explanation(self) -> tuple[WordPair, ...]:
+        """The match's word pairs."""
         return tuple(WordPair(*pair) for pair in _unpack_pairs(self.packed_explanation))
 
     @property

@@ -39,6 +39,7 @@ class Setup:
         bridging: Bridging | None = None,
         notify: Callable[[str], object] = warnings.warn,
     ) -> Self:
+        """Load a model by name or path, with the calibration in that file or else the shipped one."""
         settings = settings or Settings()
         if not isinstance(model, Model):
             model = load_model(model, progress=progress or show_progress)
@@ -49,12 +50,15 @@ class Setup:
         return cls(model, fitted, settings, Bridges.load(bridging or Bridging(), model, progress or silent))
 
     def embed(self) -> Embed:
+        """The `embed` stage, with the bridges if there are any."""
         return Embed(self.model, self.bridges.reread if self.bridges else None)
 
     def prefilter(self, window: Window) -> Prefilter:
+        """The `prefilter` stage, on that window."""
         return Prefilter(window, self.calibration.ranking(self.settings), self.settings)
 
     def score(self) -> Score:
+        """The `score` stage, with the reranker if the settings ask for it."""
         ranking, verification = self.calibration.ranking(self.settings), self.calibration.verification
         reranker = None
         if self.settings.verify and verification:
@@ -70,4 +74,5 @@ class Setup:
         return self.calibration.ranking(self.settings).threshold
 
     def with_settings(self, **changes: Any) -> Self:
+        """The same model and calibration, with those settings changed."""
         return replace(self, settings=replace(self.settings, **changes))

@@ -25,6 +25,8 @@ _REASONS = {
 
 
 class NoMatch(msgspec.Struct):
+    """A row of `--unmatched`."""
+
     post_id: str
     article_id: None
     reason: str
@@ -36,6 +38,7 @@ Writer = Callable[[Sequence[Post], Sequence[Row]], None]
 
 
 def make_writer(name: str | None) -> Writer:
+    """The writer of that format. With None, a table on a terminal and JSON Lines elsewhere."""
     return {"table": _table, "jsonl": _json_lines, "csv": _csv}[name or ("table" if sys.stdout.isatty() else "jsonl")]()
 
 

@@ -15,6 +15,8 @@ from newsecho_services.monitor.delivery.outbox import DeliveryError
 
 
 class AlertsTopic:
+    """A destination for alerts that skips those which the topic already holds."""
+
     name = "the alerts topic"
 
     def __init__(self, cluster: Cluster) -> None:
@@ -31,6 +33,7 @@ class AlertsTopic:
         return alerts
 
     async def send(self, alert: Alert) -> None:
+        """Write the alert, or raise `DeliveryError`."""
         if alert.id not in self._present:
             try:
                 await asyncio.to_thread(self._write, alert)

@@ -14,6 +14,8 @@ from newsecho_services.infra.kafka.worker import Job
 
 
 class DecisionsJob(Job):
+    """A job that follows the ledger's changes."""
+
     topic = Topic.DECISIONS
     pace = 0.25
 

@@ -41,14 +41,17 @@ class IndexJob(Job):
         self._seen = 0
 
     def start_over(self) -> None:
+        """See that Kafka keeps the news for as long as a rebuild would need it."""
         keep_news_for(self.cluster, self._keep and self._keep + _RETENTION_MARGIN)
         self._seen = 0
 
     def assign(self, consumer: GroupConsumer) -> None:
+        """Forget the log's state, which another replica may have changed."""
         check_news_partitions(self.cluster, max(consumer.committed, default=0) + 1)
         self._writer = None
 
     def not_ready_reason(self, consumer: GroupConsumer | None) -> str | None:
+        """Resume from the log's head if that is not where this replica left it."""
         try:
             head = self._store.read().head
             if consumer and consumer.committed and not (self._writer and self._writer.head == head):
@@ -60,6 +63,7 @@ class IndexJob(Job):
         return None
 
     def process(self, consumer: GroupConsumer) -> None:
+        """Index the news in hand, and append it to the log."""
         writer, self._writer = self._writer, None
         if writer is None:
             return

@@ -22,11 +22,14 @@ _log = logging.getLogger("newsecho.sources")
 
 
 class KafkaSink:
+    """Where the sources deliver under `ingest`."""
+
     def __init__(self, producer: Producer, partitions: int) -> None:
         self._producer = producer
         self._writer = RawWriter(producer, partitions)
 
     def deliver(self, posts: Sequence[Post], articles: Sequence[Article]) -> None:
+        """Return once Kafka has acknowledged the records."""
         try:
             too_large = self._writer.news(articles) + self._writer.posts(posts)
             self._producer.flush()
@@ -39,6 +42,7 @@ class KafkaSink:
 def ingest_into_kafka(
     sources: SourcesConfig, cluster: Cluster, state_folder: Path, heartbeat: Heartbeat, stop: threading.Event
 ) -> None:
+    """Follow the sources until `stop` is set, waiting out any outage of Kafka."""
     if (layout := _wait_for_topics(cluster, heartbeat, stop)) is None:
         return
     # Named for the topics themselves, since what other or earlier topics were given is not in these.

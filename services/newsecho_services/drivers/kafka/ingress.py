@@ -22,6 +22,7 @@ Reject = Callable[[ConsumerRecord, str], None]
 
 
 def is_packed(message: ConsumerRecord) -> bool:
+    """Whether the message holds many records, as `RawWriter` sends them."""
     return bool(message.headers) and message.value is not None and PACKED_HEADER in dict(message.headers)
 
 

@@ -69,9 +69,11 @@ class LookbackJob(DecisionsJob):
         self._shares: dict[int, _Share] = {}
 
     def start_over(self) -> None:
+        """Drop the held posts, which are read again from `decisions`."""
         self._shares, self._writer = {}, RawWriter(self.producer, self.reader.layout.partitions)
 
     def assign(self, consumer: GroupConsumer) -> None:
+        """Go back by `--hold` on each partition whose held posts are not up to date."""
         self._shares = {n: share for n, share in self._shares.items() if consumer.committed.get(n) == share.position}
         for number, committed in consumer.committed.items():
             if number not in self._shares and number < self.reader.layout.partitions:
@@ -88,6 +90,7 @@ class LookbackJob(DecisionsJob):
         return None
 
     def process(self, consumer: GroupConsumer) -> None:
+        """Hold the posts of the changes in hand, and send the nominees that they bring."""
         end = self.reader.end(Topic.NEWS)
         for message, changes in self._batches(consumer):
             share, news = self._shares[message.partition], int(dict(message.headers).get(NEWS_HEADER) or 0)

@@ -70,15 +70,18 @@ class MonitorJob(DecisionsJob):
 
     @contextlib.contextmanager
     def connected(self) -> Iterator[None]:
+        """With the watermark's connections too."""
         with super().connected(), open_watermark(self.cluster) as self._watermark:
             yield
 
     def assign(self, consumer: GroupConsumer) -> None:
+        """Close the state if this replica is now a standby."""
         self._has_resumed = False
         if not consumer.committed:
             self._close()
 
     def not_ready_reason(self, consumer: GroupConsumer | None) -> str | None:
+        """Open the state, catch up with the news, and check the rules as far as the watermark."""
         if not (consumer and consumer.committed):
             return None
         if time.monotonic() < self._retry_at:
@@ -90,6 +93,7 @@ class MonitorJob(DecisionsJob):
             return self._fail(error)
 
     def process(self, consumer: GroupConsumer) -> None:
+        """Count the changes in hand, and store them with their offsets."""
         if self._replica is None:
             return
         try:

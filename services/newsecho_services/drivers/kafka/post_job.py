@@ -94,10 +94,12 @@ class PostJob(Job):
 
     @contextlib.contextmanager
     def connected(self) -> Iterator[None]:
+        """The publisher's transaction ends with the connection."""
         with super().connected(), contextlib.closing(self.publisher) if self.publisher else contextlib.nullcontext():
             yield
 
     def start_over(self) -> None:
+        """Make the intake for the topics as they now are."""
         kind, partitions = self._route.batch, self.reader.layout.partitions
         self._intake = (
             RawIntake(RawWriter(self.producer, partitions), partitions, self._batch_size, self.dead_letters)
@@ -106,6 +108,7 @@ class PostJob(Job):
         )
 
     def assign(self, consumer: GroupConsumer) -> None:
+        """Fence the partitions' last owners and load their ledgers, if this job ends in `score`."""
         if self.publisher:
             self.publisher.assign(consumer, self.reader)
 
@@ -118,6 +121,7 @@ class PostJob(Job):
         return self._replica.await_news(self.reader) if self._replica else None
 
     def process(self, consumer: GroupConsumer) -> None:
+        """Run the posts in hand through the stages, and write the results."""
         arrivals: list[int] = []
         results = self._results(consumer, arrivals)
         if self.publisher:

@@ -36,12 +36,14 @@ class FromFiles:
         self._files, self._posts, self._news = files, posts, news
 
     def posts(self, capacity: int) -> RecentPosts:
+        """The last `capacity` standing posts of the files."""
         recent, tokenize = RecentPosts(capacity), Tokenize()
         for posts in self._files.batches(self._posts, Post):
             recent.add(tokenize.run(posts))
         return recent
 
     def news(self) -> Iterator[Article]:
+        """Every article of the files."""
         return (article for articles in self._files.batches(self._news, Article) for article in articles)
 
 
@@ -57,6 +59,7 @@ class FromKafka:
             return _last_posts(reader, Topic.TOKENS, capacity) or _last_posts(reader, Topic.POSTS, capacity)
 
     def news(self) -> Iterator[Article]:
+        """Every article that the raw topic still holds."""
         with reading(self._cluster) as reader:
             for message in reader.read(Topic.NEWS):
                 yield from ingress.read(message, Article)

@@ -16,6 +16,8 @@ class LapsedError(Exception):
 
 @dataclass(frozen=True)
 class Cluster:
+    """The connection options, as the command line gives them."""
+
     servers: str = "localhost:9092"
     prefix: str = ""
     # For the post topics, when they are created.
@@ -33,6 +35,7 @@ class Cluster:
         return f"{self.prefix}.{plain}" if self.prefix[-1:].isalnum() else self.prefix + plain
 
     def group(self, stage: str) -> str:
+        """The name of a stage's consumer group."""
         return self.name(f"newsecho-{stage}")
 
     def client_config(self) -> dict[str, Any]:

@@ -43,6 +43,8 @@ class _Cursor:
 
 
 class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Holds what it has polled until `commit`, so that nothing counts as done before its output is written."""
+
     def __init__(
         self, cluster: Cluster, stage: str, topic: Topic, timeouts: GroupTimeouts, assignor: type | None
     ) -> None:
@@ -77,10 +79,12 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
 
     @property
     def committed(self) -> dict[int, int]:
+        """The committed offset of each partition owned."""
         return {number: cursor.committed for number, cursor in self._cursors.items()}
 
     @property
     def has_joined(self) -> bool:
+        """Whether the group has accepted a commit from this member, and is not rebalancing."""
         return bool(self._confirmed) and not self._revoked
 
     def poll(self, seconds: float, *, paused: bool) -> bool:
@@ -122,6 +126,7 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         return sum(max((end or 0) - at, 0) for end, at in ends)
 
     def seek(self, number: int, offset: int) -> None:
+        """Drop what is held of a partition, and read it from that offset."""
         self._cursors[number] = _Cursor(self._cursors[number].committed)
         self._consumer.seek(self._partition(number), offset)
 
@@ -141,12 +146,14 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
             self._commit(self.committed)
 
     def commit(self) -> None:
+        """Commit all that is held. Raises `LapsedError` if the partitions may have another owner."""
         positions = self.positions()
         self._commit(positions)
         for number, cursor in self._cursors.items():
             cursor.committed, cursor.held = positions[number], []
 
     def close(self) -> None:
+        """Leave the group, committing nothing."""
         self._consumer.close(autocommit=False, timeout_ms=2000)
 
     # The client calls these two on its own thread, where nothing may block.

@@ -16,6 +16,8 @@ _COUNT = prometheus_client.Counter("newsecho_dead_letters", "Records sent to the
 
 
 class DeadLetter(msgspec.Struct, frozen=True):
+    """A record of the `dead-letters` topic."""
+
     stage: str
     cause: str
     topic: str
@@ -28,6 +30,8 @@ class DeadLetter(msgspec.Struct, frozen=True):
 
 
 class DeadLetters:
+    """Writes, counts and logs one stage's dead letters."""
+
     def __init__(self, producer: Producer, stage: str) -> None:
         self._producer, self._stage = producer, stage
         self._count = _COUNT.labels(stage)

@@ -14,6 +14,7 @@ _MOST_UNFINISHED = 4
 
 
 def send_in_parts(producer: Producer, topic: Topic, partition: int, value: bytes, headers: Mapping[str, bytes]) -> None:
+    """Send a value of any size. `Assembler` joins it again."""
     starts = range(0, len(value), MAX_VALUE_BYTES)
     message = os.urandom(8).hex()
     for number, start in enumerate(starts):

@@ -42,6 +42,7 @@ class Producer:
         partition: int | None = None,
         headers: Mapping[str, bytes] | None = None,
     ) -> None:
+        """Queue a record. It has the header of version 1 unless `headers` gives another."""
         listed = list({VERSION_HEADER: VERSION, **(headers or {})}.items())
         with self._connected() as client:
             if self._transactional_id and self._ends is None:

@@ -35,6 +35,7 @@ class RawWriter:
         self._partitions = partitions
 
     def posts(self, posts: Iterable[Post]) -> list[Post | Article]:
+        """Send each post to its own partition, and each closing to all."""
         routed: defaultdict[int, list[Post]] = defaultdict(list)
         for post in posts:
             for partition in partitions_of(post, self._partitions):
@@ -42,6 +43,7 @@ class RawWriter:
         return [left for partition, some in routed.items() for left in self._send(Topic.POSTS, partition, some)]
 
     def news(self, articles: Sequence[Article]) -> list[Post | Article]:
+        """Send the articles, in order."""
         return self._send(Topic.NEWS, 0, articles)
 
     def _send(self, topic: Topic, partition: int, records: Sequence[Post | Article]) -> list[Post | Article]:

@@ -32,6 +32,7 @@ class Reader:
         return self._consumer.beginning_offsets([partition], TIMEOUT_MS)[partition]
 
     def end(self, topic: Topic, number: int = 0) -> int:
+        """The offset after the last record that this reader may see."""
         partition = self._partition(topic, number)
         return self._consumer.end_offsets([partition], TIMEOUT_MS)[partition]
 
@@ -41,6 +42,7 @@ class Reader:
         return {key.partition: end for key, end in self._consumer.end_offsets(partitions, TIMEOUT_MS).items()}
 
     def span(self, topic: Topic, number: int = 0) -> range:
+        """The offsets that a partition holds."""
         return range(self.start(topic, number), self.end(topic, number))
 
     def first_since(self, topic: Topic, number: int, seconds: float) -> int | None:
@@ -80,6 +82,7 @@ class Reader:
                 return
 
     def close(self) -> None:
+        """Disconnect."""
         self._consumer.close()
 
     def _partition(self, topic: Topic, number: int) -> TopicPartition:
@@ -100,5 +103,6 @@ def reading(cluster: Cluster, fetch_wait_ms: int = 10, *, uncommitted: bool = Fa
 
 
 def follow(cluster: Cluster, topic: Topic, *, from_start: bool, idle: float) -> Iterator[list[ConsumerRecord]]:
+    """`Reader.follow`, on a connection of its own."""
     with reading(cluster, _POLL_MS) as reader:
         yield from reader.follow(topic, from_start=from_start, idle=idle)

@@ -17,6 +17,8 @@ VERSION_HEADER, VERSION = "newsecho-version", b"1"
 
 
 class Topic(enum.StrEnum):
+    """The topics' names, before the deployment's prefix."""
+
     NEWS = "news.raw"
     POSTS = "posts.raw"
     TOKENS = "posts.tokens"

@@ -38,6 +38,7 @@ class Job(abc.ABC):
 
     @contextlib.contextmanager
     def connected(self) -> Iterator[None]:
+        """Hold the job's connections for as long as the block runs."""
         with reading(self.cluster) as self.reader, contextlib.closing(self.producer):
             self.start_over()
             yield
@@ -59,6 +60,8 @@ class Job(abc.ABC):
 
 
 class Worker:
+    """Runs one job, and reports its health and lag."""
+
     def __init__(self, job: Job, timeouts: GroupTimeouts) -> None:
         self.heartbeat = Heartbeat(job.stage, max(timeouts.poll, 60))
         self._job, self._timeouts = job, timeouts

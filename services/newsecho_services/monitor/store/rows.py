@@ -25,6 +25,7 @@ ARTICLE_COLUMNS = "id, story_id, outlet, title, url, published"
 
 
 def match_row(mention: Mention) -> tuple[object, ...]:
+    """The mention as a row of `matches`."""
     urls = msgspec.json.encode(mention.urls).decode() if mention.urls else None
     return *msgspec.structs.astuple(mention)[:-1], urls
 
@@ -39,6 +40,7 @@ def mention_from(*row: Any) -> Mention:
 
 
 def article_row(article: Article, story_id: str) -> tuple[object, ...]:
+    """The article's own columns of `articles`."""
     url = article.url if len(article.url or "") <= KEPT_CHARACTERS else None
     published = published_at(article) if article.published else None
     return article.id, story_id, outlet_of(article), headline(article), url, published
