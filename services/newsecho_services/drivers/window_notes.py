@@ -23,6 +23,8 @@ class OutOfWindow:
         """The note, while it is true of most posts."""
         if self._outside <= self._inside:
             return None
+        if self._outside == 1:
+            return f"Note: 1 post has no article within the window of its date. {_REMEDY}"
         return f"Note: {self._outside:,} posts have no article within the window of their dates. {_REMEDY}"
 
 
