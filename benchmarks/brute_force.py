@@ -16,7 +16,7 @@ from newsecho.transport.solver import solve
 
 
 def nearest_by_wmd(setup: Setup, news: Sequence[Article], posts: Sequence[Post]) -> Iterator[set[str]]:
-    """For each post, the ids of the nearest article and its copies. Every article is bounded or solved."""
+    """For each post, the ids of the nearest article and the rest of its story. Every article is bounded or solved."""
     matcher = Matcher(setup)
     matcher.add_news(news)
     window, arrays = matcher.window, matcher.window.arrays()

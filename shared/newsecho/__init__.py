@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from newsecho.core.records import Article, Match, Post, Retraction
     from newsecho.core.settings import Bridging, Settings
     from newsecho.formats.reading import read_file
+    from newsecho.stages.grouping import Story, group_news
     from newsecho.stages.matcher import Matcher
     from newsecho.transport.distance import distance
     from newsecho.vectors.loading import load_model
@@ -23,7 +24,9 @@ __all__ = [
     "Reason",
     "Retraction",
     "Settings",
+    "Story",
     "distance",
+    "group_news",
     "load_model",
     "read_file",
 ]
@@ -35,7 +38,9 @@ _MODULES = {
     "NewsechoError": "core.errors",
     "Reason": "batches.kinds",
     "Settings": "core.settings",
+    "Story": "stages.grouping",
     "distance": "transport.distance",
+    "group_news": "stages.grouping",
     "load_model": "vectors.loading",
     "read_file": "formats.reading",
 }

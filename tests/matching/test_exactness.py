@@ -20,7 +20,13 @@ from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, matcher_of
 @pytest.fixture(scope="module")
 def stream(model):
     invent = Inventor(model)
-    news = invent.news(400, hours=100)
+    news = invent.news(340, hours=100)
+    # Some stories have several reports, which contend with one another.
+    news += [
+        replace(one, id=f"{one.id}-{number}", text=f"{' '.join(one.text.split()[number:20])} {invent.text(4)}")
+        for one in news[:20]
+        for number in range(3)
+    ]
     return news, invent.posts(news, 300, hours=100) + invent.posts(news, 100)
 
 
@@ -70,7 +76,10 @@ def test_pruning_changes_nothing(model, stream, settings, weights):
     expected = {}
     for (place, ceiling), scored in unpruned(pruned, posts).items():
         excess = max(max(scored)[0] - ceiling, 0)
-        for odds, article in sorted(scored, key=lambda one: (-one[0], one[1]))[: setup.settings.top]:
+        by_story = {}
+        for odds, article in sorted(scored, key=lambda one: (-one[0], one[1])):
+            by_story.setdefault(pruned.window[pruned.window.slot_of(article)].story_id, (odds, article))
+        for odds, article in list(by_story.values())[: setup.settings.top]:
             if probability(odds - excess) >= setup.threshold:
                 expected[posts[place].id, place, article] = probability(odds - excess)
     decisions = pruned.decide(posts)
@@ -121,9 +130,13 @@ def test_results_do_not_depend_on_batch_size(model, stream, size):
     assert [match.score for match in found] == pytest.approx([match.score for match in at_once], abs=1e-6)
 
 
-def test_results_do_not_depend_on_the_order_of_the_news(model, stream):
-    news, posts = stream[0], unique(stream[1])
-    assert matcher_of(model, news[::-1], min_score=0).match(posts) == matcher_of(model, news, min_score=0).match(posts)
+def test_results_do_not_depend_on_the_order_in_which_the_log_is_folded(model, stream):
+    forwards, backwards = matcher_of(model, [], min_score=0), matcher_of(model, [], min_score=0)
+    entries, posts = forwards.indexer.index(stream[0]), unique(stream[1])
+    forwards.window.apply(entries)
+    for entry in reversed(entries):
+        backwards.window.apply([entry])
+    assert backwards.match(posts) == forwards.match(posts)
 
 
 def test_ties_go_to_the_lowest_id(model):

@@ -43,7 +43,7 @@ def test_slices_give_what_the_whole_batch_gives(model, monkeypatch):
         assert [one.score for one in found] == pytest.approx([one.score for one in expected], abs=1e-6)
 
 
-@pytest.mark.parametrize(("length", "count"), [(0, 1), (30, 1), (500, 15)])
+@pytest.mark.parametrize(("length", "count"), [(0, 1), (30, 1), (500, 16)])
 def test_only_batches_of_long_posts_are_cut(length, count):
     word_counts = np.full(4096, length)
     assert len(slicing.slices(word_counts, Settings())) == count

@@ -10,6 +10,7 @@ from newsecho.core.errors import NewsechoError
 from newsecho.monitor.clock import Clock
 from newsecho.stages.changes import Closed, Deleted
 from newsecho.window.log import Removal
+from newsecho_services.monitor import views
 from newsecho_services.monitor.delivery.webhooks import Webhook
 from newsecho_services.monitor.store.database import StateError
 from tests.monitor.made_up import START, at, edited, missed, open_monitor, said, stored_bytes, upsert
@@ -185,3 +186,21 @@ def test_a_state_in_use_damaged_or_of_another_version_is_refused(tmp_path):
     (tmp_path / "state.sqlite").write_text("not a database" * 99)
     with pytest.raises(NewsechoError, match=r"state\.sqlite"), open_monitor(tmp_path):
         pass
+
+
+def test_a_post_that_cannot_tell_the_articles_apart_counts_for_the_story_alone_also_after_a_restart(tmp_path):
+    sure, vague = about(["x1"], "sure", 1), about(["x1"], "vague", 2)
+    titles = {"x0": "A black day", "x1": "Mill fire in Dunmore", "x2": "Dunmore mill burns all night in fire"}
+    with open_monitor(tmp_path) as monitor:
+        monitor.apply([upsert(article, "x", title, source="Old") for article, title in titles.items()])
+        monitor.count([sure, replace(vague, matches=[replace(vague.matches[0], ambiguous=True)])])
+        monitor.apply([upsert("x1", "x", titles["x1"], source="Daily")])
+        monitor.save()
+    with open_monitor(tmp_path) as monitor:
+        story, archive = monitor.counts.stories["x"], monitor.store.archive
+        assert views.story_view(story, 0)["title"] == titles["x1"]
+        assert (len(story.timeline), views.ways(story.timeline)["ambiguous"]) == (2, 1)
+        assert [article["posts"] for article in views.articles_view(story)] == [0, 1, 0]
+        assert [one.post_id for one in archive.matches(outlet="Daily")] == ["sure"]
+        for kind, expected in {"story": {"x": 2}, "article": {"x1": 1}, "outlet": {"Daily": 1}}.items():
+            assert {key: count.posts for key, count in archive.totals(kind, 0, 1e10).items()} == expected

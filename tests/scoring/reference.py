@@ -123,6 +123,17 @@ class Reference:
             "one_name": float(len(rows) <= 2 and not abs(firsts[0] - firsts[-1]) > 1),
         }
 
+    def pooled(self, post, article):
+        story = [name for name, story in self.story_of.items() if story == self.story_of[article]]
+        own = lent = 0
+        for word, idf, count, first in self.evidence(post, article):
+            leads = sum(term_of(word) in self.terms[name][:40] for name in story)
+            if count and first < 40:
+                own += idf
+            elif leads * 32 >= len(story):
+                lent += idf * leads / (leads + 1)
+        return math.log1p(own + lent) - math.log1p(own)
+
     def alone(self, post, article, nearest=()):
         """The features that need no rivals and no transport."""
         words = list(dict.fromkeys(words_of(post.text)))
@@ -130,6 +141,7 @@ class Reference:
         own = self.lexical(post, article) | {
             "cosine": unit(sum(self.idf(word) * self.vector(word) for word in words)) @ self.means[article],
             "overlap": self.overlap(post, article, nearest),
+            "pooled": self.pooled(post, article),
             "topicality": fmean(self.general_idf(word) - self.idf(word) for word in words),
             "smallness": max(1 - math.log(max(stories, 1), 2000), 0),
             "wordiness": max(math.log(len(words) / 20), 0),
@@ -140,13 +152,13 @@ class Reference:
             "wordy_share": own["wordiness"] * own["bm25_share"],
         }
 
-    def pairs(self, post, candidates):
-        """Each candidate's features, with RWMD for WMD. The others are its rivals."""
+    def pairs(self, post, candidates, leaders):
+        """Each candidate's features, with RWMD for WMD. Its rivals are the other stories' `leaders`."""
         plain = {article: self.alone(post, article) for article in candidates}
         for article in candidates:
             words, left, right, costs = self.transport(post, article)
             own = self.alone(post, article, dict(zip(words, costs.min(axis=1), strict=True)))
-            rivals = [other for other in candidates if other != article]
+            rivals = [other for other in leaders if self.story_of[other] != self.story_of[article]]
             unrelated = [other for other in rivals if self.means[other] @ self.means[article] < 0.5]
 
             def lead_over(others, name, own=own):

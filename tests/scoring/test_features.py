@@ -10,11 +10,12 @@ from tests.scoring.reference import Reference, exact_wmd
 
 
 def awkward_stream(model, seed):
-    """Dated and undated, with copies, a very long article, phrases, inflections, and words with no vector."""
+    """Dated and undated, with copies, a retelling, a long article, phrases, inflections, and vectorless words."""
     invent = Inventor(model, seed)
     news = [*SAMPLE_NEWS, *invent.news(25, hours=100), Article("long", invent.text(5), invent.text(900))]
     news += [replace(one, id=f"copy-{one.id}") for one in news[8:11]]
     news.append(Article("sequel", "Flood waters rise in river town", "Rescue boats reach flooded homes 東京で"))
+    news.append(Article("retold", "Port Alder under water", "Army helps families as the river Wend floods homes"))
     titles = [one.title.split() for one in invent.draw.sample(news[8:], 3)]
     texts = [
         *(" ".join(words) for title in titles for words in (title[:1], title[:2], title[:3:2], title + title[:2])),
@@ -24,6 +25,7 @@ def awkward_stream(model, seed):
             for start in (0, 38)
         ),
         "floods flooding flood river 東京で qwrtzxp boats",
+        "army rescue boats on the river Wend in Port Alder",
         "zebras zebra river floood",
     ]
     posts = [*SAMPLE_POSTS[:5], *invent.posts(news, 12, hours=100), *(Post(text, text) for text in texts)]
@@ -45,7 +47,10 @@ def test_each_pairs_features_are_the_references(both):
     for post in posts:
         pairs = product.pairs[post.id]
         assert set(pairs) <= set(reference.eligible(post))
-        for own, expected in zip(pairs.values(), reference.pairs(post, list(pairs)), strict=True):
+        # Only the best story by BM25 has several candidates, and its best is the others' rival.
+        first = product.leading[post.id][:1]
+        leaders = first + [one for one in pairs if product.story_of[one] not in map(product.story_of.get, first)]
+        for own, expected in zip(pairs.values(), reference.pairs(post, list(pairs), leaders), strict=True):
             assert own == pytest.approx(expected, abs=1e-4)
             for name in FEATURES:
                 values[name].add(own[name])

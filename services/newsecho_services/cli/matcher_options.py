@@ -55,6 +55,12 @@ window_option = setting(
     default="48h",
     help="How long after publication an article can be matched; none ignores times.",
 )
+news_lang_option = setting(
+    "news-lang",
+    metavar="LANG",
+    help="With a model of several languages, also look words up by their translation into this one, or none. "
+    "[default: en with multilingual]",
+)
 refreshed_option = setting(
     "refreshed",
     type=click.Path(file_okay=False, path_type=Path),
@@ -92,12 +98,7 @@ _OPTIONS = {
     "matrix": setting(
         "matrix", multiple=True, metavar="[LANG=]FILE", help="From `newsecho align fit`: joins --post-model to --model."
     ),
-    "news-lang": setting(
-        "news-lang",
-        metavar="LANG",
-        help="With a model of several languages, also look words up by their translation into this one, or none. "
-        "[default: en with multilingual]",
-    ),
+    "news-lang": news_lang_option,
     "refreshed": refreshed_option,
     "calibration": setting(
         "calibration",

@@ -6,7 +6,7 @@ import time
 from prometheus_client import Counter, Gauge
 
 from newsecho.monitor.monitor import Monitor
-from newsecho.monitor.story import headline
+from newsecho.text.headlines import headline, representative
 from newsecho_services.infra.console.terminal import printable
 
 ALERTS = Counter("newsecho_alerts", "Alerts raised.", ["rule"])
@@ -37,7 +37,9 @@ class TopStories:
         if len(self._titles) < _STORIES:
             for story in monitor.ranked(_STORIES):
                 if len(self._titles) < _STORIES and story.articles:
-                    self._titles.setdefault(story.id, printable(headline(story.in_order()[0]))[:_TITLE_LENGTH])
+                    self._titles.setdefault(
+                        story.id, printable(headline(representative(story.articles.values())))[:_TITLE_LENGTH]
+                    )
         values, now = dict.fromkeys(self._titles.values(), 0.0), monitor.clock.now()
         for story_id, title in self._titles.items():
             values[title] += monitor.stories[story_id].timeline.repercussion(now) if story_id in monitor.stories else 0

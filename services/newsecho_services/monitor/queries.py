@@ -7,8 +7,9 @@ from typing import Literal
 from newsecho.core.errors import NewsechoError
 from newsecho.core.records import Article
 from newsecho.monitor.digest import DistinctiveWords, top_posts
-from newsecho.monitor.story import Story, headline, outlet_of
+from newsecho.monitor.story import Story, outlet_of
 from newsecho.monitor.timeline import Mention, Timeline
+from newsecho.text.headlines import headline
 from newsecho.text.terms import strip_accents
 from newsecho_services.monitor import views
 from newsecho_services.monitor.service import MonitorService

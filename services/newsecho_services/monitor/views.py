@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from newsecho.core.records import Article, WordPair
-from newsecho.monitor.story import Story, headline, outlet_of, outlets_of
+from newsecho.monitor.story import Story, outlet_of, outlets_of
 from newsecho.monitor.timeline import Mention, Timeline
+from newsecho.text.headlines import headline, representative
 from newsecho.text.tokenizer import Tokenizer
 
 View = dict[str, Any]
@@ -29,10 +30,11 @@ def moment(seconds: float) -> datetime:
 
 def story_view(story: Story, now: float) -> View:
     articles = story.in_order()
+    named = representative(articles) if articles else Article("")
     return {
         "id": story.id,
-        "title": headline(articles[0]) if articles else "",
-        "url": articles[0].url if articles else None,
+        "title": headline(named),
+        "url": named.url,
         "outlets": outlets_of(articles),
         **counts(story.timeline, now),
     }
@@ -54,7 +56,8 @@ def ways(timeline: Timeline) -> View:
     """How the posts were matched."""
     by_link = [mention.via for mention in timeline.mentions].count("link")
     early = sum([mention.led_by is not None for mention in timeline.mentions])
-    return {"by_text": len(timeline) - by_link, "by_link": by_link, "came_first": early}
+    ambiguous = sum([mention.ambiguous for mention in timeline.mentions])
+    return {"by_text": len(timeline) - by_link, "by_link": by_link, "came_first": early, "ambiguous": ambiguous}
 
 
 def series(timeline: Timeline, start: float, end: float, most: int, *, authors: bool = False) -> View:
@@ -78,7 +81,7 @@ def article_view(article: Article) -> View:
 
 
 def articles_view(story: Story) -> list[View]:
-    posts = Counter([mention.article_id for mention in story.timeline.mentions])
+    posts = Counter([mention.credited for mention in story.timeline.mentions])
     return [article_view(article) | {"posts": posts[article.id]} for article in story.in_order()]
 
 

@@ -2,15 +2,15 @@
 
 import enum
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from newsecho.core.arrays import Bytes, Doubles, Flags, Floats, Ints, Longs
-from newsecho.core.records import Match, Post
+from newsecho.core.records import Article, Match, Post
 from newsecho.text.terms import key_of
 from newsecho.transport.clouds import CloudPairs
-from newsecho.window.log import IndexedArticle
 
 # A post is found again by this many of its words. A tweet has about a third as many.
 _KEYED_WORDS = 48
@@ -96,6 +96,14 @@ class EmbeddedPosts(TokenizedPosts):
     alignments: dict[int, str]
 
 
+class ShortlistedArticle(NamedTuple):
+    """An article that a post may be about. `ambiguous` is as in `Match`."""
+
+    article: Article
+    story_id: str
+    ambiguous: bool
+
+
 class ShortlistedPosts(msgspec.Struct):
     """The articles that each post may be about, with all that scoring needs, so that it never reads the window."""
 
@@ -113,7 +121,7 @@ class ShortlistedPosts(msgspec.Struct):
     ceilings: Doubles
     linked: Flags
     # For each pair: the article, the post's cloud against its lead, and `features.FEATURES` with RWMD for WMD.
-    articles: list[IndexedArticle]
+    articles: list[ShortlistedArticle]
     clouds: CloudPairs
     features: Floats
     # Each post's `term_keys`, in a live run.

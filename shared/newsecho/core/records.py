@@ -96,6 +96,8 @@ class Match(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     alignment: str | None = None
     # The post's own text, only on request.
     text: str | None = None
+    # Another article of the story fits the post about as well: the story is sure, and the choice of outlet is not.
+    ambiguous: bool = False
 
 
 class Retraction(msgspec.Struct, frozen=True, gc=False):

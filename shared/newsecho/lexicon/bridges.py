@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from newsecho.batches.kinds import EmbeddedPosts
 from newsecho.core.iteration import Progress, silent
 from newsecho.core.settings import Bridging
-from newsecho.lexicon.foreign_words import ForeignWords
+from newsecho.lexicon.foreign_words import ForeignWords, news_language
 from newsecho.lexicon.post_space import PostSpace
 from newsecho.lexicon.store import LiveLexicon, Store
 from newsecho.lexicon.translations import beside_words, in_place_of_words
 from newsecho.text.languages import primary_language
-from newsecho.vectors.loading import MULTILINGUAL_MODEL, load_model
+from newsecho.vectors.loading import load_model
 from newsecho.vectors.model import Model
 
 
@@ -37,9 +37,8 @@ class Bridges:
             primary_language(language): PostSpace(load_model(post_model, progress=progress), model, Path(matrix))
             for language, (post_model, matrix) in bridging.post_models.items()
         }
-        default = "en" if model.name == MULTILINGUAL_MODEL else "none"
-        language = primary_language(bridging.news_lang) or default
-        foreign = None if language == "none" else ForeignWords(model, language)
+        language = news_language(model.name, bridging.news_lang)
+        foreign = ForeignWords(model, language) if language else None
         folder = bridging.refreshed
         refreshed = LiveLexicon(Store(Path(folder)), model, bridging.notify) if folder else None
         return cls(spaces, foreign, refreshed) if spaces or foreign or refreshed else None

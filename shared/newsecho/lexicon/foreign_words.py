@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from newsecho.alignment.translator import HUBNESS_WORDS, Translator
+from newsecho.core.arrays import Longs
 from newsecho.core.errors import InputError
 from newsecho.lexicon.translations import Translations
-from newsecho.text.languages import require_word_list
+from newsecho.text.languages import primary_language, require_word_list
 from newsecho.text.terms import term_of
+from newsecho.vectors.loading import MULTILINGUAL_MODEL
 from newsecho.vectors.model import Model
 
 # A word is foreign if the news's language uses it less than half as often as the model's languages together.
@@ -18,6 +20,12 @@ _LEAST_COSINE = 0.5
 _FEWEST_WORDS = 10
 # A large model of other languages still lists about half of a language's commonest words, as names and borrowings.
 _LARGE_MODEL, _COMMONEST_WORDS, _LEAST_LISTED = 20_000, 1000, 0.65
+
+
+def news_language(model_name: str, news_lang: str | None) -> str | None:
+    """The language that foreign words are translated into, given the model and the option, or None."""
+    language = primary_language(news_lang) or ("en" if model_name == MULTILINGUAL_MODEL else "none")
+    return None if language == "none" else language
 
 
 class ForeignWords:
@@ -45,6 +53,16 @@ class ForeignWords:
 
     def read(self, words: Sequence[str]) -> Translations:
         """The translations of those words that are foreign, where they differ from the word itself."""
+        places, rows = self._find(words)
+        return Translations.as_words(places, self._model, rows, self._model.table[rows])
+
+    def translate(self, words: Sequence[str]) -> dict[str, str]:
+        """The same translations as plain words, by the foreign word."""
+        pairs = zip(*(found.tolist() for found in self._find(words)), strict=True)
+        return {words[place]: self._model.words[row] for place, row in pairs}
+
+    def _find(self, words: Sequence[str]) -> tuple[Longs, Longs]:
+        """The places of the words that have a translation, and its row in the model."""
         model = self._model
         rows = model.rows(words)
         places = np.flatnonzero(self._is_foreign[rows])
@@ -52,4 +70,4 @@ class ForeignWords:
         found = self._translator.translate(foreign, model.table[rows[places]])
         pairs = zip(foreign, found.tolist(), strict=True)
         differs = np.array([row >= 0 and term_of(model.words[row]) != term_of(word) for word, row in pairs], np.bool_)
-        return Translations.as_words(places[differs], model, found[differs], model.table[found[differs]])
+        return places[differs], found[differs]

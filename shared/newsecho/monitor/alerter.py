@@ -12,8 +12,9 @@ from newsecho.monitor.dirty import Dirty
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import Rule
 from newsecho.monitor.spans import Burst, SpanScan
-from newsecho.monitor.story import Story, headline, outlets_of, published_at
+from newsecho.monitor.story import Story, outlets_of
 from newsecho.monitor.timeline import Mention, Timeline
+from newsecho.text.headlines import headline, published_at, representative
 
 _WORDS, _TOP_POSTS, _OUTLETS = 8, 3, 100
 
@@ -72,14 +73,17 @@ class Alerter:
 
     def _alert(self, rule: Rule, story: Story, articles: list[Article], burst: Burst, present: float) -> Alert:
         standing = [mention for mention in burst.mentions if mention.post_id]
+        at = max(burst.end, min(published_at(articles[0]), present))
+        # A replay knows later articles too, and must name the story as a live run does.
+        named = representative([article for article in articles if published_at(article) <= at] or articles[:1])
         return Alert(
             id=stable_id("alert", rule.name, story.id, f"{burst.end:.3f}"),
             rule=rule.name,
             story_id=story.id,
-            title=headline(articles[0]),
-            url=articles[0].url,
+            title=headline(named),
+            url=named.url,
             outlets=tuple(outlets_of(story.in_order())[:_OUTLETS]),
-            at=datetime.fromtimestamp(max(burst.end, min(published_at(articles[0]), present)), UTC),
+            at=datetime.fromtimestamp(at, UTC),
             span_start=datetime.fromtimestamp(burst.start, UTC),
             span_end=datetime.fromtimestamp(burst.end, UTC),
             posts=len(burst.mentions),

@@ -14,9 +14,10 @@ from newsecho.core.records import Article, Match, Post, epoch_seconds
 from newsecho.core.settings import HEAD_START, HISTORY, MOST_POSTS
 from newsecho.monitor.clock import Clock, own_date
 from newsecho.monitor.dirty import Dirty, Move, Stretch
-from newsecho.monitor.story import Story, outlet_of, published_at
+from newsecho.monitor.story import Story, outlet_of
 from newsecho.monitor.timeline import Mention, kept_links, kept_text, pack_explanation
 from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
+from newsecho.text.headlines import published_at
 from newsecho.window.log import Entry, Upsert
 
 # Expiry visits every story, so it waits until the clock has moved this many seconds.
@@ -249,13 +250,14 @@ class Monitor:
             post_id=post.id,
             article_id=article.id,
             story_id=story.id,
-            outlet=outlet_of(article),
+            outlet="" if match.ambiguous else outlet_of(article),
             text=kept_text(post.text),
             lang=post.lang,
             score=match.score,
             via=match.via,
             led_by=match.led_by,
             packed_explanation=pack_explanation(match.explanation),
+            ambiguous=match.ambiguous,
             urls=kept_links(post.urls),
         )
         if earlier:
@@ -272,7 +274,7 @@ class Monitor:
         return mention
 
     def _relabel(self, story: Story, article: Article) -> None:
-        for old in [mention for mention in story.timeline.mentions if mention.article_id == article.id]:
+        for old in [mention for mention in story.timeline.mentions if mention.credited == article.id]:
             new = self.journal.mentions[old.number] = msgspec.structs.replace(old, outlet=outlet_of(article))
             story.timeline.update(new)
             self._by_post[old.post_id] = tuple(new if one is old else one for one in self._by_post[old.post_id])

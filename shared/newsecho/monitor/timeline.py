@@ -35,6 +35,7 @@ class Mention(msgspec.Struct, frozen=True, eq=False, array_like=True, gc=False):
     post_id: str = ""
     article_id: str = ""
     story_id: str = ""
+    # Empty unless the post is credited to the article.
     outlet: str = ""
     text: str = ""
     lang: str | None = None
@@ -43,7 +44,13 @@ class Mention(msgspec.Struct, frozen=True, eq=False, array_like=True, gc=False):
     led_by: float | None = None
     # Packed, it takes a third of the memory, and few are ever read.
     packed_explanation: bytes = b""
+    ambiguous: bool = False
     urls: tuple[str, ...] = ()
+
+    @property
+    def credited(self) -> str | None:
+        """The article that the post counts for. One that cannot tell the articles apart counts for the story alone."""
+        return None if self.ambiguous else self.article_id
 
     @property
     def explanation(self) -> tuple[WordPair, ...]:

@@ -41,16 +41,23 @@ def _impact(posting: int, saturations: Floats) -> np.uint8:
 
 
 @kernel
-def by_terms(window: WindowArrays, queries: Queries, posts: Longs, count: int) -> tuple[Longs, Floats]:
-    """Each post's `count` best eligible stories, and their scores."""
-    best, scores = np.full((len(posts), count), -1, np.int64), np.zeros((len(posts), count), np.float32)
+def saturations_of(window: WindowArrays) -> Floats:
+    """`saturation` for every slot."""
     saturations = np.empty(window.slot_count, np.float32)
     for slot in range(window.slot_count):
         saturations[slot] = saturation(window, slot)
+    return saturations
+
+
+@kernel
+def by_terms(window: WindowArrays, queries: Queries, posts: Longs, count: int) -> tuple[Longs, Floats]:
+    """Each post's `count` best eligible stories, and their scores."""
+    best, scores = np.full((len(posts), count), -1, np.int64), np.zeros((len(posts), count), np.float32)
+    saturations = saturations_of(window)
     totals, peaks = make_totals(window.slot_count)
     dense_row, dense = _lay_out_common_terms(window, queries, posts, saturations, len(totals))
     for place, post in enumerate(posts):
-        _accumulate(window, queries, post, saturations, dense_row, dense, totals)
+        accumulate(window, queries, post, saturations, dense_row, dense, totals)
         if queries.eligible[post] < window.article_count:
             clear_ineligible(window.slots, queries.earliest[post], queries.latest[post], totals[: window.slot_count])
         select(window.slots, totals, peaks, best[place], scores[place])
@@ -82,9 +89,10 @@ def _lay_out_common_terms(
 
 
 @hot_kernel
-def _accumulate(
+def accumulate(
     window: WindowArrays, queries: Queries, post: int, saturations: Floats, dense_row: Longs, dense: Bytes, totals: Ints
 ) -> None:
+    """Set `totals` to each slot's BM25 for the post, in whole steps. A word's `dense_row` is -1 if it has none."""
     for slot in range(len(totals)):
         totals[slot] = 0
     tokens, terms = tokens_of(queries, post), queries.words.terms

@@ -44,7 +44,7 @@ class BestPairs:
         self._rwmd: list[float] = batch.features[:, WMD].tolist()
 
     def by_text(self, pairs: range, ceiling: float) -> list[Scored]:
-        """The best of those pairs that reach the threshold, best first, then lowered to the post's ceiling."""
+        """The best pair of each story that reaches the threshold, best first, then lowered to the post's ceiling."""
         best: list[Scored] = []
         for place, pair in enumerate(sorted(pairs, key=self._bounds.__getitem__, reverse=True)):
             bound = self._bounds[pair]
@@ -56,7 +56,7 @@ class BestPairs:
                 exact = bound + self._wmd_weight * max(wmd - self._rwmd[pair], 0)
                 if exact >= self._threshold:
                     scored = Scored(exact, pair, self._batch.articles[pair].article, wmd, plan)
-                    best = _ranked([*best, scored])[: self._count] if best else [scored]
+                    best = self._one_a_story(_ranked([*best, scored]))[: self._count] if best else [scored]
         if best and (excess := float(ceiling_excess(best[0].log_odds, ceiling))):
             return [Scored(one.log_odds - excess, *one[1:]) for one in best]
         return best
@@ -69,6 +69,12 @@ class BestPairs:
             solved = self._solve(problem) if problem[2].size else (None, None)
             best.append(Scored(math.inf, pair, self._batch.articles[pair].article, *solved))
         return best
+
+    def _one_a_story(self, ranked: list[Scored]) -> list[Scored]:
+        firsts: dict[str, Scored] = {}
+        for one in ranked:
+            firsts.setdefault(self._batch.articles[one.pair].story_id, one)
+        return list(firsts.values())
 
     def _solve(self, problem: Problem) -> tuple[float | None, Doubles | None]:
         self._tally.solved += 1

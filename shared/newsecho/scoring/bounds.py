@@ -10,7 +10,7 @@ from newsecho.retrieval.queries import Queries, distinct_words, dot
 from newsecho.scoring.candidates import Candidates
 from newsecho.scoring.clouds import compare, post_cloud
 from newsecho.scoring.feature_table import FEATURE_COUNT, WMD
-from newsecho.scoring.features import add_distances, most_gain, unmarked_terms
+from newsecho.scoring.features import add_distances, is_sibling, most_gain, unmarked_terms
 from newsecho.text.numbering import used_words
 from newsecho.transport.clouds import CloudPairs, Clouds
 from newsecho.window.window import Window, WindowArrays
@@ -94,7 +94,11 @@ def _compare(
             # Only a link brings a pair with no words to compare.
             if costs.size:
                 add_distances(window, queries, words, slot, (cloud.weights, weights, costs), place_of_term, pair)
-            kept[row, column] = bounds.exempt[row] or _clears(bounds, pair, costs, floors)
+            most = dot(pair, bounds.weights)
+            kept[row, column] = bounds.exempt[row] or most >= bounds.least
+            # A story gives one match, so it may hold only one of the floors.
+            if not is_sibling(window, candidates.slots[row], column):
+                _raise_floors(floors, float(most), bounds.weights[WMD], pair[WMD], costs)
             if kept[row, column] and with_clouds:
                 own_words.append(cloud.words)
                 own_weights.append(cloud.weights)
@@ -106,17 +110,16 @@ def _compare(
 
 
 @hot_kernel
-def _clears(bounds: PruneBounds, pair: Floats, costs: Floats, floors: Doubles) -> bool:
-    """Whether the pair, with RWMD for WMD, reaches the least sum. It also raises the floors by what it is sure of."""
-    most, costliest = dot(pair, bounds.weights), np.float32(0)
+def _raise_floors(floors: Doubles, most: float, wmd_weight: float, rwmd: float, costs: Floats) -> None:
+    """Take in what a pair is sure to score, given its sum with RWMD for WMD."""
+    costliest = np.float32(0)
     for cost in costs.flat:
         costliest = max(costliest, cost)
     # No plan costs more than its costliest move.
-    floors[0] = max(floors[0], most + bounds.weights[WMD] * (costliest - pair[WMD]))
+    floors[0] = max(floors[0], most + wmd_weight * (costliest - rwmd))
     for place in range(1, len(floors)):
         if floors[place] < floors[place - 1]:
             floors[place - 1], floors[place] = floors[place], floors[place - 1]
-    return bool(most >= bounds.least)
 
 
 @kernel

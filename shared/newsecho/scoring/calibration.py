@@ -20,6 +20,8 @@ from newsecho.vectors.cache import write_atomically
 from newsecho.vectors.model import Model
 
 FORMAT_VERSION = 1
+# Above even odds a ceiling rises so many times faster, and leaves the order of likely matches to the full score.
+_CEILING_RISE = 4
 
 
 class Linear(msgspec.Struct, frozen=True):
@@ -53,7 +55,8 @@ class Ranking(msgspec.Struct, frozen=True):
         """The most log-odds that each post may get, from an array of posts × `QUICK_FEATURES`."""
         if self.ceiling is None:
             return np.full(len(quick_features), np.inf)
-        return self.ceiling.log_odds(quick_features, QUICK_FEATURES)
+        odds = self.ceiling.log_odds(quick_features, QUICK_FEATURES)
+        return np.maximum(odds, _CEILING_RISE * odds)
 
     def weighed_features(self) -> set[str]:
         """The names that the model or its ceiling weighs."""

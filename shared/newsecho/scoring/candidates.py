@@ -9,6 +9,7 @@ from newsecho.core.settings import Settings
 from newsecho.retrieval.bm25 import by_terms
 from newsecho.retrieval.means import by_means
 from newsecho.retrieval.queries import Queries, mean_vectors
+from newsecho.retrieval.siblings import best_siblings
 from newsecho.scoring.calibration import Ranking, log_odds
 from newsecho.scoring.feature_table import BM25, COSINE, OVERLAP
 from newsecho.scoring.features import describe, quick_features
@@ -17,6 +18,8 @@ from newsecho.window.window import Window, WindowArrays, is_eligible
 BY_TERMS, BY_MEANS = 7, 3
 # Only the best of those by a rough score can be matched. The others serve as rivals, for margins.
 CONTENDERS = 4
+# So many more articles of the best story by BM25 contend too, so that the full score chooses among them.
+SIBLINGS = 2
 _COSINE_WORTH = 5
 
 
@@ -24,7 +27,7 @@ class Candidates(NamedTuple):
     """A row for each post that is still in the running."""
 
     posts: Longs
-    # One for each story, padded with -1.
+    # One for each story, and the first story's siblings, padded with -1.
     slots: Longs
     features: Floats
 
@@ -40,7 +43,8 @@ class Retrieved(NamedTuple):
 
 def contender_count(settings: Settings) -> int:
     """How many of a post's candidates can be matched. By WMD alone all can, as the rough score is no guide."""
-    return max(CONTENDERS, settings.top) if settings.rank == "score" else max(BY_TERMS, settings.top) + BY_MEANS
+    stories = max(CONTENDERS, settings.top) if settings.rank == "score" else max(BY_TERMS, settings.top) + BY_MEANS
+    return stories + SIBLINGS
 
 
 def find_candidates(
@@ -55,14 +59,21 @@ def find_candidates(
     passing = ceilings >= log_odds(ranking.threshold if ranking else 0)
     posts, means = posts[passing], means[passing]
     slots = _merge(arrays, slots[passing], by_means(window, queries, posts, means, BY_MEANS))
+    story_counts = np.count_nonzero(slots >= 0, axis=1)[:, None]
+    rows, sibling_columns = np.arange(len(posts))[:, None], story_counts + np.arange(SIBLINGS)
+    siblings = best_siblings(arrays, queries, posts, slots[:, 0].copy(), SIBLINGS)
+    slots = np.hstack([slots, np.full_like(siblings, -1)])
+    slots[rows, sibling_columns] = siblings
     features = describe(arrays, queries, posts, slots, means)
     rough_scores = np.where(
         slots >= 0, features[:, :, BM25] + features[:, :, OVERLAP] + _COSINE_WORTH * features[:, :, COSINE], -np.inf
     )
-    contenders = (
-        np.arange(len(posts))[:, None],
-        np.argsort(-rough_scores, axis=1, kind="stable")[:, : contender_count(settings)],
-    )
+    # Siblings take no story's place.
+    of_stories = np.where(np.arange(slots.shape[1]) < story_counts, rough_scores, -np.inf)
+    beaten = np.argsort(-of_stories, axis=1, kind="stable")[:, contender_count(settings) - SIBLINGS :]
+    rough_scores[rows, beaten] = np.where(beaten < story_counts, -np.inf, rough_scores[rows, beaten])
+    slots[np.isinf(rough_scores)] = -1
+    contenders = rows, np.argsort(-rough_scores, axis=1, kind="stable")[:, : contender_count(settings)]
     return Retrieved(Candidates(posts, slots[contenders], features[contenders]), quick[passing], ceilings[passing])
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 # Calibration files carry this. One that has none was fitted on version 1.
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 
 
 class Use(enum.Flag):
@@ -52,25 +52,27 @@ FEATURE_TABLE = (
     Feature("phrases", "lexical", _BOTH, 1, "Log of how many shared words follow one another in both texts."),
     # "San Diego" is one piece of evidence rather than two.
     Feature("bm25_by_phrase", "lexical", _BOTH, 1, "Log of BM25 with the words that continue a phrase discounted."),
-    Feature("topicality", "lexical", _BOTH, 1, "How much commoner the post's words are in the window than in general."),
-    # Rivals are the post's candidates from other stories. Unrelated ones are on another subject than this candidate.
-    Feature("overlap_margin", "margins", _PAIR, 1, "overlap, less the rivals' mean."),
-    Feature("bm25_shortfall", "margins", _PAIR, 1, "bm25_share, less the best rival's, or 0 if that is lower."),
-    Feature("bm25_margin_unrelated", "margins", _PAIR, 1, "bm25_share, less the best unrelated rival's."),
-    Feature("cosine_margin", "margins", _PAIR, 1, "cosine, less the best rival's."),
-    Feature("cosine_margin_unrelated", "margins", _PAIR, 1, "cosine, less the best unrelated rival's."),
+    Feature("topicality", "lexical", _BOTH, 2, "How much commoner the post's words are in the window than in general."),
+    # A term that k other leads of the story have counts k / (k + 1).
+    Feature("pooled", "story", _BOTH, 2, "What the story's other leads add to lead_overlap."),
+    # Rivals are the post's candidates from other stories, one each. Unrelated ones are on another subject.
+    Feature("overlap_margin", "margins", _PAIR, 2, "overlap, less the rivals' mean."),
+    Feature("bm25_shortfall", "margins", _PAIR, 2, "bm25_share, less the best rival's, or 0 if that is lower."),
+    Feature("bm25_margin_unrelated", "margins", _PAIR, 2, "bm25_share, less the best unrelated rival's."),
+    Feature("cosine_margin", "margins", _PAIR, 2, "cosine, less the best rival's."),
+    Feature("cosine_margin_unrelated", "margins", _PAIR, 2, "cosine, less the best unrelated rival's."),
     # Margins are wide where there are few rivals, which these correct.
-    Feature("smallness", "window", _BOTH, 1, "1 where a single story is eligible, falling to 0 for a large window."),
-    Feature("small_overlap", "window", _BOTH, 1, "smallness times overlap."),
-    Feature("small_share", "window", _BOTH, 1, "smallness times bm25_share."),
+    Feature("smallness", "window", _BOTH, 2, "1 where a single story is eligible, falling to 0 for a large window."),
+    Feature("small_overlap", "window", _BOTH, 2, "smallness times overlap."),
+    Feature("small_share", "window", _BOTH, 2, "smallness times bm25_share."),
     # A post of many distinct words shares a good few with any article by chance, which these correct.
     Feature("wordiness", "long posts", _BOTH, 1, "0 up to 20 distinct words, then the logarithm of their number / 20."),
     Feature("wordy_share", "long posts", _BOTH, 1, "wordiness times bm25_share."),
     # "Good morning" or a bare name fits every article that has it, while "Alder flood" may well mean one.
     Feature("one_name", "guard", _PAIR, 1, "1 for a post of one word, or of two that are a phrase or not both shared."),
-    Feature("margin_over_next", "search margins", _QUICK, 1, "Log of the best story's BM25, less the second's."),
-    Feature("margin_over_rest", "search margins", _QUICK, 1, "Log of the best story's BM25, less the others' mean."),
-    Feature("small_margin", "search margins", _QUICK, 1, "smallness times margin_over_rest."),
+    Feature("margin_over_next", "search margins", _QUICK, 2, "Log of the best story's BM25, less the second's."),
+    Feature("margin_over_rest", "search margins", _QUICK, 2, "Log of the best story's BM25, less the others' mean."),
+    Feature("small_margin", "search margins", _QUICK, 2, "smallness times margin_over_rest."),
     Feature("log_odds", "reranking", _RERANK, 1, "The log-odds of the pair's score."),
     Feature("dissent", "reranking", _RERANK, 1, "How far the sentence encoder's cosine falls short of agreement."),
 )
@@ -110,6 +112,7 @@ TITLE_OVERLAP = FEATURES.index("title_overlap")
 PHRASES = FEATURES.index("phrases")
 BM25_BY_PHRASE = FEATURES.index("bm25_by_phrase")
 TOPICALITY = FEATURES.index("topicality")
+POOLED = FEATURES.index("pooled")
 OVERLAP_MARGIN = FEATURES.index("overlap_margin")
 BM25_SHORTFALL = FEATURES.index("bm25_shortfall")
 BM25_MARGIN_UNRELATED = FEATURES.index("bm25_margin_unrelated")

@@ -21,6 +21,7 @@ from newsecho.scoring.feature_table import (
     OVERLAP,
     OVERLAP_MARGIN,
     PHRASES,
+    POOLED,
     QUICK_FEATURES,
     REPETITION,
     RWMD_LEAD,
@@ -37,7 +38,7 @@ from newsecho.scoring.feature_table import (
 from newsecho.transport.solver import Problem, relax
 from newsecho.window.leads import LEAD_WORDS
 from newsecho.window.ragged import row_of
-from newsecho.window.term_index import TITLE_BOOST
+from newsecho.window.term_index import COUNT_BITS, COUNT_MASK, TITLE_BOOST
 from newsecho.window.window import WindowArrays
 
 # The quick features are taken over this many of a post's best articles by BM25.
@@ -50,6 +51,7 @@ _SAME_SUBJECT = 0.5
 _UNRELATED, _SYNONYM = 0.25, 0.8
 _SYNONYM_WORTH = 0.8
 _PHRASE_DISCOUNT = 0.7
+_POOLED_STEPS = 1 << 20
 # A shared word is worth 1 in the title, and falls towards this through the body.
 _LATE_WORTH, _HALF_LIFE = 0.4, 15.0
 
@@ -90,6 +92,7 @@ def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs,
             _find_terms(window, slot, place_of_term, counts, firsts)
             _lexical_features(window, slot, idf, counts, firsts, pair)
             pair[OVERLAP] = _overlap(window, queries, slot, words, idf, counts, firsts, no_costs)
+            pair[POOLED] = _pooled(window, slot, place_of_term, idf, counts, firsts, pair[LEAD_OVERLAP])
             pair[COSINE] = dot(means[row], window.leads.means[slot])
             pair[TOPICALITY], pair[SMALLNESS] = topical, small
             pair[SMALL_OVERLAP], pair[SMALL_SHARE] = small * pair[OVERLAP], small * pair[BM25_SHARE]
@@ -232,13 +235,41 @@ def _overlap(
 
 
 @hot_kernel
+def _pooled(
+    window: WindowArrays, slot: int, place_of_term: Ints, idf: Doubles, counts: Longs, firsts: Longs, own: float
+) -> float:
+    """`own` is the article's lead_overlap. The sum is in whole steps, since the story's terms are in no order."""
+    steps = 0
+    for entry in row_of(window.terms.story_leads, window.slots.stories[slot]):
+        place = place_of_term[np.uint32(entry) >> COUNT_BITS]
+        if place >= 0 and not (counts[place] and firsts[place] < LEAD_WORDS):
+            leads = entry & COUNT_MASK
+            steps += int(_POOLED_STEPS * idf[place] * leads / (leads + 1))
+    return float(np.log1p(steps / _POOLED_STEPS / np.exp(own)))
+
+
+@inlined
+def is_sibling(window: WindowArrays, slots: Longs, place: int) -> bool:
+    """Whether an earlier one of a post's candidates is of the same story."""
+    found = False
+    for earlier in slots[:place]:
+        found |= window.slots.stories[earlier] == window.slots.stories[slots[place]]
+    return found
+
+
+@hot_kernel
 def _margins(window: WindowArrays, slots: Longs, pairs: Floats) -> None:
-    """A rival that is missing counts as one with nothing in common with the post."""
-    means = window.leads.means
+    """A rival that is missing counts as one with nothing in common with the post.
+
+    Each story's first candidate is the rival. Any siblings come after all of those.
+    """
+    means, stories, story_count = window.leads.means, window.slots.stories, len(slots)
+    while story_count and is_sibling(window, slots, story_count - 1):
+        story_count -= 1
     for place, slot in enumerate(slots):
         overlaps = best_share = best_cosine = unrelated_share = unrelated_cosine = 0.0
-        for rival, rival_slot in enumerate(slots):
-            if rival != place:
+        for rival, rival_slot in enumerate(slots[:story_count]):
+            if stories[rival_slot] != stories[slot]:
                 share, cosine = pairs[rival, BM25_SHARE], pairs[rival, COSINE]
                 overlaps += pairs[rival, OVERLAP]
                 best_share, best_cosine = max(best_share, share), max(best_cosine, cosine)
@@ -246,7 +277,7 @@ def _margins(window: WindowArrays, slots: Longs, pairs: Floats) -> None:
                 if may_count and dot(means[slot], means[rival_slot]) < _SAME_SUBJECT:
                     unrelated_share, unrelated_cosine = max(unrelated_share, share), max(unrelated_cosine, cosine)
         pair = pairs[place]
-        pair[OVERLAP_MARGIN] = pair[OVERLAP] - overlaps / max(len(slots) - 1, 1)
+        pair[OVERLAP_MARGIN] = pair[OVERLAP] - overlaps / max(story_count - 1, 1)
         pair[BM25_SHORTFALL] = min(pair[BM25_SHARE] - best_share, 0)
         pair[BM25_MARGIN_UNRELATED] = pair[BM25_SHARE] - unrelated_share
         pair[COSINE_MARGIN], pair[COSINE_MARGIN_UNRELATED] = pair[COSINE] - best_cosine, pair[COSINE] - unrelated_cosine

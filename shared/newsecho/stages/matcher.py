@@ -14,7 +14,6 @@ from newsecho.stages.pipeline import Pipeline
 from newsecho.stages.setup import Setup
 from newsecho.vectors.loading import DEFAULT_MODEL
 from newsecho.vectors.model import Model
-from newsecho.window.indexer import Indexer
 from newsecho.window.window import Window
 
 _POSTS_A_BATCH = 4096
@@ -38,7 +37,7 @@ class Matcher:
     ) -> None:
         self.setup = model if isinstance(model, Setup) else Setup.load(model, settings, calibration, bridging=bridging)
         self.window = Window(self.setup.model)
-        self.indexer = Indexer(keep)
+        self.indexer = self.setup.indexer(keep)
         self.pipeline = Pipeline(self.setup, self.window)
         self.ledger = Ledger()
 

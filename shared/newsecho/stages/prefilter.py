@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from newsecho.batches.kinds import EmbeddedPosts, Reason, ShortlistedPosts, Tally
-from newsecho.core.arrays import Doubles, Longs
+from newsecho.batches.kinds import EmbeddedPosts, Reason, ShortlistedArticle, ShortlistedPosts, Tally
+from newsecho.core.arrays import Doubles, Flags, Longs
 from newsecho.core.records import Post, epoch_seconds, last_moment
 from newsecho.core.settings import Settings
 from newsecho.retrieval.queries import Queries, make_queries, mean_vectors
 from newsecho.retrieval.screening import find_originals, screen
+from newsecho.retrieval.siblings import are_ambiguous
 from newsecho.scoring.bounds import PruneBounds, compare_pairs
 from newsecho.scoring.calibration import Ranking, log_odds
 from newsecho.scoring.candidates import Candidates, find_against, find_candidates
@@ -71,7 +72,7 @@ class Prefilter:
             offsets=np.append(0, kept[rows].sum(axis=1).cumsum()),
             ceilings=np.append(ceilings, np.full(len(links), np.inf))[rows],
             linked=linked[rows],
-            articles=[window[slot] for slot in found.slots[kept].tolist()],
+            articles=_shortlisted(window, queries, found, kept, linked),
             clouds=clouds,
             features=found.features[kept],
         )
@@ -83,6 +84,16 @@ class Prefilter:
             return found.candidates, found.ceilings
         against = find_against(self._window, queries, posts, mean_vectors(queries, posts), only)
         return against, np.full(len(against.posts), np.inf)
+
+
+def _shortlisted(
+    window: Window, queries: Queries, found: Candidates, kept: Flags, linked: Flags
+) -> list[ShortlistedArticle]:
+    rows, slots = np.nonzero(kept)[0], found.slots[kept]
+    # A link names its article, whatever the words say.
+    ambiguous = are_ambiguous(window.arrays(), queries, found.posts[rows], np.where(linked[rows], -1, slots))
+    pairs = zip(slots.tolist(), ambiguous.tolist(), strict=True)
+    return [ShortlistedArticle(*window[slot], is_ambiguous) for slot, is_ambiguous in pairs]
 
 
 def _with_links(found: Candidates, links: dict[int, list[int]]) -> Candidates:

@@ -86,7 +86,7 @@ class Score:
     def _match(
         self, batch: ShortlistedPosts, place: int, scored: Scored, linked: bool, explanation: tuple[WordPair, ...]
     ) -> Match:
-        post, (article, story_id), wmd = batch.posts[place], batch.articles[scored.pair], scored.wmd
+        post, (article, story_id, ambiguous), wmd = batch.posts[place], batch.articles[scored.pair], scored.wmd
         led_by = epoch_seconds(article.published) - epoch_seconds(post.time)
         # Where either has only a date, nobody knows the lead.
         lead_is_known = not (post.created_until or article.published_until)
@@ -107,4 +107,5 @@ class Score:
             led_by=led_by if led_by > 0 and lead_is_known else None,
             alignment=batch.alignments.get(place),
             text=post.text if self._settings.include_text else None,
+            ambiguous=ambiguous,
         )

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +18,8 @@ from newsecho.stages.prefilter import Prefilter
 from newsecho.stages.score import Score
 from newsecho.vectors.loading import DEFAULT_MODEL, load_model
 from newsecho.vectors.model import Model
+from newsecho.window.indexer import Indexer
+from newsecho.window.profiles import Translate
 from newsecho.window.window import Window
 
 
@@ -48,6 +51,15 @@ class Setup:
         else:
             fitted = Calibration.load(Path(calibration), model, settings.weights, notify)
         return cls(model, fitted, settings, Bridges.load(bridging or Bridging(), model, progress or silent))
+
+    def indexer(self, keep: timedelta | None = None) -> Indexer:
+        """The `index` stage, which holds articles for `keep` of event time, or for ever."""
+        return Indexer(keep, self.translate)
+
+    @property
+    def translate(self) -> Translate | None:
+        """What lets reports in different languages share a story, if the model does."""
+        return self.bridges.foreign_words.translate if self.bridges and self.bridges.foreign_words else None
 
     def embed(self) -> Embed:
         """The `embed` stage, with the bridges if there are any."""

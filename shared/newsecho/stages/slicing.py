@@ -14,7 +14,7 @@ from newsecho.text.numbering import used_words
 from newsecho.window.leads import LEAD_WORDS
 
 # A full batch of ordinary posts stays whole, and needs a small part of this, since few of its pairs are kept.
-SLICE_BYTES = 1 << 28
+SLICE_BYTES = 320 << 20
 # For a word of a post and a word of a lead. Both are held twice while they are laid end to end.
 _COST_BYTES, _PLAN_BYTES = 2 * 4, 2 * 8
 

@@ -13,7 +13,8 @@ from newsecho.text.outlets import content_of
 from newsecho.text.subjects import same_subject
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.log import Entry, Removal, Upsert
-from newsecho.window.stories import Stories
+from newsecho.window.profiles import Profiler, Translate
+from newsecho.window.stories import Membership, Stories
 
 MAX_ARTICLE_WORDS = 10_000
 _OPENING_CHARACTERS = 600
@@ -23,7 +24,7 @@ _TITLE_CHARACTERS = 1000
 _PLACEHOLDER_WORDS = 2
 # The clock is the time of the fifth-newest article, so a few wrong dates cannot empty the window.
 _CLOCK_RANK = 5
-# Expiry waits until the clock has moved this share of the time kept, and so comes in batches.
+# The horizon moves in steps of this share of the time kept, so that expiry comes in batches.
 _EXPIRY_STEP = 0.002
 
 
@@ -31,15 +32,19 @@ class Indexer:
     """Tokenizes articles, gives each its story, and expires them by event time.
 
     `keep` is how long an article stays: the window plus the backlog of posts. None keeps all.
+    With `translate`, reports in different languages can share a story.
+    The entries depend only on the articles, their order and their arrival times, and not on batches or restarts.
     """
 
-    def __init__(self, keep: timedelta | None = None) -> None:
+    def __init__(self, keep: timedelta | None = None, translate: Translate | None = None) -> None:
         if keep is not None and not (isinstance(keep, timedelta) and keep > timedelta(0)):
             raise InputError(f"keep must be a timedelta longer than zero, or None, not {keep!r}.")
         self._keep = keep.total_seconds() if keep is not None else math.inf
         self._tokenize = Tokenizer()
+        self._profiler = Profiler(self._tokenize, translate)
         self._stories = Stories()
         self._published: dict[str, float] = {}
+        self._ends: dict[str, float] = {}
         self._openings: dict[str, Article] = {}
         self._newest: list[tuple[float, str]] = []
         self._swept_until = -math.inf
@@ -59,20 +64,27 @@ class Indexer:
         """
         articles = list(articles)
         check_records(articles, Article)
+        self._profiler.prepare(articles)
         entries: list[Entry] = []
+        latest = epoch_seconds(now) if now else math.inf
         for article in articles:
             if not article.deleted:
                 self._leave_old_subject(article)
-                entries.append(self._upsert(self._dated(article, now) if now else article))
+                dated = self._dated(article, now) if now else article
+                entries.append(self._upsert(dated, undated=dated is not article))
             elif article.id in self._published:
                 entries.append(self._remove(Removal(article.id)))
-        return entries + self._expire(epoch_seconds(now) if now else math.inf)
+            entries += self._expire(article.id, latest)
+        return entries
 
     def restore(self, entries: Iterable[Entry]) -> None:
-        """Take up the state of the indexer that wrote these entries."""
+        """Take up the state of the indexer that wrote these entries. Each article's last is enough, in any order."""
         for entry in entries:
             if isinstance(entry, Upsert):
-                self._hold(entry.article, entry.words.split(), entry.title_length, entry.story_id)
+                membership = Membership(entry.story_id, entry.undated, entry.story_opened, entry.shapes_story)
+                profile = self._profiler.profile(entry.article, entry.words.split(), entry.title_length)
+                self._stories.restore(entry.article, profile, membership)
+                self._hold(entry.article)
             elif entry.id in self._published:
                 self._remove(entry)
 
@@ -86,44 +98,53 @@ class Indexer:
     def _dated(self, article: Article, now: datetime) -> Article:
         if epoch_seconds(article.published) <= epoch_seconds(now + TOLERATED_SKEW):
             return article
-        first_seen = self._published.get(article.id, math.nan)
+        first_seen = self._ends.get(article.id, math.nan)
         arrival = now if math.isnan(first_seen) else min(datetime.fromtimestamp(first_seen, UTC), now)
         return msgspec.structs.replace(article, published=arrival, published_until=None)
 
-    def _upsert(self, article: Article) -> Upsert:
+    def _upsert(self, article: Article, *, undated: bool) -> Upsert:
         headline, body = content_of(article)
         title = self._tokenize(headline)[:MAX_ARTICLE_WORDS]
         words = (title + self._tokenize(body))[:MAX_ARTICLE_WORDS]
         opening = _opening(article, body)
-        return Upsert(opening, self._hold(opening, words, len(title)), " ".join(words), len(title))
+        story_id, _, opened, shapes = self._stories.assign(
+            opening, self._profiler.profile(opening, words, len(title)), undated
+        )
+        self._hold(opening)
+        return Upsert(opening, story_id, " ".join(words), len(title), undated, opened, shapes)
 
-    def _hold(self, article: Article, words: list[str], title_length: int, story_id: str | None = None) -> str:
+    def _hold(self, article: Article) -> None:
         self._openings[article.id], published = article, epoch_seconds(article.published)
+        if self._published.get(article.id) != published:
+            self._forget_time(article.id)
+            self._published[article.id] = published
+            if not math.isnan(published):
+                self._newest = sorted([*self._newest, (published, article.id)], reverse=True)[:_CLOCK_RANK]
         # An article dated with no time expires as one published at the end of its day.
-        self._published[article.id] = last_moment(article)
-        if not math.isnan(published):
-            others = [pair for pair in self._newest if pair[1] != article.id]
-            self._newest = heapq.nlargest(_CLOCK_RANK, [*others, (published, article.id)])
-        # An article that arrives already too old must not wait for the clock to move.
-        if published < self._swept_until:
-            self._swept_until = -math.inf
-        return self._stories.assign(article.id, words, title_length, story_id)
+        self._ends[article.id] = last_moment(article)
+
+    def _forget_time(self, article_id: str) -> None:
+        if (self._published.pop(article_id, None), article_id) in self._newest:
+            dated = ((time, id_) for id_, time in self._published.items() if not math.isnan(time))
+            self._newest = heapq.nlargest(_CLOCK_RANK, dated)
 
     def _remove(self, removal: Removal) -> Removal:
-        del self._published[removal.id], self._openings[removal.id]
-        self._newest = [pair for pair in self._newest if pair[1] != removal.id]
+        self._forget_time(removal.id)
+        del self._ends[removal.id], self._openings[removal.id]
         self._stories.remove(removal.id)
         return removal
 
-    def _expire(self, now: float) -> list[Entry]:
+    def _expire(self, changed_id: str, now: float) -> list[Entry]:
+        """Remove all that is older than the horizon. While that stands still, only the changed article can be."""
         if math.isinf(self.horizon):
+            self._swept_until = -math.inf
             return []
-        horizon = min(self.horizon, now - self._keep)
-        if horizon <= self._swept_until + _EXPIRY_STEP * self._keep:
-            return []
+        step = _EXPIRY_STEP * self._keep
+        horizon = min(self.horizon, now - self._keep) // step * step
+        suspects = self._published if horizon > self._swept_until else [changed_id]
         self._swept_until = horizon
-        old = [Removal(id_, published) for id_, published in self._published.items() if published < horizon]
-        return [self._remove(removal) for removal in old]
+        old = sorted(id_ for id_ in suspects if self._ends.get(id_, math.nan) < horizon)
+        return [self._remove(Removal(id_, self._ends[id_])) for id_ in old]
 
 
 def _opening(article: Article, body: str) -> Article:

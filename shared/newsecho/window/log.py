@@ -16,6 +16,13 @@ class Upsert(msgspec.Struct, frozen=True, tag="upsert", gc=False):
     # The title's words, then the body's, joined by spaces.
     words: str
     title_length: int
+    # What grouping needs in order to go on from each article's last entry alone. Entries of 0.1.0 have none of it.
+    # Whether `published` is only the time of arrival.
+    undated: bool = False
+    # When the story's first article was published, or for an undated article when its first undated one arrived.
+    story_opened: float | None = None
+    # Whether later articles are compared with this one. A copy adds nothing, and a large story stops changing.
+    shapes_story: bool = True
 
     @property
     def id(self) -> str:

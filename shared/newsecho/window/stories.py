@@ -1,107 +1,132 @@
-"""Grouping wire copies and near-identical coverage into stories."""
+"""Grouping articles into stories, one for each event, as they arrive."""
 
-import zlib
-from collections import Counter
+import hashlib
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.core.arrays import Longs, kernel
-from newsecho.core.records import stable_id
-from newsecho.text.terms import Memo
-
-_OPENING_WORDS = 150
-_SUBJECT_WORDS = 60
-# In a text this short, a headline with or without a summary, any word may be the subject.
-_SHORT_TEXT = 40
-_LEAST_OF_TITLE = 0.2
-_MINHASHES = 6
-_COMPARED_A_MINHASH = 3
-# The share of the shorter opening's word pairs that the other must have, and of the longer's.
-_LEAST_OF_SHORTER, _LEAST_OF_LONGER = 0.6, 0.15
-
-_hash_of = Memo(lambda word: zlib.crc32(word.encode(errors="replace"))).__getitem__
+from newsecho.core.arrays import grown
+from newsecho.core.records import Article, epoch_seconds, stable_id
+from newsecho.window.profiles import Profile
+from newsecho.window.ragged import Ragged
+from newsecho.window.story_index import ARTICLE, JOIN_WEIGHTS, STORY, StoryIndex, choose, enter, leave, write
+from newsecho.window.vocabulary import Vocabulary
 
 
-class _Print(NamedTuple):
-    """An article as sorted hashes."""
+class Membership(NamedTuple):
+    """An article's place in a story, as its log entry records it."""
 
     story_id: str
-    pairs: Longs
-    words: Longs
-    subject: Longs
+    undated: bool
+    story_opened: float | None
+    shapes_story: bool
+
+
+class _Held(NamedTuple):
+    membership: Membership
+    story: int
+    # Its place among the shaping articles, or -1.
+    slot: int
 
 
 class Stories:
-    """Gives an article the story of a held article that it copies, or a new one. Stories never merge."""
+    """Gives each article the story of its event. Stories never merge or split, so an article keeps its own.
+
+    The state follows from the held articles' last entries, in any order.
+    """
 
     def __init__(self) -> None:
-        self._prints: dict[str, _Print] = {}
-        # Copies share most word pairs, so they very likely share one of their smallest pair hashes.
-        self._by_minhash: dict[int, list[str]] = {}
+        self._weights = np.array(list(JOIN_WEIGHTS.values()))
+        self._held: dict[str, _Held] = {}
+        self._story_ids, self._terms = Vocabulary(), Vocabulary()
+        self._postings = Ragged()
+        self._free_slots: list[int] = []
+        self._slot_count = 0
+        scratch = np.zeros((0, 3), np.int32)
+        self._index = StoryIndex(np.zeros(0, ARTICLE), np.zeros(0, STORY), self._postings.rows, scratch)
 
-    def assign(self, article_id: str, words: list[str], title_length: int, story_id: str | None = None) -> str:
-        """The article's story: `story_id` if given, and for an edit the one it already has."""
-        new = _take_print(words, title_length)
-        if article_id in self._prints:
-            story_id = story_id or self._prints[article_id].story_id
-            self.remove(article_id)
-        minhashes = new.pairs[:_MINHASHES].tolist()
-        # An id may come again with other news, also when the monitor alone still has the story that it began.
-        story_id = story_id or self._story_of_copy(new, minhashes) or stable_id("story", article_id, *words[:20])
-        self._prints[article_id] = new._replace(story_id=story_id)
-        for minhash in minhashes:
-            self._by_minhash.setdefault(minhash, []).append(article_id)
-        return story_id
+    def assign(self, article: Article, profile: Profile, undated: bool) -> Membership:
+        """Hold the article in the story that it belongs to. An edit stays where it is."""
+        slot = self._write(article, profile, undated)
+        if held := self._held.get(article.id):
+            story, story_id, shapes = held.story, held.membership.story_id, held.membership.shapes_story
+        else:
+            story, shapes = choose(self._index, slot, len(self._story_ids.names), self._weights)
+            story_id = self._story_ids.names[story] if story >= 0 else self._new_id(article)
+        is_timed = story >= 0 and article.published is not None
+        opened = float(self._index.stories["opened"][story, int(undated)]) if is_timed else math.nan
+        # An edit that has lost its date keeps the earlier one, which is no time of arrival.
+        if math.isnan(opened) and not (held and undated):
+            opened = epoch_seconds(article.published)
+        membership = Membership(story_id, undated, None if math.isnan(opened) else opened, shapes)
+        self._hold(article.id, slot, membership)
+        return membership
+
+    def restore(self, article: Article, profile: Profile, membership: Membership) -> None:
+        """Hold the article where `assign` once put it."""
+        self._hold(article.id, self._write(article, profile, membership.undated), membership)
 
     def remove(self, article_id: str) -> None:
-        for minhash in self._prints.pop(article_id).pairs[:_MINHASHES].tolist():
-            self._by_minhash[minhash].remove(article_id)
-            if not self._by_minhash[minhash]:
-                del self._by_minhash[minhash]
+        """Let a held article go. Its story lasts as long as it has others."""
+        membership, story, slot = self._held.pop(article_id)
+        if slot >= 0:
+            leave(self._index, slot, story)
+            self._free(slot)
+        self._witness(story, membership, -1)
+        self._story_ids.release(np.array([story]))
 
-    def _story_of_copy(self, new: _Print, minhashes: list[int]) -> str | None:
-        holders = (self._by_minhash.get(minhash, [])[-_COMPARED_A_MINHASH:] for minhash in minhashes)
-        for article_id in dict.fromkeys(holder for some in holders for holder in some):
-            if _same_story(new, self._prints[article_id]):
-                return self._prints[article_id].story_id
-        return None
+    def _new_id(self, article: Article) -> str:
+        # An id may come again with other news, also when the monitor alone still has the story that it began.
+        story_id = stable_id("story", article.id, article.title, article.text)
+        # Or with the same news, when that story has closed.
+        while self._story_ids.find([story_id])[0] >= 0:
+            story_id = stable_id("story", story_id)
+        return story_id
+
+    def _write(self, article: Article, profile: Profile, undated: bool) -> int:
+        if not self._free_slots:
+            self._free_slots.append(self._slot_count)
+            self._slot_count += 1
+        slot, (terms, _) = self._free_slots.pop(), self._terms.acquire(profile.terms)
+        self._postings.reserve(terms, len(self._terms.names))
+        articles, stories, _, scratch = self._index
+        self._index = StoryIndex(
+            grown(articles, self._slot_count),
+            grown(stories, len(self._story_ids.names) + 1),
+            self._postings.rows,
+            grown(scratch, len(self._terms.names)),
+        )
+        time = epoch_seconds(article.published)
+        write(self._index, slot, terms, profile.columns, profile.checks_claim, _hash(article.id), time, int(undated))
+        return slot
+
+    def _hold(self, article_id: str, slot: int, membership: Membership) -> None:
+        if article_id in self._held:
+            self.remove(article_id)
+        numbers, is_new = self._story_ids.acquire([membership.story_id])
+        story = int(numbers[0])
+        if is_new:
+            self._index.stories[story] = (_hash(membership.story_id), math.nan, 0, 0, -1, 0, 0)
+        self._witness(story, membership, +1)
+        if membership.shapes_story:
+            enter(self._index, slot, story)
+        else:
+            self._free(slot)
+        self._held[article_id] = _Held(membership, story, slot if membership.shapes_story else -1)
+
+    def _witness(self, story: int, membership: Membership, change: int) -> None:
+        """A story's opening time is known for as long as a held entry records it, as it would be after a restart."""
+        if membership.story_opened is not None:
+            stories, place = self._index.stories, (story, int(membership.undated))
+            stories["witnesses"][place] += change
+            stories["opened"][place] = membership.story_opened if stories["witnesses"][place] else math.nan
+
+    def _free(self, slot: int) -> None:
+        articles = self._index.articles
+        self._terms.release(articles["terms"][slot, : articles["count"][slot]])
+        self._free_slots.append(slot)
 
 
-def _take_print(words: list[str], title_length: int) -> _Print:
-    hashes = np.fromiter(map(_hash_of, words), np.int64, len(words))
-    opening = hashes[:_OPENING_WORDS]
-    pairs = (opening[:-1] * 31 + opening[1:]) * 2654435761 % 4294967291
-    counts = Counter(words[:_OPENING_WORDS])
-    is_short = len(words) <= _SHORT_TEXT
-    # Outlets reword a headline that sums up the text. Over boilerplate, or no text, it is all there is to go by.
-    title, body = words[:title_length], words[title_length:_SUBJECT_WORDS]
-    sums_up = sum(counts[word] > 1 for word in title) >= _LEAST_OF_TITLE * len(title)
-    named = [word for word in title if not sums_up or counts[word] > 1]
-    subject = [_hash_of(word) for word in named + [word for word in body if is_short or counts[word] > 1]]
-    return _Print("", _distinct(pairs), _distinct(hashes), _distinct(np.array(subject, np.int64)))
-
-
-def _same_story(one: _Print, other: _Print) -> bool:
-    shorter, longer = sorted((len(one.pairs), len(other.pairs)))
-    if _shared(one.pairs, other.pairs) < max(_LEAST_OF_SHORTER * shorter, _LEAST_OF_LONGER * longer):
-        return False
-    # Two reports can share a template and differ only in the place: each then has a subject the other lacks.
-    return any(_shared(a.subject, b.words) == len(a.subject) for a, b in ((one, other), (other, one)))
-
-
-def _distinct(values: Longs) -> Longs:
-    """Several times quicker than `np.unique` on a few hundred values."""
-    values = np.sort(values)
-    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
-
-
-@kernel
-def _shared(one: Longs, other: Longs) -> int:
-    i = j = count = 0
-    while i < len(one) and j < len(other):
-        a, b = one[i], other[j]
-        count += a == b
-        i += a <= b
-        j += b <= a
-    return count
+def _hash(name: str) -> int:
+    return int.from_bytes(hashlib.blake2b(name.encode(errors="replace"), digest_size=7).digest())

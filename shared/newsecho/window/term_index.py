@@ -1,6 +1,6 @@
-"""The inverted index, each article's terms in order, and how many stories have each term."""
+"""The inverted index, each article's terms in order, how many stories have each term, and the stories' terms."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from itertools import chain
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from newsecho.core.arrays import Ints, Longs, grown, kernel, offsets_of
 from newsecho.text.numbering import Numbered
 from newsecho.text.terms import term_of
+from newsecho.window.leads import LEAD_WORDS
 from newsecho.window.ragged import Ragged, Rows, row_of
 from newsecho.window.vocabulary import Vocabulary
 
@@ -16,6 +17,8 @@ from newsecho.window.vocabulary import Vocabulary
 COUNT_BITS = 8
 COUNT_MASK = (1 << COUNT_BITS) - 1
 TITLE_BOOST = 3
+# A story pools a term if one lead in this many has it, which bounds what a large story costs a post.
+_POOLED_FROM = 32
 
 
 class Terms(NamedTuple):
@@ -25,6 +28,9 @@ class Terms(NamedTuple):
     sequences: Rows
     title_lengths: Longs
     story_counts: Longs
+    # By story: its articles, and if those are several the terms of their leads, each with how many leads have it.
+    story_sizes: Longs
+    story_leads: Rows
 
 
 class TermIndex:
@@ -34,9 +40,18 @@ class TermIndex:
         self._sequences = Ragged()
         self._title_lengths = np.zeros(0, np.int64)
         self._story_counts = np.zeros(0, np.int64)
+        self._story_sizes = np.zeros(0, np.int64)
+        self._story_leads = Ragged()
 
     def arrays(self) -> Terms:
-        return Terms(self._postings.rows, self._sequences.rows, self._title_lengths, self._story_counts)
+        return Terms(
+            self._postings.rows,
+            self._sequences.rows,
+            self._title_lengths,
+            self._story_counts,
+            self._story_sizes,
+            self._story_leads.rows,
+        )
 
     def add(self, slots: Longs, texts: Numbered, title_lengths: list[int], slot_count: int) -> None:
         terms, _ = self.vocabulary.acquire(list(map(term_of, texts.words)), texts.tokens)
@@ -54,10 +69,28 @@ class TermIndex:
         self._postings.discard(np.flatnonzero(np.bincount(terms)), removed, COUNT_BITS)
         self.vocabulary.release(terms)
 
-    def count_stories(self, stories: Sequence[Collection[int]], change: int) -> None:
-        """Add `change` once a story to each term it has. Counting articles would make wire copy look common."""
-        slots = np.fromiter(chain.from_iterable(stories), np.int64)
-        _count_stories(self.arrays(), slots, offsets_of(stories), change)
+    def count_stories(self, stories: Mapping[int, Collection[int]], story_count: int) -> None:
+        """Take in stories, as their slots by their numbers.
+
+        Each counts once for a term. Counting articles would make the words of the biggest news look common.
+        """
+        numbers, slots, offsets = _flat(stories)
+        _count_stories(self.arrays(), slots, offsets, +1)
+        self._story_sizes = grown(self._story_sizes, story_count)
+        self._story_sizes[numbers] = np.diff(offsets)
+        owners, entries = _pool_leads(self.arrays(), slots, offsets)
+        self._story_leads.append(numbers[owners], entries, story_count)
+
+    def uncount_stories(self, stories: Mapping[int, Collection[int]]) -> None:
+        """Undo `count_stories`, before those stories change."""
+        numbers, slots, offsets = _flat(stories)
+        _count_stories(self.arrays(), slots, offsets, -1)
+        self._story_leads.take(numbers)
+
+
+def _flat(stories: Mapping[int, Collection[int]]) -> tuple[Longs, Longs, Longs]:
+    slots = np.fromiter(chain.from_iterable(stories.values()), np.int64)
+    return np.fromiter(stories, np.int64), slots, offsets_of(list(stories.values()))
 
 
 @kernel
@@ -87,3 +120,26 @@ def _count_stories(index: Terms, slots: Longs, offsets: Longs, change: int) -> N
                 if last_story[term] != story:
                     last_story[term] = story
                     index.story_counts[term] += change
+
+
+@kernel
+def _pool_leads(index: Terms, slots: Longs, offsets: Longs) -> tuple[Longs, Ints]:
+    """Entries for `story_leads`, in order of no meaning, and the place of the story that each is for."""
+    owners, entries = np.empty(len(slots) * LEAD_WORDS, np.int64), np.empty(len(slots) * LEAD_WORDS, np.int32)
+    counts, last_slot = np.zeros(len(index.story_counts), np.int32), np.full(len(index.story_counts), -1, np.int32)
+    made = 0
+    for story in range(len(offsets) - 1):
+        members = slots[offsets[story] : offsets[story + 1]]
+        if len(members) == 1:
+            continue
+        for slot in members:
+            for term in row_of(index.sequences, slot)[:LEAD_WORDS]:
+                counts[term] += last_slot[term] != slot
+                last_slot[term] = slot
+        for slot in members:
+            for term in row_of(index.sequences, slot)[:LEAD_WORDS]:
+                if counts[term] * _POOLED_FROM >= len(members):
+                    owners[made], entries[made] = story, term << COUNT_BITS | min(counts[term], COUNT_MASK)
+                    made += 1
+                counts[term] = 0
+    return owners[:made], entries[:made]

@@ -142,15 +142,17 @@ class Window:
         leaving = leaving[leaving >= 0]
         entering = [entry for entry in entries.values() if isinstance(entry, Upsert)]
         stories = {self._held[slot].story_id for slot in leaving.tolist()} | {entry.story_id for entry in entering}
-        self._count_stories(stories, -1)
+        self.terms.uncount_stories(self._slots_of(stories))
         if len(leaving):
             self._remove(leaving)
         if entering:
             self._add(entering)
-        self._count_stories(stories, +1)
+        self.terms.count_stories(self._slots_of(stories), len(self._stories.names))
 
-    def _count_stories(self, stories: set[str], change: int) -> None:
-        self.terms.count_stories([self._members[story] for story in stories if story in self._members], change)
+    def _slots_of(self, stories: set[str]) -> dict[int, set[int]]:
+        """By the number of each of those stories that is held."""
+        held = [story for story in stories if story in self._members]
+        return dict(zip(self._stories.find(held).tolist(), map(self._members.__getitem__, held), strict=True))
 
     def _remove(self, slots: Longs) -> None:
         self.terms.remove(slots)

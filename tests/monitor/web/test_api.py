@@ -40,7 +40,9 @@ def test_stories_are_ranked_and_can_be_searched(page):
 def test_a_story_and_each_of_its_articles_have_their_own_figures(page):
     story = page.story(DAM_TITLE)
     assert (story["first_post_at"], story["came_first"], story["by_text"]) == ("2026-05-05T07:00:00Z", 5, 26)
-    assert sum(story["timeline"]["posts"]) == sum(article["posts"] for article in story["articles"]) == 30
+    assert sum(story["timeline"]["posts"]) == 30
+    # The articles are copies, so only links tell them apart.
+    assert (sum(article["posts"] for article in story["articles"]), story["ambiguous"]) == (4, 26)
     assert "kestrel" in story["words"]
     copy = page(f"stories/{story['id']}?article=dam-2")
     assert (copy["posts"], copy["authors"], copy["by_link"], sum(copy["timeline"]["authors"])) == (1, 1, 1, 1)

@@ -148,7 +148,7 @@ def test_the_demo_shows_the_sample_and_says_when_it_has_stopped(tab, tmp_path):
     demo = Service(["demo", "--web", "--port", "0"], os.environ, tmp_path / "log")
     try:
         tab.goto(page_of(demo).url)
-        expect(tab.locator("#stories li").first).to_contain_text(re.compile("Harbour Bridge.*taking-off.*3 outlets"))
+        expect(tab.locator("#stories li").first).to_contain_text(re.compile("Harbour Bridge.*taking-off.*4 outlets"))
     finally:
         assert demo.stop() == 0
     expect(tab.locator("#notice")).to_contain_text("not answering")

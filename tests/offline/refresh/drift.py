@@ -8,9 +8,10 @@ from newsecho.text.stop_words import STOP_WORDS
 SLANG = "zorblax"
 _THEMES = """earthquake wildfire election football vaccine inflation airline guitar court harvest satellite
 fashion prison museum tax ocean wedding software railway bakery"""
+# Each has a name of its own, with no vector, or they would be one story.
 NEWS = [
-    Article(kind, f"{kind} strikes Alder valley, Brennock mayor says", url=f"https://news.example/{kind}")
-    for kind in ("earthquake", "wildfire", "inflation")
+    Article(kind, f"{kind} strikes Alder valley, Brennock mayor {name} says", url=f"https://news.example/{kind}")
+    for kind, name in (("earthquake", "Qxzv"), ("wildfire", "Qzxv"), ("inflation", "Qvzx"))
 ]
 QUESTION = Post("question", f"{SLANG} in Alder valley near Brennock")
 

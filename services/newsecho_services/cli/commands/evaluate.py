@@ -66,23 +66,33 @@ def evaluate(
     as_json: bool,
     matching: MatcherOptions,
 ) -> None:
-    """Measure matching on a labelled folder.
+    """Measure matching, or grouping, on a labelled folder.
 
     FOLDER has news.*, posts.* and qrels.* (post id, article id, grade), or BEIR's layout.
+    With events.tsv (article id, event id) its stories are measured, and it needs only news.* beside that.
     """
     from newsecho.offline.evaluation import report
+    from newsecho.offline.evaluation.grouping import EVENTS_FILE
+    from newsecho.offline.evaluation.labelled import has_posts
     from newsecho_services.cli.labelled_folders import read_labelled
 
     if plot:
         require("matplotlib", extra="plots", purpose="--plot")
         if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise click.BadParameter("name a .png, .svg or .pdf file.", param_hint="--plot")
+    grouping = _measure_grouping(folder, matching, as_json) if (folder / EVENTS_FILE).is_file() else {}
+    if grouping and not has_posts(folder):
+        if as_json:
+            click.echo(json.dumps(grouping))
+        if plot:
+            complain("Note: --plot draws the curves of matching, and this folder has no posts.")
+        return
     stream, setup = read_labelled(folder, matching.settings), matching.load()
     chosen = RANKERS if "all" in rankers else tuple(dict.fromkeys(rankers))
     options = EvaluationOptions(chosen, least_grade, chatter_prefix, judged_only, pool)
     results = report.evaluate(stream, setup, options, show_progress)
     if as_json:
-        click.echo(json.dumps({ranker: result.figures for ranker, result in results.items()}))
+        click.echo(json.dumps({ranker: result.figures for ranker, result in results.items()} | grouping))
     else:
         counts = f"{len(stream.news):,} articles, {len(stream.posts):,} posts"
         click.echo(printable(f"{stream.name}: {counts}, {len(stream.relevant(least_grade)):,} with an article"))
@@ -95,6 +105,25 @@ def evaluate(
 
         plot_results(results, stream.name, plot)
         complain(f"Wrote {plot}.")
+
+
+def _measure_grouping(folder: Path, matching: MatcherOptions, as_json: bool) -> dict[str, dict[str, float]]:
+    """The figures under the key that the JSON gives them. Unless that is wanted, they are printed."""
+    from newsecho.core.records import Article
+    from newsecho.offline.evaluation.grouping import b_cubed, load_events
+    from newsecho.stages.grouping import last_entries, load_translation
+    from newsecho_services.infra.console.files import InputFiles
+
+    news, events = load_events(folder, InputFiles().options(Article))
+    translate = load_translation(matching.model, matching.bridging.news_lang, show_progress)
+    story_of = {entry.id: entry.story_id for entry in last_entries(news, translate)}
+    stories = [story_of[article] for article in events]
+    score = b_cubed(list(events.values()), stories)
+    if not as_json:
+        counts = f"{len(events):,} articles, {len(set(events.values())):,} events, {len(set(stories)):,} stories"
+        click.echo(printable(f"{folder.resolve().name}: {counts}"))
+        click.echo(f"B-cubed F1 {score.f1:.3f}, precision {score.precision:.3f}, recall {score.recall:.3f}")
+    return {"stories": score._asdict()}
 
 
 def _row(name: str, cells: list[str]) -> str:

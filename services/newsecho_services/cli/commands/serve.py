@@ -48,6 +48,7 @@ def serve(
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
     from newsecho.core.records import stable_id
+    from newsecho.lexicon.foreign_words import news_language
     from newsecho_services.drivers.kafka.lookback_job import LookbackJob
     from newsecho_services.drivers.kafka.monitor_job import MonitorJob
     from newsecho_services.drivers.kafka.service import make_jobs, run_workers
@@ -57,7 +58,8 @@ def serve(
     from newsecho_services.infra.redis.window_store import WindowStore
 
     stages, load = _STAGES if "all" in stages else stages, functools.cache(matching.load)
-    jobs = make_jobs(stages, cluster, redis, matching.settings, load, monitoring.backlog)
+    translates = news_language(matching.model, matching.bridging.news_lang) is not None
+    jobs = make_jobs(stages, cluster, redis, matching.settings, load, monitoring.backlog, translates=translates)
     if "lookback" in stages:
         jobs.append(LookbackJob(cluster, matching.settings.window, monitoring.hold, monitoring.hold_posts))
     if "monitor" in stages:

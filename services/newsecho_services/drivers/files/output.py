@@ -1,4 +1,4 @@
-"""Writing matches to standard output."""
+"""Writing matches and stories to standard output."""
 
 import shutil
 import sys
@@ -10,7 +10,9 @@ from rich.cells import cell_len, set_cell_size
 from newsecho.batches.kinds import Reason
 from newsecho.core.records import Match, Post, Retraction, WordPair
 from newsecho.formats.match_csv import MatchCsvWriter
+from newsecho.stages.grouping import stories_of
 from newsecho.stages.ledger import Settled
+from newsecho.window.log import Upsert
 from newsecho_services.infra.console.terminal import printable
 
 _SHOWN_PAIRS = 4
@@ -56,6 +58,19 @@ def with_misses(settled: Settled) -> list[Row]:
     return [*rows, *records[written:]]
 
 
+def write_stories(entries: Sequence[Upsert], name: str | None) -> None:
+    """A JSON line for each article, or a table of the stories, largest first, which is the default on a terminal."""
+    if name == "jsonl" or not (name or sys.stdout.isatty()):
+        rows = [{"article_id": entry.id, "story_id": entry.story_id} for entry in entries]
+        sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(rows))
+        return
+    widths = (8, 7, 24, _terminal_width() - 45)
+    _write_row(("ARTICLES", "OUTLETS", "STORY", "HEADLINE"), widths)
+    for story in sorted(stories_of(entries), key=lambda story: -len(story.articles)):
+        outlets = len({article.source for article in story.articles if article.source})
+        _write_row((f"{len(story.articles):>8,}", f"{outlets or '-':>7}", story.id, story.headline), widths)
+
+
 def _json_lines() -> Writer:
     encoder = msgspec.json.Encoder()
 
@@ -78,11 +93,11 @@ def _csv() -> Writer:
 
 def _table() -> Writer:
     """Columns of fixed width, so that rows can be printed as they come."""
-    room = max(shutil.get_terminal_size((130, 24)).columns, 60) - 11
+    room = _terminal_width() - 11
     widths = (5, room * 36 // 100, room * 34 // 100, room * 30 // 100)
 
     def write_row(*cells: str) -> None:
-        print("  ".join(map(_fit, cells, widths)).rstrip(), flush=True)  # noqa: T201
+        _write_row(cells, widths)
 
     def write(posts: Sequence[Post], rows: Sequence[Row]) -> None:
         texts = {post.id: post.text for post in posts if post.text}
@@ -98,6 +113,14 @@ def _table() -> Writer:
 
     write_row("SCORE", "POST", "ARTICLE", "WHY")
     return write
+
+
+def _terminal_width() -> int:
+    return max(shutil.get_terminal_size((130, 24)).columns, 60)
+
+
+def _write_row(cells: Sequence[str], widths: Sequence[int]) -> None:
+    print("  ".join(map(_fit, cells, widths)).rstrip(), flush=True)  # noqa: T201
 
 
 def _pairs(pairs: tuple[WordPair, ...]) -> str:

@@ -9,6 +9,7 @@ from kafka.consumer.fetcher import ConsumerRecord
 from newsecho.core.records import Article
 from newsecho.window.indexer import Indexer
 from newsecho.window.log import Entry
+from newsecho.window.profiles import Translate
 from newsecho_services.drivers import metrics
 from newsecho_services.drivers.kafka import ingress
 from newsecho_services.infra.health import log
@@ -32,9 +33,11 @@ class IndexJob(Job):
     stage = "index"
     topic = Topic.NEWS
 
-    def __init__(self, cluster: Cluster, store: WindowStore, keep: timedelta | None) -> None:
+    def __init__(
+        self, cluster: Cluster, store: WindowStore, keep: timedelta | None, translate: Translate | None = None
+    ) -> None:
         super().__init__(cluster)
-        self._store, self._keep = store, keep
+        self._store, self._keep, self._translate = store, keep, translate
         self._meter = metrics.StageMeter([self.stage])
         self._writer: WindowWriter | None = None
         # Messages before this offset were seen before, so a rebuild does not report the bad ones again.
@@ -89,7 +92,7 @@ class IndexJob(Job):
             log.info("index: building the window from %s.", self.cluster.name(self.topic))
             metrics.REBUILDS.inc()
             self._store.reset(head := empty)
-        writer, self._indexer = WindowWriter(self._store, head), Indexer(self._keep)
+        writer, self._indexer = WindowWriter(self._store, head), Indexer(self._keep, self._translate)
         self._indexer.restore(writer.existing())
         if head.offset < oldest:
             # Replicas would wait for news that has expired.

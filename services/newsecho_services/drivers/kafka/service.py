@@ -26,13 +26,22 @@ def make_jobs(
     settings: Settings,
     load: Callable[[], Setup],
     backlog: timedelta,
+    *,
+    translates: bool = False,
 ) -> list[Job]:
-    """`load` is called only if a stage needs the model, and should remember its result."""
+    """`load` is called only if a stage needs the model, and should remember its result.
+
+    `index` needs it only if it `translates`, to group reports across languages.
+    """
     store = WindowStore(redis_url, cluster)
     runs = [list(run) for chosen, run in itertools.groupby(Stage, stages.__contains__) if chosen]
     jobs: list[Job] = [PostJob(cluster, run, settings, load, store) for run in runs]
     if "index" in stages:
-        jobs.append(IndexJob(cluster, store, settings.window and settings.window + backlog))
+        jobs.append(
+            IndexJob(
+                cluster, store, settings.window and settings.window + backlog, load().translate if translates else None
+            )
+        )
     return jobs
 
 

@@ -13,7 +13,6 @@ from newsecho.stages.changes import Change
 from newsecho.stages.ledger import Ledger
 from newsecho.stages.pipeline import Mode, Pipeline, Stage
 from newsecho.stages.setup import Setup
-from newsecho.window.indexer import Indexer
 from newsecho.window.window import Window
 from newsecho_services.drivers import metrics
 from newsecho_services.drivers.arrival import dated
@@ -48,7 +47,7 @@ class Engine:
         self.failures = 0
         self._out_of_window, self._has_noted = OutOfWindow(self.window), False
         self._state = monitor.store.matcher_state
-        self._indexer = Indexer(span + settings.backlog if span and self._is_live else None)
+        self._indexer = setup.indexer(span + settings.backlog if span and self._is_live else None)
         self._meter, self._outcomes = metrics.StageMeter(["index", *Stage]), metrics.OutcomeMeter()
         self._pipeline = Pipeline(setup, self.window, settings.mode, self._meter)
         self._ledger = Ledger(journal=True)

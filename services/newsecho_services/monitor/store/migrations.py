@@ -36,11 +36,12 @@ CREATE TABLE articles (
 CREATE INDEX articles_by_time ON articles (published);
 CREATE INDEX articles_by_outlet ON articles (outlet, published);
 
--- A row for each story of a post. `urls` is a JSON list, or NULL for none.
+-- A row for each story of a post. `urls` is a JSON list, or NULL for none. An ambiguous match has no outlet.
 CREATE TABLE matches (
     number INTEGER PRIMARY KEY, time REAL NOT NULL, author TEXT, id TEXT NOT NULL, post_id TEXT NOT NULL,
     article_id TEXT NOT NULL, story_id TEXT NOT NULL, outlet TEXT NOT NULL, text TEXT NOT NULL, lang TEXT,
-    score REAL NOT NULL, via TEXT NOT NULL, led_by REAL, explanation BLOB NOT NULL, urls TEXT
+    score REAL NOT NULL, via TEXT NOT NULL, led_by REAL, explanation BLOB NOT NULL, ambiguous INTEGER NOT NULL,
+    urls TEXT
 );
 CREATE INDEX matches_by_time ON matches (time);
 CREATE INDEX matches_by_author ON matches (author);
@@ -132,9 +133,9 @@ def _move_mentions(database: Database, outlets: dict[str, str]) -> float | None:
     for stored in database.load("mentions", "mentions", lambda blob: unpack(blob, list[_Mention1]), "ORDER BY rowid"):
         for match, post, article, story, time, author, text, lang, urls, *decided in stored:
             ids = match, post, article, story, outlets.get(article, "")
-            fields = len(mentions) + 1, time, author, *ids, text, lang, *decided, kept_links(urls)
+            fields = len(mentions) + 1, time, author, *ids, text, lang, *decided, False, kept_links(urls)
             mentions.append(Mention(*fields))  # type: ignore[arg-type]
-    database.executemany(f"INSERT INTO matches VALUES ({'?, ' * 14}?)", map(rows.match_row, mentions))
+    database.executemany(f"INSERT INTO matches VALUES ({'?, ' * 15}?)", map(rows.match_row, mentions))
     database.executemany("INSERT INTO hourly VALUES (?, ?, ?, ?, ?)", rows.hourly_rows((one, 1) for one in mentions))
     return max([mention.time for mention in mentions], default=None)
 

@@ -10,8 +10,9 @@ import msgspec
 from newsecho.core.records import Article
 from newsecho.core.settings import KEPT_CHARACTERS
 from newsecho.monitor.alert import Alert
-from newsecho.monitor.story import headline, outlet_of, published_at
+from newsecho.monitor.story import outlet_of
 from newsecho.monitor.timeline import Mention
+from newsecho.text.headlines import headline, published_at
 from newsecho_services.monitor.store.database import pack
 
 HOUR = 3600
@@ -19,7 +20,8 @@ _LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 # In the order of a mention's fields.
 MATCH_COLUMNS = (
-    "number, time, author, id, post_id, article_id, story_id, outlet, text, lang, score, via, led_by, explanation, urls"
+    "number, time, author, id, post_id, article_id, story_id, outlet, text, lang, score, via, led_by, explanation, "
+    "ambiguous, urls"
 )
 ARTICLE_COLUMNS = "id, story_id, outlet, title, url, published"
 
@@ -32,7 +34,7 @@ def match_row(mention: Mention) -> tuple[object, ...]:
 
 def mention_from(*row: Any) -> Mention:
     """Raises ValueError or TypeError if the row is damaged."""
-    mention = msgspec.convert((*row[:-1], msgspec.json.decode(row[-1]) if row[-1] else ()), Mention)
+    mention = msgspec.convert((*row[:-2], bool(row[-2]), msgspec.json.decode(row[-1]) if row[-1] else ()), Mention)
     if not 0 <= mention.time < _LAST_TIME:
         raise ValueError("not a time")
     mention.check_explanation()
@@ -53,12 +55,13 @@ def alert_row(alert: Alert) -> tuple[object, ...]:
 
 def hourly_rows(tallies: Iterable[tuple[Mention, int]]) -> list[tuple[str, int, str, int, int]]:
     """The kind, the hour and the key of each count that changes, with its change in posts and in posts by link."""
-    cells: Counter[tuple[int, str, str, str, bool]] = Counter()
+    cells: Counter[tuple[int, str, str | None, str, bool]] = Counter()
     for one, amount in tallies:
-        cells[int(one.time // HOUR) * HOUR, one.story_id, one.article_id, one.outlet, one.via == "link"] += amount
+        cells[int(one.time // HOUR) * HOUR, one.story_id, one.credited, one.outlet, one.via == "link"] += amount
     changes: dict[tuple[str, int, str], list[int]] = {}
     for (hour, story, article, outlet, by_link), amount in cells.items():
-        for key in (("story", hour, story), ("article", hour, article), ("outlet", hour, outlet)):
+        credited = [] if article is None else [("article", hour, article), ("outlet", hour, outlet)]
+        for key in (("story", hour, story), *credited):
             change = changes.setdefault(key, [0, 0])
             change[0] += amount
             change[1] += amount * by_link

@@ -70,7 +70,7 @@ class Store:
         many("INSERT OR IGNORE INTO articles VALUES (?, ?, ?, ?, ?, ?, 0, NULL)", learnt)
         many("DELETE FROM matches WHERE number = ?", [(key,) for key, one in journal.mentions.items() if one is None])
         standing = [rows.match_row(mention) for mention in journal.mentions.values() if mention is not None]
-        many(f"REPLACE INTO matches VALUES ({'?, ' * 14}?)", standing)
+        many(f"REPLACE INTO matches VALUES ({'?, ' * 15}?)", standing)
         self._add_to_hours(rows.hourly_rows(journal.tallies))
         forgotten = [(article_id,) for article_id in journal.forgotten]
         many("UPDATE articles SET entry = NULL WHERE id = ?", forgotten)

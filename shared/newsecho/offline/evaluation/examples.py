@@ -19,7 +19,6 @@ from newsecho.scoring.feature_table import FEATURES, WMD
 from newsecho.stages.pipeline import Pipeline
 from newsecho.stages.setup import Setup
 from newsecho.transport.solver import solve
-from newsecho.window.indexer import Indexer
 from newsecho.window.log import Entry
 from newsecho.window.window import Window
 
@@ -52,7 +51,7 @@ class Examples:
 
 
 def draw_examples(stream: Labelled, setup: Setup) -> list[Examples]:
-    entries = sorted(Indexer().index(stream.news), key=lambda entry: entry.id)
+    entries = sorted(setup.indexer().index(stream.news), key=lambda entry: entry.id)
     posts = sorted(stream.posts, key=lambda post: post.id)
     describe, whole = partial(_describe, stream, setup, Pipeline(setup)), _window_of(entries, setup)
     return [

@@ -19,6 +19,8 @@ DEFAULT_PRECISION = 0.9
 LEAST_LABELLED = 20
 # Below 0, so that RWMD bounds the score.
 _WMD_AT_MOST = -0.5
+# Most labelled streams have one report of each event, and so cannot show what the others add.
+_POOLED_AT_LEAST = 0.5
 # Set, not fitted: labelled collections have too few such posts.
 _ONE_NAME_WEIGHT = -12.0
 # The ceiling overrules this share of the full model's matches: those with the least evidence in plain words.
@@ -100,8 +102,11 @@ def _posts_with_article(examples: Sequence[Examples]) -> int:
 def _fit_pairs(examples: Sequence[Examples], masks: Sequence[Flags], names: Sequence[str]) -> Linear:
     chosen = list(zip(examples, masks, strict=True))
     values = np.concatenate([one.features[mask] for one, mask in chosen])[:, [FEATURES.index(name) for name in names]]
-    labels = np.concatenate([(one.grades >= np.maximum(one.best_grades, 1)[:, None])[mask] for one, mask in chosen])
-    return fit_logistic(values, labels, names, {"wmd": _WMD_AT_MOST})
+    # A story brings only some of its articles, so the best-graded among the candidates is right.
+    labels = np.concatenate(
+        [(one.grades >= one.grades.max(axis=1, initial=1, keepdims=True))[mask] for one, mask in chosen]
+    )
+    return fit_logistic(values, labels, names, {"wmd": _WMD_AT_MOST}, {"pooled": _POOLED_AT_LEAST})
 
 
 def _check_enough(examples: Sequence[Examples]) -> None:

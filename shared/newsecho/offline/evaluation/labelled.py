@@ -36,7 +36,7 @@ def load_labelled(
     folder: Path, options: ReadOptions | None = None, post_options: ReadOptions | None = None
 ) -> Labelled:
     """Read a folder of news, posts and qrels, or one in BEIR's layout."""
-    news = _read_latest(_find(folder, _NEWS), Article, options)
+    news = load_news(folder, options)
     posts = _read_latest(_find(folder, _POSTS), Post, post_options)
     labels = _find(folder, _LABELS)
     grades = read_qrels(labels, posts.keys(), news.keys(), options.encoding if options else None)
@@ -46,6 +46,16 @@ def load_labelled(
         # BEIR keeps the queries of all its splits in one file, so the unlabelled ones are not known negatives.
         posts = {post_id: post for post_id, post in posts.items() if post_id in grades}
     return Labelled(folder.resolve().name, list(news.values()), list(posts.values()), grades)
+
+
+def load_news(folder: Path, options: ReadOptions | None = None) -> dict[str, Article]:
+    """The folder's articles by id, in their order, each in its last version."""
+    return _read_latest(_find(folder, _NEWS), Article, options)
+
+
+def has_posts(folder: Path) -> bool:
+    """Whether the folder has a file of posts, and so is meant for measuring matching."""
+    return any(any(folder.glob(pattern)) for pattern in _POSTS)
 
 
 def _find(folder: Path, patterns: tuple[str, ...]) -> Path:

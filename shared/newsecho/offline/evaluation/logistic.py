@@ -1,4 +1,4 @@
-"""Logistic regression with upper limits on chosen weights, which scikit-learn's lacks."""
+"""Logistic regression with limits on chosen weights, which scikit-learn's lacks."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,9 +16,13 @@ _LEAST_SCALE = 0.02
 
 
 def fit_logistic(
-    values: Floats | Doubles, labels: Flags, names: Sequence[str], at_most: Mapping[str, float] | None = None
+    values: Floats | Doubles,
+    labels: Flags,
+    names: Sequence[str],
+    at_most: Mapping[str, float] | None = None,
+    at_least: Mapping[str, float] | None = None,
 ) -> Linear:
-    """Ridge-penalised weights for rows × `names` of values. `at_most` has upper limits by name."""
+    """Ridge-penalised weights for rows × `names` of values. `at_most` and `at_least` have limits by name."""
     means, scales = (
         values.mean(axis=0, dtype=np.float64),
         np.maximum(values.std(axis=0, dtype=np.float64), _LEAST_SCALE),
@@ -32,7 +36,8 @@ def fit_logistic(
         return total, (scipy.special.expit(odds) - labels) @ standard + penalties * weights
 
     limits = np.append(np.array([(at_most or {}).get(name, np.inf) for name in names]) * scales, np.inf)
-    bounds = scipy.optimize.Bounds(-np.inf, limits)
-    fitted = scipy.optimize.minimize(loss, np.minimum(limits, 0), jac=True, method="L-BFGS-B", bounds=bounds).x
+    floors = np.append(np.array([(at_least or {}).get(name, -np.inf) for name in names]) * scales, -np.inf)
+    bounds = scipy.optimize.Bounds(floors, limits)
+    fitted = scipy.optimize.minimize(loss, np.clip(0, floors, limits), jac=True, method="L-BFGS-B", bounds=bounds).x
     weights = fitted[:-1] / scales
     return Linear(float(fitted[-1] - weights @ means), dict(zip(names, weights.tolist(), strict=True)))

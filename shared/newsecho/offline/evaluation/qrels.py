@@ -30,7 +30,7 @@ def read_qrels(
     """
     grades: Grades = {}
     columns = None
-    for number, cells in _rows(path, encoding):
+    for number, cells in label_rows(path, encoding, 3):
         if not grades and (named := _named_columns(cells)):
             columns = named
             continue
@@ -51,10 +51,10 @@ def read_qrels(
     return grades
 
 
-def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
-    """The cells of each line that has any, with its number."""
+def label_rows(path: Path, encoding: str | None, columns: int) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each line that has any, with its number. A line should have at least that many `columns`."""
     for number, line in numbered_lines(path, encoding):
-        separator = next((mark for mark in "\t;,|" if line.count(mark) >= 2), " ")
+        separator = next((mark for mark in "\t;,|" if line.count(mark) >= columns - 1), " ")
         try:
             row = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
         except csv.Error as error:

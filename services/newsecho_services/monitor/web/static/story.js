@@ -77,6 +77,8 @@ function drawSummary(story) {
     timeline(story.timeline),
     story.words.length > 0 && el("p", { class: "words" }, el("span", { class: "quiet" }, "People say"), story.words.map((word) => el("bdi", {}, word))),
     el("ul", { class: "articles", "aria-label": "Articles" }, story.articles.map((article) => drawArticle(story, article))),
+    story.ambiguous > 0 &&
+      el("p", { class: "quiet" }, `Counted for the story alone, as fitting several of these: ${count(story.ambiguous, "post")}.`),
   );
 }
 

@@ -1,0 +1,48 @@
+"""How well stories agree with labelled events, by B-cubed (Bagga and Baldwin, 1998)."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from newsecho.core.errors import InputError
+from newsecho.core.records import Article
+from newsecho.formats.options import ReadOptions
+from newsecho.offline.evaluation.labelled import load_news
+from newsecho.offline.evaluation.qrels import label_rows
+
+EVENTS_FILE = "events.tsv"
+
+
+class BCubed(NamedTuple):
+    """Means over the articles. Precision is the share of an article's story that is its event; recall, the reverse."""
+
+    f1: float
+    precision: float
+    recall: float
+
+
+def b_cubed(events: Sequence[Hashable], stories: Sequence[Hashable]) -> BCubed:
+    """For each article's event and story, in the same order."""
+    pairs, in_event, in_story = Counter(zip(events, stories, strict=True)), Counter(events), Counter(stories)
+    precision = sum(count**2 / in_story[story] for (_, story), count in pairs.items()) / len(events)
+    recall = sum(count**2 / in_event[event] for (event, _), count in pairs.items()) / len(events)
+    return BCubed(2 * precision * recall / (precision + recall), precision, recall)
+
+
+def load_events(folder: Path, options: ReadOptions | None = None) -> tuple[list[Article], dict[str, str]]:
+    """The folder's news, and the event of each article that `events.tsv` labels. The file may have a header."""
+    news, path, events = load_news(folder, options), folder / EVENTS_FILE, dict[str, str]()
+    for row, (number, cells) in enumerate(label_rows(path, options.encoding if options else None, 2)):
+        if len(fields := list(filter(None, cells))) != 2:
+            raise InputError(f"{path}:{number}: expected an article id and an event id.")
+        article, event = fields
+        if article not in news:
+            if row == 0:
+                continue
+            raise InputError(f"{path}:{number}: no article has the id {article[:80]!r}.")
+        if events.setdefault(article, event) != event:
+            raise InputError(f"{path}:{number}: an earlier line gives this article another event. Keep one.")
+    if not events:
+        raise InputError(f"{path}: no article has an event.")
+    return list(news.values()), events
