@@ -7,8 +7,10 @@ import pytest
 from msgspec.structs import replace
 
 from newsecho import Article, group_news
+from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.indexer import Indexer
 from newsecho.window.log import Entry, Upsert
+from newsecho.window.profiles import Profiler
 from newsecho.window.story_index import MOST_SHAPING
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, START, Inventor, matcher_of
 
@@ -118,6 +120,35 @@ def test_a_day_of_feed_items_falls_into_its_events():
 )
 def test_events_that_look_alike_stay_apart_with_no_other_news(events):
     assert len(set(stories_of(*reports(events[0]), *reports(events[1])))) == 2
+
+
+def test_a_weekday_is_no_name_that_two_earthquakes_share():
+    quakes = [
+        Article(
+            "chile",
+            "Magnitude 6.4 earthquake strikes off northern Chile",
+            "A strong quake shook the city of Iquique early on Tuesday, cutting power.",
+        ),
+        Article(
+            "turkey",
+            "Magnitude 5.8 earthquake strikes eastern Turkey",
+            "A quake shook the province of Malatya on Tuesday, damaging homes.",
+        ),
+    ]
+    assert len(set(stories_of(*quakes))) == 2
+
+
+@pytest.mark.parametrize("title", ["{} - Corby Vale Herald", "Corby Vale Herald | {}"])
+def test_the_outlets_name_in_a_title_is_no_part_of_a_profile(title):
+    def profile_of(article):
+        (entry,) = Indexer().index([article])
+        terms, columns, checks_claim = Profiler(Tokenizer()).profile(
+            entry.article, entry.words.split(), entry.title_length
+        )
+        return terms, columns.tolist(), checks_claim
+
+    plain = Article("a", "Did a vale flood?", "Photos of the vale under water are years old.")
+    assert profile_of(replace(plain, title=title.format(plain.title))) == profile_of(plain)
 
 
 def test_copies_with_trailers_of_their_own_are_one_story():

@@ -13,6 +13,7 @@ from newsecho.core.arrays import Bytes, Longs, kernel
 from newsecho.core.records import Article
 from newsecho.text.idf import general_idf
 from newsecho.text.languages import primary_language
+from newsecho.text.outlets import headline_of
 from newsecho.text.terms import Memo, term_of
 from newsecho.text.tokenizer import Tokenizer
 
@@ -46,6 +47,8 @@ _YEAR, _YEAR_IDF = re.compile(r"(?:19|20)\d\d"), 3.5
 
 # A capitalised word, and the space before it if it is in the middle of a sentence.
 _CAPITALISED = re.compile(r"([A-ZÀ-ÖØ-Þ](?<!\w.)(?:(?<=[\w,;]( ).))?\w+)")
+# Unrelated reports of one day share these capitals, which in a summary would pass for a common subject.
+_WEEKDAYS = frozenset(("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"))
 # A line with no such word is in title case or capitals.
 _LOWER_CASE_WORD = re.compile(r" (?!(?:with|from|over|into|amid|than|that|after|about|para|sobre)\b)[a-zß-öø-ÿ]{4}")
 # A few words after a dash may be an outlet that is not known as one, so their capitals show no subject.
@@ -87,7 +90,7 @@ class Profiler:
 
     def profile(self, opening: Article, words: list[str], title_length: int) -> Profile:
         """The profile of an article with that opening, whose first `title_length` words are its title's."""
-        words, title = words[:PROFILE_WORDS], opening.title
+        words, title = words[:PROFILE_WORDS], headline_of(opening)
         if tail := _TAIL.search(title, _SHORTEST_HEADLINE):
             title = title[: tail.start()]
         names, capitalised = self._capitals(title, opening.text)
@@ -108,7 +111,7 @@ class Profiler:
             is_prose = _LOWER_CASE_WORD.search(line)
             for word, mid_sentence in _CAPITALISED.findall(line):
                 (names if is_prose and mid_sentence else others).append(word)
-        return set(self._tokenize(" ".join(names))), set(self._tokenize(" ".join(others)))
+        return set(self._tokenize(" ".join(names))) - _WEEKDAYS, set(self._tokenize(" ".join(others)))
 
 
 _short_term = Memo(

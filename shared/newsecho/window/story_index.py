@@ -63,7 +63,7 @@ _TEMPLATE_COSINE = 0.75
 _LEAST_OF_HEADLINE = 0.4
 # Added to a side's names, as a share of its squared length, so that one slight name is no conflict.
 _LEAST_NAMES = 0.05
-# So small a share of the names may be a weekday or a news agency.
+# So small a share of the names may be a month or a news agency.
 _TRACE = 0.1
 # A posting is a story's number and, in its low byte, a term's weight in one of its articles.
 _WEIGHT_BITS = 8
