@@ -52,3 +52,15 @@ def test_an_article_outside_the_posts_window_is_neither_named_nor_a_reason_for_d
     late = Article("a", f"{early.title} today", early.text, START + 10 * HOUR)
     (match,) = matcher_of(model, [early, late, *OTHERS]).match([Post("p", late.title, START + HOUR)])
     assert (match.article_id, match.ambiguous) == ("z", False)
+
+
+def test_a_storys_articles_are_compared_alike_however_common_the_posts_words_are(model):
+    """With the fillers, the story has fewer words than the post's terms have postings, and is read instead."""
+    invent = Inventor(model)
+    fillers = [Article(f"filler{n}", invent.text(8), f"{invent.text(20)} police raid house") for n in range(300)]
+    twice = replace(CHIEF[0], id="copy")
+    for others in ([], fillers):
+        matcher = matcher_of(model, [*CHIEF, twice, *others], min_score=0)
+        found = [matcher.match_text(f"{one.title} {one.text} police raid house")[0] for one in CHIEF]
+        assert [match.article_id for match in found] == [one.id for one in CHIEF]
+        assert [match.ambiguous for match in found] == [True] + [False] * (len(CHIEF) - 1)

@@ -6,7 +6,7 @@ from newsecho.core.arrays import Bytes, Floats, Ints, Longs, hot_kernel, inlined
 from newsecho.retrieval.queries import Queries, tokens_of
 from newsecho.retrieval.top_stories import clear_ineligible, make_totals, select
 from newsecho.window.ragged import row_of
-from newsecho.window.term_index import COUNT_BITS, COUNT_MASK
+from newsecho.window.term_index import COUNT_BITS, COUNT_MASK, TITLE_BOOST
 from newsecho.window.window import WindowArrays
 
 K1, B = 1.2, 0.75
@@ -38,6 +38,16 @@ def term_impact(count: float | np.float32, half_at: np.float32, most: float | np
 def _impact(posting: int, saturations: Floats) -> np.uint8:
     count, half_at = np.float32(posting & COUNT_MASK), saturations[np.uint32(posting) >> COUNT_BITS]
     return np.uint8(term_impact(count, half_at, np.float32(_IMPACT_STEPS)))
+
+
+@inlined
+def _weight(queries: Queries, tokens: Ints, position: int) -> np.int16:
+    """The IDF of a post's token in whole steps, or 0 if the window lacks its term or an earlier token has it."""
+    terms, word = queries.words.terms, tokens[position]
+    is_new = terms[word] >= 0
+    for earlier in tokens[:position]:
+        is_new &= terms[earlier] != terms[word]
+    return np.int16(queries.words.idf[word] * _IDF_STEPS * is_new)
 
 
 @kernel
@@ -97,12 +107,9 @@ def accumulate(
         totals[slot] = 0
     tokens, terms = tokens_of(queries, post), queries.words.terms
     for position, word in enumerate(tokens):
-        is_new = terms[word] >= 0
-        for earlier in tokens[:position]:
-            is_new &= terms[earlier] != terms[word]
-        if not is_new:
+        weight = _weight(queries, tokens, position)
+        if not weight:
             continue
-        weight = np.int16(queries.words.idf[word] * _IDF_STEPS)
         if dense_row[word] >= 0:
             impacts = dense[dense_row[word]]
             for slot in range(len(totals)):
@@ -110,3 +117,25 @@ def accumulate(
         else:
             for posting in row_of(window.terms.postings, terms[word]):
                 totals[np.uint32(posting) >> COUNT_BITS] += weight * _impact(posting, saturations)
+
+
+@hot_kernel
+def accumulate_slots(
+    window: WindowArrays, queries: Queries, post: int, saturations: Floats, slots: Ints, counts: Ints, totals: Ints
+) -> None:
+    """`accumulate` for a few slots alone, by reading their articles. `counts` is room for a number for each term."""
+    tokens, terms = tokens_of(queries, post), queries.words.terms
+    for slot in slots:
+        # Only the counts of the post's terms are read, so the others may hold anything.
+        for word in tokens:
+            counts[max(terms[word], 0)] = 0
+        sequence, total = row_of(window.terms.sequences, slot), 0
+        for term in sequence:
+            counts[np.uint32(term)] += 1
+        for term in sequence[: window.terms.title_lengths[slot]]:
+            counts[np.uint32(term)] += TITLE_BOOST - 1
+        for position, word in enumerate(tokens):
+            if terms[word] >= 0 and counts[terms[word]]:
+                posting = slot << COUNT_BITS | min(counts[terms[word]], COUNT_MASK)
+                total += _weight(queries, tokens, position) * _impact(posting, saturations)
+        totals[slot] = total

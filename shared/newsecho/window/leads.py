@@ -44,9 +44,11 @@ class Leads:
         self._terms = np.zeros(0, np.int64)
 
     def arrays(self) -> LeadArrays:
+        """The leads as kernels read them, valid until the next change."""
         return LeadArrays(self._entries.rows, self.means, self._vectors, self._general_idf, self._terms)
 
     def add(self, slots: Longs, texts: Numbered, terms: Vocabulary, slot_count: int) -> None:
+        """Store each text's lead and mean in its slot. `terms` must already have the texts' terms."""
         names, tokens, offsets = _openings(texts)
         vectors = self._model.vectors(names)
         idf = general_idf(self._model.surprisal(self._model.rows(names)))
@@ -63,6 +65,7 @@ class Leads:
         self._terms[new] = terms.find([term_of(self.vocabulary.names[number]) for number in new])
 
     def remove(self, slots: Longs) -> None:
+        """Empty the slots, and forget the words that no other lead has."""
         self.vocabulary.release(self._entries.take(slots) >> WORD_SHIFT)
 
     def _make_room(self, word_count: int) -> None:

@@ -26,6 +26,7 @@ class Upsert(msgspec.Struct, frozen=True, tag="upsert", gc=False):
 
     @property
     def id(self) -> str:
+        """The article's id, as a removal has it."""
         return self.article.id
 
 

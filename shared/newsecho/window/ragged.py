@@ -8,6 +8,8 @@ from newsecho.core.arrays import Flags, Ints, Longs, grown, hot_kernel, inlined,
 
 
 class Rows(NamedTuple):
+    """Each row is a stretch of `values`, given by its start and its length."""
+
     starts: Longs
     lengths: Longs
     values: Ints
@@ -15,6 +17,7 @@ class Rows(NamedTuple):
 
 @inlined
 def row_of(rows: Rows, row: int) -> Ints:
+    """A view of the row's values."""
     return rows.values[rows.starts[row] : rows.starts[row] + rows.lengths[row]]
 
 

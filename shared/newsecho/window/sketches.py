@@ -14,17 +14,21 @@ BITS = 256
 
 
 class Sketches:
+    """A bit string for each slot: the signs of its mean vector."""
+
     def __init__(self, dim: int) -> None:
         self._codes = np.zeros((0, BITS // 8), np.uint8)
         self._count = 0
         self._axes = np.arange(BITS) % dim
 
     def add(self, slots: Longs, means: Floats, slot_count: int) -> None:
+        """Write each mean's code to its slot. `slot_count` is how many slots there are."""
         self._codes = grown(self._codes, slot_count)
         self._codes[slots] = self.encode(means)
         self._count = slot_count
 
     def encode(self, means: Floats) -> Bytes:
+        """The means' codes, of shape (means, `BITS` / 8)."""
         return np.ascontiguousarray(np.packbits((means > 0)[:, self._axes], axis=1))
 
     def distances(self, codes: Bytes) -> Ints:

@@ -28,32 +28,36 @@ class Terms(NamedTuple):
     sequences: Rows
     title_lengths: Longs
     story_counts: Longs
-    # By story: its articles, and if those are several the terms of their leads, each with how many leads have it.
-    story_sizes: Longs
+    # By story: its slots, and if those are several the terms of their leads, each with how many leads have it.
+    story_slots: Rows
     story_leads: Rows
 
 
 class TermIndex:
+    """Keeps `Terms` up to date as articles and stories come and go."""
+
     def __init__(self) -> None:
         self.vocabulary = Vocabulary()
         self._postings = Ragged()
         self._sequences = Ragged()
         self._title_lengths = np.zeros(0, np.int64)
         self._story_counts = np.zeros(0, np.int64)
-        self._story_sizes = np.zeros(0, np.int64)
+        self._story_slots = Ragged()
         self._story_leads = Ragged()
 
     def arrays(self) -> Terms:
+        """The index as kernels read it, valid until the next change."""
         return Terms(
             self._postings.rows,
             self._sequences.rows,
             self._title_lengths,
             self._story_counts,
-            self._story_sizes,
+            self._story_slots.rows,
             self._story_leads.rows,
         )
 
     def add(self, slots: Longs, texts: Numbered, title_lengths: list[int], slot_count: int) -> None:
+        """Index each text in its slot, which must be empty. `slot_count` is how many slots there are."""
         terms, _ = self.vocabulary.acquire(list(map(term_of, texts.words)), texts.tokens)
         term_count = len(self.vocabulary.names)
         self._story_counts = grown(self._story_counts, term_count)
@@ -63,6 +67,7 @@ class TermIndex:
         self._postings.append(*_make_postings(self.arrays(), slots), term_count)
 
     def remove(self, slots: Longs) -> None:
+        """Empty the slots. Their stories must have been uncounted."""
         terms = self._sequences.take(slots)
         removed = np.zeros(len(self._title_lengths), np.bool_)
         removed[slots] = True
@@ -76,8 +81,7 @@ class TermIndex:
         """
         numbers, slots, offsets = _flat(stories)
         _count_stories(self.arrays(), slots, offsets, +1)
-        self._story_sizes = grown(self._story_sizes, story_count)
-        self._story_sizes[numbers] = np.diff(offsets)
+        self._story_slots.append(np.repeat(numbers, np.diff(offsets)), slots.astype(np.int32), story_count)
         owners, entries = _pool_leads(self.arrays(), slots, offsets)
         self._story_leads.append(numbers[owners], entries, story_count)
 
@@ -85,6 +89,7 @@ class TermIndex:
         """Undo `count_stories`, before those stories change."""
         numbers, slots, offsets = _flat(stories)
         _count_stories(self.arrays(), slots, offsets, -1)
+        self._story_slots.take(numbers)
         self._story_leads.take(numbers)
 
 

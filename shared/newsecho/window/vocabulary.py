@@ -9,6 +9,8 @@ from newsecho.core.arrays import Ints, Longs, grown
 
 
 class Vocabulary:
+    """Counts the references to each name. `names` gives the name of each number, or "" for a free one."""
+
     def __init__(self) -> None:
         self.names: list[str] = []
         self._numbers: dict[str, int] = {}
@@ -39,6 +41,7 @@ class Vocabulary:
         return numbers, new
 
     def release(self, numbers: Ints | Longs) -> None:
+        """Drop one reference for each number, and free those that have none left."""
         np.subtract.at(self._references, numbers, 1)
         for number in set(numbers[self._references[numbers] == 0].tolist()):
             del self._numbers[self.names[number]]

@@ -36,6 +36,8 @@ class Slots(NamedTuple):
 
 
 class WindowArrays(NamedTuple):
+    """The window as kernels read it."""
+
     slots: Slots
     terms: Terms
     leads: LeadArrays
@@ -82,6 +84,7 @@ class Window:
         return self._held[slot]
 
     def slot_of(self, article_id: str) -> int | None:
+        """The slot of the article with that id, or None if it is not held."""
         slot = int(self._ids.find([article_id])[0])
         return slot if slot >= 0 else None
 
