@@ -122,16 +122,30 @@ def test_events_that_look_alike_stay_apart_with_no_other_news(events):
     assert len(set(stories_of(*reports(events[0]), *reports(events[1])))) == 2
 
 
+def test_earthquakes_that_cite_one_institute_are_stories_of_their_own():
+    quakes = {
+        "Magnitude 6.4 earthquake strikes off northern Chile": "A strong quake shook the city of Iquique",
+        "Magnitude 5.8 earthquake strikes eastern Turkey": "A quake shook the province of Malatya",
+        "Strong earthquake hits Indonesia's Sulawesi island": "The magnitude 6.1 quake struck at a depth of 10 km",
+        "Chile rattled by earthquake": "The magnitude 6.3 quake shook Iquique",
+    }
+    found = stories_of(
+        *(Article(title, title, f"{text}, the U.S. Geological Survey said.") for title, text in quakes.items())
+    )
+    assert len(set(found)) == 3
+    assert found[0] == found[3]
+
+
 def test_a_weekday_is_no_name_that_two_earthquakes_share():
     quakes = [
         Article(
             "chile",
-            "Magnitude 6.4 earthquake strikes off northern Chile",
+            "Strong earthquake strikes off northern Chile",
             "A strong quake shook the city of Iquique early on Tuesday, cutting power.",
         ),
         Article(
             "turkey",
-            "Magnitude 5.8 earthquake strikes eastern Turkey",
+            "Strong earthquake strikes eastern Turkey",
             "A quake shook the province of Malatya on Tuesday, damaging homes.",
         ),
     ]

@@ -378,15 +378,22 @@ def _is_look_alike(index: StoryIndex, slot: int, story: int, nearest: int) -> bo
     """Whether the two have subjects of their own, as two floods do, or are boilerplate under unrelated headlines."""
     own, other = _mass(index, slot, SUBJECT, _SUM)[1], _mass(index, nearest, SUBJECT, _OWN)[1]
     product = _product(index, nearest)
-    if (
-        own
-        and other
-        and (_conflict(index, slot, story, SURE_NAME, 0.0) > 1 - _TRACE or _is_template(product, own, other))
-    ):
+    if own and other and (_is_about_others(index, slot, story) or _is_template(product, own, other)):
         return True
     (own_all, own), (other_all, other) = _mass(index, slot, HEADLINE, _SUM), _mass(index, nearest, HEADLINE, _OWN)
     unrelated = own > (1 - _LEAST_OF_HEADLINE) * own_all and other > (1 - _LEAST_OF_HEADLINE) * other_all
     return bool(unrelated and _is_template(product, own, other))
+
+
+@hot_kernel
+def _is_about_others(index: StoryIndex, slot: int, story: int) -> bool:
+    """Whether the two share no name, or share no subject and each has a number of its own.
+
+    Two earthquakes may well cite one institute, and in a summary that is a large part of the names.
+    """
+    if _conflict(index, slot, story, SURE_NAME, 0.0) > 1 - _TRACE:
+        return True
+    return _conflict(index, slot, story, SUBJECT, 0.0) > 1 - _TRACE and _conflict(index, slot, story, NUMBER, 1.0) > 0
 
 
 @inlined
