@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from newsecho import Article, group_news
 from newsecho.formats.reading import encode_records
-from newsecho.offline.evaluation.grouping import b_cubed
+from newsecho.offline.evaluation.grouping import b_cubed, load_events
 from tests.invented import Inventor, json_lines, matcher_of
 from tests.window.test_stories import DAY, reports
 
@@ -53,10 +53,18 @@ def test_evaluate_measures_grouping_with_or_without_posts(cli, model, folder):
     assert figures["score"]["average_precision"] > 0
 
 
+def test_events_under_a_header_may_have_a_title_more_columns_and_another_order(folder):
+    _, plain = load_events(folder)
+    rows = "".join(f"{event},checked,{article}\n" for article, event in plain.items())
+    (folder / "events.tsv").write_text(f"Labels of one day\n\nEvent ID,Note,Article ID\n{rows}")
+    assert load_events(folder)[1] == plain
+
+
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
         ("fire 0\tfire\nnobody\tfire\n", "events.tsv:2: no article has the id 'nobody'"),
+        ("article\tevent\nnobody\tfire\n", "events.tsv:2: no article has the id 'nobody'"),
         ("fire 0\tfire\nfire 0\tflood\n", "events.tsv:2: an earlier line"),
         ("fire 0\tfire\t1\n", "events.tsv:1: expected an article id and an event id"),
         ("", "no article has an event"),

@@ -9,9 +9,10 @@ from newsecho.core.errors import InputError
 from newsecho.core.records import Article
 from newsecho.formats.options import ReadOptions
 from newsecho.offline.evaluation.labelled import load_news
-from newsecho.offline.evaluation.qrels import label_rows
+from newsecho.offline.evaluation.qrels import HEADING_LINES, fields_of, label_rows, named_columns
 
 EVENTS_FILE = "events.tsv"
+_NAMES = {"article": "articleid article newsid docid id", "event": "eventid event storyid story cluster label"}
 
 
 class BCubed(NamedTuple):
@@ -31,14 +32,22 @@ def b_cubed(events: Sequence[Hashable], stories: Sequence[Hashable]) -> BCubed:
 
 
 def load_events(folder: Path, options: ReadOptions | None = None) -> tuple[list[Article], dict[str, str]]:
-    """The folder's news, and the event of each article that `events.tsv` labels. The file may have a header."""
+    """The folder's news, and the event of each article that `events.tsv` labels.
+
+    Under a header that names the two columns, they may come in either order, among others and below a title.
+    """
     news, path, events = load_news(folder, options), folder / EVENTS_FILE, dict[str, str]()
-    for row, (number, cells) in enumerate(label_rows(path, options.encoding if options else None, 2)):
-        if len(fields := list(filter(None, cells))) != 2:
+    rows, columns = list(label_rows(path, options.encoding if options else None, 2)), None
+    for place, (_, cells) in enumerate(rows[:HEADING_LINES]):
+        if columns := named_columns(cells, _NAMES):
+            del rows[: place + 1]
+            break
+    for row, (number, cells) in enumerate(rows):
+        if len(fields := list(filter(None, fields_of(cells, columns)))) != 2:
             raise InputError(f"{path}:{number}: expected an article id and an event id.")
         article, event = fields
         if article not in news:
-            if row == 0:
+            if row == 0 and not columns:
                 continue
             raise InputError(f"{path}:{number}: no article has the id {article[:80]!r}.")
         if events.setdefault(article, event) != event:

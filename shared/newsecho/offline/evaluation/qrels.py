@@ -13,7 +13,7 @@ from newsecho.formats.text_files import numbered_lines
 Grades = dict[str, dict[str, int]]
 
 _GRADE = re.compile(r"-?\d{1,3}(?=(?:[.,]0+)?$)")
-_HEADING_LINES = 5
+HEADING_LINES = 5
 _NAMES = {
     "post": "postid post tweetid queryid query qid",
     "article": "articleid article newsid corpusid docid documentid",
@@ -31,13 +31,13 @@ def read_qrels(
     grades: Grades = {}
     columns = None
     for number, cells in label_rows(path, encoding, 3):
-        if not grades and (named := _named_columns(cells)):
+        if not grades and (named := named_columns(cells, _NAMES)):
             columns = named
             continue
-        fields = [cells[place] for place in columns if place < len(cells)] if columns else list(filter(None, cells))
+        fields = fields_of(cells, columns)
         grade = _GRADE.match(fields[-1]) if len(fields) in (3, 4) else None
         if grade is None:
-            if not (grades or columns) and number <= _HEADING_LINES and fields[0] not in posts:
+            if not (grades or columns) and number <= HEADING_LINES and fields[0] not in posts:
                 continue
             raise InputError(f"{path}:{number}: expected a post id, an article id and a whole-number grade.")
         post, article = fields[0], fields[-2]
@@ -63,6 +63,12 @@ def label_rows(path: Path, encoding: str | None, columns: int) -> Iterator[tuple
             yield number, cells
 
 
-def _named_columns(cells: list[str]) -> list[int] | None:
-    found = find_fields(cells, _NAMES, {})
-    return [cells.index(found[field][0]) for field in _NAMES] if all(found[field] for field in _NAMES) else None
+def fields_of(cells: list[str], columns: list[int] | None) -> list[str]:
+    """The cells in those columns, or with no named columns all that are not empty."""
+    return [cells[place] for place in columns if place < len(cells)] if columns else list(filter(None, cells))
+
+
+def named_columns(cells: list[str], names: dict[str, str]) -> list[int] | None:
+    """Each field's place in a header, or None if one is missing. `names` has each field's names, joined by spaces."""
+    found = find_fields(cells, names, {})
+    return [cells.index(found[field][0]) for field in names] if all(found[field] for field in names) else None
