@@ -25,10 +25,12 @@ _tokenize = Tokenizer()
 
 
 def moment(seconds: float) -> datetime:
+    """A time in seconds since 1970, to the second."""
     return datetime.fromtimestamp(int(seconds), UTC)
 
 
 def story_view(story: Story, now: float) -> View:
+    """A story's headline, outlets and counts."""
     articles = story.in_order()
     named = representative(articles) if articles else Article("")
     return {
@@ -41,6 +43,7 @@ def story_view(story: Story, now: float) -> View:
 
 
 def counts(timeline: Timeline, now: float) -> View:
+    """The figures that every list of posts has."""
     last_hour = timeline.span(now - _HOUR, math.inf)
     return {
         "posts": len(timeline),
@@ -71,6 +74,7 @@ def series(timeline: Timeline, start: float, end: float, most: int, *, authors: 
 
 
 def article_view(article: Article) -> View:
+    """What the page shows of an article."""
     return {
         "id": article.id,
         "title": headline(article),
@@ -81,11 +85,13 @@ def article_view(article: Article) -> View:
 
 
 def articles_view(story: Story) -> list[View]:
+    """A story's articles, each with its count of posts."""
     posts = Counter([mention.credited for mention in story.timeline.mentions])
     return [article_view(article) | {"posts": posts[article.id]} for article in story.in_order()]
 
 
 def post_view(mention: Mention, article: Article) -> View:
+    """A matched post, with its explanation."""
     return {
         "id": mention.id,
         "post_id": mention.post_id,

@@ -56,6 +56,7 @@ class FeedPoller:
         self._owners = FeedOwners(self._recall)
 
     async def run(self) -> None:
+        """Poll every feed until cancelled."""
         _log.info("feeds: polling %d every %g s", len(self._urls), self._config.every)
         self._context.metrics.connected.labels(self.name).set_function(lambda: len(self._working))
         for key in (stable_id(str(url)) for url in self._urls):

@@ -99,10 +99,12 @@ def read_view(value: Any) -> list[Post]:
 
 
 def event_of(frame: dict[str, Any]) -> Event:
+    """The event in a frame of either version of Jetstream."""
     return msgspec.convert(frame.get("payload", frame), Event)
 
 
 def post_uri(did: str, rkey: str) -> str:
+    """The `at://` address that is a post's id."""
     return f"at://{did}/{POSTS}/{rkey}"
 
 

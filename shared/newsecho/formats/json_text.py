@@ -46,6 +46,7 @@ def decode_value(text: str | bytes) -> Any:
 
 
 def decode_object(text: str | bytes) -> dict[str, Any]:
+    """A JSON object. Raises ValueError for any other value."""
     value = decode_value(text)
     if type(value) is not dict:
         raise ValueError("the JSON value is not an object")
@@ -88,6 +89,7 @@ def _complaint(error: json.JSONDecodeError) -> str:
 
 
 def line_entries(blocks: Iterable[str]) -> Iterator[Entries]:
+    """The lines that may hold a value, each with its number, as the blocks arrive."""
     number = 1
     for lines in line_blocks(blocks):
         yield [

@@ -36,6 +36,8 @@ class _Emoji(msgspec.Struct):
 
 
 class Status(msgspec.Struct):
+    """What is read of a Mastodon status."""
+
     id: str | int
     uri: Annotated[str, msgspec.Meta(min_length=1)]
     account: _Account
@@ -62,6 +64,8 @@ class Status(msgspec.Struct):
 
 
 class Frame(msgspec.Struct):
+    """An event of Mastodon's streaming API."""
+
     event: str
     # JSON text for a status, and a bare id for a deletion.
     payload: Any = None
@@ -103,9 +107,11 @@ class MastodonReader:
         self._uris: OrderedDict[str, str] = OrderedDict()
 
     def read_status(self, value: dict[str, Any]) -> list[Post]:
+        """The post in a status, if it may be used."""
         return self._read(msgspec.convert(value, Status))
 
     def read_frame(self, value: dict[str, Any]) -> list[Post]:
+        """The post, edit or deletion in a streamed event, if any."""
         frame = msgspec.convert(value, Frame)
         if frame.event == "delete" and isinstance(frame.payload, str | int) and frame.payload:
             local_id = str(frame.payload)

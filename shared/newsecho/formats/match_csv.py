@@ -30,10 +30,12 @@ class MatchCsvWriter:
         stream.write(codecs.BOM_UTF8 + csv_rows([COLUMNS]))
 
     def write(self, records: Iterable[Match | Retraction]) -> None:
+        """Write a row for each record."""
         self._stream.write(csv_rows([getattr(record, name, None) for name in COLUMNS] for record in records))
 
 
 def csv_rows(rows: Iterable[Iterable[object]]) -> bytes:
+    """The rows as CSV that is safe to open in a spreadsheet."""
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell, row) for row in rows)
     return text.getvalue().encode()

@@ -11,6 +11,8 @@ DateOrder = Literal["dmy", "mdy"]
 
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
+    """How to read a file of posts or news. The defaults suit most."""
+
     # From a record's field to the column or JSON key that holds it, where that name is unusual.
     columns: dict[str, str] = {}
     # How to read 02/01/2027. With None, the file's other dates must settle it.

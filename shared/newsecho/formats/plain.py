@@ -135,6 +135,8 @@ class _Layout:
 
 
 class PostLayout(_Layout):
+    """Where a post's fields are, among one set of keys or columns."""
+
     def __init__(self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader, *, text_needed: bool) -> None:
         fields = find_fields(keys, POST_NAMES, named)
         super().__init__(fields | {"title": []} if "text" in named else fields, "created_at", named, dates)
@@ -152,6 +154,7 @@ class PostLayout(_Layout):
         self._text_needed = text_needed
 
     def read(self, row: Row) -> list[Post]:
+        """The post in one object or row."""
         # Every post of a plain file passes here, so the usual types are tested in line.
         get = row.get
         post_id, text, author, lang = get(self._id), get(self._first_text), get(self._author), get(self._lang)
@@ -213,10 +216,13 @@ class PostLayout(_Layout):
 
 
 class ArticleLayout(_Layout):
+    """Where an article's fields are, among one set of keys or columns."""
+
     def __init__(self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader) -> None:
         super().__init__(find_fields(keys, ARTICLE_NAMES, named), "published", named, dates)
 
     def read(self, row: Row) -> list[Article]:
+        """The article in one object or row."""
         article_id = identifier(row.get(self._id))
         if _truth(row.get(self._deleted)):
             return [Article(article_id, deleted=True)]

@@ -50,6 +50,8 @@ class BadRecord(msgspec.Struct, frozen=True):
 
 
 class Batch(msgspec.Struct, Generic[Record]):
+    """The records that arrived together, with those that could not be read."""
+
     records: list[Record]
     bad: list[BadRecord]
     # The last of `bad` is why the rest of the file was not read.

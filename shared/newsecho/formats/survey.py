@@ -85,15 +85,18 @@ class Survey:
 
     @property
     def wants_rows(self) -> bool:
+        """Whether the sample of rows is still short."""
         return self._rows < _ROWS
 
     def add_row(self, row: Mapping[str, Any]) -> None:
+        """Note a row's columns, each with its first value."""
         self._rows += 1
         for name, value in islice(_cells(row, "", _DEEPEST), _MOST_COLUMNS):
             if len(self._columns) < _MOST_COLUMNS:
                 self._columns.setdefault(name, value)
 
     def add_note(self, note: str) -> None:
+        """Have the next `notes` say this too."""
         self._notes.append(note)
 
     def notes(self, records: Sequence[Any]) -> list[str]:

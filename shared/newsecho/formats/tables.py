@@ -133,6 +133,7 @@ class HeaderSearch:
         self._nearest, self._most_found, self._lacks_only_id = "", 0, False
 
     def columns_in(self, cells: list[str], number: int) -> Columns | None:
+        """The fields' columns if this row is the header, and otherwise None."""
         names = [cell.strip() for cell in cells]
         fields = find_fields(names, self._usual, self._named)
         missing = [f"{name!r}" for field, name in self._named.items() if not fields.get(field)]

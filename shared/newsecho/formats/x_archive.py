@@ -49,6 +49,7 @@ class Archive:
             self._notes.setdefault(_opening(note.core.text), []).append(note)
 
     def read_item(self, item: dict[str, Any]) -> list[Post]:
+        """The post in one item of the archive."""
         [post] = read_tweet({"author_id": self._author, **item.get("tweet", item)})
         written = epoch_seconds(post.created_at)
         # The two files share no id: a note belongs to the post that opens as it does, at its time.

@@ -13,6 +13,8 @@ _LONGEST_OUTLET = 200
 
 @dataclass(slots=True)
 class Story:
+    """An event's articles by id, and the timeline of its posts."""
+
     id: str
     articles: dict[str, Article] = field(default_factory=dict)
     timeline: Timeline = field(default_factory=Timeline)
@@ -27,8 +29,10 @@ class Story:
 
 
 def outlet_of(article: Article) -> str:
+    """The article's source, or else its site."""
     return (article.source or host_of(article.url or ""))[:_LONGEST_OUTLET]
 
 
 def outlets_of(articles: Iterable[Article]) -> list[str]:
+    """The articles' distinct outlets, in order."""
     return list(dict.fromkeys(filter(None, map(outlet_of, articles))))

@@ -27,6 +27,7 @@ def primary_language(tag: str | None) -> str | None:
 
 
 def require_word_list(language: str) -> None:
+    """Raise InputError unless the language's word frequencies are known."""
     import wordfreq
 
     if language not in (available := wordfreq.available_languages()):

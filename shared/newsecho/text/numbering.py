@@ -19,6 +19,7 @@ class Numbered(NamedTuple):
 
 
 def number_words(texts: Sequence[list[str]]) -> Numbered:
+    """The texts as places among their distinct words, in order of first use."""
     places: defaultdict[str, int] = defaultdict(count().__next__)
     offsets = offsets_of(texts)
     tokens = np.fromiter(map(places.__getitem__, chain.from_iterable(texts)), np.int32, offsets[-1])

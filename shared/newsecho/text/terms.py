@@ -34,6 +34,7 @@ _stemmer_lock = threading.Lock()
 
 
 def strip_accents(word: str) -> str:
+    """The word without its combining accents."""
     if word.isascii():
         return word
     return "".join(part for part in unicodedata.normalize("NFD", word) if not "\u0300" <= part <= "\u036f")

@@ -51,6 +51,7 @@ class Examples:
 
 
 def draw_examples(stream: Labelled, setup: Setup) -> list[Examples]:
+    """The labelled pairs of the whole window, of lengthened posts, and of small windows."""
     entries = sorted(setup.indexer().index(stream.news), key=lambda entry: entry.id)
     posts = sorted(stream.posts, key=lambda post: post.id)
     describe, whole = partial(_describe, stream, setup, Pipeline(setup)), _window_of(entries, setup)

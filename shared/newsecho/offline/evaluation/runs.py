@@ -42,6 +42,7 @@ class Runs:
         self._pools = self._draw_pools(options, progress)
 
     def articles_for_posts(self, ranker: str) -> Run:
+        """The ranker's scores of each post's candidate articles."""
         run: Run = {}
         if ranker == "score":
             matches = (record for record in self._matcher.match(self._stream.posts) if isinstance(record, Match))
@@ -53,6 +54,7 @@ class Runs:
         return run
 
     def posts_for_articles(self, ranker: str) -> Run:
+        """The ranker's scores of each article's pool of posts."""
         run: Run = {}
         for slot, pool in self._pools.items():
             if ranker == "score":
