@@ -78,7 +78,7 @@ function drawSummary(story) {
     story.words.length > 0 && el("p", { class: "words" }, el("span", { class: "quiet" }, "People say"), story.words.map((word) => el("bdi", {}, word))),
     el("ul", { class: "articles", "aria-label": "Articles" }, story.articles.map((article) => drawArticle(story, article))),
     story.ambiguous > 0 &&
-      el("p", { class: "quiet" }, `Counted for the story alone, as fitting several of these: ${count(story.ambiguous, "post")}.`),
+      el("p", { class: "quiet ambiguous" }, `Plus ${count(story.ambiguous, "post")} that could be about several of these reports.`),
   );
 }
 
