@@ -203,6 +203,7 @@ def _clear(terms: _Terms, slots: Longs) -> None:
     for slot in slots:
         for place in range(terms.sizes[slot]):
             terms.holders[terms.keys[slot, place]] -= 1
+            terms.keys[slot, place] = 0
         terms.sizes[slot] = 0
 
 
@@ -210,11 +211,16 @@ def _clear(terms: _Terms, slots: Longs) -> None:
 def _score(
     terms: _Terms, times: Doubles, weights: Floats, earliest: float, latest: float, slot: int, scores: Floats
 ) -> None:
+    # A loop of fixed length is unrolled and never mispredicted. Unused places hold key 0, which weighs nothing.
+    half = _TERMS // 2
     for row in range(len(scores)):
-        if not (times[slot, 1] < earliest or times[slot, 0] > latest):
-            shared, size = np.float32(0), terms.sizes[slot]
-            for place in range(size):
-                shared += weights[terms.keys[slot, place]]
-            # A long post shares some words with any article.
-            scores[row] = shared / np.sqrt(np.float32(size + 4))
+        at, shared = np.uint64(slot), np.float32(0)
+        for place in range(half):
+            shared += weights[terms.keys[at, place]]
+        if terms.sizes[at] > half:
+            for place in range(half, _TERMS):
+                shared += weights[terms.keys[at, place]]
+        outside = (times[at, 1] < earliest) | (times[at, 0] > latest)
+        # A long post shares some words with any article.
+        scores[row] = shared * np.float32(not outside) / np.sqrt(np.float32(terms.sizes[at] + 4))
         slot = slot + 1 if slot + 1 < len(times) else 0

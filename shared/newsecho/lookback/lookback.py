@@ -23,10 +23,11 @@ from newsecho.window.leads import LEAD_WORDS
 from newsecho.window.log import Entry, Upsert
 from newsecho.window.urls import UrlIndex
 
-# An article first nominates this many different texts, of the unmatched posts and again of the matched. Each whose
-# best article then changes brings its copies and a few more, so a burst is followed to its end.
-FIRST_NOMINEES, MORE_FOR_A_MOVE = 32, 4
-_RANKED_AT_FIRST, _SAMPLE_STEP = 512, 61
+# An article first nominates this many different texts of unmatched posts, and fewer of matched ones, which cost more
+# to decide. Each whose best article then changes brings its copies and a few more, so a burst is followed to its end.
+FIRST_NOMINEES, _FIRST_MATCHED, MORE_FOR_A_MOVE = 32, 8, 4
+# Posts are ranked this many times as deep as the texts wanted, since some are copies.
+_RANKED_FOR_A_TEXT, _SAMPLE_STEP = 8, 61
 _ARTICLE_WORDS = 200
 _TITLE_EMPHASIS, _LEAD_EMPHASIS, _BODY_EMPHASIS = 1.0, 0.7, 0.35
 # Nominees whose decision never comes, because the stages lost or refused them, must not pile up.
@@ -58,7 +59,7 @@ class _Search:
     ranked: set[int] = field(default_factory=set)
     waiting: deque[list[int]] = field(default_factory=deque)
     # How many posts the last ranking asked for, or 0 if it found fewer.
-    reach: int = _RANKED_AT_FIRST
+    reach: int = 0
 
 
 class Lookback:
@@ -127,10 +128,12 @@ class Lookback:
                 if article.url:
                     self._ready.update(dict.fromkeys(self._linking(article.url, among, span)))
                 likeness = self.held.likeness(emphasis, among, span)
-                for kind in (_UNMATCHED, _BY_TEXT):
-                    search = _Search(hash(entry.id), place, kind, emphasis, among, span)
+                for kind, texts in ((_UNMATCHED, FIRST_NOMINEES), (_BY_TEXT, _FIRST_MATCHED)):
+                    search = _Search(
+                        hash(entry.id), place, kind, emphasis, among, span, reach=texts * _RANKED_FOR_A_TEXT
+                    )
                     self._rank(search, *likeness)
-                    self._send_next(search, FIRST_NOMINEES)
+                    self._send_next(search, texts)
 
     def send_again(self, changes: Iterable[Change]) -> None:
         """Nominate these changes' posts, which were decided on too little of the news."""

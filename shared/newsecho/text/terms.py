@@ -47,6 +47,6 @@ def _term(word: str) -> str:
 
 term_of = Memo(_term).__getitem__
 
-# A term's key is a 16-bit hash. Terms may share one, so keys serve only to rank posts that are then matched in full.
+# A term's key is a 16-bit hash, never 0. Terms may share one, so keys only rank posts that are then matched in full.
 KEYS = 1 << 16
-key_of = Memo(lambda term: zlib.crc32(term.encode(errors="replace")) % KEYS).__getitem__
+key_of = Memo(lambda term: zlib.crc32(term.encode(errors="replace")) % (KEYS - 1) + 1).__getitem__
