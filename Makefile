@@ -31,17 +31,9 @@ install: .venv/installed
 install-dev: $(UV)
 	@$(UV) sync --quiet --locked --inexact --compile-bytecode $(EXTRAS) --python '$(or $(PYTHON),$(DEV_PYTHONS))'
 
-# These mostly wait for Kafka, so they run beside the others. The demo first builds the model and the kernels for both.
-STREAMING_TESTS := tests/services tests/lifecycle
-
 # Tests whose programs are missing are skipped, and listed at the end. .ci/run installs them all.
 test: install-dev
-	$(BIN)/newsecho demo > /dev/null
-	@export PATH="$(CURDIR)/.tools/compose/bin:$$PATH"; log=$$(mktemp); \
-	$(BIN)/pytest -p no:cacheprovider $(STREAMING_TESTS) > "$$log" 2>&1 & streaming=$$!; \
-	trap 'kill $$streaming' INT TERM; \
-	$(BIN)/pytest $(addprefix --ignore=,$(STREAMING_TESTS)); others=$$?; \
-	wait $$streaming; status=$$?; cat "$$log"; rm "$$log"; [ $$others = 0 ] && [ $$status = 0 ]
+	PATH="$(CURDIR)/.tools/compose/bin:$$PATH" $(BIN)/pytest
 
 # Kafka and Redis on loopback, in the background: eval "$(make -s services)"
 services: install
