@@ -4,8 +4,10 @@ import contextlib
 import math
 import time
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from email.utils import parsedate_to_datetime
+
+from newsecho.core.records import epoch_seconds
 
 # X writes the first, Mastodon the second and Bluesky the third.
 _RATE_LIMIT_PREFIXES = ("X-Rate-Limit", "X-RateLimit", "RateLimit")
@@ -36,7 +38,6 @@ def _number(value: str) -> float | None:
         return None if math.isnan(number := float(value)) else number
     for parse in (parsedate_to_datetime, datetime.fromisoformat):
         with contextlib.suppress(ValueError, OverflowError):
-            moment = parse(value)
-            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            seconds = epoch_seconds(parse(value))
             return seconds if seconds > _MOST_SECONDS else 0
     return None

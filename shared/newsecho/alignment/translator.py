@@ -19,8 +19,8 @@ _RARITY_PENALTY, _RANK_SMOOTHING = 0.06, 300
 
 def penalties(targets: Floats, sources: Floats) -> Floats:
     """What CSLS takes off each target, commonest first, and a little more off the rare ones."""
-    idf = np.log1p(np.arange(len(targets), dtype=np.float32) / _RANK_SMOOTHING)
-    return (hubness(targets, sources) + _RARITY_PENALTY * idf).astype(np.float32)
+    rarity = np.log1p(np.arange(len(targets), dtype=np.float32) / _RANK_SMOOTHING)
+    return (hubness(targets, sources) + _RARITY_PENALTY * rarity).astype(np.float32)
 
 
 class Translator:

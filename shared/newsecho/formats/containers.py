@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import msgspec
 
+from newsecho.core.iteration import batched
 from newsecho.formats.entries import MAX_RECORD, TOO_LONG, Entries, UnreadableError, check_inflation
 from newsecho.formats.survey import Survey
 from newsecho.formats.tables import HEADER_WITHIN, Columns, HeaderSearch
@@ -102,7 +103,7 @@ def workbook_entries(blocks: Iterable[bytes], search: HeaderSearch, survey: Surv
                 )
                 continue
             rows = islice(sheets.rows(sheet), header_row, None)
-            while some := list(islice(rows, _ROWS_AT_ONCE)):
+            for some in batched(rows, _ROWS_AT_ONCE):
                 yield [(at, entry) for at, cells in some if (entry := columns.entry(cells)) is not None]
 
 
