@@ -32,6 +32,18 @@ class Post(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     arrived_at: datetime | None = None
     # For a post dated with no time: the last moment of the day that starts at `created_at`.
     created_until: datetime | None = None
+    # What the post shows besides its text, a line each: a link card, a quoted post's text, an image's alt text.
+    context: str = ""
+    # The ids of the post that this one answers, and of the one that it quotes.
+    reply_to: str | None = None
+    quote_of: str | None = None
+    # The author's name on the network, with no @, and the post's own address.
+    handle: str | None = None
+    permalink: str | None = None
+    # As counted when the record was made. `followers` are the author's.
+    likes: int | None = None
+    reposts: int | None = None
+    followers: int | None = None
 
     @classmethod
     def account_deletion(cls, author: str) -> Self:
@@ -62,6 +74,8 @@ class Article(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     deleted: bool = False
     # For an article dated with no time: the last moment of the day that starts at `published`.
     published_until: datetime | None = None
+    # The user's own fields, such as a fact check's verdict. Matches carry them.
+    extra: dict[str, str] | None = None
 
 
 class WordPair(msgspec.Struct, frozen=True, gc=False):
@@ -83,7 +97,7 @@ class Match(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     score: float
     # None only for a link match whose post or article has no word with a vector.
     wmd: float | None
-    via: Literal["text", "link"]
+    via: Literal["text", "link", "reply", "quote"]
     title: str
     url: str | None
     model: str
@@ -98,6 +112,8 @@ class Match(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     text: str | None = None
     # Another article of the story fits the post about as well: the story is sure, and the choice of outlet is not.
     ambiguous: bool = False
+    # The article's own `extra` fields.
+    extra: dict[str, str] | None = None
 
 
 class Retraction(msgspec.Struct, frozen=True, gc=False):

@@ -38,6 +38,8 @@ class Settings:
     verify: bool = False
     # Carry the post's text in its matches.
     include_text: bool = False
+    # A reply or a quote with no match of its own takes its parent's.
+    inherit: bool = True
 
     def __post_init__(self) -> None:
         if self.min_score is not None and not (isinstance(self.min_score, Real) and 0 <= self.min_score <= 1):

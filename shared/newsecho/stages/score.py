@@ -108,4 +108,5 @@ class Score:
             alignment=batch.alignments.get(place),
             text=post.text if self._settings.include_text else None,
             ambiguous=ambiguous,
+            extra=article.extra,
         )
