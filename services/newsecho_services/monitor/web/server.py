@@ -29,7 +29,7 @@ async def serving(queries: Queries, text_matcher: TextMatcher, address: PageAddr
     )
     application.on_response_prepare.append(add_headers)
     application.add_routes([*Api(queries, text_matcher).routes(), *Downloads(queries).routes()])
-    application.router.add_get(r"/{name:(\w+\.(html|js|css|svg))?}", _static, name="static")
+    application.router.add_get(r"/{name:((\w+/)?\w+\.(html|js|css|svg))?}", _static, name="static")
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
