@@ -88,6 +88,13 @@ _OPTIONS = {
     "weights": weights_option,
     "verify": setting("verify", is_flag=True, help="Rescore the posts in doubt with a sentence encoder."),
     "include-text": setting("include-text", is_flag=True, help="Carry each post's text in its matches."),
+    "inherit": setting(
+        "no-inherit",
+        "inherit",
+        is_flag=True,
+        callback=lambda _context, _option, is_given: not is_given,
+        help="Do not give a reply or a quote with no match of its own the match of its parent.",
+    ),
     "model": model_option,
     "post-model": setting(
         "post-model",

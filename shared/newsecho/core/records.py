@@ -95,7 +95,7 @@ class Match(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     article_id: str
     story_id: str
     score: float
-    # None only for a link match whose post or article has no word with a vector.
+    # None for a match taken from a parent, and for a link whose post or article has no word with a vector.
     wmd: float | None
     via: Literal["text", "link", "reply", "quote"]
     title: str
@@ -114,6 +114,8 @@ class Match(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     ambiguous: bool = False
     # The article's own `extra` fields.
     extra: dict[str, str] | None = None
+    # For an article dated with no time: the last moment of the day that starts at `published`.
+    published_until: datetime | None = None
 
 
 class Retraction(msgspec.Struct, frozen=True, gc=False):
@@ -137,8 +139,8 @@ def epoch_seconds(moment: datetime | None) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-def last_moment(record: Post | Article) -> float:
-    """The latest that a record can have been made, in seconds since 1970, or NaN if it has no date."""
+def last_moment(record: Post | Article | Match) -> float:
+    """The latest that a post or an article can have been made, in seconds since 1970, or NaN if it has no date."""
     if isinstance(record, Post):
         return epoch_seconds((record.created_at and record.created_until) or record.time)
     return epoch_seconds(record.published and (record.published_until or record.published))

@@ -40,7 +40,7 @@ class Mention(msgspec.Struct, frozen=True, eq=False, array_like=True, gc=False):
     text: str = ""
     lang: str | None = None
     score: float = 0.0
-    via: Literal["text", "link"] = "text"
+    via: Literal["text", "link", "reply", "quote"] = "text"
     led_by: float | None = None
     # Packed, it takes a third of the memory, and few are ever read.
     packed_explanation: bytes = b""

@@ -109,4 +109,5 @@ class Score:
             text=post.text if self._settings.include_text else None,
             ambiguous=ambiguous,
             extra=article.extra,
+            published_until=article.published_until,
         )

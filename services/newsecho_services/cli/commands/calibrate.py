@@ -21,7 +21,7 @@ from newsecho_services.infra.console.terminal import printable, show_progress
     help="The share of matches that must be right.",
 )
 @click.option("--out", type=OutputPath(), default="calibration.json", show_default=True)
-@matcher_options(without=("min-score", "top", "rank", "include-text", "calibration"))
+@matcher_options(without=("min-score", "top", "rank", "include-text", "inherit", "calibration"))
 def calibrate(folders: tuple[Path, ...], precision: float, out: Path, matching: MatcherOptions) -> None:
     """Refit the score and its threshold on labelled folders.
 

@@ -23,7 +23,7 @@ _TYPED_ID = "typed"
     metavar="P",
     help="The least probability of a listed post.",
 )
-@matcher_options(without=("min-score", "top"))
+@matcher_options(without=("min-score", "top", "inherit"))
 @format_option
 def search(
     article: str | None,

@@ -41,7 +41,7 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[Callable[..., Any]], 
 @click.option("--dictionary", type=_FILE, help="Anchor on these word pairs, and not on shared words.")
 @click.option("--source", metavar="NAME_OR_PATH", help="Train nothing: take this model of the posts.")
 @click.option("--matrix", "fitted", type=_FILE, help="Fit nothing: test this matrix for --source.")
-@matcher_options(without=_NOT_TAKEN)
+@matcher_options(without=(*_NOT_TAKEN, "inherit"))
 @kafka_options
 @metrics_options
 def refresh(
