@@ -103,3 +103,12 @@ def test_the_user_agent_is_sent_and_cannot_carry_another_header(tmp_path):
         with Running(tmp_path, **msgspec.structs.asdict(config)) as run:
             run.until(lambda: run.articles)
     assert server.requests[0].headers["User-Agent"] == "Reader/2 (desk)"
+
+
+def test_full_text_is_for_feeds_and_a_file_can_ask_for_it_too(tmp_path):
+    (path := tmp_path / "sources.toml").write_text('[feeds]\nlists = ["brazil"]\nfull_text = true\n')
+    assert (
+        configure("--sources", path).feeds.full_text and configure("--feeds", "brazil", "--full-text").feeds.full_text
+    )
+    assert not configure("--feeds", "brazil").feeds.full_text
+    assert "--full-text needs --feeds" in configure("--bluesky", "--full-text").output

@@ -25,6 +25,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "A feed's URL, a file of URLs, an OPML file, or a starter list: brazil or english. Repeatable.",
     },
     "poll_every": {"type": _SECONDS, "metavar": "SECONDS", "help": "Between polls of a feed.  [default: 300]"},
+    "full_text": {"is_flag": True, "help": "Fetch the page of each article in the feeds, where robots.txt allows."},
     "bluesky": {"is_flag": True, "help": "Follow Bluesky's Jetstream, which needs no key."},
     "bluesky_url": {
         "multiple": True,
@@ -52,7 +53,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "allow_address": {
         "multiple": True,
         "metavar": "NETWORK",
-        "help": "A private address or network that redirects may lead to. Repeatable.",
+        "help": "A private address or network that redirects and articles' links may lead to. Repeatable.",
     },
     "user_agent": {"metavar": "TEXT", "help": "The User-Agent header of every request.  [default: newsecho/VERSION]"},
 }
@@ -84,7 +85,9 @@ def _configure(flags: dict[str, Any]) -> "SourcesConfig":
         settings["user_agent"] = flags["user_agent"]
     if settings["feeds"]:
         reading = {name: str(value) for name, value in reading_settings().items() if name in ("timezone", "date_order")}
-        settings["feeds"] |= _given(every=flags["poll_every"], **reading)
+        settings["feeds"] |= _given(every=flags["poll_every"], full_text=flags["full_text"], **reading)
+    elif flags["full_text"]:
+        raise click.UsageError("--full-text needs --feeds.")
     for stream in (settings["bluesky"], settings["x"], *settings["mastodon"]):
         if flags["silence"] and stream is not None:
             stream["silence"] = flags["silence"]

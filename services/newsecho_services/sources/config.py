@@ -91,6 +91,9 @@ class FeedsConfig(_Section, frozen=True):
     deadline: _Seconds = 30
     timezone: str = "UTC"
     date_order: DateOrder | None = None
+    # Whether to fetch each article's page, and the least pause between two requests to one host for that.
+    full_text: bool = False
+    page_pause: _Seconds = 2
 
     def __post_init__(self) -> None:
         parse_zone(self.timezone)

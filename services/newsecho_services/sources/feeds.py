@@ -22,6 +22,8 @@ from newsecho.formats.feeds import read_feed
 from newsecho.text.wrappers import HIDDEN_ADDRESSES, hides_address
 from newsecho_services.sources.config import FeedsConfig
 from newsecho_services.sources.feed_memory import FeedMemory, FeedOwners, changed_articles
+from newsecho_services.sources.full_text.fetcher import FullText
+from newsecho_services.sources.state import Changes
 from newsecho_services.sources.stream import SourceContext, exponential_backoff
 from newsecho_services.sources.web import Download, SourceError, StatusError
 
@@ -42,8 +44,11 @@ class FeedPoller:
 
     name = "feeds"
 
-    def __init__(self, context: SourceContext, config: FeedsConfig, urls: Sequence[str]) -> None:
+    def __init__(
+        self, context: SourceContext, config: FeedsConfig, urls: Sequence[str], full_text: FullText | None
+    ) -> None:
         self._context = context
+        self._full_text = full_text
         self._config = config
         self._urls = [URL(url) for url in urls]
         self._slots = asyncio.Semaphore(_AT_ONCE)
@@ -119,7 +124,10 @@ class FeedPoller:
             self._context.metrics.undated.labels(self.name).inc(undated)
         etag, modified = (_sendable(download.headers.get(name)) for name in ("ETag", "Last-Modified"))
         if (latest := FeedMemory(etag, modified, digest, known)) != memory:
-            await outbox.put(self.name, articles, {("feeds", key): msgspec.json.encode(latest)})
+            changes: Changes = {("feeds", key): msgspec.json.encode(latest)}
+            if self._full_text:
+                articles = [self._full_text.admit(one, changes, edited=one.id in memory.articles) for one in articles]
+            await outbox.put(self.name, articles, changes)
 
     def _recall(self, key: str) -> FeedMemory:
         return self._context.outbox.recall("feeds", key, _decode_memory) or FeedMemory()

@@ -1,4 +1,4 @@
-"""What the sources tell Prometheus. `source` is bluesky, mastodon, x or feeds."""
+"""What the sources tell Prometheus. `source` is bluesky, mastodon, x, feeds or full_text."""
 
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
@@ -18,6 +18,8 @@ class SourceMetrics:
         self.failures = counter("failures", "Connections and polls that failed, by cause", "cause")
         self.gaps = counter("gaps", "Resumptions that could not recover everything missed")
         self.undated = counter("undated", "Articles given the time they were first seen, for want of a true one")
+        self.pages = counter("pages", "Articles' pages that were tried, by what came of it", "outcome")
+        self.pages_due = gauge("pages_due", "Articles' pages still to be fetched")
         self.connected = gauge("connected", "Open streams, or feeds whose last poll worked")
         self.last_record = gauge("last_record_timestamp_seconds", "When a record was last delivered")
         self.lag = gauge("lag_seconds", "Age of the latest event when it was read")

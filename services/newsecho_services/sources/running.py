@@ -12,6 +12,7 @@ from newsecho.text.languages import primary_language
 from newsecho_services.sources.config import SourcesConfig, bearer_header
 from newsecho_services.sources.feed_lists import feed_urls
 from newsecho_services.sources.feeds import FeedPoller
+from newsecho_services.sources.full_text.fetcher import FullText
 from newsecho_services.sources.jetstream import Jetstream
 from newsecho_services.sources.mastodon import Mastodon
 from newsecho_services.sources.metrics import SourceMetrics
@@ -20,6 +21,8 @@ from newsecho_services.sources.state import State
 from newsecho_services.sources.stream import SourceContext, Stream
 from newsecho_services.sources.web import HttpClient
 from newsecho_services.sources.x_stream import XStream
+
+_Source = Stream | FeedPoller | FullText
 
 
 def run_sources(
@@ -48,6 +51,9 @@ def run_sources(
             await _supervise([asyncio.create_task(source.run()) for source in sources], outbox, stop, beat)
 
     with contextlib.closing(State(state_path)) as state:
+        if config.feeds and not config.feeds.full_text:
+            # A later run would deliver them as they were, and undo the edits that this one sees.
+            state.forget("pages_due")
         asyncio.run(run(state))
 
 
@@ -65,14 +71,15 @@ def _stream_urls(config: SourcesConfig) -> list[str]:
     return [*servers, *(config.bluesky.urls if config.bluesky else ())]
 
 
-def _sources(config: SourcesConfig, feeds: list[str], context: SourceContext) -> list[Stream | FeedPoller]:
-    sources: list[Stream | FeedPoller] = [Mastodon(context, server) for server in config.mastodon]
+def _sources(config: SourcesConfig, feeds: list[str], context: SourceContext) -> list[_Source]:
+    sources: list[_Source] = [Mastodon(context, server) for server in config.mastodon]
     if config.bluesky:
         sources.append(Jetstream(context, config.bluesky))
     if config.x:
         sources.append(XStream(context, config.x))
     if config.feeds:
-        sources.append(FeedPoller(context, config.feeds, feeds))
+        full_text = FullText(context, config.feeds) if config.feeds.full_text else None
+        sources += filter(None, [full_text, FeedPoller(context, config.feeds, feeds, full_text)])
     return sources
 
 

@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 from newsecho.core.errors import InputError
 
-Table = Literal["cursors", "feeds", "seen", "mastodon_uris", "bluesky_posts", "bluesky_resyncs"]
+Table = Literal["cursors", "feeds", "seen", "mastodon_uris", "bluesky_posts", "bluesky_resyncs", "pages", "pages_due"]
 # None removes a row.
 Changes = dict[tuple[Table, str], bytes | None]
 Value = TypeVar("Value")
@@ -21,6 +21,8 @@ _MOST_ROWS: dict[Table, int] = {
     "mastodon_uris": 2_000_000,
     "bluesky_posts": 10_000_000,
     "bluesky_resyncs": 0,
+    "pages": 30_000,
+    "pages_due": 0,
 }
 _CHECK_DISK = (
     "Check that its disk has room and that it can be written, then start again; it resumes from the last save."

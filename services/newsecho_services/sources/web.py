@@ -4,13 +4,15 @@ import asyncio
 import contextlib
 import ipaddress
 import socket
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from typing import NamedTuple, Self
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple, Self, TypeVar
 
 import aiohttp
 from yarl import URL
 
 from newsecho_services.infra.retry_after import retry_after
+
+_Answer = TypeVar("_Answer")
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 5
@@ -85,6 +87,7 @@ class HttpClient:
         self._configured = {(url.host, url.port) for url in map(URL, configured_urls)}
         # A site at its usual port may send us from http to https.
         self._configured |= {(host, 443) for host, port in self._configured if port == 80}
+        self.user_agent = user_agent
         self._allowed = [ipaddress.ip_network(network, strict=False) for network in allowed_networks]
         self.unguarded = _session(aiohttp.TCPConnector(limit=0), user_agent)
         self._guarded = _session(aiohttp.TCPConnector(limit=0, socket_factory=self._public_socket), user_agent)
@@ -102,19 +105,18 @@ class HttpClient:
 
     async def fetch(self, url: URL, headers: Mapping[str, str], deadline: float, most_bytes: int) -> Download:
         """Follows redirects, so `headers` must hold no secret. The deadline covers all of it."""
-        with as_source_errors("deadline", f"the download took more than {deadline:g} s"):
-            async with asyncio.timeout(deadline):
-                for _ in range(_MOST_REDIRECTS + 1):
-                    try:
-                        async with self.session_for(url).get(url, headers=headers) as response:
-                            return Download(url, response.headers, await read_body(response, most_bytes))
-                    except StatusError as answer:
-                        url = _redirected(url, answer)
-                    except aiohttp.ClientError:
-                        raise
-                    except ValueError:
-                        raise SourceError("http", "the address cannot be sent in a request") from None
-        raise SourceError("http", f"more than {_MOST_REDIRECTS} redirects")
+        async with within(deadline):
+            return await following_redirects(url, lambda hop: self.get(hop, headers, most_bytes))
+
+    async def get(self, url: URL, headers: Mapping[str, str], most_bytes: int) -> Download:
+        """One request, to be made `within` a deadline. A redirect raises `StatusError`."""
+        try:
+            async with self.session_for(url).get(url, headers=headers) as response:
+                return Download(url, response.headers, await read_body(response, most_bytes))
+        except aiohttp.ClientError:
+            raise
+        except ValueError:
+            raise SourceError("http", "the address cannot be sent in a request") from None
 
     def _public_socket(self, target: aiohttp.AddrInfoType) -> socket.socket:
         # This is the very address about to be dialled, so DNS has no second chance to change its answer.
@@ -123,6 +125,24 @@ class HttpClient:
         if not (is_public(str(host)) or any(address in network for network in self._allowed)):
             raise _PrivateAddressError("--allow-address permits one")
         return socket.socket(family, kind, protocol)
+
+
+@contextlib.asynccontextmanager
+async def within(deadline: float) -> AsyncIterator[None]:
+    """A download that raises `SourceError` if it fails, or takes more than that many seconds."""
+    with as_source_errors("deadline", f"the download took more than {deadline:g} s"):
+        async with asyncio.timeout(deadline):
+            yield
+
+
+async def following_redirects(url: URL, request: Callable[[URL], Awaitable[_Answer]]) -> _Answer:
+    """What `request` gives for the URL, or for wherever its `StatusError` sends us on."""
+    for _ in range(_MOST_REDIRECTS + 1):
+        try:
+            return await request(url)
+        except StatusError as answer:
+            url = _redirected(url, answer)
+    raise SourceError("http", f"more than {_MOST_REDIRECTS} redirects")
 
 
 async def read_body(response: aiohttp.ClientResponse, most_bytes: int) -> bytes:

@@ -76,6 +76,8 @@ class Article(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     published_until: datetime | None = None
     # The user's own fields, such as a fact check's verdict. Matches carry them.
     extra: dict[str, str] | None = None
+    # Another address of the article: the one that its page gives for itself. Posts match by a link to either.
+    canonical_url: str | None = None
 
 
 class WordPair(msgspec.Struct, frozen=True, gc=False):
@@ -150,7 +152,7 @@ _TEXT, _OPTIONAL_TEXT = (str, "a string"), (str | None, "a string or None")
 _TIME = (datetime | None, "a datetime or None")
 _FIELDS: dict[type, dict[str, tuple[type | UnionType, str]]] = {
     Post: {"id": _TEXT, "text": _TEXT, "urls": (tuple | list, "a tuple of strings")},
-    Article: {"id": _TEXT, "title": _TEXT, "text": _TEXT, "url": _OPTIONAL_TEXT},
+    Article: {"id": _TEXT, "title": _TEXT, "text": _TEXT, "url": _OPTIONAL_TEXT, "canonical_url": _OPTIONAL_TEXT},
 }
 _TIME_FIELDS = {Post: ("created_at", "created_until"), Article: ("published", "published_until")}
 

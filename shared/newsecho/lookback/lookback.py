@@ -19,6 +19,7 @@ from newsecho.lookback.held import HeldPost, HeldPosts, characters_of
 from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
 from newsecho.text.links import links_of
 from newsecho.text.terms import key_of, term_of
+from newsecho.window.article_links import canonical_of
 from newsecho.window.leads import LEAD_WORDS
 from newsecho.window.log import Entry, Upsert
 from newsecho.window.urls import UrlIndex
@@ -125,8 +126,8 @@ class Lookback:
             if isinstance(entry, Upsert) and len(self.held):
                 article, emphasis = entry.article, _emphasis(entry)
                 span = epoch_seconds(article.published) + self._ages[0], last_moment(article) + self._ages[1]
-                if article.url:
-                    self._ready.update(dict.fromkeys(self._linking(article.url, among, span)))
+                for url in filter(None, (article.url, canonical_of(article))):
+                    self._ready.update(dict.fromkeys(self._linking(url, among, span)))
                 likeness = self.held.likeness(emphasis, among, span)
                 for kind, texts in ((_UNMATCHED, FIRST_NOMINEES), (_BY_TEXT, _FIRST_MATCHED)):
                     search = _Search(

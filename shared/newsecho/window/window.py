@@ -11,11 +11,11 @@ from newsecho.core.arrays import Doubles, Flags, Longs, grown, inlined
 from newsecho.core.records import epoch_seconds, last_moment
 from newsecho.text.numbering import number_words
 from newsecho.vectors.model import Model
+from newsecho.window.article_links import ArticleLinks
 from newsecho.window.leads import LeadArrays, Leads
 from newsecho.window.log import Entry, IndexedArticle, Upsert
 from newsecho.window.sketches import Sketches
 from newsecho.window.term_index import TermIndex, Terms
-from newsecho.window.urls import UrlIndex
 from newsecho.window.vocabulary import Vocabulary
 
 # Entries are folded in groups of this size, which bounds the memory that a long log needs.
@@ -63,7 +63,7 @@ class Window:
         self.terms = TermIndex()
         self.leads = Leads(model)
         self.sketches = Sketches(model.dim)
-        self.urls = UrlIndex()
+        self.urls = ArticleLinks()
         # When the newest expired article was published: posts that could match it have come too late.
         self.expired_through = -math.inf
         self._held: dict[int, IndexedArticle] = {}
@@ -165,8 +165,7 @@ class Window:
             self._members[story_id].remove(slot)
             if not self._members[story_id]:
                 del self._members[story_id]
-            if article.url:
-                self.urls.remove(slot)
+            self.urls.remove(slot, article)
         ranks = np.sort(self._slots.ranks[slots])
         for rank in ranks[::-1].tolist():
             del self._sorted_ids[rank]
@@ -188,8 +187,7 @@ class Window:
         for slot, entry in zip(slots.tolist(), entries, strict=True):
             self._held[slot] = IndexedArticle(entry.article, entry.story_id)
             self._members.setdefault(entry.story_id, set()).add(slot)
-            if entry.article.url:
-                self.urls.add(slot, entry.article.url, entry.article.title)
+            self.urls.add(slot, entry.article)
         texts = number_words([entry.words.split() for entry in entries])
         self.terms.add(slots, texts, [entry.title_length for entry in entries], count)
         self.leads.add(slots, texts, self.terms.vocabulary, count)

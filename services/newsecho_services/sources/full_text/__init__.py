@@ -1,0 +1,1 @@
+"""Fetching the pages of the articles that feeds only sum up."""
