@@ -42,6 +42,7 @@ def panel(title: str, unit: str, queries: dict[str, str]) -> timeseries.Panel:
 def source_panels() -> list[timeseries.Panel]:
     silence = "time() - max by (source) (newsecho_source_last_record_timestamp_seconds)"
     return [
+        panel("Sources by state", "short", {"{{source}} {{state}}": f"{total('source_state', 'source, state')} > 0"}),
         panel("Delivered a second", "short", {"{{source}}": rate("source_delivered_total", "source")}),
         panel("Connections", "short", {"{{source}}": total("source_connected", "source")}),
         panel("Since the last record", "s", {"{{source}}": silence}),
@@ -51,6 +52,10 @@ def source_panels() -> list[timeseries.Panel]:
         panel("Records left out", "short", {"{{source}} {{reason}}": by_source("dropped_total", "source, reason")}),
         panel("Gaps", "short", {"{{source}}": by_source("gaps_total")}),
         panel("Articles with no date", "short", {"{{source}}": by_source("undated_total")}),
+        panel(
+            "Articles' pages tried", "short", {"{{outcome}}": f"{total('source_pages_total', 'outcome')} or vector(0)"}
+        ),
+        panel("Articles' pages waiting", "short", {"waiting": "sum(newsecho_source_pages_due) or vector(0)"}),
     ]
 
 

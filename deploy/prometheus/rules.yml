@@ -105,3 +105,11 @@ groups:
         for: 15m
         labels: {severity: critical}
         annotations: {summary: "The {{ $labels.source }} source cannot connect."}
+
+      - alert: SourceUnusable
+        expr: |
+          max by (source) (newsecho_source_state{state=~"failing|stalled"}) > 0
+          unless max by (source) (newsecho_source_connected) == 0
+        for: 15m
+        labels: {severity: critical}
+        annotations: {summary: "The {{ $labels.source }} source gives nothing that can be read. The page says why."}

@@ -180,6 +180,19 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'newsecho_source_state{source="pipe", state="failing"}', values: 0x10 1x30}
+      - {series: 'newsecho_source_state{source="x", state="failing"}', values: 1x40}
+      - {series: 'newsecho_source_connected{source="x"}', values: 0x40}
+    alert_rule_test:
+      - {alertname: SourceUnusable, eval_time: 20m, exp_alerts: []}
+      - alertname: SourceUnusable
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: critical, source: pipe}
+            exp_annotations: {summary: "The pipe source gives nothing that can be read. The page says why."}
+
+  - interval: 1m
+    input_series:
       - {series: newsecho_alignment_refused, values: 0x10 1x20}
     alert_rule_test:
       - {alertname: VersionRefused, eval_time: 10m, exp_alerts: []}

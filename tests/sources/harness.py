@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from prometheus_client import CollectorRegistry
 
 from newsecho_services.sources.config import SourcesConfig
+from newsecho_services.sources.health import HealthBoard
 from newsecho_services.sources.outbox import SinkUnavailableError
 from newsecho_services.sources.running import run_sources
 
@@ -27,11 +28,14 @@ class Running:
         self.posts, self.articles, self.waits = [], [], []
         self.sink_is_down, self.refused = sink_is_down, []
         self.registry = CollectorRegistry()
+        self.board = HealthBoard(self.registry)
         self._arguments = (SourcesConfig(**config), self, folder / "sources.sqlite", threading.Event())
 
     def __enter__(self):
         self._thread = ThreadPoolExecutor(1)
-        self._run = self._thread.submit(run_sources, *self._arguments, registry=self.registry, sleep=self._sleep)
+        self._run = self._thread.submit(
+            run_sources, *self._arguments, registry=self.registry, board=self.board, sleep=self._sleep
+        )
         return self
 
     def __exit__(self, *_):
@@ -52,6 +56,9 @@ class Running:
 
     def metric(self, name, **labels):
         return self.registry.get_sample_value(f"newsecho_source_{name}", labels) or 0
+
+    def status(self, kind):
+        return eventually(lambda: next((source for source in self.board.statuses() if source.kind == kind), None))
 
     @property
     def texts(self):

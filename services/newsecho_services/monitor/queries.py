@@ -11,6 +11,7 @@ from newsecho.monitor.story import Story, outlet_of
 from newsecho.monitor.timeline import Mention, Timeline
 from newsecho.text.headlines import headline
 from newsecho.text.terms import strip_accents
+from newsecho_services.infra import source_status
 from newsecho_services.monitor import views
 from newsecho_services.monitor.service import MonitorService
 from newsecho_services.monitor.store.marks import whole_article
@@ -45,6 +46,7 @@ class Queries:
             "posts_matched": len(self._counts),
             "marks": len(self._marks),
             "warning": self._service.store.damage_report() or next(filter(None, self._service.notes.values()), None),
+            **source_status.summary(self._service.sources()),
         }
 
     def stories(self, order: StoryOrder, search: str, limit: int) -> View:

@@ -1,7 +1,7 @@
 """The monitor's counts, rules, marks and deliveries, kept in step with the store."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.monitor import Monitor
 from newsecho.stages.changes import Change
 from newsecho.window.log import Entry
+from newsecho_services.infra.source_status import SourceStatus
 from newsecho_services.monitor.delivery.outbox import Destination, Outbox
 from newsecho_services.monitor.metrics import ALERTS, TopStories
 from newsecho_services.monitor.store.marks import Marks
@@ -46,6 +47,7 @@ class MonitorService:
         self.posts_seen = self.alerts_raised = 0
         # What the driver has to tell the page, by subject.
         self.notes: dict[str, str | None] = {"news": None, "posts": None}
+        self.sources: Callable[[], Sequence[SourceStatus]] = tuple
         self._alerter = alerter
         self._read_only = read_only
         self._pruned_at = counts.horizon

@@ -23,6 +23,7 @@ from newsecho.text.wrappers import HIDDEN_ADDRESSES, hides_address
 from newsecho_services.sources.config import FeedsConfig
 from newsecho_services.sources.feed_memory import FeedMemory, FeedOwners, changed_articles
 from newsecho_services.sources.full_text.fetcher import FullText
+from newsecho_services.sources.health import FeedsHealth
 from newsecho_services.sources.state import Changes
 from newsecho_services.sources.stream import SourceContext, exponential_backoff
 from newsecho_services.sources.web import Download, SourceError, StatusError
@@ -57,13 +58,13 @@ class FeedPoller:
         )
         self._parsing = ThreadPoolExecutor(1, "feeds")
         self._read_at = dict.fromkeys(self._urls, time.monotonic())
-        self._working: set[URL] = set()
+        self._health = context.board.add(FeedsHealth(len(self._urls)))
         self._owners = FeedOwners(self._recall)
 
     async def run(self) -> None:
         """Poll every feed until cancelled."""
         _log.info("feeds: polling %d every %g s", len(self._urls), self._config.every)
-        self._context.metrics.connected.labels(self.name).set_function(lambda: len(self._working))
+        self._context.metrics.connected.labels(self.name).set_function(self._health.working)
         for key in (stable_id(str(url)) for url in self._urls):
             self._owners.note(key, self._recall(key).articles)
         try:
@@ -89,12 +90,13 @@ class FeedPoller:
                 failures += 1
                 wait = exponential_backoff(every, max(every, _LONGEST_BACK_OFF), failures)
                 wait = max(wait, error.asked_wait() if isinstance(error, StatusError) else 0)
-                self._working.discard(url)
+                self._health.errors[_label(url)] = str(error)
+                self._health.note_error(error.cause, f"{_label(url)}: {error}")
                 metrics.failures.labels(self.name, error.cause).inc()
                 _log.warning("feeds: %s: %s; trying again in %g s", _label(url), error, wait)
             else:
                 failures, wait = 0, every
-                self._working.add(url)
+                self._health.errors[_label(url)] = None
                 self._read_at[url] = time.monotonic()
             # Spreads the polls out over time.
             await self._context.sleep(wait * random.uniform(1, 1.1))
@@ -104,12 +106,15 @@ class FeedPoller:
         memory = self._recall(key)
         validators = {"If-None-Match": memory.etag, "If-Modified-Since": memory.last_modified}
         headers = {"Accept": _ACCEPT} | {name: value for name, value in validators.items() if value and conditional}
+        self._health.asked_at[_label(url)] = time.monotonic()
         try:
             download = await self._context.http.fetch(url, headers, self._config.deadline, MAX_FEED_BYTES)
         except StatusError as answer:
             if answer.status == 304:
                 return
             raise
+        finally:
+            self._health.asked_at.pop(_label(url), None)
         digest = hashlib.blake2b(download.body, digest_size=12).hexdigest()
         articles: list[Article] = []
         known = memory.articles
@@ -118,6 +123,7 @@ class FeedPoller:
             articles, known, undated = changed_articles(
                 listed, memory, datetime.now(UTC), partial(self._owners.is_taken, key)
             )
+            self._health.read(len(articles))
             self._owners.note(key, known, memory.articles.keys() - known)
             if not memory.articles and any(hides_address(article.url or "") for article in articles):
                 _log.warning("feeds: %s: %s", _label(url), HIDDEN_ADDRESSES)
@@ -144,8 +150,12 @@ class FeedPoller:
             raise SourceError("not_a_feed", str(error)) from None
         except Exception as error:  # Whatever one outlet serves, the other feeds and the streams go on.
             raise SourceError("not_a_feed", f"the feed cannot be read ({type(error).__name__})") from None
-        self._context.metrics.dropped.labels(self.name, "bad").inc(sum(not item.article for item in items))
-        return [item.article for item in items if item.article]
+        articles = [item.article for item in items if item.article]
+        self._context.metrics.dropped.labels(self.name, "bad").inc(len(items) - len(articles))
+        self._health.rejected += len(items) - len(articles)
+        if items and not articles:
+            raise SourceError("not_a_feed", f"none of its items can be read: {items[0].problem}")
+        return articles
 
 
 def _label(url: URL) -> str:

@@ -45,9 +45,10 @@ class Mastodon(Stream):
     """The posts, edits and deletions of one stream of one server."""
 
     name = "mastodon"
+    heartbeat = 15
 
     def __init__(self, context: SourceContext, config: MastodonConfig) -> None:
-        super().__init__(context, config.silence)
+        super().__init__(context, config.silence, label=f"{URL(config.url).host} {config.stream}")
         self._config = config
         self._server = URL(config.url)
         self._token = bearer_header(config.token_env, "Mastodon")
@@ -87,6 +88,7 @@ class Mastodon(Stream):
             await may_stream.wait()
             event = b""
             async for line in stream_lines(stream, self._silence):
+                self._health.heard()
                 if catch_up.done():
                     catch_up.result()
                 field, _, value = line.partition(b":")

@@ -57,6 +57,11 @@ class Outbox:
         self._closing = False
         self.sink_is_up = True
 
+    @property
+    def is_full(self) -> bool:
+        """Whether `put` waits."""
+        return len(self._waiting.posts) + len(self._waiting.articles) >= _MOST_WAITING
+
     def recall(self, table: Table, key: str, decode: Callable[[bytes], Value]) -> Value | None:
         """The latest value put, whether or not it is saved yet. `decode` raises ValueError for a damaged one."""
         for changes in (self._waiting.changes, self._sending.changes):
@@ -76,7 +81,7 @@ class Outbox:
         batch.changes |= changes
         batch.counts[source] += len(records)
         self._has_batch.set()
-        while len(self._waiting.posts) + len(self._waiting.articles) >= _MOST_WAITING:
+        while self.is_full:
             self._has_room.clear()
             await self._has_room.wait()
 

@@ -13,6 +13,7 @@ from newsecho_services.sources.config import SourcesConfig, bearer_header
 from newsecho_services.sources.feed_lists import feed_urls
 from newsecho_services.sources.feeds import FeedPoller
 from newsecho_services.sources.full_text.fetcher import FullText
+from newsecho_services.sources.health import HealthBoard
 from newsecho_services.sources.jetstream import Jetstream
 from newsecho_services.sources.mastodon import Mastodon
 from newsecho_services.sources.metrics import SourceMetrics
@@ -32,23 +33,26 @@ def run_sources(
     stop: threading.Event,
     *,
     registry: CollectorRegistry | None = None,
+    board: HealthBoard | None = None,
     beat: Callable[[bool], object] = lambda sink_is_up: None,
     sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
 ) -> None:
     """Blocks, in any thread, until `stop` is set and what was read is delivered.
 
     Outages are waited out; wrong settings raise InputError. `state_path` is an SQLite file for this sink
-    alone. `beat` is called several times a second while all is running, and `sleep` makes every wait.
+    alone. Each source's health is added to `board`. `beat` is called several times a second while all is running,
+    and `sleep` makes every wait.
     """
     feeds = feed_urls(config.feeds.lists) if config.feeds else []
-    metrics = SourceMetrics(registry or CollectorRegistry())
+    registry = registry or CollectorRegistry()
+    metrics, health = SourceMetrics(registry), board or HealthBoard(registry)
     languages = frozenset(filter(None, map(primary_language, config.languages)))
 
     async def run(state: State) -> None:
         outbox = Outbox(sink, state, metrics, sleep)
         async with HttpClient([*feeds, *_stream_urls(config)], config.allow_addresses, config.user_agent) as http:
-            sources = _sources(config, feeds, SourceContext(http, outbox, metrics, languages, sleep))
-            await _supervise([asyncio.create_task(source.run()) for source in sources], outbox, stop, beat)
+            sources = _sources(config, feeds, SourceContext(http, outbox, metrics, health, languages, sleep))
+            await _supervise([asyncio.create_task(source.run()) for source in sources], outbox, health, stop, beat)
 
     with contextlib.closing(State(state_path)) as state:
         if config.feeds and not config.feeds.full_text:
@@ -84,13 +88,19 @@ def _sources(config: SourcesConfig, feeds: list[str], context: SourceContext) ->
 
 
 async def _supervise(
-    sources: list[asyncio.Task[None]], outbox: Outbox, stop: threading.Event, beat: Callable[[bool], object]
+    sources: list[asyncio.Task[None]],
+    outbox: Outbox,
+    board: HealthBoard,
+    stop: threading.Event,
+    beat: Callable[[bool], object],
 ) -> None:
     delivery = asyncio.create_task(outbox.run())
     ended: set[asyncio.Task[None]] = set()
     try:
         while not (ended or stop.is_set()):
             beat(outbox.sink_is_up)
+            for health in board if outbox.is_full else ():
+                health.held_up()
             ended, _ = await asyncio.wait([delivery, *sources], timeout=0.1, return_when=asyncio.FIRST_COMPLETED)
     finally:
         for source in sources:

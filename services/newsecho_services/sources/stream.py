@@ -10,6 +10,8 @@ from typing import ClassVar
 
 from newsecho.core.errors import InputError
 from newsecho.core.records import Post, stable_id
+from newsecho_services.infra.source_status import Kind
+from newsecho_services.sources.health import HealthBoard, StreamHealth
 from newsecho_services.sources.metrics import SourceMetrics
 from newsecho_services.sources.outbox import Outbox
 from newsecho_services.sources.state import Changes
@@ -35,6 +37,7 @@ class SourceContext:
     http: HttpClient
     outbox: Outbox
     metrics: SourceMetrics
+    board: HealthBoard
     languages: frozenset[str]
     sleep: Callable[[float], Awaitable[None]]
 
@@ -47,10 +50,13 @@ def exponential_backoff(first: float, most: float, failures: int) -> float:
 class Stream(ABC):
     """A source that holds a connection open. A subclass speaks one network's protocol."""
 
-    name: ClassVar[str]
+    name: ClassVar[Kind]
+    # Seconds between the server's heartbeats, or 0 for a stream that is never quiet.
+    heartbeat: ClassVar[float] = 0
 
-    def __init__(self, context: SourceContext, silence: float, servers: int = 1) -> None:
+    def __init__(self, context: SourceContext, silence: float, servers: int = 1, label: str = "") -> None:
         self._context = context
+        self._health = context.board.add(StreamHealth(f"{self.name} {label}".strip(), self.name, self.heartbeat))
         self._silence = silence
         self._opened_at: float | None = None
         self._ever_opened = False
@@ -78,12 +84,14 @@ class Stream(ABC):
                 if error.status in _REMEDIES and not self._ever_opened:
                     self._servers_left -= 1
                     if not self._servers_left:
+                        self._health.fail(error.cause, str(error))
                         raise InputError(f"{self.name}: {error}; {_REMEDIES[error.status]}")
                 asked = error.asked_wait()
             kind = error.cause if error.cause in ("http", "rate_limit") else "network"
             failures[kind] += 1
             wait = max(self._wait_after(kind, failures[kind]), asked)
             self._context.metrics.failures.labels(self.name, error.cause).inc()
+            self._health.fail(error.cause, str(error), wait)
             _log.warning("%s: %s; connecting again in %g s", self.name, error, wait)
             await self._context.sleep(wait)
 
@@ -102,6 +110,7 @@ class Stream(ABC):
     def _opened(self, host: str | None) -> None:
         self._opened_at, self._ever_opened = time.monotonic(), True
         self._context.metrics.connected.labels(self.name).inc()
+        self._health.opened()
         _log.info("%s: connected to %s", self.name, host)
 
     async def _enqueue(self, posts: Sequence[Post], versions: Sequence[str], changes: Changes) -> None:
@@ -112,6 +121,8 @@ class Stream(ABC):
 
         The last of `versions` tells this event from the post's others; any before it are now out of date.
         """
+        self._health.heard()
+        self._health.read(len(posts))
         wanted = []
         for post in posts:
             keys = [stable_id(post.id, version) for version in versions]
@@ -132,6 +143,9 @@ class Stream(ABC):
 
     def _bad_event(self, error: Exception) -> None:
         self._drop("bad")
+        self._health.heard()
+        # The error itself may quote the event.
+        self._health.reject("an event cannot be read; the log says why")
         self._bad_events += 1
         if self._bad_events.bit_count() == 1:
             _log.warning("%s: an event cannot be read (%d so far): %s", self.name, self._bad_events, error)

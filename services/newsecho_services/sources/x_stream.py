@@ -52,6 +52,7 @@ class XStream(Stream):
     """The posts that pass the rules of X's filtered stream."""
 
     name = "x"
+    heartbeat = 20
 
     def __init__(self, context: SourceContext, config: XConfig) -> None:
         super().__init__(context, config.silence)

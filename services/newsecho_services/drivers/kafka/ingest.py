@@ -9,12 +9,14 @@ from pathlib import Path
 import prometheus_client
 
 from newsecho.core.records import Article, Post, stable_id
+from newsecho_services.drivers.kafka.source_reports import reporting
 from newsecho_services.infra.health import Heartbeat
 from newsecho_services.infra.kafka.cluster import Cluster, OutageError
 from newsecho_services.infra.kafka.producer import Producer
 from newsecho_services.infra.kafka.raw_writer import RawWriter
 from newsecho_services.infra.kafka.topics import Layout, ensure_topics
 from newsecho_services.sources.config import SourcesConfig
+from newsecho_services.sources.health import HealthBoard
 from newsecho_services.sources.outbox import SinkUnavailableError
 from newsecho_services.sources.running import run_sources
 
@@ -47,13 +49,15 @@ def ingest_into_kafka(
         return
     # Named for the topics themselves, since what other or earlier topics were given is not in these.
     state = state_folder / f"ingest-{stable_id(layout.news_id)[:12]}.sqlite"
-    with contextlib.closing(Producer(cluster)) as producer:
+    board = HealthBoard(prometheus_client.REGISTRY)
+    with contextlib.closing(Producer(cluster)) as producer, reporting(cluster, board.statuses):
         run_sources(
             sources,
             KafkaSink(producer, layout.partitions),
             state,
             stop,
             registry=prometheus_client.REGISTRY,
+            board=board,
             beat=lambda sink_is_up: heartbeat.beat(None if sink_is_up else "waiting for Kafka"),
         )
 

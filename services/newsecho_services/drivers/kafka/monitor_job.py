@@ -13,6 +13,7 @@ from newsecho.window.log import Entry, Removal
 from newsecho_services.drivers.kafka.alerts_topic import AlertsTopic
 from newsecho_services.drivers.kafka.decisions_job import DecisionsJob
 from newsecho_services.drivers.kafka.monitor_thread import MonitorThread
+from newsecho_services.drivers.kafka.source_reports import SourceReports
 from newsecho_services.drivers.kafka.watermark import Counted, open_watermark
 from newsecho_services.drivers.kafka.window_replica import WindowReplica
 from newsecho_services.infra.kafka.cluster import Cluster
@@ -60,6 +61,7 @@ class MonitorJob(DecisionsJob):
         self._store, self._setup, self._page = store, setup, page
         self._alerts = AlertsTopic(cluster)
         self._settings = replace(settings, destinations=[self._alerts, *settings.destinations])
+        self._sources = SourceReports()
         self._replica: _MonitorReplica | None = None
         self._has_resumed, self._saved_at = False, 0.0
         self._failure: str | None = None
@@ -70,8 +72,12 @@ class MonitorJob(DecisionsJob):
 
     @contextlib.contextmanager
     def connected(self) -> Iterator[None]:
-        """With the watermark's connections too."""
-        with super().connected(), open_watermark(self.cluster) as self._watermark:
+        """With the connections of the watermark and the sources' reports too."""
+        with (
+            super().connected(),
+            open_watermark(self.cluster) as self._watermark,
+            self._sources.following(self.cluster),
+        ):
             yield
 
     def assign(self, consumer: GroupConsumer) -> None:
@@ -143,6 +149,7 @@ class MonitorJob(DecisionsJob):
             )
             self._replica = replica
         call, earlier_alerts = self._replica.thread.call, self._alerts.read(self.reader)
+        call(lambda monitor: setattr(monitor, "sources", self._sources.statuses))
         call(lambda monitor: monitor.adopt_alerts(earlier_alerts))
         offsets = call(lambda monitor: monitor.store.offsets(self.reader.layout.news_id))
         for number in consumer.committed:

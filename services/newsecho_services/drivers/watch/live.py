@@ -22,6 +22,7 @@ from newsecho_services.monitor.service import MonitorService
 from newsecho_services.monitor.store.database import STATE_FILE
 from newsecho_services.monitor.web.address import PageAddress
 from newsecho_services.sources.config import SourcesConfig
+from newsecho_services.sources.health import HealthBoard
 from newsecho_services.sources.running import run_sources
 from newsecho_services.sources.state import State
 
@@ -64,12 +65,17 @@ class Live:
 
     def __init__(self, sources: SourcesConfig, news: Sequence[str], posts: Sequence[str], page: PageAddress) -> None:
         files = InputFiles()
-        self._news, self._posts = LiveInput(files, news), LiveInput(files, posts)
+        self._news, self._posts = LiveInput(files, news, "news"), LiveInput(files, posts, "posts")
+        self._board = HealthBoard(prometheus_client.REGISTRY)
+        for paths, reader in ((news, self._news), (posts, self._posts)):
+            if paths:
+                self._board.add(reader.health)
         self._sources, self._page = sources, page
 
     async def run(self, engine: Engine) -> None:
         """Serve the page, and feed the engine the news, then the posts and the sources."""
         _forget_lost_news(engine.monitor)
+        engine.monitor.sources = self._board.statuses
         async with page_of(engine, self._page) as url:
             log.info("The page is at %s (Ctrl-C stops it). The state is in %s.", url, engine.monitor.folder)
             sink, stop = EngineSink(engine), threading.Event()
@@ -104,7 +110,7 @@ class Live:
     def _follow_sources(self, engine: Engine, sink: EngineSink, stop: threading.Event) -> None:
         if self._sources:
             state = engine.monitor.folder / _SOURCES_FILE
-            run_sources(self._sources, sink, state, stop, registry=prometheus_client.REGISTRY)
+            run_sources(self._sources, sink, state, stop, registry=prometheus_client.REGISTRY, board=self._board)
 
 
 def _forget_lost_news(monitor: MonitorService) -> None:

@@ -10,7 +10,7 @@ from typing import cast
 
 from newsecho.core.records import Post
 from newsecho.formats.options import ReadOptions
-from newsecho.formats.reading import Record, read_records
+from newsecho.formats.reading import Batch, Record, read_records
 from newsecho.formats.x_edits import EditChains
 from newsecho_services.infra.console.file_options import reading_settings
 from newsecho_services.infra.console.id_collisions import IdCollisions
@@ -48,6 +48,7 @@ class InputFiles:
         *,
         bar: bool = True,
         opener: Callable[[str], Opened] = open_input,
+        on_batch: Callable[[Batch[Record]], object] = lambda batch: None,
     ) -> Iterator[list[Record]]:
         """The files' records. One that only shares its id with an earlier file's gets another."""
         collisions = IdCollisions(kind)
@@ -58,6 +59,7 @@ class InputFiles:
                 size = Path(path).stat().st_size if path != "-" and stream.seekable() else None
                 task = progress.add_task(printable(source), total=size)
                 for batch in read_records(stream, source, kind, self.options(kind)):
+                    on_batch(batch)
                     for bad in batch.bad[: max(_MOST_NAMED - self.bad_records, 0)]:
                         complain(bad)
                     self.bad_records += len(batch.bad)

@@ -30,6 +30,7 @@ class Topic(enum.StrEnum):
     ALERTS = "alerts"
     DEAD_LETTERS = "dead-letters"
     LAYOUT = "layout"
+    SOURCES = "sources"
 
 
 class Layout(NamedTuple):
@@ -42,7 +43,9 @@ class Layout(NamedTuple):
     news_id: str
 
 
-_SINGLE = (Topic.NEWS, Topic.ALERTS, Topic.DEAD_LETTERS, Topic.LAYOUT)
+_SINGLE = (Topic.NEWS, Topic.ALERTS, Topic.DEAD_LETTERS, Topic.LAYOUT, Topic.SOURCES)
+# Matching needs no `sources`, so a user who may not create topics can do without it.
+_REQUIRED = tuple(topic for topic in Topic if topic != Topic.SOURCES)
 _HOURS_KEPT = {Topic.NEWS: 74, Topic.ALERTS: 168}
 _HOUR_MS = 3_600_000
 
@@ -52,15 +55,23 @@ def ensure_topics(cluster: Cluster) -> Layout:
     with reaching(cluster), contextlib.closing(connect(KafkaAdminClient, cluster)) as admin:
         for _ in range(100):
             found = _describe(admin, cluster)
-            if len(found) == len(Topic):
+            if len(found) == len(_REQUIRED):
                 return _layout(cluster, found)
             # The raw posts come first, since the others follow their number of partitions.
-            missing = [topic for topic in Topic if topic not in found] if Topic.POSTS in found else [Topic.POSTS]
+            missing = [topic for topic in _REQUIRED if topic not in found] if Topic.POSTS in found else [Topic.POSTS]
             partitions = len(found[Topic.POSTS]["partitions"]) if Topic.POSTS in found else cluster.partitions
             with contextlib.suppress(errors.TopicAlreadyExistsError):
                 admin.create_topics({cluster.name(topic): _plan(topic, partitions) for topic in missing})
             time.sleep(0.1)
     raise OutageError(f"Kafka at {cluster.servers} has not finished creating the topics.")
+
+
+def ensure_optional_topic(cluster: Cluster, topic: Topic) -> None:
+    """Create a topic of one partition that `ensure_topics` leaves out, if it is missing."""
+    with reaching(cluster), contextlib.closing(connect(KafkaAdminClient, cluster)) as admin:
+        if not any(one["partitions"] for one in admin.describe_topics([cluster.name(topic)])):
+            with contextlib.suppress(errors.TopicAlreadyExistsError):
+                admin.create_topics({cluster.name(topic): _plan(topic, 1)})
 
 
 def keep_news_for(cluster: Cluster, keep: timedelta | None) -> None:
@@ -81,7 +92,7 @@ def keep_news_for(cluster: Cluster, keep: timedelta | None) -> None:
 
 
 def _describe(admin: KafkaAdminClient, cluster: Cluster) -> dict[Topic, dict[str, Any]]:
-    topics = {cluster.name(topic): topic for topic in Topic}
+    topics = {cluster.name(topic): topic for topic in _REQUIRED}
     return {topics[one["name"]]: one for one in admin.describe_topics(list(topics)) if one["partitions"]}
 
 
@@ -96,6 +107,8 @@ def _plan(topic: Topic, partitions: int) -> dict[str, Any]:
         configs["cleanup.policy"] = "compact"
     else:
         configs["retention.ms"] = str(_HOURS_KEPT.get(topic, 24) * _HOUR_MS)
+    if topic == Topic.SOURCES:
+        configs["cleanup.policy"] = "compact,delete"
     return {"num_partitions": 1 if topic in _SINGLE else partitions, "configs": configs}
 
 

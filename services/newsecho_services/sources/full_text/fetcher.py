@@ -17,6 +17,7 @@ from newsecho_services.sources.config import FeedsConfig
 from newsecho_services.sources.full_text.extractor import Extractor
 from newsecho_services.sources.full_text.hosts import Hosts, may_pass
 from newsecho_services.sources.full_text.page import Page, completed, judge
+from newsecho_services.sources.health import PagesHealth
 from newsecho_services.sources.state import Changes
 from newsecho_services.sources.stream import SourceContext
 from newsecho_services.sources.web import SourceError, following_redirects, within
@@ -63,6 +64,7 @@ class FullText:
         self._new_hosts: asyncio.Queue[str] = asyncio.Queue()
         self._due: set[str] = set()
         self._outcomes: Counter[str] = Counter()
+        self._health = context.board.add(PagesHealth(self._due))
         for article_id in self._outbox.saved_keys("pages_due"):
             if (due := self._recall(article_id)) and (url := _page_url(due.article)):
                 self._enqueue(url, due)
@@ -162,6 +164,7 @@ class FullText:
     def _count(self, outcome: str, url: URL, failure: str = "") -> None:
         self._context.metrics.pages.labels(self.name, outcome).inc()
         self._outcomes[outcome] += 1
+        self._health.tried(outcome, failure and f"{url.host}: {failure}")
         if failure and (count := self._outcomes[outcome]).bit_count() == 1:
             _log.warning("full text: %s: %s, so the summary stays (%d such so far)", url.host, failure, count)
 
