@@ -11,6 +11,7 @@ import click
 
 from newsecho.core.errors import InputError
 from newsecho.core.settings import BACKLOG, HISTORY, HOLD_FOR, HOLD_POSTS
+from newsecho_services.cli.delivery_options import ADDRESSES, SMTP_OPTIONS, WEBHOOKS, mail_server
 from newsecho_services.cli.matcher_options import Duration
 from newsecho_services.cli.options import Command, setting, with_options
 from newsecho_services.monitor.web.address import TOKEN_VARIABLE, USUAL_PORT, PageAddress
@@ -21,18 +22,6 @@ if TYPE_CHECKING:
     from newsecho_services.monitor.settings import MonitorSettings
 
 _HOUR = timedelta(hours=1)
-
-
-def _check_urls(_: click.Context, __: click.Parameter, urls: tuple[str, ...]) -> tuple[str, ...]:
-    from newsecho_services.sources.config import check_url
-
-    for url in urls:
-        try:
-            check_url(url, "https", "http")
-        except ValueError as error:
-            raise click.BadParameter(str(error)) from None
-    return urls
-
 
 _PAGE_OPTIONS = (
     setting(
@@ -50,15 +39,16 @@ _PAGE_OPTIONS = (
         help=f"Its port; 0 picks one.  [default: {USUAL_PORT}, or any if that is taken]",
     ),
 )
-_WEBHOOK: dict[str, Any] = {"multiple": True, "metavar": "URL", "callback": _check_urls}
 _MONITOR_OPTIONS = (
     setting(
         "rules",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="Alert rules in TOML, in place of the default rule.",
     ),
-    setting("webhook", **_WEBHOOK, help="POST each alert here as JSON."),
-    setting("slack-webhook", **_WEBHOOK, help="Send each alert to this Slack incoming webhook."),
+    setting("webhook", **WEBHOOKS, help="POST each alert here as JSON."),
+    setting("slack-webhook", **WEBHOOKS, help="Send each alert to this Slack incoming webhook."),
+    setting("mail", **ADDRESSES, help="Mail each alert to this address."),
+    *SMTP_OPTIONS,
     setting(
         "state",
         type=click.Path(file_okay=False, path_type=Path),
@@ -93,6 +83,9 @@ class MonitorOptions:
     rules: Path | None
     webhook: tuple[str, ...]
     slack_webhook: tuple[str, ...]
+    mail: tuple[str, ...]
+    smtp: str | None
+    mail_from: str | None
     state: Path | None
     history: timedelta | None
     backlog: timedelta
@@ -103,8 +96,10 @@ class MonitorOptions:
         """Without --state, the state is in `usual_folder` of the user's state folder, or with None is temporary."""
         import platformdirs
 
+        from newsecho.monitor.alert import Alert
         from newsecho.monitor.rules import DEFAULT_RULE
         from newsecho_services.cli.rules_file import read_rules
+        from newsecho_services.monitor.delivery.mail import Mail, alert_mail
         from newsecho_services.monitor.delivery.webhooks import Webhook, slack_message
         from newsecho_services.monitor.settings import MonitorSettings
 
@@ -112,7 +107,11 @@ class MonitorOptions:
             self.state or (platformdirs.user_state_path("newsecho") / usual_folder if usual_folder else None),
             history=self.history or usual_history,
             rules=read_rules(self.rules) if self.rules else [DEFAULT_RULE],
-            destinations=[*map(Webhook, self.webhook), *(Webhook(url, slack_message) for url in self.slack_webhook)],
+            destinations=[
+                *(Webhook[Alert](url) for url in self.webhook),
+                *(Webhook(url, slack_message) for url in self.slack_webhook),
+                *(Mail(mail_server(self.smtp, self.mail_from), address, alert_mail) for address in self.mail),
+            ],
         )
 
     def engine(self, mode: "Mode") -> "EngineSettings":

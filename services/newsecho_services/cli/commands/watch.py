@@ -82,7 +82,7 @@ def _replay(
 
     # A preview must not reach the channel, or the state, that the environment sets up for the live run.
     source = click.get_current_context().get_parameter_source
-    unasked = {"webhook": (), "slack_webhook": (), "state": None}
+    unasked = {"webhook": (), "slack_webhook": (), "mail": (), "state": None}
     unasked = {name: value for name, value in unasked.items() if source(name) != ParameterSource.COMMANDLINE}
     monitoring = replace(monitoring, **unasked)  # type: ignore[arg-type]
     if not (monitoring.state or (news and posts)):

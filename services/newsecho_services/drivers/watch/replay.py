@@ -41,7 +41,7 @@ class Replay:
         outbox = engine.monitor.outbox
         await outbox.emptied(_SECONDS_FOR_DELIVERIES)
         if failed := outbox.given_up + outbox.waiting():
-            raise NewsechoError(f"Deliveries to webhooks that failed: {failed:,}.")
+            raise NewsechoError(f"Deliveries to webhooks or by mail that failed: {failed:,}.")
 
     async def _replay(self, engine: Engine) -> None:
         monitor, undated = engine.monitor, 0

@@ -1,1 +1,1 @@
-"""Getting alerts to their destinations."""
+"""Getting alerts and reports to their destinations."""

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from newsecho.monitor.alert import Alert
 from newsecho_services.infra.health import log
@@ -22,14 +22,28 @@ class DeliveryError(Exception):
         self.wait = wait
 
 
-class Destination(Protocol):
-    """Somewhere that alerts are sent."""
+class Identified(Protocol):
+    """An alert or a report."""
+
+    @property
+    def id(self) -> str:
+        """The same on every repeat."""
+
+
+Message = TypeVar("Message", bound=Identified, contravariant=True)
+
+
+class Recipient(Protocol[Message]):
+    """Somewhere that alerts or reports are sent."""
 
     # Stored and logged, so it holds no secret.
     name: str
 
-    async def send(self, alert: Alert) -> None:
-        """Try once. Raises `DeliveryError` if the alert did not arrive."""
+    async def send(self, message: Message, /) -> None:
+        """Try once. Raises `DeliveryError` if the message did not arrive."""
+
+
+Destination = Recipient[Alert]
 
 
 class Outbox:
@@ -89,25 +103,26 @@ class Outbox:
         while True:
             self._wakes[destination.name].clear()
             while delivery := self._store.next_delivery(destination.name):
-                await self._send(destination, delivery.alert, delivery.queued + _GIVE_UP_AFTER)
+                await self.send(destination, delivery.alert, delivery.queued)
                 self._store.remove_delivery(delivery.number)
                 self._commit()
                 await asyncio.sleep(0)
             await self._wakes[destination.name].wait()
 
-    async def _send(self, destination: Destination, alert: Alert, deadline: float) -> None:
-        wait = _FIRST_WAIT
+    async def send(self, destination: Recipient[Message], message: Message, queued: float) -> None:
+        """Try until the message arrives, is refused for good, or a day has passed since the time `queued`."""
+        wait, name = _FIRST_WAIT, f"{type(message).__name__} {message.id}"
         while True:
             try:
-                await destination.send(alert)
+                await destination.send(message)
             except DeliveryError as error:
-                if error.wait is None or self._present() > deadline:
-                    log.error("Alert %s was not delivered to %s: %s.", alert.id, destination.name, error)
+                if error.wait is None or self._present() > queued + _GIVE_UP_AFTER:
+                    log.error("%s was not delivered to %s: %s.", name, destination.name, error)
                     DELIVERIES.labels("given_up").inc()
                     self.given_up += 1
                     return
                 pause = max(wait, error.wait)
-                log.warning("Alert %s to %s: %s. Trying again in %g s.", alert.id, destination.name, error, pause)
+                log.warning("%s to %s: %s. Trying again in %g s.", name, destination.name, error, pause)
                 DELIVERIES.labels("retried").inc()
                 await asyncio.sleep(pause)
                 wait = min(2 * wait, _LONGEST_WAIT)
