@@ -3,6 +3,8 @@
 import io
 import json
 
+from msgspec.structs import astuple
+
 from newsecho.core.records import Post
 from newsecho.formats.options import ReadOptions
 from newsecho.formats.reading import read_records
@@ -37,6 +39,15 @@ def read_clean(content, kind=Post, **options):
     records, bad = read(content, kind, **options)
     assert bad == [], (bad, content[:500])
     return records
+
+
+def read_basics(content, kind=Post, **options):
+    return basics(read_clean(content, kind, **options))
+
+
+def basics(records):
+    """Without context, parents, reach and own fields, which have tests of their own."""
+    return [type(record)(*astuple(record)[: 10 if type(record) is Post else 9]) for record in records]
 
 
 def notes_on(content, kind=Post, **options):

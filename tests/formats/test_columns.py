@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from newsecho.core.records import Article, Post
 from newsecho.formats.reading import read_file
 from newsecho_services.cli.main import newsecho
-from tests.formats.harness import json_lines, notes_on, read, read_clean
+from tests.formats.harness import basics, json_lines, notes_on, read, read_basics, read_clean
 
 WHEN, UNIX, LINK = datetime(2027, 1, 20, 15, 7, tzinfo=UTC), 1800457620, "https://daily.example/ferry"
 OWN = "https://social.example/1"
@@ -32,7 +32,7 @@ POST_TABLES = {
 @pytest.mark.parametrize("name", POST_TABLES)
 def test_a_column_whose_meaning_is_plain_is_used(name):
     zone = UTC if name in ("meltwater", "typed") else ZoneInfo("Asia/Tokyo")
-    assert read_clean(POST_TABLES[name], zone=zone) == [Post("1", "Ferry strike", WHEN, None, "ana", (LINK,))]
+    assert read_basics(POST_TABLES[name], zone=zone) == [Post("1", "Ferry strike", WHEN, None, "ana", (LINK,))]
     assert notes_on(POST_TABLES[name]) == []
 
 
@@ -61,7 +61,7 @@ def test_unused_columns_that_may_hold_a_missing_field_are_named_once_and_the_rem
         columns = {"created_at": f"{prefix}seen", "urls": f"{prefix}ref", "author": f"{prefix}writer"}
         for note, (field, name) in zip(notes_on(content), columns.items(), strict=True):
             assert f"but {name!r} may" in note and f"--post-column {field}=NAME" in note and "ana" not in note
-        assert read_clean(content, columns=columns) == [Post("1", "a", WHEN, None, "ana", (LINK,))] * count
+        assert read_basics(content, columns=columns) == [Post("1", "a", WHEN, None, "ana", (LINK,))] * count
         assert notes_on(content, columns=columns) == []
 
 
@@ -103,10 +103,10 @@ def test_a_rounded_author_is_reported_and_the_post_is_kept(content, tmp_path):
     (path := tmp_path / "posts").write_text(content)
     posts = [Post("1", "a"), Post("2", "b", author="42")]
     result = CliRunner().invoke(newsecho, ["read", "--posts", str(path)])
-    assert (result.exit_code, read_clean(result.stdout)) == (1, posts)
+    assert (result.exit_code, read_basics(result.stdout)) == (1, posts)
     assert "author's id" in result.stderr and "their records: 1." in result.stderr and "skipped" not in result.stderr
     with pytest.warns(UserWarning, match="was rounded"):
-        assert list(read_file(path, Post)) == posts
+        assert basics(read_file(path, Post)) == posts
 
 
 def test_a_rounded_author_stops_only_the_deletion_of_an_account():
@@ -131,7 +131,7 @@ def test_a_rounded_author_stops_only_the_deletion_of_an_account():
 def test_a_column_that_only_has_a_known_name_costs_no_record(extra):
     assert read_clean(json_lines({"id": 1, "text": "a", **extra})) == [Post("1", "a")]
     article = {"id": 1, "title": "a", "claimReviewed": "b", **extra}
-    assert read_clean(json_lines(article), Article) == [Article("1", "a")]
+    assert read_basics(json_lines(article), Article) == [Article("1", "a")]
 
 
 def test_a_bad_date_costs_the_record_only_in_a_column_that_surely_is_its_date():
@@ -144,7 +144,7 @@ def test_a_bad_date_costs_the_record_only_in_a_column_that_surely_is_its_date():
 def test_comments_under_one_post_keep_their_own_ids():
     for parent in ("post_id", "url"):
         posts = read_clean(f"{parent},comment_id,text\n{OWN},,a\n{OWN},c1,b\n{OWN},c2,c\n")
-        assert posts == [Post(OWN, "a"), Post("c1", "b"), Post("c2", "c")]
+        assert [(post.id, post.reply_to) for post in posts] == [(OWN, None), ("c1", OWN), ("c2", OWN)]
 
 
 def test_a_title_that_stands_in_for_the_text_is_noted_if_another_column_has_sentences():

@@ -10,7 +10,7 @@ import pytest
 from newsecho.core.records import Article, Post
 from newsecho.formats.reading import encode_records, parse_message
 from tests.formats import wire
-from tests.formats.harness import json_lines, read, read_clean
+from tests.formats.harness import basics, json_lines, read, read_basics, read_clean
 
 WHEN, ISO, UNIX = datetime(2027, 1, 20, 15, 7, tzinfo=UTC), "2027-01-20T15:07:00Z", 1800457620
 LINK, PUBLIC = "https://daily.example/ferry", "https://www.w3.org/ns/activitystreams#Public"
@@ -78,8 +78,8 @@ NEWS = {
 
 @pytest.mark.parametrize("name", POSTS)
 def test_an_export_of_posts(name):
-    assert read_clean(json.dumps(POSTS[name], indent=1)) == read_clean(json_lines(POSTS[name])) == [POST]
-    assert parse_message(json.dumps(POSTS[name]).encode(), Post) == [POST]
+    assert read_basics(json.dumps(POSTS[name], indent=1)) == read_basics(json_lines(POSTS[name])) == [POST]
+    assert basics(parse_message(json.dumps(POSTS[name]).encode(), Post)) == [POST]
 
 
 @pytest.mark.parametrize("name", NEWS)
@@ -98,13 +98,13 @@ def test_telegram_chats_of_any_length_and_a_whole_account():
 
 def test_an_outbox_gives_public_posts_and_deletions():
     others = [
-        {"type": "Announce", "object": "https://other.example/2"},
+        {"type": "Like", "object": "https://other.example/2"},
         {"to": ["https://isles.example/users/ana/followers"]},
         {"type": "Delete", "object": {"id": "1"}},
     ]
     outbox = {"id": "outbox.json", "orderedItems": [CREATE, *(CREATE | other for other in others)]}
     posts, [(_, cause)] = read(json.dumps(outbox))
-    assert posts == [Post("1", POST.text, WHEN, None, "ana@isles.example", (LINK,)), Post("1", deleted=True)]
+    assert basics(posts) == [Post("1", POST.text, WHEN, None, "ana@isles.example", (LINK,)), Post("1", deleted=True)]
     assert "followers only" in cause
 
 

@@ -18,7 +18,7 @@ from newsecho.core.records import Article, Post
 from newsecho.formats import blocks, json_text
 from newsecho.formats.entries import MAX_RECORD
 from newsecho.formats.reading import encode_records, parse_message, read_file, read_records
-from tests.formats.harness import Pipe, json_lines, read, read_clean
+from tests.formats.harness import Pipe, json_lines, read, read_basics, read_clean
 
 WHEN = datetime(2027, 1, 20, 15, 7, tzinfo=UTC)
 POSTS = [
@@ -89,7 +89,7 @@ SAVED = {
 @pytest.mark.parametrize("piece", [None, 7])
 @pytest.mark.parametrize("name", SAVED)
 def test_every_way_of_saving_gives_the_same_posts(name, piece):
-    assert read_clean(SAVED[name], piece=piece) == POSTS
+    assert read_basics(SAVED[name], piece=piece) == POSTS
 
 
 def test_news_under_usual_names_and_a_link_as_its_id():
@@ -105,13 +105,13 @@ def test_keys_that_x_also_uses_do_not_make_a_post_one_of_xs():
     assert read_clean(line) == [Post("1", "&amp;", author="7")]
     line = json_lines({"id": 1, "text": "a", "author_id": 7, "created_at": "02/01/2027"})
     assert read_clean(line, date_order="dmy")[0].created_at == datetime(2027, 1, 2, tzinfo=UTC)
-    assert read_clean(json_lines({"data": {"id": "1", "text": "&amp;"}})) == [Post("1", "&")]
+    assert read_basics(json_lines({"data": {"id": "1", "text": "&amp;"}})) == [Post("1", "&")]
 
 
 def test_flattened_and_scraped_tweets_keep_their_time_author_and_links():
     flat = {"id_str": "1", "text": "a", "user": "ana", "date": "2027-01-20 15:07"}
     scraped = flat | {"user": {"screen_name": "ana", "name": "Ana"}, "links": [{"url": "https://a.example/"}]}
-    assert read_clean(json_lines(flat, scraped)) == [
+    assert read_basics(json_lines(flat, scraped)) == [
         Post("1", "a", WHEN, author="ana", urls=urls) for urls in ((), ("https://a.example/",))
     ]
 

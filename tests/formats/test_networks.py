@@ -12,7 +12,7 @@ from newsecho.core.records import Post
 from newsecho.formats.reading import encode_records, parse_message, read_file
 from newsecho.text.languages import primary_language
 from tests.formats import wire
-from tests.formats.harness import json_lines, read, read_clean
+from tests.formats.harness import basics, json_lines, read, read_basics, read_clean
 
 NOON = datetime(2027, 1, 2, 12, tzinfo=UTC)
 ARTICLE = "https://daily.example/flood?a=1&copy=2"
@@ -72,8 +72,8 @@ CARD_AND_QUOTE = wire.bluesky_commit(
 @pytest.mark.parametrize("name", X_SHAPES)
 def test_x_posts_have_their_whole_text_and_expanded_links(name):
     value, whole = X_SHAPES[name], replace(WHOLE, edited_at=NOON if "edit" in name else None)
-    assert parse_message(json.dumps(value).encode(), Post) == [whole]
-    assert read_clean(json.dumps(value, indent=2)) == [whole]
+    assert basics(parse_message(json.dumps(value).encode(), Post)) == [whole]
+    assert read_basics(json.dumps(value, indent=2)) == [whole]
 
 
 def test_x_notices_delete_or_are_passed_over():
@@ -97,7 +97,7 @@ def test_a_bad_post_in_a_page_costs_only_itself():
 
 
 def test_an_archived_post_with_an_empty_text_is_kept():
-    assert read_clean('window.YTD.tweets.part0 = [{"tweet": {"id_str": "9", "full_text": ""}}]') == [Post("9")]
+    assert read_basics('window.YTD.tweets.part0 = [{"tweet": {"id_str": "9", "full_text": ""}}]') == [Post("9")]
 
 
 def test_an_archive_takes_its_author_and_long_texts_from_the_files_beside_it(tmp_path):
@@ -113,7 +113,7 @@ def test_an_archive_takes_its_author_and_long_texts_from_the_files_beside_it(tmp
             f"window.YTD.{name.replace('-', '_')}.part0 = {json.dumps(items, indent=2)}"
         )
     long, other = read_file(tmp_path / "tweets.js", Post)
-    assert long == WHOLE
+    assert basics([long]) == [WHOLE]
     assert other.text == CUT.replace("&amp;", "&")
     assert "give tweets.js" in read((tmp_path / "account.js").read_bytes())[1][0][1]
     (tmp_path / "note-tweet.js").write_text("window.YTD.note_tweet.part0 = [{")
@@ -132,7 +132,7 @@ def test_a_long_page_of_x_still_completes_its_retweets():
 def test_a_status_from_mongodb_whose_numbers_are_objects():
     status = {"id": {"$numberLong": "9"}, "id_str": "9", "text": "a", "entities": {}}
     status["user"] = {"id": {"$numberLong": "42"}, "id_str": "42"}
-    assert read_clean(json_lines(status)) == [Post("9", "a", author="42")]
+    assert read_basics(json_lines(status)) == [Post("9", "a", author="42")]
 
 
 def test_blueskys_search_and_feed_pages_give_the_same_post_as_jetstream():
@@ -162,7 +162,7 @@ def test_jetstream(version):
     ]
     author, uri = "did:plc:author", wire.bluesky_uri("k")
     text, written = CARD_AND_QUOTE["commit"]["record"]["text"], NOON.replace(hour=11, minute=59)
-    assert read_clean(json_lines(*(wire.jetstream_frame(event, version) for event in events))) == [
+    assert read_basics(json_lines(*(wire.jetstream_frame(event, version) for event in events))) == [
         Post(uri, text, written, "pt", author, (ARTICLE, "https://b.example/")),
         Post(wire.bluesky_uri("f"), "Headline", NOON, author=author),
         Post(uri, author=author, deleted=True),
@@ -177,8 +177,8 @@ def test_mastodon():
         {"stream": ["public"], "event": "update", "payload": json.dumps(STATUS)},
         {"event": "delete", "payload": "5"},
     ]
-    assert read_clean(json.dumps([STATUS])) == [post]
-    assert read_clean(json_lines(*frames, {"event": "filters_changed"})) == [post, Post(post.id, deleted=True)]
+    assert read_basics(json.dumps([STATUS])) == [post]
+    assert read_basics(json_lines(*frames, {"event": "filters_changed"})) == [post, Post(post.id, deleted=True)]
     [boost] = read_clean(json_lines(wire.mastodon_status(6, "", reblog=STATUS)))
     assert (boost.id, boost.text, boost.urls) == (wire.mastodon_uri(6), text, post.urls)
     assert read(json_lines(STATUS | {"visibility": "direct"}))[0] == []

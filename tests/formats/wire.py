@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from xml.sax.saxutils import escape
 
-POSTS = "app.bsky.feed.post"
+POSTS, REPOSTS = "app.bsky.feed.post", "app.bsky.feed.repost"
 NOON_US = 1_798_891_200_000_000  # 2027-01-02T12:00:00Z
 
 
@@ -21,6 +21,14 @@ def bluesky_commit(rkey, text=None, *, operation="create", did="did:plc:author",
     if operation != "delete":
         commit |= {"cid": "bafyinvented", "record": {"$type": POSTS, "text": text, **record}}
     return {"did": did, "kind": "commit", "commit": commit}
+
+
+def bluesky_repost(rkey, subject=None, *, did="did:plc:author"):
+    """With no subject, its deletion."""
+    event = bluesky_commit(rkey, operation="create" if subject else "delete", did=did, subject={"uri": subject})
+    event["commit"]["collection"] = REPOSTS
+    event["commit"].get("record", {}).pop("text", None)
+    return event
 
 
 def bluesky_account(did, status):

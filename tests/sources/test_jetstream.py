@@ -6,7 +6,15 @@ import pytest
 
 from newsecho.core.errors import InputError
 from newsecho_services.sources.config import BlueskyConfig
-from tests.formats.wire import bluesky_account, bluesky_commit, bluesky_sync, bluesky_uri
+from tests.formats.wire import (
+    POSTS,
+    REPOSTS,
+    bluesky_account,
+    bluesky_commit,
+    bluesky_repost,
+    bluesky_sync,
+    bluesky_uri,
+)
 from tests.sources.harness import Running
 from tests.sources.servers import Fault, JetstreamServer
 
@@ -59,8 +67,20 @@ def test_posts_edits_and_deletions_arrive_and_other_languages_do_not(tmp_path, v
     assert run.metric("dropped_total", source="bluesky", reason="bad") == 2
     assert run.metric("delivered_total", source="bluesky") == 4
     query = server.connections[0].query
-    assert query["collections" if version == 2 else "wantedCollections"] == "app.bsky.feed.post"
+    assert query.getall("collections" if version == 2 else "wantedCollections") == [POSTS, REPOSTS]
     assert version == 1 or "account" in query.getall("kinds")
+
+
+@both_versions
+def test_a_repost_and_its_deletion_arrive_whatever_the_languages(tmp_path, version):
+    with JetstreamServer(version=version) as server, follow(tmp_path, server, languages=("pt",)) as run:
+        server.publish(bluesky_commit("a", "enchente"), bluesky_repost("a", bluesky_uri("a")), bluesky_repost("a"))
+        run.until(lambda: len(run.posts) == 3)
+    repost = f"at://did:plc:author/{REPOSTS}/a"
+    assert [(post.id, post.quote_of, post.deleted) for post in run.posts[1:]] == [
+        (repost, bluesky_uri("a"), False),
+        (repost, None, True),
+    ]
 
 
 @both_versions

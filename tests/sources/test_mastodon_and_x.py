@@ -26,7 +26,7 @@ def x(folder, server, **settings):
     return Running(folder, x=XConfig(url=server.url, **settings))
 
 
-def test_mastodon_edits_and_deletions_name_the_post_even_after_a_restart(tmp_path):
+def test_mastodon_edits_replies_and_deletions_name_the_post_even_after_a_restart(tmp_path):
     with MastodonServer() as server:
         with mastodon(tmp_path, server) as run:
             run.until(lambda: server.listeners)
@@ -45,9 +45,12 @@ def test_mastodon_edits_and_deletions_name_the_post_even_after_a_restart(tmp_pat
         assert run.metric("dropped_total", source="mastodon", reason="private") == 2
         with mastodon(tmp_path, server) as run:
             run.until(lambda: run.metric("connected", source="mastodon"))
-            server.publish(("delete", "999"), ("delete", "1"))
-            run.until(lambda: run.posts)
-    assert [(post.id, post.deleted) for post in run.posts] == [(mastodon_uri(1), True)]
+            server.publish(
+                ("update", mastodon_status(4, "more", in_reply_to_id="1")), ("delete", "999"), ("delete", "1")
+            )
+            run.until(lambda: len(run.posts) == 2)
+    reply, deletion = run.posts
+    assert (reply.reply_to, deletion.id, deletion.deleted) == (mastodon_uri(1), mastodon_uri(1), True)
 
 
 @pytest.mark.parametrize("fault", ["drop", "silent"])
@@ -183,7 +186,10 @@ def test_x_backfill_recovers_posts_without_repeats_and_keeps_the_latest_edit(tmp
         run.until(lambda: len(run.posts) == 2)
     assert [(post.id, post.text) for post in run.posts] == [("10", "edited"), ("13", whole["text"])]
     assert server.connections[1].query["backfill_minutes"] == "1"
-    assert "note_tweet" in server.connections[0].query["tweet.fields"]
+    query = server.connections[0].query
+    assert {"note_tweet", "public_metrics", "attachments"} <= set(query["tweet.fields"].split(","))
+    assert {"author_id", "attachments.media_keys"} <= set(query["expansions"].split(","))
+    assert (query["media.fields"], query["user.fields"]) == ("alt_text", "username,public_metrics")
 
 
 def test_x_replaces_its_own_rules_and_leaves_the_others(tmp_path):

@@ -17,6 +17,7 @@ from newsecho_services.sources.web import SourceError, StatusError
 
 _V1_PATH = "/subscribe"
 _V2_PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
+_COLLECTIONS = [bluesky.POSTS, bluesky.REPOSTS]
 # With commits alone, deleted accounts and voided records would go unseen.
 _KINDS = ["commit", "account", "sync"]
 _SECOND = 1_000_000
@@ -42,7 +43,7 @@ class Cursor(msgspec.Struct, frozen=True):
 
 
 class Jetstream(Stream):
-    """Bluesky's posts, deletions and closed accounts, resumed from a stored cursor."""
+    """Bluesky's posts, reposts, deletions and closed accounts, resumed from a stored cursor."""
 
     name = "bluesky"
 
@@ -88,11 +89,11 @@ class Jetstream(Stream):
         cursor = self._cursor
         starts = [cursor.time_us - _REWIND] if cursor.time_us else []
         if url.path.endswith(_V2_PATH):
-            url = url.extend_query(collections=bluesky.POSTS, kinds=_KINDS)
+            url = url.extend_query(collections=_COLLECTIONS, kinds=_KINDS)
             if cursor.seq is not None and cursor.host == url.host_port_subcomponent:
                 starts.insert(0, cursor.seq)
         else:
-            url = url.extend_query(wantedCollections=bluesky.POSTS)
+            url = url.extend_query(wantedCollections=_COLLECTIONS)
         for start in starts:
             try:
                 socket = await self._dial(url.update_query(cursor=start))
@@ -150,7 +151,7 @@ class Jetstream(Stream):
         )
         posts = self._new_posts(posts, [version], changes)
         if posts and commit.rkey:
-            self._resyncs.note_delivery(event.did, commit.rkey, posts[0].deleted, changes)
+            self._resyncs.note_delivery(event.did, bluesky.record_key(commit), posts[0].deleted, changes)
         posts += self._resyncs.finish_due(self._cursor.time_us, changes)
         await self._context.outbox.put(self.name, posts, changes)
 
@@ -176,4 +177,6 @@ class Jetstream(Stream):
         # A replayed sync would also void the posts that followed it.
         if event.sync is not None and self._cursor != before:
             resyncs.start(event.did, now, changes)
-        return commit.collection == bluesky.POSTS and resyncs.note_commit(event.did, commit.rkey, now, changes)
+        return commit.collection in _COLLECTIONS and resyncs.note_commit(
+            event.did, bluesky.record_key(commit), now, changes
+        )

@@ -226,13 +226,13 @@ class Mastodon(Stream):
 
     async def _delete(self, status_id: str, changes: Changes) -> None:
         # A post that was never delivered needs no deleting.
-        uri = self._context.outbox.recall("mastodon_uris", self._key(status_id), bytes.decode)
+        uri = self._uri_of(status_id)
         await self._enqueue([Post(uri, deleted=True)] if uri else [], ["deleted"], changes)
 
     async def _handle_status(self, value: dict[str, Any], *, changed: bool = False) -> None:
         try:
             status = msgspec.convert(value, Status)
-            post = post_of(status)
+            post = post_of(status, self._uri_of)
         except (ValueError, RecursionError) as error:
             self._bad_event(error)
             return
@@ -249,6 +249,10 @@ class Mastodon(Stream):
         # An edit that arrives first makes the original out of date.
         edit = [f"{status.edited_at} {post.text} {post.urls}"] if changed or status.edited_at else []
         await self._enqueue([post], ["", *edit], changes)
+
+    def _uri_of(self, local_id: str) -> str | None:
+        """Of a status that was delivered."""
+        return self._context.outbox.recall("mastodon_uris", self._key(local_id), bytes.decode)
 
     def _key(self, local_id: str) -> str:
         return f"{self._server.host_port_subcomponent} {local_id}"

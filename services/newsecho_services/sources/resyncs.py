@@ -7,7 +7,7 @@ back, so the sync cannot be passed on as it comes. Only the posts that are not s
 from collections.abc import Iterable
 
 from newsecho.core.records import Post
-from newsecho.formats.bluesky import post_uri
+from newsecho.formats.bluesky import record_uri
 from newsecho_services.sources.outbox import Outbox
 from newsecho_services.sources.state import Changes
 
@@ -25,7 +25,7 @@ class Resyncs:
 
     def __init__(self, outbox: Outbox) -> None:
         self._outbox = outbox
-        # By account: the record keys of delivered posts that have not come again since its sync.
+        # By account: the record keys of delivered posts and reposts that have not come again since its sync.
         self._missing = {
             did: outbox.recall("bluesky_resyncs", did, _keys) or [] for did in outbox.saved_keys("bluesky_resyncs")
         }
@@ -69,7 +69,7 @@ class Resyncs:
         while self._heard_at and time_us - next(iter(self._heard_at.values())) > _QUIET_US:
             did = next(iter(self._heard_at))
             gone = self._missing[did]
-            deletions += [Post(post_uri(did, key), author=did, deleted=True) for key in gone]
+            deletions += [Post(record_uri(did, key), author=did, deleted=True) for key in gone]
             kept = [key for key in self._outbox.recall("bluesky_posts", did, _keys) or () if key not in gone]
             changes["bluesky_posts", did] = _joined(kept)
             self._set_missing(did, [], changes)

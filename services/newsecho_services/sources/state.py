@@ -80,8 +80,11 @@ class State:
 
     def forget(self, table: Table) -> int:
         """Empty a table. Returns how many rows it had."""
-        with self._writer:
-            return self._writer.execute(f"DELETE FROM {table}").rowcount
+        try:
+            with self._writer:
+                return self._writer.execute(f"DELETE FROM {table}").rowcount
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
 
     def close(self) -> None:
         """Close both connections."""

@@ -17,8 +17,10 @@ from newsecho_services.sources.stream import SourceContext, Stream, exponential_
 from newsecho_services.sources.web import SourceError, StatusError, read_body, stream_lines
 
 _FIELDS = {
-    "tweet.fields": "created_at,author_id,lang,entities,note_tweet,referenced_tweets",
-    "expansions": "referenced_tweets.id",
+    "tweet.fields": "created_at,author_id,lang,entities,note_tweet,referenced_tweets,attachments,public_metrics",
+    "expansions": "referenced_tweets.id,author_id,attachments.media_keys",
+    "user.fields": "username,public_metrics",
+    "media.fields": "alt_text",
 }
 # Marks the rules that this program added, which are the only ones it removes.
 _RULE_TAG = "newsecho"
@@ -91,7 +93,7 @@ class XStream(Stream):
         try:
             page = decode_object(line) if line else {}
             if tweet := msgspec.convert(page.get("data") or {}, dict[str, Any]):
-                posts = x_posts.read_tweet(tweet, x_posts.included_posts(page))
+                posts = x_posts.read_tweet(tweet, x_posts.Includes(page))
                 history = tweet.get("edit_history_tweet_ids") or tweet.get("edit_history_post_ids") or []
                 own = str(tweet.get("id"))
                 versions = [*history[: history.index(own)], own] if own in history else [own]

@@ -150,9 +150,19 @@ def last_moment(record: Post | Article | Match) -> float:
 
 _TEXT, _OPTIONAL_TEXT = (str, "a string"), (str | None, "a string or None")
 _TIME = (datetime | None, "a datetime or None")
+_EXTRA = "a dict from strings to strings, or None"
 _FIELDS: dict[type, dict[str, tuple[type | UnionType, str]]] = {
-    Post: {"id": _TEXT, "text": _TEXT, "urls": (tuple | list, "a tuple of strings")},
-    Article: {"id": _TEXT, "title": _TEXT, "text": _TEXT, "url": _OPTIONAL_TEXT, "canonical_url": _OPTIONAL_TEXT},
+    Post: {
+        **dict.fromkeys(("id", "text", "context"), _TEXT),
+        "urls": (tuple | list, "a tuple of strings"),
+        **dict.fromkeys(("reply_to", "quote_of", "handle", "permalink"), _OPTIONAL_TEXT),
+        **dict.fromkeys(("likes", "reposts", "followers"), (int | None, "an int or None")),
+    },
+    Article: {
+        **dict.fromkeys(("id", "title", "text"), _TEXT),
+        **dict.fromkeys(("url", "canonical_url"), _OPTIONAL_TEXT),
+        "extra": (dict | None, _EXTRA),
+    },
 }
 _TIME_FIELDS = {Post: ("created_at", "created_until"), Article: ("published", "published_until")}
 
@@ -174,6 +184,9 @@ def check_records(records: Sequence[Any], kind: type[Post] | type[Article]) -> N
         if None in map(attrgetter("tzinfo"), filter(None, map(get, records))):
             record = next(record for record in records if get(record) and get(record).tzinfo is None)
             raise InputError(f"{_named(record)}: {field} needs a time zone, as in datetime.now(UTC).")
+    for record in filter(attrgetter("extra"), records) if kind is Article else ():
+        if not all(isinstance(part, str) for pair in record.extra.items() for part in pair):
+            raise InputError(f"{_named(record)}: extra must be {_EXTRA}.")
 
 
 def _named(record: Post | Article) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from newsecho.formats.mastodon import PRIVATE
+from newsecho.formats.post_details import each, member
 from newsecho.text.links import host_of
 
 Row = dict[str, Any]
@@ -15,6 +16,12 @@ Flattener = Callable[[Row], list[Row]]
 
 _PUBLIC = frozenset({"https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public"})
 _ACTIVITIES = ("Create", "Update", "Announce", "Like", "Follow", "Undo", "Accept", "Reject", "Add", "Remove", "Move")
+# Each format's own keys that no field takes. They are not the user's, so matches do not carry them.
+_CLAIM_REVIEW_KEYS = (
+    *("author", "name", "inLanguage", "reviewBody", "reviewRating", "itemReviewed", "dateCreated"),
+    *("sdPublisher", "sdDatePublished", "sdLicense", "mainEntityOfPage", "sameAs"),
+)
+_JSON_FEED_KEYS = ("external_url", "author", "authors", "tags", "attachments")
 _ACTOR = re.compile(r"https?://([^/]+)/(?:users/|@)([^/]+)")
 
 
@@ -57,8 +64,15 @@ def _telegram_message(message: Row) -> list[Row]:
         return []
     text = msgspec.convert(message.get("text") or "", str | list[str | _Span])
     spans = [_Span(piece) if isinstance(piece, str) else piece for piece in ([text] if isinstance(text, str) else text)]
-    row = {"text": "".join([span.text for span in spans]), "urls": [span.href for span in spans if span.href]}
-    return [message | row | {"author": message.get("from_id") or message.get("from")}]
+    links = [span.href for span in spans if span.href]
+    row: Row = {"text": "".join([span.text for span in spans]), "urls": links}
+    if message.get("reply_to_peer_id"):
+        # The parent is in another chat, which has its own numbers.
+        row["reply_to_message_id"] = None
+    if counts := each(message.get("reactions"), "count"):
+        row["likes"] = sum(count for count in counts if type(count) is int)
+    # The export has no handle, and the name says more than the number.
+    return [message | row | {"author": message.get("from_id") or message.get("from"), "handle": message.get("from")}]
 
 
 class _Chat(msgspec.Struct):
@@ -74,7 +88,7 @@ def _telegram_account(export: Row) -> list[Row]:
     """Each chat numbers its messages from 1."""
     chats = [chat for name in ("chats", "left_chats") for chat in msgspec.convert(export.get(name, {}), _Chats).items]
     return [
-        row | {"id": f"{chat.id}/{row['id']}"}
+        row | {key: f"{chat.id}/{row[key]}" for key in ("id", "reply_to_message_id") if row.get(key) is not None}
         for chat in chats
         for message in chat.messages
         if {"id", "type"} <= message.keys()
@@ -91,6 +105,14 @@ class _Note(msgspec.Struct, rename="camel"):
     attributed_to: Any = None
     published: str | None = None
     updated: str | None = None
+    url: Any = None
+    in_reply_to: Any = None
+    quote: Any = None
+    quote_url: Any = None
+    quote_uri: Any = None
+    attachment: Any = None
+    likes: Any = None
+    shares: Any = None
     to: str | list[str] = []
     cc: str | list[str] = []
 
@@ -98,6 +120,7 @@ class _Note(msgspec.Struct, rename="camel"):
 class _Activity(msgspec.Struct):
     type: str
     object: Any
+    id: Any = None
     actor: Any = None
     published: str | None = None
     to: str | list[str] = []
@@ -105,32 +128,52 @@ class _Activity(msgspec.Struct):
 
 
 def _activity(value: Row) -> list[Row]:
-    """Of ActivityPub, as in the outbox of Mastodon's archive. A boost there has no text, and gives no record."""
+    """Of ActivityPub, as in the outbox of Mastodon's archive. A boost there has no text, only the original's id."""
     activity = msgspec.convert(value, _Activity)
     if activity.type == "Delete":
-        return [
-            {"id": activity.object.get("id") if type(activity.object) is dict else activity.object, "deleted": True}
-        ]
+        return [{"id": _id_of(activity.object), "deleted": True}]
+    if activity.type == "Announce" and activity.id and (original := _id_of(activity.object)):
+        _require_public(activity.to, activity.cc)
+        boost = {"id": activity.id, "text": "", "created_at": activity.published, "quote_of": original}
+        return [boost | _account(activity.actor)]
+    if activity.type == "Undo" and member(activity.object, "type") == "Announce":
+        return [{"id": _id_of(activity.object), "deleted": True}]
     if activity.type not in ("Create", "Update") or type(activity.object) is not dict:
         if activity.type not in _ACTIVITIES:
             raise ValueError("the activity's type is not Create, Update, Delete or another known one")
         return []
     note = msgspec.convert(activity.object, _Note)
-    audience = {one for to in (activity.to, activity.cc, note.to, note.cc) for one in ([to] if type(to) is str else to)}
+    _require_public(activity.to, activity.cc, note.to, note.cc)
+    row = {
+        "id": note.id,
+        "text": f"<p>{note.summary or ''}</p><p>{note.content or ''}</p>",
+        "created_at": note.published or activity.published,
+        "lang": next(iter(note.content_map or ()), None),
+        "edited_at": note.updated,
+        "alt_text": each(note.attachment, "name"),
+        "reply_to": _id_of(note.in_reply_to),
+        "quote_of": _id_of(note.quote or note.quote_url or note.quote_uri),
+        "permalink": note.url if type(note.url) is str else note.id,
+        "likes": member(note.likes, "totalItems"),
+        "reposts": member(note.shares, "totalItems"),
+    }
+    return [row | _account(note.attributed_to or activity.actor)]
+
+
+def _id_of(thing: Any) -> Any:
+    """ActivityPub gives an object either whole or by its id."""
+    return thing.get("id") if type(thing) is dict else thing
+
+
+def _require_public(*addressees: str | list[str]) -> None:
+    audience = {one for to in addressees for one in ([to] if type(to) is str else to)}
     if audience and not audience & _PUBLIC:
         raise ValueError(PRIVATE)
-    actor = note.attributed_to or activity.actor
+
+
+def _account(actor: Any) -> Row:
     account = _ACTOR.fullmatch(actor) if isinstance(actor, str) else None
-    return [
-        {
-            "id": note.id,
-            "text": f"<p>{note.summary or ''}</p><p>{note.content or ''}</p>",
-            "created_at": note.published or activity.published,
-            "lang": next(iter(note.content_map or ()), None),
-            "author": f"{account[2]}@{account[1]}" if account else actor,
-            "edited_at": note.updated,
-        }
-    ]
+    return dict.fromkeys(("author", "handle"), f"{account[2]}@{account[1]}") if account else {"author": actor}
 
 
 def _claim_review(review: Row) -> list[Row]:
@@ -140,7 +183,14 @@ def _claim_review(review: Row) -> list[Row]:
     body = review.get("reviewBody") or review.get("text") or review.get("description")
     text = "\n".join([part for part in (headline, body) if part and isinstance(part, str) and part != claim])
     row = {"id": review.get("id") or url or review.get("@id"), "title": claim, "text": text}
-    return [review | row | {"source": review.get("author"), "lang": review.get("inLanguage")}]
+    rating = review.get("reviewRating")
+    extra = {
+        "verdict": member(rating, "alternateName") or member(rating, "name"),
+        "rating": member(rating, "ratingValue"),
+        "claimant": member(review, "itemReviewed", "author", "name"),
+    }
+    row |= {"source": review.get("author"), "lang": review.get("inLanguage"), "extra": extra}
+    return [review | dict.fromkeys(_CLAIM_REVIEW_KEYS) | row]
 
 
 def _data_feed_item(element: Row) -> list[Row]:
@@ -158,6 +208,7 @@ def _checked_claim(claim: Row) -> list[Row]:
             "published": review.get("reviewDate") or claim.get("claimDate"),
             "source": review.get("publisher"),
             "lang": review.get("languageCode"),
+            "extra": {"verdict": review.get("textualRating"), "claimant": claim.get("claimant")},
         }
         for review in msgspec.convert(claim["claimReview"], list[Row])
     ]
@@ -165,4 +216,4 @@ def _checked_claim(claim: Row) -> list[Row]:
 
 def _json_feed_item(item: Row) -> list[Row]:
     outlet = host_of(item["url"]) if isinstance(item["url"], str) else None
-    return [{"source": outlet, "date": item.get("date_modified")} | item]
+    return [{"source": outlet, "date": item.get("date_modified")} | item | dict.fromkeys(_JSON_FEED_KEYS)]

@@ -26,12 +26,43 @@ POST_NAMES = {
     "lang": f"{_LANGUAGES} originallangs langs",
     "author": "author authorid userid username screenname handle user authorname influencer autor usuario "
     "userdid fromid * pagename groupname channeltitle",
-    "urls": f"urls expandedurls expandedurl urlsexpandedurl links outlinks entitiesurls {_LINKS} *",
+    "urls": "urls expandedurls expandedurl urlsexpandedurl links outlinks entitiesurls url link *",
     "deleted": _DELETED,
     "edited_at": "editedat editedunixtime edited editedon editedtime editdate editeddate lasteditedat editadoem",
     "until": "createduntil",
     # Where a post's title is its first sentence.
     "forum": "subreddit selftext body",
+    "context": "context",
+    "card_title": "cardtitle linktitle linktext",
+    "card_description": "carddescription linkdescription",
+    # Of the card, where there is one.
+    "description": "description",
+    "quoted_text": "quotedtext quotetext quotebody quotedtweettext quotedstatustext",
+    "alt_text": "alttext alttexts mediaalttext mediaalttexts extalttext imagealt imagetext accessibilitycaption",
+    # X's media objects, as JSON.
+    "media": "attachmentsmedia",
+    "reply_to": "inreplytostatusidstr inreplytostatusid inreplytotweetid inreplytoid replytoid replytostatusid "
+    "replytomessageid referencedtweetsrepliedtoid totweetid toposturi parentcommentid parentid parentpostid replyto "
+    "inreplyto",
+    "quote_of": "quoteof quotedstatusidstr quotedstatusid quotedtweetid quotetweetid referencedtweetsquotedid "
+    "quotedid quoteduri quoteid crosspostparent",
+    "repost_of": "retweetedstatusidstr retweetedstatusid retweetedtweetid referencedtweetsretweetedid retweetedid "
+    "retweetstatusid",
+    # minet's `user_name` is a display name, so it comes last.
+    "handle": "handle userhandle authorhandle screenname userscreenname authorscreenname twitterscreenname "
+    "twitterhandle authorusername ownerusername acct username usuario",
+    "permalink": "permalink posturl tweeturl statusurl tweetpermalink twitterurl",
+    # The post's own address, unless it is a link that the post shares.
+    "link": "url link",
+    "likes": "likes likecount likescount favoritecount favouritecount favouritescount publicmetricslikecount "
+    "twitterlikes nlikes diggcount curtidas",
+    "reposts": "reposts repostcount retweets retweetcount reblogscount shares sharecount sharescount "
+    "publicmetricsretweetcount twitterretweets nretweets numcrossposts forwards compartilhamentos",
+    "followers": "followers followerscount followercount userfollowers userfollowerscount authorfollowers "
+    "authorpublicmetricsfollowerscount twitterfollowers followersatposting seguidores",
+    # Only Reddit has these, and only its score counts votes.
+    "reddit": "subreddit selftext linkid",
+    "score": "score",
 }
 ARTICLE_NAMES = {
     "id": f"id articleid newsid documentid guid uuid iddanoticia identificador codigo {_ARTICLE_LINKS} storiesid uri *",
@@ -42,6 +73,7 @@ ARTICLE_NAMES = {
     "published": "published publishedat publisheddate publishdate pubdate datepublished publicationdate "
     f"datepublish createdat seendate {_TIMES} * time",
     "url": f"url {_ARTICLE_LINKS} * documentidentifier",
+    "canonical_url": "canonicalurl canonicallink",
     "source": "source sourcename outlet publisher publication medianame domain fonte veiculo sourcedomain "
     "sourcecommonname sourcetitle sitename site newspaper publishername outletname jornal",
     "lang": _LANGUAGES,

@@ -1,7 +1,9 @@
 """Mastodon statuses, alone or in the frames of its streaming API."""
 
+import contextlib
 import re
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -9,12 +11,13 @@ import msgspec
 
 from newsecho.core.records import Post
 from newsecho.formats.dates import DateReader
+from newsecho.formats.entries import remember
 from newsecho.formats.markup import html_links, html_text
+from newsecho.formats.post_details import card_text, context_of, count_of, each, handle_of, member, web_address
 from newsecho.text.languages import primary_language
 
 PRIVATE = "the status is for followers only or a direct message, so it is not read"
 _CUSTOM_EMOJI = re.compile(r":(\w+):")
-_REMEMBERED_IDS = 200_000
 _read_date = DateReader(learns=False).read
 
 
@@ -24,11 +27,13 @@ class _Account(msgspec.Struct):
     # A server sends `noindex` for its own accounts only, so for the others `indexable` stands in.
     noindex: bool | None = None
     indexable: bool | None = None
+    followers_count: Any = None
 
 
 class _Card(msgspec.Struct):
     url: str | None = None
     title: str | None = None
+    description: Any = None
 
 
 class _Emoji(msgspec.Struct):
@@ -50,6 +55,12 @@ class Status(msgspec.Struct):
     card: _Card | None = None
     emojis: list[_Emoji] | None = None
     reblog: "Status | None" = None
+    url: Any = None
+    in_reply_to_id: Any = None
+    quote: Any = None
+    media_attachments: Any = None
+    favourites_count: Any = None
+    reblogs_count: Any = None
 
     @property
     def is_private(self) -> bool:
@@ -78,33 +89,80 @@ class Frame(msgspec.Struct):
         return msgspec.convert(self.payload, Status)
 
 
-def post_of(status: Status) -> Post:
-    """The status under its `uri`, which is the same on every server. A boost has the original's text."""
+def post_of(status: Status, uri_of: Callable[[str], str | None]) -> Post:
+    """The status under its `uri`, which is the same on every server. A boost has the original's text.
+
+    A reply names its parent only by the server's own id, which `uri_of` looks up.
+    """
     shown = status.reblog or status
-    content, card = shown.content or "", shown.card or _Card()
-    text = "\n".join(filter(None, (shown.spoiler_text, html_text(content))))
-    if shown.emojis:
-        pictures = {emoji.shortcode for emoji in shown.emojis}
-        text = _CUSTOM_EMOJI.sub(lambda found: " " if found[1] in pictures else found[0], text).strip()
+    text, links, passages = _content(shown)
+    quote_of = None
+    if shown.quote and (quoted := _quoted(shown)):
+        quote_of = quoted.uri
+        if quoted.is_indexable:
+            words, other_links, other_passages = _content(quoted)
+            links, passages = links or other_links, [*passages, words, *other_passages]
+    elif shown.quote and member(shown.quote, "state") == "accepted":
+        quote_of = uri_of(str(shown.quote.get("quoted_status_id")))
     author = status.account.acct
     if author and "@" not in author:
         author = f"{author}@{urlsplit(status.account.url or status.uri).netloc}"
     return Post(
         status.uri,
-        text or card.title or "",
+        text or (shown.card and shown.card.title) or "",
         _read_date(status.created_at) if status.created_at else None,
         primary_language(shown.language),
         author or None,
-        tuple(dict.fromkeys(filter(None, [*html_links(content), card.url]))),
+        links,
         edited_at=_read_date(shown.edited_at) if shown.edited_at else None,
+        context=context_of(passages) if passages else "",
+        reply_to=uri_of(str(status.in_reply_to_id)) if status.in_reply_to_id else None,
+        quote_of=shown.uri if status.reblog else quote_of,
+        handle=handle_of(author),
+        permalink=web_address(shown.url or shown.uri),
+        likes=None if status.reblog else count_of(status.favourites_count),
+        reposts=None if status.reblog else count_of(status.reblogs_count),
+        followers=count_of(status.account.followers_count),
     )
 
 
+def _content(status: Status) -> tuple[str, tuple[str, ...], list[Any]]:
+    """The status's own text and links, and the passages of its card and images."""
+    content, card = status.content or "", status.card
+    text = "\n".join(filter(None, (status.spoiler_text, html_text(content))))
+    if status.emojis:
+        pictures = {emoji.shortcode for emoji in status.emojis}
+        text = _CUSTOM_EMOJI.sub(lambda found: " " if found[1] in pictures else found[0], text).strip()
+    links, passages = html_links(content), each(status.media_attachments, "description")
+    if card:
+        links, passages = [*links, card.url or ""], [card_text(card.title, card.description), *passages]
+    return text, tuple(dict.fromkeys(filter(None, links))) if links else (), passages
+
+
+def _quoted(status: Status) -> Status | None:
+    """The quoted status, if its author has allowed the quote and anyone may see it."""
+    # Other servers' software gives the status itself, with no state.
+    given = member(status.quote, "quoted_status") if member(status.quote, "state") == "accepted" else status.quote
+    with contextlib.suppress(ValueError):
+        quoted = msgspec.convert(given, Status)
+        return None if quoted.is_private else quoted
+    return None
+
+
 class MastodonReader:
-    """Remembers recent statuses, since a deletion names only the id that its server gave."""
+    """Remembers recent statuses, since a deletion or a reply names only the id that its server gave."""
 
     def __init__(self) -> None:
         self._uris: OrderedDict[str, str] = OrderedDict()
+        # By the uri of a reply that came before its parent: the server's id for that one.
+        self.orphans: OrderedDict[str, str] = OrderedDict()
+
+    def with_parents(self, posts: list[Post]) -> list[Post]:
+        """The posts, each with its parent if that has been read since."""
+        uris = [self._uris.get(self.orphans.pop(post.id, "")) for post in posts]
+        return [
+            msgspec.structs.replace(post, reply_to=uri) if uri else post for post, uri in zip(posts, uris, strict=True)
+        ]
 
     def read_status(self, value: dict[str, Any]) -> list[Post]:
         """The post in a status, if it may be used."""
@@ -122,7 +180,8 @@ class MastodonReader:
     def _read(self, status: Status) -> list[Post]:
         if status.is_private:
             raise ValueError(PRIVATE)
-        self._uris[str(status.id)] = status.uri
-        if len(self._uris) > _REMEMBERED_IDS:
-            self._uris.popitem(last=False)
-        return [post_of(status)]
+        remember(self._uris, str(status.id), status.uri)
+        post = post_of(status, self._uris.get)
+        if status.in_reply_to_id and not post.reply_to:
+            remember(self.orphans, post.id, str(status.in_reply_to_id))
+        return [post]

@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import BinaryIO
 
@@ -25,13 +25,18 @@ _ALTERED_NUMBER = re.compile(r"\d{16,}|0\d+|\d+[eE]\d+")
 class MatchCsvWriter:
     """Writes the header at once, after the byte-order mark that tells Excel the file is UTF-8."""
 
-    def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
-        stream.write(codecs.BOM_UTF8 + csv_rows([COLUMNS]))
+    def __init__(self, stream: BinaryIO, extra_names: Sequence[str] = ()) -> None:
+        """Each of the articles' own fields that is named gets a column, after the others."""
+        self._stream, self._extra_names = stream, extra_names
+        stream.write(codecs.BOM_UTF8 + csv_rows([[*COLUMNS, *(f"extra.{name}" for name in extra_names)]]))
 
     def write(self, records: Iterable[Match | Retraction]) -> None:
         """Write a row for each record."""
-        self._stream.write(csv_rows([getattr(record, name, None) for name in COLUMNS] for record in records))
+        self._stream.write(csv_rows(map(self._row, records)))
+
+    def _row(self, record: Match | Retraction) -> list[object]:
+        extra = getattr(record, "extra", None) or {}
+        return [*(getattr(record, name, None) for name in COLUMNS), *map(extra.get, self._extra_names)]
 
 
 def csv_rows(rows: Iterable[Iterable[object]]) -> bytes:

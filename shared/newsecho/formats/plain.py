@@ -2,17 +2,18 @@
 
 import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, tzinfo
 from typing import Any, NoReturn
 
 from newsecho.core.records import Article, Post
+from newsecho.formats.article_extras import extras_of
 from newsecho.formats.dates import AmbiguousDateError, DateReader, parse_zone
-from newsecho.formats.entries import LostFieldError, PartlyReadError
+from newsecho.formats.entries import LostFieldError, PartlyReadError, identifier, whole_or_partly
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields, is_guess, remark_of, simplified
 from newsecho.formats.markup import html_links, html_text, text_of, with_summary
+from newsecho.formats.post_columns import PostColumns, author_details
 
-_ROUNDED_ID = re.compile(r"\d+(?:[.,]\d+)?[eE]\+\d+")
 _TIME_OF_DAY = re.compile(r"\d{1,2}(?::\d\d| ?h| ?[ap]\.?m)", re.IGNORECASE)
 # What a spreadsheet adds to a column of dates alone.
 _MIDNIGHT = re.compile(r"[ T]0?0:00(?::00(?:\.0+)?)?$")
@@ -147,17 +148,23 @@ class PostLayout(_Layout):
         self._urls = [
             key
             for place, key in enumerate(fields["urls"])
-            if key not in (self._id, self._parent_id) and not (place and simplified(key) in ("url", "permalink"))
+            if key not in (self._id, self._parent_id) and not (place and simplified(key) == "url")
         ]
+        columns = PostColumns(fields, self._urls, self._parent_id)
+        self._details = columns.read if columns.are_present else None
         self._title_leads = bool(self._key["title"] and fields["forum"])
         self._time_is_alone = bool(self._sure_time and not (self._clock or self._until))
         self._text_needed = text_needed
+        self._in_place_of_text = [
+            key for field in ("context", "card_title", "quote_of", "repost_of") for key in fields[field]
+        ]
 
     def read(self, row: Row) -> list[Post]:
         """The post in one object or row."""
         # Every post of a plain file passes here, so the usual types are tested in line.
         get = row.get
         post_id, text, author, lang = get(self._id), get(self._first_text), get(self._author), get(self._lang)
+        profile = author
         if self._parent_id and post_id in (None, ""):
             post_id = get(self._parent_id)
         if self._author and (type(author) is not str or not author or "+" in author or "[" in author):
@@ -168,10 +175,7 @@ class PostLayout(_Layout):
                     raise
                 self._read_without(row, self._keys["author"], error)
         if self._deleted and _truth(get(self._deleted)):
-            if author and post_id in (None, ""):
-                closed, until = self._span(row)
-                return [Post("", created_at=until or closed, author=author, deleted=True)]
-            return [Post(identifier(post_id), author=author, deleted=True)]
+            return [self._deletion(row, post_id, author)]
         if type(post_id) is not str or not post_id or "+" in post_id:
             post_id = identifier(post_id)
         if type(text) is not str or not text or text[0] == "[" or self._title_leads:
@@ -188,11 +192,27 @@ class PostLayout(_Layout):
         if not lang or type(lang) is not str or "|" in lang:
             lang = _first_language(lang)
         edited_at = self._edit_time(row, self._edited) if self._edited else None
-        return [Post(post_id, text, moment, lang, author, urls, False, edited_at, None, until)]
+        if not self._details and type(profile) is not dict:
+            return [Post(post_id, text, moment, lang, author, urls, False, edited_at, None, until)]
+        details, flaws = self._details_of(row, post_id, profile)
+        return whole_or_partly(
+            [Post(post_id, text, moment, lang, author, urls, False, edited_at, None, until, **details)], flaws
+        )
+
+    def _details_of(self, row: Row, post_id: str, author: object) -> tuple[dict[str, Any], list[ValueError]]:
+        flaws: list[ValueError] = []
+        details = self._details(row, post_id, flaws) if self._details else {}
+        return author_details(author) | details if type(author) is dict else details, flaws
+
+    def _deletion(self, row: Row, post_id: object, author: str | None) -> Post:
+        if author and post_id in (None, ""):
+            closed, until = self._span(row)
+            return Post("", created_at=until or closed, author=author, deleted=True)
+        return Post(identifier(post_id), author=author, deleted=True)
 
     def _text(self, row: Row) -> str:
         texts, titles = self._texts(row, "text"), self._texts(row, "title")
-        if self._text_needed and not (texts or titles):
+        if self._text_needed and not (texts or titles or any(map(row.get, self._in_place_of_text))):
             raise ValueError(
                 f"the post has no text; if it has another name, {_NAME_IT.format('--post-column', 'text')}"
             )
@@ -218,8 +238,14 @@ class PostLayout(_Layout):
 class ArticleLayout(_Layout):
     """Where an article's fields are, among one set of keys or columns."""
 
-    def __init__(self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader) -> None:
-        super().__init__(find_fields(keys, ARTICLE_NAMES, named), "published", named, dates)
+    def __init__(
+        self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader, tell: Callable[[str], object]
+    ) -> None:
+        """`tell` takes notes about the file."""
+        fields = find_fields(keys, ARTICLE_NAMES, named)
+        super().__init__(fields, "published", named, dates)
+        self._taken = {key for some in fields.values() for key in some}
+        self._tell = tell
 
     def read(self, row: Row) -> list[Article]:
         """The article in one object or row."""
@@ -235,24 +261,10 @@ class ArticleLayout(_Layout):
             raise ValueError(f"the article has no title or text; if they have other names, {remedy}")
         url, source, lang = (self._name(row, field) for field in ("url", "source", "lang"))
         published, until = self._span(row)
-        return [Article(article_id, title, text, published, url, source, lang, published_until=until)]
-
-
-def identifier(value: object, what: str = "id") -> str:
-    """An id as a string. One that has passed through floating point has lost its last digits."""
-    if type(value) is str and value and "+" not in value:
-        return value
-    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 10**15):
-        return str(int(value))
-    if value is None or value == "":
-        raise ValueError("the record has no id")
-    if type(value) is float or (isinstance(value, str) and _ROUNDED_ID.fullmatch(value)):
-        raise ValueError(
-            f"the {what} {value} was rounded, as spreadsheets do to long numbers; export that column as text"
-        )
-    if not isinstance(value, str):
-        raise ValueError(f"the {what} is neither text nor a whole number")
-    return value
+        canonical = self._key["canonical_url"] and self._name(row, "canonical_url")
+        canonical = canonical if canonical and canonical != url else None
+        extra = None if self._taken.issuperset(row) else extras_of(row, self._taken, self._tell)
+        return [Article(article_id, title, text, published, url, source, lang, False, until, extra, canonical)]
 
 
 def _zone_in(key: str | None) -> tzinfo | None:

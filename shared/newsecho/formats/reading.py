@@ -4,6 +4,7 @@ import io
 import os
 import re
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain
@@ -29,6 +30,8 @@ from newsecho.formats.x_archive import Archive
 _BATCH_SIZES = {Post: 4096, Article: 512}
 # How many entries of a file may wait for a date that settles day and month.
 _MOST_WAITING = 200_000
+# How many posts a Mastodon reply may wait for its parent.
+_PARENT_WITHIN = 10_000
 _OPENING_BYTES = 1 << 16
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 _REMARKS = re.compile(r"\A(?:(?://|```)[^\n]*\n\s*)+")
@@ -167,6 +170,26 @@ class _FileReader(Generic[Record]):
         )
 
     def batches(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
+        batches = self._batches(blocks)
+        return self._with_parents(batches) if self._may_wait else batches
+
+    def _with_parents(self, batches: Iterator[Batch[Any]]) -> Iterator[Batch[Record]]:
+        """A timeline is newest first, so a reply comes before the status that gives its parent's id."""
+        held: deque[Batch[Any]] = deque()
+        count = 0
+        for batch in chain(batches, [None]):
+            mastodon = self._parser.mastodon
+            if batch:
+                held.append(batch)
+                count += len(batch.records)
+            while held and not (batch and mastodon.orphans and count - len(held[0].records) < _PARENT_WITHIN):
+                first = held.popleft()
+                count -= len(first.records)
+                if mastodon.orphans:
+                    first.records = mastodon.with_parents(first.records)
+                yield first
+
+    def _batches(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
         failure = []
         try:
             yield from self._recognise(blocks)

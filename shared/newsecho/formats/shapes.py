@@ -5,9 +5,9 @@ from functools import lru_cache, partial
 from typing import Any, Generic
 
 from newsecho.core.records import Post
-from newsecho.formats import bluesky, exports, x_posts
+from newsecho.formats import bluesky, exports, x_notices, x_posts, x_site
 from newsecho.formats.dates import AmbiguousDateError, DateReader
-from newsecho.formats.entries import Entry, PartlyReadError, Record
+from newsecho.formats.entries import Entry, PartlyReadError, Record, whole_or_partly
 from newsecho.formats.field_names import POST_NAMES, find_fields, telling_keys
 from newsecho.formats.json_text import LISTS, LISTS_WITH_ID, RECORD_KEYS, TOO_DEEP, USUAL_LISTS, decode_value
 from newsecho.formats.mastodon import MastodonReader
@@ -50,8 +50,9 @@ class Parser(Generic[Record]):
         self._archive = archive
         self._text_needed = text_needed
         self._survey = survey
+        self._tell: Callable[[str], object] = survey.add_rare_note if survey else lambda _: None
         self._paths = Paths(columns)
-        self._mastodon = MastodonReader()
+        self.mastodon = MastodonReader()
         self._x_edits = x_edits or EditChains()
         self._read_tweet = partial(x_posts.read_tweet, edits=self._x_edits)
         # A file has few sets of keys, so nearly every object costs one look-up.
@@ -110,7 +111,7 @@ class Parser(Generic[Record]):
         if keys >= _ZEESCHUIMER_KEYS:
             return lambda item: _read_all([item["data"]], self._read_object)
         is_from_x = keys & {"legacy", "tweet"} and keys & {"rest_id", "__typename"}
-        return (lambda tweet: self._read_tweet(x_posts.as_version_1(tweet))) if is_from_x else None
+        return (lambda tweet: self._read_tweet(x_site.as_version_1(tweet))) if is_from_x else None
 
     def _network_reader(self, keys: set[str]) -> _Reader | None:
         if ("did" in keys and keys & {"kind", "seq", "commit"}) or ("$type" in keys and "text" not in keys):
@@ -120,17 +121,17 @@ class Parser(Generic[Record]):
         if "feed" in keys and keys <= {"feed", "cursor"}:
             return partial(self._read_page, "feed", self._layout(()))
         if "post" in keys and keys <= bluesky.FEED_ITEM_KEYS:
-            return lambda item: bluesky.read_view(item["post"])
+            return bluesky.read_feed_item
         if {"uri", "account", "content"} <= keys:
-            return self._mastodon.read_status
+            return self.mastodon.read_status
         if "event" in keys and keys <= {"event", "payload", "stream"}:
-            return self._mastodon.read_frame
+            return self.mastodon.read_frame
         if self._archive or keys == {"tweet"}:
             return self._read_archived
         if {"id", "action", "reason"} <= keys and "text" not in keys:
-            return partial(x_posts.read_compliance_result, edits=self._x_edits)
-        if keys and (keys <= _X_EMPTY or (keys & x_posts.NOTICES and len(keys) == 1)):
-            return partial(x_posts.read_notice, edits=self._x_edits)
+            return partial(x_notices.read_compliance_result, edits=self._x_edits)
+        if keys and (keys <= _X_EMPTY or (keys & x_notices.NOTICES and len(keys) == 1)):
+            return partial(x_notices.read_notice, edits=self._x_edits)
         return self._read_tweet if not self._columns and _is_tweet(keys) else None
 
     def _layout(self, keys: tuple[str, ...]) -> _Reader:
@@ -143,7 +144,7 @@ class Parser(Generic[Record]):
     ) -> _Reader:
         columns = self._columns if named is None else dict(named)
         if not self._of_posts:
-            return ArticleLayout(keys, columns, self._dates).read
+            return ArticleLayout(keys, columns, self._dates, self._tell).read
         return PostLayout(keys, columns, self._dates, text_needed=text_needed).read
 
     def _read_archived(self, item: dict[str, Any]) -> list[Post]:
@@ -159,10 +160,10 @@ class Parser(Generic[Record]):
             return read_plain(page)
         read: _Reader = self._read_object
         if self._of_posts and name == "data":
-            read = partial(self._read_x_item, x_posts.included_posts(page))
+            read = partial(self._read_x_item, x_posts.Includes(page))
         return _read_all([items] if isinstance(items, dict) else items, read)
 
-    def _read_x_item(self, included: dict[str, dict[str, Any]], item: dict[str, Any]) -> list[Any]:
+    def _read_x_item(self, included: x_posts.Includes, item: dict[str, Any]) -> list[Any]:
         read = self._reader_for(tuple(item))
         # With few fields requested, only its place under `data` shows that a post is X's.
         bare = {"id", "text"} <= item.keys() <= _X_BARE and str(item.get("created_at", "Z")).endswith("Z")
@@ -205,9 +206,7 @@ def _read_all(items: list[Any], read: _Reader) -> list[Any]:
         except ValueError as error:
             kind = AmbiguousDateError if isinstance(error, AmbiguousDateError) else ValueError
             errors.append(kind(f"item {number}: {error}" if len(items) > 1 else str(error)))
-    if errors:
-        raise PartlyReadError(records, errors)
-    return records
+    return whole_or_partly(records, errors)
 
 
 def _read_jetstream(frame: dict[str, Any]) -> list[Post]:

@@ -82,6 +82,7 @@ class Survey:
         self._first: list[Any] = []
         self._has_content = self._hides_addresses = self._columns_noted = False
         self._notes: list[str] = []
+        self._rare_notes: set[str] = set()
 
     @property
     def wants_rows(self) -> bool:
@@ -99,10 +100,19 @@ class Survey:
         """Have the next `notes` say this too."""
         self._notes.append(note)
 
+    def add_rare_note(self, note: str) -> None:
+        """The same for a note that many records may give. Only the first few different ones are said."""
+        if len(self._rare_notes) < _MOST_NAMED and note not in self._rare_notes:
+            self._rare_notes.add(note)
+            self.add_note(note)
+
     def notes(self, records: Sequence[Any]) -> list[str]:
         """What is to be said once these records have been read too."""
         if not self._has_content:
-            self._has_content = any(self._kind is Article or one.deleted or one.text.strip() for one in records)
+            self._has_content = any(
+                self._kind is Article or one.deleted or one.text.strip() or one.context or one.quote_of
+                for one in records
+            )
         if self._kind is Article and not self._hides_addresses:
             self._hides_addresses = any(hides_address(one.url) for one in records if one.url)
             if self._hides_addresses:
@@ -132,6 +142,7 @@ class Survey:
         fields = find_fields(self._columns, POST_NAMES if self._kind is Post else ARTICLE_NAMES, self._named)
         used = {key for field in ("id", "text", "title", "edited_at") for key in fields.get(field, ())[:1]}
         used.update(key for field in _FIELDS[self._kind] for key in fields[field.name])
+        used.update(key for field in ("permalink", "reply_to", "quote_of") for key in fields.get(field, ()))
         for field in _FIELDS[self._kind]:
             if not any(getattr(record, field.name) for record in records):
                 self._note_missing(field, used)
@@ -143,6 +154,7 @@ class Survey:
         self._note_rounding("ids", [record.id for record in records])
         if self._kind is Post:
             self._note_rounding("authors' ids", [record.author or "" for record in records])
+            self._note_rounding("parents' ids", [record.reply_to or record.quote_of or "" for record in records])
 
     def _has_unused_prose(self, used: set[str]) -> bool:
         return any(name not in used and str(value).count(" ") > 2 for name, value in self._columns.items())

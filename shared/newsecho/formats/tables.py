@@ -16,6 +16,8 @@ HEADER_WITHIN = 50
 _LONGEST_HEADER = 50_000
 _ROWS_AT_ONCE = 4096
 _THE_ID = "the id"
+_IDS = ("author", "reply_to", "quote_of", "repost_of")
+_CONTEXT = ("context", "quoted_text")
 # The ways in which exports keep a spreadsheet from rounding a long number, and 12.0 for 12.
 _GUARDED_NUMBER = re.compile(r"""(?:=?"|')?(\d+)(?:"|\.0)?""")
 _ESCAPED_BREAK = re.compile(r"(?P<path>(?<!\S)(?:[C-F]:|\\)\\\S*)|(?:\\r)?\\n")
@@ -79,9 +81,13 @@ class Columns:
         self._surveying = True
         self._places = {key: names.index(key) for keys in fields.values() for key in keys}
         self._id = fields["id"][0]
-        self._numbers = [self._id, *fields.get("author", ())]
+        self._numbers = [self._id, *(key for field in _IDS for key in fields.get(field, ()))]
         self._language = next(iter(fields["lang"]), "")
-        self._texts = [*fields["text"], *fields["title"]]
+        self._texts = [*fields["text"], *fields["title"], *(key for field in _CONTEXT for key in fields.get(field, ()))]
+        # An article keeps the columns that no field takes.
+        self._others = [
+            (name, place) for place, name in enumerate(names) if "source" in fields and name not in self._places
+        ]
         self._optional = [key for key in self._places if key != self._id and key not in fields["text"]]
 
     def entry(self, cells: list[str]) -> Entry | None:
@@ -105,6 +111,9 @@ class Columns:
             self._surveying = self._survey.wants_rows
         if "\\n" in joined:
             row |= {key: _with_line_breaks(row[key]) for key in self._texts if key in row}
+        for name, place in self._others:
+            if place < len(cells) and (cell := cells[place].replace("\xa0", " ").strip()) not in _NO_VALUE:
+                row.setdefault(name, cell)
         return self._tidied(row)
 
     def _tidied(self, row: dict[str, str]) -> dict[str, str]:
@@ -138,7 +147,9 @@ class HeaderSearch:
         fields = find_fields(names, self._usual, self._named)
         missing = [f"{name!r}" for field, name in self._named.items() if not fields.get(field)]
         missing += [] if fields["id"] or "id" in self._named else [_THE_ID]
-        if not (fields["text"] or fields["title"] or fields["deleted"] or "text" in self._named):
+        if not (
+            fields["text"] or fields["title"] or fields["deleted"] or fields.get("context") or "text" in self._named
+        ):
             missing.append("the text")
         if any(fields.values()) and len(names) > 1 and UNDECODED.search("".join(names)):
             # A column with an accent in its name would be missed.

@@ -1,70 +1,61 @@
-"""Posts of X (Twitter): API v2, v1.1, and the notices that delete them."""
+"""Posts of X (Twitter), as versions 2 and 1.1 of its API give them."""
 
 import re
-from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 import msgspec
 
 from newsecho.core.records import Post
 from newsecho.formats.dates import DateReader
-from newsecho.formats.entries import LostFieldError, PartlyReadError
-from newsecho.formats.plain import identifier
-from newsecho.formats.x_edits import EditChains
+from newsecho.formats.entries import LostFieldError, identifier, whole_or_partly
+from newsecho.formats.post_details import card_text, context_of, count_of, each, handle_of, member, parent_id
+from newsecho.formats.x_edits import DIGITS_OF_OLD_ID, ID_EPOCH, EditChains, Edits
 from newsecho.text.languages import primary_language
 
+POST_PAGE = re.compile(r"https?://(?:mobile\.|www\.)?(?:twitter|x)\.com/(?:i/web|\w+)/status/(\d+)")
 _SHORT_LINK = re.compile(r"https?://t\.co/\w+")
 _MEDIA_PAGE = re.compile(r"https?://(?:twitter|x)\.com/\w+/status/\d+/(?:photo|video)/\d")
-_ACCOUNT_GONE = ("user_delete", "user_protect", "user_suspend")
-_POST_GONE = ("delete", "drop")
-# Notices that take nothing away everywhere, or that carry no text to match.
-_OTHER_NOTICES = frozenset(
-    "withheld undrop user_undelete user_unprotect user_unsuspend user_withheld scrub_geo "  # noqa: SIM905
-    "user_profile_modification limit status_withheld disconnect warning".split()
-)
-NOTICES = _OTHER_NOTICES | {*_ACCOUNT_GONE, *_POST_GONE, "tweet_edit"}
-_ID_EPOCH = datetime.fromtimestamp(1288834974.657, UTC)
-# Before that, posts and accounts were each counted from 1, and the accounts had not yet reached this number.
-_ACCOUNTS_BY_EPOCH = 300_000_000
-_DIGITS_OF_OLD_ID = 11
 _read_date = DateReader(learns=False).read
 
+_Object = dict[str, Any]
 
-class _Unwound(msgspec.Struct):
+
+class _Card(msgspec.Struct, gc=False):
     url: str | None = None
+    title: Any = None
+    description: Any = None
 
 
-class _Link(msgspec.Struct):
+class _Link(_Card, gc=False):
     url: str = ""
     expanded_url: str | None = None
     unwound_url: str | None = None
-    unwound: _Unwound | None = None
+    unwound: _Card | None = None
     media_key: str | None = None
 
 
-class _Entities(msgspec.Struct):
+class _Entities(msgspec.Struct, gc=False):
     urls: list[_Link] | None = None
     media: list[_Link] | None = None
 
 
-class _Body(msgspec.Struct):
+class _Body(msgspec.Struct, gc=False):
     text: str | None = None
     full_text: str | None = None
     entities: _Entities | None = None
+    extended_entities: Any = None
 
 
-class _User(msgspec.Struct):
+class _User(msgspec.Struct, gc=False):
     id_str: str | None = None
     id: Any = None
+    screen_name: Any = None
+    followers_count: Any = None
 
 
-class _Edits(msgspec.Struct):
-    initial_tweet_id: str | int | None = None
-    edit_tweet_ids: list[str | int] | None = None
-
-
-class _Tweet(_Body):
+class _Tweet(_Body, gc=False):
     """Both versions of the API, and both of the spellings that version 2's documents use."""
 
     id: Any = None
@@ -76,173 +67,210 @@ class _Tweet(_Body):
     extended_tweet: _Body | None = None
     note_tweet: _Body | None = None
     note_post: _Body | None = None
-    retweeted_status: dict[str, Any] | None = None
-    referenced_tweets: list[dict[str, Any]] | None = None
-    referenced_posts: list[dict[str, Any]] | None = None
+    retweeted_status: _Object | None = None
+    referenced_tweets: list[_Object] | None = None
+    referenced_posts: list[_Object] | None = None
     edit_history_tweet_ids: list[str] | None = None
     edit_history_post_ids: list[str] | None = None
-    edit_history: _Edits | None = None
+    edit_history: Edits | None = None
+    in_reply_to_status_id_str: Any = None
+    in_reply_to_status_id: Any = None
+    quoted_status_id_str: Any = None
+    quoted_status_id: Any = None
+    quoted_status: Any = None
+    favorite_count: Any = None
+    retweet_count: Any = None
+    public_metrics: Any = None
+    attachments: Any = None
+    # twarc's flattened form has the author here, and X's own site the card.
+    author: Any = None
+    card: Any = None
 
 
-class _Includes(msgspec.Struct):
-    tweets: list[dict[str, Any]] = []
-    posts: list[dict[str, Any]] = []
+class _Included(msgspec.Struct):
+    tweets: list[_Object] = []
+    posts: list[_Object] = []
+    users: list[_Object] = []
+    media: list[_Object] = []
 
 
-def included_posts(page: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """The posts that a version 2 page or stream line refers to, by id."""
-    includes = msgspec.convert(page.get("includes") or {}, _Includes)
-    return {str(post.get("id")): post for post in (*includes.tweets, *includes.posts)}
+class Includes:
+    """What the posts of a version 2 page or stream line refer to."""
+
+    def __init__(self, page: _Object) -> None:
+        self._page = page
+        included = msgspec.convert(page.get("includes") or {}, _Included)
+        self.posts = {str(post.get("id")): post for post in included.tweets or included.posts}
+        self.users = {str(user.get("id")): user for user in included.users}
+        self.alt_texts = {str(one.get("media_key")): one["alt_text"] for one in included.media if "alt_text" in one}
+
+    @cached_property
+    def own_ids(self) -> set[str]:
+        """The ids of the posts that the page itself gives as records."""
+        return set(map(str, each(self._page.get("data"), "id")))
 
 
-def read_tweet(
-    value: dict[str, Any], included: Mapping[str, dict[str, Any]] | None = None, *, edits: EditChains | None = None
-) -> list[Post]:
-    """A retweet keeps its own id, author and time, and takes the original's whole text and links."""
+_NO_INCLUDES = Includes({})
+
+
+def read_tweet(value: _Object, included: Includes = _NO_INCLUDES, *, edits: EditChains | None = None) -> list[Post]:
+    """A retweet keeps its own id, author and time, and takes the original's whole text, links and context."""
     tweet = msgspec.convert(value, _Tweet)
-    shown = _original(tweet, included or {}) or tweet
-    text, links = _text_and_links(shown.note_tweet or shown.note_post or shown.extended_tweet or shown, shown)
-    # Every edit gets a new id, so the first one stands for them all.
-    versions = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids
-    first_id = versions[0] if versions else tweet.edit_history and tweet.edit_history.initial_tweet_id
-    author = tweet.author_id or (tweet.user and (tweet.user.id_str or tweet.user.id))
-    created_at = _read_date(tweet.created_at) if tweet.created_at else None
+    flaws: list[ValueError] = []
+    parents = _parents(tweet, included)
+    retweeted = parents.get("retweeted")
+    shown = msgspec.convert(retweeted[1], _Tweet) if retweeted and retweeted[1] else tweet
+    text, links, context = _content(shown, parents if shown is tweet else _parents(shown, included), included)
     own_id = tweet.id_str or tweet.id
-    is_edit = first_id and own_id and str(first_id) != str(own_id)
-    deletions = []
-    if edits and first_id and (is_edit or tweet.edit_history or len(versions or ()) > 1):
-        listed = versions or (tweet.edit_history and tweet.edit_history.edit_tweet_ids) or ()
-        deletions = edits.link(identifier(first_id), [str(own_id), *map(str, listed)])
-    elif edits and len(str(own_id)) <= _DIGITS_OF_OLD_ID:
-        edits.note_old_id(str(own_id))
-    flaw = None
-    try:
-        author = identifier(author, "author's id") if author else None
-    except ValueError as error:
-        author, flaw = None, LostFieldError(error)
-    posts = [
-        Post(
-            identifier(first_id or own_id),
-            text,
-            created_at,
-            primary_language(shown.lang or tweet.lang),
-            author,
-            links,
-            edited_at=(created_at or _time_in(str(own_id))) if is_edit else None,
-        ),
-        *deletions,
-    ]
-    if flaw:
-        raise PartlyReadError(posts, [flaw])
-    return posts
+    post_id, deletions = _first_id(tweet, own_id, edits)
+    created_at = _read_date(tweet.created_at) if tweet.created_at else None
+    author, handle, followers = _author(tweet, included, flaws)
+    # A retweet repeats the original's counts.
+    likes, reposts = (None, None) if retweeted else _counts(tweet)
+    answered, quoted = parents.get("replied_to"), retweeted or parents.get("quoted")
+    post = Post(
+        post_id,
+        text,
+        created_at,
+        primary_language(shown.lang or tweet.lang),
+        author,
+        links,
+        False,
+        (created_at or _time_in(str(own_id))) if own_id and post_id != own_id and _differs(post_id, own_id) else None,
+        None,
+        None,
+        context,
+        _known_id(*answered, edits, flaws) if answered else None,
+        _known_id(*quoted, edits, flaws) if quoted else None,
+        handle,
+        f"https://x.com/{handle or 'i'}/status/{own_id}" if str(own_id).isdecimal() else None,
+        likes,
+        reposts,
+        followers,
+    )
+    return whole_or_partly([post, *deletions], flaws)
 
 
-class _WebNote(msgspec.Struct):
-    text: str | None = None
-    entity_set: dict[str, Any] | None = None
+def _first_id(tweet: _Tweet, own_id: Any, edits: EditChains | None) -> tuple[str, list[Post]]:
+    """Every edit gets a new id, so the first one stands for them all. With it, its deletion if that came first."""
+    versions, history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids, tweet.edit_history
+    first_id = identifier((versions[0] if versions else history and history.initial_tweet_id) or own_id)
+    if not edits:
+        return first_id, []
+    if first_id != str(own_id) or (history and history.initial_tweet_id) or (versions and len(versions) > 1):
+        listed = versions or (history and history.edit_tweet_ids) or ()
+        return first_id, edits.link(first_id, [str(own_id), *map(str, listed)])
+    if len(first_id) <= DIGITS_OF_OLD_ID:
+        edits.note_old_id(first_id)
+    return first_id, []
 
 
-class _WebTweet(msgspec.Struct):
-    legacy: dict[str, Any]
-    rest_id: str | None = None
-    note_tweet: dict[str, dict[str, _WebNote] | bool] = {}
-    edit_control: dict[str, Any] = {}
-
-
-def as_version_1(value: Any) -> dict[str, Any]:
-    """A post as X's own site is sent it, and as Zeeschuimer saves it, in the shape that `read_tweet` takes."""
-    # A post with limited reach is wrapped once more.
-    web = msgspec.convert(value.get("tweet", value) if type(value) is dict else value, _WebTweet)
-    tweet = {"id_str": web.rest_id, "author_id": web.legacy.get("user_id_str"), **web.legacy}
-    if isinstance(results := web.note_tweet.get("note_tweet_results"), dict) and (note := results.get("result")):
-        tweet["note_tweet"] = {"text": note.text, "entities": note.entity_set} if note.text else None
-    if isinstance(retweeted := web.legacy.get("retweeted_status_result"), dict) and retweeted.get("result"):
-        tweet["retweeted_status"] = as_version_1(retweeted["result"])
-    return tweet | {"edit_history": {"initial_tweet_id": web.edit_control.get("initial_tweet_id")}}
+def _differs(first_id: str, own_id: object) -> bool:
+    """An id may come as a number."""
+    return first_id != str(own_id).removesuffix(".0")
 
 
 def _time_in(post_id: str) -> datetime | None:
     """An id's high bits count the milliseconds from X's epoch."""
     is_number = post_id.isdecimal() and len(post_id) < 20
-    return _ID_EPOCH + timedelta(milliseconds=int(post_id) >> 22) if is_number else None
+    return ID_EPOCH + timedelta(milliseconds=int(post_id) >> 22) if is_number else None
 
 
-def _original(tweet: _Tweet, included: Mapping[str, dict[str, Any]]) -> _Tweet | None:
-    original = tweet.retweeted_status
+def _author(tweet: _Tweet, included: Includes, flaws: list[ValueError]) -> tuple[str | None, str | None, int | None]:
+    """The author's id, handle and followers."""
+    author, handle, followers = tweet.author_id, None, None
+    if user := tweet.user:
+        author, handle, followers = author or user.id_str or user.id, user.screen_name, user.followers_count
+    elif type(profile := tweet.author or included.users.get(str(author))) is dict:
+        author = author or profile.get("id")
+        handle, followers = profile.get("username"), member(profile.get("public_metrics"), "followers_count")
+    try:
+        author = identifier(author, "author's id") if author else None
+    except ValueError as error:
+        author = None
+        flaws.append(LostFieldError(error))
+    return author, author and handle_of(handle), count_of(followers)
+
+
+def _counts(tweet: _Tweet) -> tuple[int | None, int | None]:
+    if type(counts := tweet.public_metrics) is dict:
+        return count_of(counts.get("like_count")), count_of(counts.get("retweet_count", counts.get("repost_count")))
+    return count_of(tweet.favorite_count), count_of(tweet.retweet_count)
+
+
+def _parents(tweet: _Tweet, included: Includes) -> dict[str, tuple[Any, Any]]:
+    """By version 2's name for the relation: the other post's id, and that post if it is given."""
+    parents: dict[str, tuple[Any, Any]] = {}
     for reference in tweet.referenced_tweets or tweet.referenced_posts or ():
-        if reference.get("type") == "retweeted":
-            # twarc's flattened form has the original in place of the reference.
-            original = reference if "text" in reference else included.get(str(reference.get("id")))
-    return msgspec.convert(original, _Tweet) if original else None
+        # twarc's flattened form has the post in place of the reference.
+        other = reference if "text" in reference else included.posts.get(str(reference.get("id")))
+        parents[str(reference.get("type"))] = reference.get("id"), other
+    if answered := tweet.in_reply_to_status_id_str or tweet.in_reply_to_status_id:
+        parents["replied_to"] = answered, None
+    if (quoted := tweet.quoted_status_id_str or tweet.quoted_status_id) or tweet.quoted_status:
+        parents["quoted"] = quoted or member(tweet.quoted_status, "id_str"), tweet.quoted_status
+    if original := tweet.retweeted_status:
+        parents["retweeted"] = original.get("id_str") or original.get("id"), original
+    return parents
 
 
-def _text_and_links(body: _Body, tweet: _Tweet) -> tuple[str, tuple[str, ...]]:
+def _known_id(given: Any, post: Any, edits: EditChains | None, flaws: list[ValueError]) -> str | None:
+    """A reference names one version of a post, which is known by its first."""
+    if type(post) is dict:
+        versions = post.get("edit_history_tweet_ids") or post.get("edit_history_post_ids")
+        first = versions[0] if versions and type(versions) is list else member(post, "edit_history", "initial_tweet_id")
+        given = first or given
+    known = parent_id(given, flaws)
+    return edits.first_id(known) if edits and known else known
+
+
+def _content(
+    tweet: _Tweet, parents: dict[str, tuple[Any, Any]], included: Includes
+) -> tuple[str, tuple[str, ...], str]:
+    """The post's text, links and context."""
+    text, links, cards, alt_texts = _own_content(tweet, included)
+    quoted_id, quoted = parents.get("quoted", (None, None))
+    # A quoted post that is a record of the same page is matched itself, and passes its match on.
+    if quoted and str(quoted_id) not in included.own_ids:
+        try:
+            words, other_links, other_cards, other_alts = _own_content(msgspec.convert(quoted, _Tweet), included)
+        except ValueError:
+            pass
+        else:
+            cards, alt_texts = [*cards, words, *other_cards], alt_texts + other_alts
+            if all(map(POST_PAGE.match, links)):
+                links = tuple(dict.fromkeys(links + other_links))
+    return text, links, context_of(cards + alt_texts) if cards or alt_texts else ""
+
+
+def _own_content(tweet: _Tweet, included: Includes) -> tuple[str, tuple[str, ...], list[str], list[Any]]:
+    """The post's text, links, link cards and alt texts."""
+    body = tweet.note_tweet or tweet.note_post or tweet.extended_tweet or tweet
     text = body.full_text if body.text is None else body.full_text or body.text
     if text is None:
         raise ValueError("the post has no text")
-    entities = body.entities or tweet.entities or _Entities()
+    # X escapes these three and no others. Links go in afterwards, since they are not escaped.
+    if "&" in text:
+        text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    cards = [card_text(member(tweet.card, "title"), member(tweet.card, "description"))] if tweet.card else []
+    media = body.extended_entities or tweet.extended_entities or tweet.attachments
+    alt_texts = _alt_texts(media, included) if type(media) is dict else []
+    entities = body.entities or tweet.entities
+    if not (entities and (entities.urls or entities.media)):
+        return text.strip(), (), cards, alt_texts
     targets = {link.url: "" for link in entities.media or ()}
     for link in entities.urls or ():
+        card = link.unwound or link
         target = link.unwound_url or (link.unwound and link.unwound.url) or link.expanded_url or link.url
         targets[link.url] = "" if link.media_key or _MEDIA_PAGE.match(target) else target
-    # X escapes these three and no others. Links go in afterwards, since they are not escaped.
-    text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
-    if not targets:
-        return text.strip(), ()
+        if card.title and not POST_PAGE.match(target):
+            cards.append(card_text(card.title, card.description))
     text = _SHORT_LINK.sub(lambda short: targets.get(short[0], short[0]), text).strip()
-    return text, tuple(dict.fromkeys(filter(None, targets.values())))
+    return text, tuple(dict.fromkeys(filter(None, targets.values()))), cards, alt_texts
 
 
-class _Subject(_User):
-    author_id: str | None = None
-    user_id_str: str | None = None
-
-
-class _Notice(_Subject):
-    tweet: _Subject | None = None
-    status: _Subject | None = None
-    user: _Subject | None = None
-    event_at: str | None = None
-
-
-def read_notice(value: dict[str, Any], edits: EditChains) -> list[Post]:
-    """An event of a compliance stream, or a control line of a version 1.1 stream."""
-    for name in (*_POST_GONE, *_ACCOUNT_GONE):
-        if name in value:
-            notice = msgspec.convert(value[name], _Notice)
-            subject = notice.tweet or notice.status or notice.user or notice
-            subject_id = identifier(subject.id_str or subject.id)
-            if name in _ACCOUNT_GONE:
-                closed = _read_date(notice.event_at) if notice.event_at else None
-                return [Post("", created_at=closed, author=subject_id, deleted=True)]
-            return [edits.delete(subject_id, subject.author_id or subject.user_id_str)]
-    if "tweet_edit" in value:
-        edit = msgspec.convert(value["tweet_edit"], _Edits)
-        if edit.initial_tweet_id:
-            return edits.link(identifier(edit.initial_tweet_id), list(map(str, edit.edit_tweet_ids or ())))
-    return []
-
-
-def read_compliance_result(value: dict[str, Any], edits: EditChains) -> list[Post]:
-    """A line from a batch compliance job, on posts or on users.
-
-    The two kinds of line look alike, so the id is deleted both as a post and as an account, unless it is known to
-    be a post's. Only an old, short id can be both.
-    """
-    if value["action"] not in ("delete", "rehydrate", "scrub_geo"):
-        raise ValueError("the action of a compliance job's result is not delete, rehydrate or scrub_geo")
-    # `scrub_geo` asks only that the place be forgotten.
-    if value["action"] != "delete" or value["reason"] == "scrub_geo":
-        return []
-    subject_id, when = identifier(value["id"]), value.get("redacted_at") or value.get("deleted_at")
-    deletion = edits.delete(subject_id)
-    if value["reason"] == "bounced" or edits.is_post(subject_id) or _is_old_post(subject_id, value.get("created_at")):
-        return [deletion]
-    # The time lets an account that is restored post again.
-    return [deletion, Post("", created_at=_read_date(when) if when else None, author=subject_id, deleted=True)]
-
-
-def _is_old_post(subject_id: str, created_at: object) -> bool:
-    """Whether no account had so high a number at that time."""
-    is_high = subject_id.isdecimal() and len(subject_id) <= _DIGITS_OF_OLD_ID and int(subject_id) > _ACCOUNTS_BY_EPOCH
-    return bool(is_high and created_at and _read_date(created_at) < _ID_EPOCH)
+def _alt_texts(holder: _Object, included: Includes) -> list[Any]:
+    if media := holder.get("media"):
+        return [text for key in ("alt_text", "ext_alt_text", "description") for text in each(media, key) if text]
+    keys = holder.get("media_keys")
+    return [included.alt_texts.get(str(key)) for key in keys] if included.alt_texts and type(keys) is list else []

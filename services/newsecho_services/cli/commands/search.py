@@ -60,7 +60,7 @@ def search(
     if not (matcher.window.leads.means[slot].any() or matcher.window[slot].article.url):
         raise InputError("The article has nothing to compare: only stop words, symbols or words the model lacks.")
     found = Search(setup, matcher.window).best_posts(slot, files.batches(posts, Post), limit)
-    make_writer(output)([post for post, _ in found], [match for _, match in found])
+    make_writer(output, files.extra_names)([post for post, _ in found], [match for _, match in found])
     if not found:
         complain(f"No post scores {least} or more. --min-score 0 lists the nearest; --window none ignores times.")
     files.exit_if_any_bad()

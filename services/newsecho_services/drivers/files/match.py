@@ -32,7 +32,8 @@ def match_files(
     matcher = load_news(setup, files, news)
     if not len(matcher.window):
         complain("Note: the news holds no article, so no post can match.")
-    failed_solves = stream_posts(matcher, files, posts, make_writer(output), unmatched=unmatched, jobs=jobs)
+    write = make_writer(output, files.extra_names)
+    failed_solves = stream_posts(matcher, files, posts, write, unmatched=unmatched, jobs=jobs)
     files.exit_if_any_bad()
     if failed_solves:
         raise SolveError(f"The transport solver failed on {failed_solves:,} pairs, which were not matched.")

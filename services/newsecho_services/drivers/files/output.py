@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import msgspec
 from rich.cells import cell_len, set_cell_size
@@ -10,12 +10,14 @@ from rich.cells import cell_len, set_cell_size
 from newsecho.batches.kinds import Reason
 from newsecho.core.records import Match, Post, Retraction, WordPair
 from newsecho.formats.match_csv import MatchCsvWriter
+from newsecho.monitor.story import outlets_of
 from newsecho.stages.grouping import stories_of
 from newsecho.stages.ledger import Settled
 from newsecho.window.log import Upsert
-from newsecho_services.infra.console.terminal import printable
+from newsecho_services.infra.console.terminal import complain, printable
 
 _SHOWN_PAIRS = 4
+_MOST_EXTRA_COLUMNS = 100
 _REASONS = {
     Reason.TOO_FEW_WORDS: "too few words",
     Reason.UNKNOWN_WORDS: "words the model does not know",
@@ -39,9 +41,14 @@ Row = Match | Retraction | NoMatch
 Writer = Callable[[Sequence[Post], Sequence[Row]], None]
 
 
-def make_writer(name: str | None) -> Writer:
-    """The writer of that format. With None, a table on a terminal and JSON Lines elsewhere."""
-    return {"table": _table, "jsonl": _json_lines, "csv": _csv}[name or ("table" if sys.stdout.isatty() else "jsonl")]()
+def make_writer(name: str | None, extra_names: Collection[str] = ()) -> Writer:
+    """The writer of that format. With None, a table on a terminal and JSON Lines elsewhere.
+
+    `extra_names` are those of the articles' own fields, which CSV must know before its first row.
+    """
+    if name == "csv":
+        return _csv(list(extra_names))
+    return _table() if name == "table" or (not name and sys.stdout.isatty()) else _json_lines()
 
 
 def with_misses(settled: Settled) -> list[Row]:
@@ -67,7 +74,7 @@ def write_stories(entries: Sequence[Upsert], name: str | None) -> None:
     widths = (8, 7, 24, _terminal_width() - 45)
     _write_row(("ARTICLES", "OUTLETS", "STORY", "HEADLINE"), widths)
     for story in sorted(stories_of(entries), key=lambda story: -len(story.articles)):
-        outlets = len({article.source for article in story.articles if article.source})
+        outlets = len(outlets_of(story.articles))
         _write_row((f"{len(story.articles):>8,}", f"{outlets or '-':>7}", story.id, story.headline), widths)
 
 
@@ -81,8 +88,10 @@ def _json_lines() -> Writer:
     return write
 
 
-def _csv() -> Writer:
-    writer = MatchCsvWriter(sys.stdout.buffer)
+def _csv(extra_names: list[str]) -> Writer:
+    if len(extra_names) > _MOST_EXTRA_COLUMNS:
+        complain(f"Note: only {_MOST_EXTRA_COLUMNS} of the articles' own fields get a column. JSON Lines has them all.")
+    writer = MatchCsvWriter(sys.stdout.buffer, extra_names[:_MOST_EXTRA_COLUMNS])
 
     def write(posts: Sequence[Post], rows: Sequence[Row]) -> None:
         writer.write(row for row in rows if not isinstance(row, NoMatch))

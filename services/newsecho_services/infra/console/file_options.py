@@ -13,6 +13,10 @@ _FORMATS = {
     "news": "JSON, CSV, xlsx, Parquet, RSS or Atom",
     "posts": "JSON, CSV, xlsx, Parquet, or as X, Bluesky, Mastodon, Reddit or Telegram give them",
 }
+_POST_FIELDS = (
+    "id text created_at lang author urls deleted edited_at "
+    "context reply_to quote_of handle permalink likes reposts followers"
+)
 _READING = "newsecho.reading"
 
 
@@ -74,7 +78,7 @@ def _reading_options() -> list[click.Option]:
     return [
         option(
             "--post-column",
-            lambda pairs: _parse_columns(pairs, "id text created_at lang author urls deleted edited_at"),
+            lambda pairs: _parse_columns(pairs, _POST_FIELDS),
             help="The column or JSON key that holds a field of a post, as in text=Mensagem or text=data.body.",
             **column,
         ),

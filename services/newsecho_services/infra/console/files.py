@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
-from newsecho.core.records import Post
+from newsecho.core.records import Article, Post
 from newsecho.formats.options import ReadOptions
 from newsecho.formats.reading import Batch, Record, read_records
 from newsecho.formats.x_edits import EditChains
@@ -36,6 +36,8 @@ class InputFiles:
 
     def __init__(self) -> None:
         self.bad_records = 0
+        # The names of the own fields of the articles read so far, in order.
+        self.extra_names: dict[str, None] = {}
         self._kept = 0
         self._unfinished: list[str] = []
         self._settings = reading_settings()
@@ -60,14 +62,7 @@ class InputFiles:
                 task = progress.add_task(printable(source), total=size)
                 for batch in read_records(stream, source, kind, self.options(kind)):
                     on_batch(batch)
-                    for bad in batch.bad[: max(_MOST_NAMED - self.bad_records, 0)]:
-                        complain(bad)
-                    self.bad_records += len(batch.bad)
-                    self._kept += sum(bad.kept for bad in batch.bad)
-                    for note in batch.notes:
-                        complain(f"Note: {note}.")
-                    if batch.gave_up:
-                        self._unfinished.append(source)
+                    self._take_note(batch, source)
                     if batch.records:
                         yield collisions.resolve(batch.records)
                     progress.update(task, completed=stream.tell() if size else None)
@@ -75,6 +70,18 @@ class InputFiles:
                     if not size:
                         collisions.report(complain)
             collisions.report(complain)
+
+    def _take_note(self, batch: Batch[Any], source: str) -> None:
+        for bad in batch.bad[: max(_MOST_NAMED - self.bad_records, 0)]:
+            complain(bad)
+        self.bad_records += len(batch.bad)
+        self._kept += sum(bad.kept for bad in batch.bad)
+        for note in batch.notes:
+            complain(f"Note: {note}.")
+        if batch.gave_up:
+            self._unfinished.append(source)
+        if batch.records and isinstance(batch.records[0], Article):
+            self.extra_names |= {name: None for article in batch.records for name in article.extra or ()}
 
     def exit_if_any_bad(self) -> None:
         """Sum up what could not be read, and if there was any, exit with status 1."""

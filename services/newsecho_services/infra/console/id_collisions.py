@@ -50,6 +50,7 @@ _REWRITTEN = (
 )
 
 _id_of, _text_of = attrgetter("id"), attrgetter("text")
+_reply_to, _quote_of = attrgetter("reply_to"), attrgetter("quote_of")
 
 
 class _Likeness(IntEnum):
@@ -79,7 +80,7 @@ class IdCollisions(Generic[Record]):
         self._kind: type[Record] = kind
         self._index: RecordIndex[Record] | None = None
         self._paths: list[str] = []
-        self._label, self._more_follow = "", False
+        self._label, self._more_follow, self._any_renamed = "", False, False
         # By the id given: the file's first record with it, under the id that it got.
         self._recent: dict[str, Record] = {}
         self._recent_bytes = 0
@@ -116,8 +117,9 @@ class IdCollisions(Generic[Record]):
         ids = list(map(_id_of, records))
         kept: list[Any] = records if self._kind is Post else list(map(opening_of, records))  # type: ignore[arg-type]
         index = self._index if self._index and not all(map(self._is_global, ids)) else None
-        earlier, repeats = index.find(ids, kept) if index and len(self._paths) > 1 else ({}, Counter())
-        self._repeats += repeats
+        earlier = index.find(ids) if index and len(self._paths) > 1 else {}
+        if index and earlier:
+            self._repeats += index.take_repeats(earlier, kept)
         repeated = set() if is_quiet and not any(earlier.values()) else self._remember(ids, kept)
         # The whole batch is weighed before any of it is settled.
         rivals = {
@@ -133,7 +135,9 @@ class IdCollisions(Generic[Record]):
         if index:
             novel = [place for place in doubtful if self._is_novel(kept[place], new_ids[place][0], rivals.get(place))]
             index.add([ids[place] for place in novel], [replace(kept[place], id=new_ids[place][0]) for place in novel])
-        return _renamed(records, new_ids)
+        self._any_renamed = self._any_renamed or any(new != [ids[place]] for place, new in new_ids.items())
+        records = _renamed(records, new_ids)
+        return self._with_parents_renamed(records) if self._any_renamed and self._kind is Post else records
 
     def report(self, tell: Callable[[str], object]) -> None:
         """Tell of each kind of collision in this file, once. No text of a post is quoted."""
@@ -143,6 +147,33 @@ class IdCollisions(Generic[Record]):
                 self._told.add(message)
                 note = message.format(count=f"{total:,}", kind=kind, given=repr(given[:100]), new=repr(new[:200]))
                 tell(f"Note: {self._paths[-1]} has {note}")
+
+    def _with_parents_renamed(self, posts: list[Any]) -> list[Any]:
+        assert self._index
+        parents = [one for one in {*map(_reply_to, posts), *map(_quote_of, posts)} if one and not self._is_global(one)]
+        found = self._index.find(parents)
+        new = {parents[place]: self._id_of_parent(parents[place], offsets) for place, offsets in found.items()}
+        return [
+            replace(
+                post, reply_to=new.get(post.reply_to, post.reply_to), quote_of=new.get(post.quote_of, post.quote_of)
+            )
+            if post.reply_to in new or post.quote_of in new
+            else post
+            for post in posts
+        ]
+
+    def _id_of_parent(self, given: str, offsets: list[int]) -> str:
+        """That of this file's own post, which may be yet to come, or else of an earlier file from the same source."""
+        assert self._index
+        if given in self._recent:
+            return self._recent[given].id
+        stored = list(map(self._index.read, offsets[-_MOST_COMPARED:]))
+        if stored[-1][0] == len(self._paths) - 1:
+            return stored[-1][1].id
+        alike = [
+            (self._repeats[file], file, one.id) for file, one in stored if self._repeats[file] >= self._unrelated[file]
+        ]
+        return max(alike)[2] if alike else f"{given}@{self._label}"
 
     def _is_global(self, record_id: str) -> bool:
         """Feeds reuse even guids that are URLs, so no article's id is beyond doubt."""
@@ -269,7 +300,7 @@ def _post_likeness(earlier: Post, post: Post) -> _Likeness:
     if same_time and post.created_until:
         # Sharing a day shows nothing.
         same_time = None
-    is_repeat = earlier.text == post.text and same_time is not False
+    is_repeat = earlier.text == post.text and (post.text or earlier.context == post.context) and same_time is not False
     # One export may give an author's number, and another the name.
     if same_author is False and not (is_repeat and same_time):
         return _Likeness.OTHER

@@ -50,12 +50,8 @@ class RecordIndex(Generic[Record]):
             hashes, offsets = map(np.append, self._runs.pop(), (hashes, offsets))
         self._runs.append((hashes, offsets))
 
-    def find(self, ids: Sequence[str], records: Sequence[Record]) -> tuple[dict[int, list[int]], Counter[int]]:
-        """For the place of each id that is kept: where its records are, oldest first.
-
-        Most records of overlapping exports are the only one kept under their id, unchanged. Those get an empty
-        list, and are counted by the number of that one's file.
-        """
+    def find(self, ids: Sequence[str]) -> dict[int, list[int]]:
+        """For the place of each id that is kept: where its records are, oldest first."""
         hashes = _hashes(ids)
         order = hashes.argsort()
         hashes = hashes[order]
@@ -73,9 +69,13 @@ class RecordIndex(Generic[Record]):
         order = all_offsets.argsort()
         for place, offset in zip(all_places[order].tolist(), all_offsets[order].tolist(), strict=True):
             found.setdefault(place, []).append(offset)
-        return found, self._take_repeats(found, records) if found else Counter()
+        return found
 
-    def _take_repeats(self, found: dict[int, list[int]], records: Sequence[Record]) -> Counter[int]:
+    def take_repeats(self, found: dict[int, list[int]], records: Sequence[Record]) -> Counter[int]:
+        """Empty the list of each record that is the only one kept under its id, unchanged, and count those by file.
+
+        Most records of overlapping exports are such.
+        """
         lines, seek, read = _encode_lines(records).splitlines(keepends=True), self._lines.seek, self._lines.read
         repeated, at = [], -1
         for place, offsets in found.items():

@@ -13,6 +13,8 @@ from newsecho.formats.text_files import numbered_lines
 Grades = dict[str, dict[str, int]]
 
 _GRADE = re.compile(r"-?\d{1,3}(?=(?:[.,]0+)?$)")
+_OPEN_CELL = re.compile(r'(?:^|[\t;,| ])"(?:[^"]|"")*+\Z')
+_LONGEST_ROW = 20_000
 HEADING_LINES = 5
 _NAMES = {
     "post": "postid post tweetid queryid query qid",
@@ -53,7 +55,13 @@ def read_qrels(
 
 def label_rows(path: Path, encoding: str | None, columns: int) -> Iterator[tuple[int, list[str]]]:
     """The cells of each line that has any, with its number. A line should have at least that many `columns`."""
-    for number, line in numbered_lines(path, encoding):
+    lines = numbered_lines(path, encoding)
+    for number, line in lines:
+        # A spreadsheet puts quotes around a cell with a line break.
+        while _OPEN_CELL.search(line) and line.count('"') % 2:
+            if len(line) > _LONGEST_ROW or (more := next(lines, None)) is None:
+                raise InputError(f"{path}:{number}: a quote is never closed.")
+            line += f"\n{more[1]}"
         separator = next((mark for mark in "\t;,|" if line.count(mark) >= columns - 1), " ")
         try:
             row = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
