@@ -49,6 +49,21 @@ class Lifecycle:
         self.standing = {post_id: one for post_id, one in self.standing.items() if post_id not in self.gone}
 
 
+def with_inherited(posts, own):
+    """By post: its one match. Level by level, a post with none takes the best of those that its parents have."""
+    found = {post_id: (match, 0) for post_id, match in own.items()}
+    for _ in range(len(posts)):
+        before, found = found, {post_id: (match, 0) for post_id, match in own.items()}
+        for post in posts:
+            parents = [(via, before.get(key)) for via, key in (("quote", post.quote_of), ("reply", post.reply_to))]
+            offers = [(replace(one[0], via=via), one[1] + 1) for via, one in parents if one and one[1] < 4]
+            if offers and post.id not in own:
+                found[post.id] = max(offers, key=lambda one: (one[0].score, -one[1]))
+        if found == before:
+            break
+    return {post_id: match for post_id, (match, _) in found.items()}
+
+
 class Reference:
     """After every record it matches all the standing posts to all the news anew, and checks the rule."""
 
@@ -56,6 +71,7 @@ class Reference:
         self._matcher, self._lifecycle = Matcher(setup), Lifecycle()
         # By post: its match.
         self.matches = {}
+        self.ways = set()
         # Each is a story's id, the end of the span, and its authors.
         self.alerts = set()
 
@@ -63,7 +79,9 @@ class Reference:
         for record in [*step.news, *step.posts]:
             self._matcher.add_news([record]) if isinstance(record, Article) else self._lifecycle.read(record)
             posts = list(self._lifecycle.standing.values())
-            self.matches = {found[0].post_id: found[0] for found in self._matcher.decide(posts).matches.values()}
+            own = {found[0].post_id: found[0] for found in self._matcher.decide(posts).matches.values()}
+            self.matches = with_inherited(posts, own)
+            self.ways |= {match.via for match in self.matches.values()}
             for story_id, about in self._by_story().items():
                 self._check(story_id, [post for post in about if post.created_at])
 
@@ -140,9 +158,16 @@ class Author:
                 records.append(Post(post_id, self._news[6].title, author=AUTHORS[0]))
                 self._posts.append(records[-1])
             else:
-                records.append(Post(post_id, self._text(), self._tick(), author=self._draw.choice(AUTHORS)))
+                post = Post(post_id, self._text(), self._tick(), author=self._draw.choice(AUTHORS))
+                records.append(self._reply(post) if kind < 0.7 else post)
                 self._posts.append(records[-1])
         return records
+
+    def _reply(self, post):
+        """Its parent is a recent post, itself or one still to come. Some are reposts, and some speak for themselves."""
+        parent = f"post-{len(self._posts) + self._draw.randint(-8, 3)}"
+        text = self._draw.choice(["", "made pancakes for grandmother", "made pancakes for grandmother", post.text])
+        return replace(post, text=text, **{self._draw.choice(["reply_to", "quote_of"]) if text else "quote_of": parent})
 
     def _change(self):
         kind, post = self._draw.random(), self._draw.choice(self._posts)

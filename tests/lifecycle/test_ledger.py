@@ -117,9 +117,9 @@ def test_a_late_edit_takes_the_match_away_and_a_late_repeat_does_not():
     ledger.settle(decided([Post(f"other-{number}", "x") for number in range(1000)]))
     late = decided([post], Reason.TOO_OLD)
     late.matches, late.reasons[0] = {}, Reason.TOO_OLD
-    assert ledger.settle(late)[1:] == ([], [])
+    assert ledger.settle(late)[1:3] == ([], [])
 
-    _, [retraction], [change] = ledger.settle(decided([replace(post, text="x")], Reason.TOO_OLD))
+    _, [retraction], [change], _ = ledger.settle(decided([replace(post, text="x")], Reason.TOO_OLD))
     assert (retraction.retracted, change.edited) == (True, True)
     assert ledger.settle(decided([post])).decisions.reason(0) == Reason.SUPERSEDED
 

@@ -65,6 +65,7 @@ def test_watch_with_looks_and_restarts(tmp_path, rules, seed, monkeypatch):
                 page = running.enter_context(served(folder, **choices))
             assert shown(page) == expected(reference), (number, step)
     assert reference.alerts
+    assert {"reply", "quote"} & reference.ways
 
 
 def test_serve_with_kills_and_restarts(deployment, rules):
@@ -82,6 +83,7 @@ def test_serve_with_kills_and_restarts(deployment, rules):
             wait_for(lambda page=page: shown(page) == expected(reference), seconds=90)
         assert shown(page) == expected(reference), step
     assert not stops
+    assert reference.ways == {"text", "link", "reply", "quote"}
     assert pairs(deployment.values(Topic.MATCHES)) == reference.pairs()
     assert pairs(deployment.values(Topic.MATCHES, uncommitted=True)) == reference.pairs()
     assert len(wait_for(lambda: deployment.values(Topic.ALERTS))) == len(reference.alerts) > 0

@@ -62,7 +62,7 @@ class OutcomeMeter:
     def __init__(self) -> None:
         self._reasons = {reason: _DECISIONS.labels(reason.name.lower()) for reason in Reason}
         self._tally = [_TALLY.labels(name) for name in Tally.__struct_fields__]
-        self._output = {kind: _OUTPUT.labels(kind) for kind in ("text", "link", "retraction")}
+        self._output = {kind: _OUTPUT.labels(kind) for kind in ("text", "link", "reply", "quote", "retraction")}
         self._next_warning = 0.0
 
     def observe(self, settled: Settled) -> None:

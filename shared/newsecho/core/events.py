@@ -48,11 +48,21 @@ def event_of(record: Post) -> Event:
 
 
 def digest_of(post: Post) -> int:
-    """64 bits that tell the post's versions apart."""
+    """64 bits that tell the post's versions apart. Its counts of likes and the like play no part.
+
+    The last two say only whether the record names a parent, and has context. A network may add those later, as
+    Mastodon does a link card, and an export may leave them out. That is no edit, and the fuller record has the
+    higher digest.
+    """
+    text = post.text
     if post.urls or post.edited_at:
-        links = [url[:LONGEST_LINK] for url in post.urls]
-        return fingerprint("\0".join([post.text, *links, str(epoch_seconds(post.edited_at))]))
-    return fingerprint(post.text)
+        text = "\0".join([text, *[url[:LONGEST_LINK] for url in post.urls], str(epoch_seconds(post.edited_at))])
+    return fingerprint(text) & ~3 | (2 if post.reply_to or post.quote_of else 0) | (1 if post.context else 0)
+
+
+def version_of(digest: int) -> int:
+    """The part of a digest that only an edit changes."""
+    return digest >> 2
 
 
 def fingerprint(text: str) -> int:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from newsecho.core.arrays import Bytes, Doubles, Floats, Longs, hot_kernel, offsets_of
 from newsecho.core.records import Post, epoch_seconds, last_moment
 from newsecho.core.settings import CHARACTERS_A_POST, LONGEST_POST
+from newsecho.core.sizes import characters_of
 from newsecho.text.links import link_key, links_of
 from newsecho.text.terms import KEYS
 
@@ -20,8 +21,6 @@ _Keys = NDArray[np.uint16]
 
 # A post is found by its first distinct terms. 32 keys of 16 bits fill one cache line.
 _TERMS = 32
-# Python keeps about this many bytes beside each string.
-_URL_OVERHEAD = 60
 # Once the ring is full, an author who has this share of it adds no more, and so pushes out nobody's posts.
 _FLOOD_SHARE, _LEAST_FLOOD = 0.1, 1000
 
@@ -175,12 +174,6 @@ class HeldPosts:
             spare += int(self._characters[number % self.capacity])
             number += 1
         self.drop_before(number)
-
-
-def characters_of(post: Post) -> int:
-    """About how much memory the post's strings take."""
-    count = len(post.text) + len(post.id) + len(post.author or "") + len(post.lang or "")
-    return count + sum(map(len, post.urls)) + _URL_OVERHEAD * len(post.urls) if post.urls else count
 
 
 @hot_kernel

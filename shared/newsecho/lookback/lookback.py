@@ -13,10 +13,13 @@ from msgspec.structs import replace
 from newsecho.batches.kinds import Reason
 from newsecho.core.arrays import Floats, Longs
 from newsecho.core.events import LONGEST_LINK, digest_of
-from newsecho.core.records import Post, epoch_seconds, last_moment
-from newsecho.core.settings import HOLD_FOR, HOLD_POSTS, LONGEST_POST, eligible_ages
-from newsecho.lookback.held import HeldPost, HeldPosts, characters_of
+from newsecho.core.records import Post
+from newsecho.core.settings import HOLD_FOR, HOLD_POSTS, LONGEST_POST
+from newsecho.core.sizes import characters_of
+from newsecho.core.times import Span, is_within, span_of
+from newsecho.lookback.held import HeldPost, HeldPosts
 from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
+from newsecho.stages.inheritance import is_inherited
 from newsecho.text.links import links_of
 from newsecho.text.terms import key_of, term_of
 from newsecho.window.article_links import canonical_of
@@ -55,7 +58,7 @@ class _Search:
     kind: int
     emphasis: dict[int, float]
     among: range
-    span: tuple[float, float]
+    span: Span
     # The numbers of the posts that have been ranked, and of those not yet sent, by text, best first.
     ranked: set[int] = field(default_factory=set)
     waiting: deque[list[int]] = field(default_factory=deque)
@@ -71,7 +74,7 @@ class Lookback:
 
     def __init__(self, window: timedelta | None, keep: timedelta = HOLD_FOR, capacity: int = HOLD_POSTS) -> None:
         self.held = HeldPosts(max(capacity, 1))
-        self._ages = eligible_ages(window) if window else (math.nan, math.nan)
+        self._window = window
         self._keep = keep.total_seconds() if capacity else 0
         # By slot: how the post stands, and the hash of its best article's id. A restored post counts as unmatched
         # until it is next decided, which costs only that decision.
@@ -87,7 +90,7 @@ class Lookback:
         """
         held, removed, entering = self.held, list[int](), dict[str, Matched | Unmatched]()
         held.drop_arrived_before(now - self._keep)
-        for change in changes:
+        for change in filter(_is_own, changes):
             if isinstance(change, Closed):
                 leaving = [held.numbers[post.id] for post in held.by_author(change.author) if change.takes(post)]
                 entering = {key: one for key, one in entering.items() if not change.takes(one.post)}
@@ -125,7 +128,7 @@ class Lookback:
         for entry in entries:
             if isinstance(entry, Upsert) and len(self.held):
                 article, emphasis = entry.article, _emphasis(entry)
-                span = epoch_seconds(article.published) + self._ages[0], last_moment(article) + self._ages[1]
+                span = span_of(article, self._window)
                 for url in filter(None, (article.url, canonical_of(article))):
                     self._ready.update(dict.fromkeys(self._linking(url, among, span)))
                 likeness = self.held.likeness(emphasis, among, span)
@@ -138,7 +141,8 @@ class Lookback:
 
     def send_again(self, changes: Iterable[Change]) -> None:
         """Nominate these changes' posts, which were decided on too little of the news."""
-        numbers = (self.held.numbers.get(one.post.id) for one in changes if isinstance(one, Matched | Unmatched))
+        decided = (one for one in filter(_is_own, changes) if isinstance(one, Matched | Unmatched))
+        numbers = (self.held.numbers.get(one.post.id) for one in decided)
         self._ready.update((number, None) for number in numbers if number is not None)
 
     def first_unfinished(self) -> float:
@@ -171,29 +175,26 @@ class Lookback:
 
     def _has_other_text(self, number: int, post: Post) -> bool:
         """The ledger's `edited` would not do: it cannot tell for a post that it has forgotten, or that predates it."""
-        return (before := self.held.get(number)) is not None and digest_of(before) != digest_of(post)
+        before = self.held.get(number)
+        return before is not None and (digest_of(before), before.context) != (digest_of(post), post.context)
 
-    def _linking(self, url: str, among: range, span: tuple[float, float]) -> list[int]:
+    def _linking(self, url: str, among: range, span: Span) -> list[int]:
         """Only posts of the article's time: an older one, about a live page's earlier subject, would lose its match."""
         index = UrlIndex()
         index.add(0, url)
         posts = ((number, self.held.get(number)) for number in self.held.linking_to(url, among))
         return [
-            number
-            for number, post in posts
-            if post
-            and not (last_moment(post) < span[0] or epoch_seconds(post.time) > span[1])
-            and any(map(index.find, links_of(post)))
+            number for number, post in posts if post and is_within(post, span) and any(map(index.find, links_of(post)))
         ]
 
     def _rank(self, search: _Search, first: int, likeness: Floats) -> None:
         kinds = np.roll(self._kinds, -(first % len(self._kinds)))[: len(likeness)]
         numbers = (first + _highest(likeness * (kinds == search.kind), search.reach)).tolist()
         search.reach *= len(numbers) == search.reach
-        by_text: dict[tuple[str, tuple[str, ...]], list[int]] = {}
+        by_text: dict[tuple[str, str, tuple[str, ...]], list[int]] = {}
         for number in numbers:
             if number not in search.ranked and (post := self.held.get(number)):
-                by_text.setdefault((post.text, post.urls), []).append(number)
+                by_text.setdefault((post.text, post.context, post.urls), []).append(number)
         search.ranked.update(numbers)
         search.waiting.extend(by_text.values())
 
@@ -229,8 +230,14 @@ class Lookback:
                 self._send_next(search, MORE_FOR_A_MOVE)
 
 
+def _is_own(change: Change) -> bool:
+    """A parent's change is no decision on its reply, and must not pass for one that a search awaits."""
+    return isinstance(change, Closed | Deleted) or not change.from_parent
+
+
 def _standing(change: Matched | Unmatched) -> tuple[int, int]:
-    if isinstance(change, Unmatched):
+    # Any match of the post's own would beat one that it has from a parent.
+    if isinstance(change, Unmatched) or is_inherited(change.matches[0]):
         return _UNMATCHED, 0
     best = change.matches[0]
     return _BY_LINK if best.via == "link" else _BY_TEXT, hash(best.article_id)

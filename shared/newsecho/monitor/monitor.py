@@ -16,7 +16,7 @@ from newsecho.monitor.clock import Clock, own_date
 from newsecho.monitor.dirty import Dirty, Move, Stretch
 from newsecho.monitor.story import Story, outlet_of
 from newsecho.monitor.timeline import Mention, kept_links, kept_text, pack_explanation
-from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
+from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched, edited_at
 from newsecho.text.headlines import published_at
 from newsecho.window.log import Entry, Upsert
 
@@ -215,7 +215,7 @@ class Monitor:
         if not change.edited and self._has_new_subject(post.id, matches):
             return
         # A corrected match was never true, so only an edit is a move.
-        moved_at = (epoch_seconds(post.edited_at) if post.edited_at else reached) if change.edited else None
+        moved_at = edited_at(change, reached) if change.edited else None
         earlier = {mention.story_id: mention for mention in self._unlist(post.id)}
         if earlier:
             # An edit or a repeat may carry a later time, but the post was made once.

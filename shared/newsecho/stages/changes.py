@@ -23,15 +23,21 @@ class Matched(_Change, frozen=True):
     edited: bool = False
     # Its term keys, for the look-back. Empty in a replay.
     keys: bytes = b""
+    # The post was not decided again: its parent changed. `edited` then says that the parent was edited or deleted,
+    # and `at` when, in seconds since 1970, if the record said.
+    from_parent: bool = False
+    at: float | None = None
 
 
 class Unmatched(_Change, frozen=True):
-    """The post stands with this text and no match."""
+    """The post stands with this text and no match. The fields are as in `Matched`."""
 
     post: Post
     reason: Reason
     edited: bool = False
     keys: bytes = b""
+    from_parent: bool = False
+    at: float | None = None
 
 
 class Deleted(_Change, frozen=True):
@@ -61,3 +67,10 @@ class Closed(_Change, frozen=True):
 
 
 Change = Matched | Unmatched | Deleted | Closed
+
+
+def edited_at(change: Matched | Unmatched, otherwise: float) -> float:
+    """When the edit behind a change was made, in seconds since 1970, if its record said."""
+    if change.from_parent:
+        return otherwise if change.at is None else change.at
+    return epoch_seconds(change.post.edited_at) if change.post.edited_at else otherwise

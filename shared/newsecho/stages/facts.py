@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 
 from newsecho.stages.seen import SeenPosts
+from newsecho.stages.threads import Threads
 
 # A fact's kind and name. The kinds, with their names and values:
 #   matched, a post's id: its author, the digest of its text, its date (NaN if unknown), and its articles' ids
@@ -11,6 +12,8 @@ from newsecho.stages.seen import SeenPosts
 #   deleted, a post's id: nothing
 #   closed, an author: when the account closed (infinity if that is unknown), and how many posts had been seen by then
 #   seen, a page's number: a page of `SeenPosts`
+#   reply, a post's id: a `threads.Reply` in JSON, which has the post's text
+#   offer, a post's id: an `inheritance.Offer` in JSON
 Fact = tuple[str, str]
 Value = tuple[str, ...]
 
@@ -18,8 +21,8 @@ Value = tuple[str, ...]
 class Facts:
     """Keeps the latest `capacity` facts of each kind. With `journal`, it notes each change for a store."""
 
-    def __init__(self, capacity: int, *, journal: bool) -> None:
-        self.seen = SeenPosts(capacity)
+    def __init__(self, capacity: int, thread_capacity: int, *, journal: bool) -> None:
+        self.seen, self.threads = SeenPosts(capacity), Threads(thread_capacity, journal=journal)
         self._tables = {kind: OrderedDict[str, Value]() for kind in ("matched", "edited", "deleted", "closed")}
         self.matched, self.edited, self.deleted, self.closed = self._tables.values()
         self._matched_by: dict[str, dict[str, None]] = {}
@@ -43,12 +46,15 @@ class Facts:
         """The facts that changed since the last call, the latest last. A forgotten one's value is None."""
         journal, self._journal = self._journal or {}, {}
         yield from journal.items()
+        yield from self.threads.take_journal()
         for name, page in self.seen.take_pages():
             yield ("seen", name), page
 
     def restore(self, fact: Fact, value: Value | None) -> None:
         """Take up one stored change. Give them in the order in which they were taken."""
-        if fact[0] != "seen":
+        if fact[0] in ("reply", "offer"):
+            self.threads.restore(*fact, value)
+        elif fact[0] != "seen":
             self._put(*fact, value)
         elif value:
             self.seen.restore(value)
@@ -82,7 +88,7 @@ def from_version_1(kind: str, value: Value | None) -> Value | None:
 
 def check_fact(kind: str, value: Value) -> Value:
     """The value, if a stored fact of that kind can have it. Raises ValueError if not, so that no later post fails."""
-    least = {"matched": 4, "edited": 2, "deleted": 0, "closed": 2, "seen": 2}
+    least = {"matched": 4, "edited": 2, "deleted": 0, "closed": 2, "seen": 2, "reply": 1, "offer": 1}
     if len(value) < least.get(kind, len(value) + 1):
         raise ValueError(f"{len(value)} values make no fact of the kind {kind!r:.20}")
     for number in {"matched": value[2:3], "edited": value[:1], "closed": value[:2]}.get(kind, ()):

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from newsecho.batches.kinds import Decisions, Reason, ShortlistedPosts, Tally
-from newsecho.core.records import Match, WordPair, epoch_seconds, stable_id
+from newsecho.core.records import Match, WordPair, stable_id
 from newsecho.core.settings import Settings
+from newsecho.core.times import lead_of
 from newsecho.scoring.best_pairs import BestPairs, Scored, rescored
 from newsecho.scoring.calibration import Ranking, log_odds, probability
 from newsecho.scoring.reranker import RankedPost, Reranker
@@ -87,9 +88,6 @@ class Score:
         self, batch: ShortlistedPosts, place: int, scored: Scored, linked: bool, explanation: tuple[WordPair, ...]
     ) -> Match:
         post, (article, story_id, ambiguous), wmd = batch.posts[place], batch.articles[scored.pair], scored.wmd
-        led_by = epoch_seconds(article.published) - epoch_seconds(post.time)
-        # Where either has only a date, nobody knows the lead.
-        lead_is_known = not (post.created_until or article.published_until)
         return Match(
             id=stable_id(post.id, article.id),
             post_id=post.id,
@@ -104,7 +102,7 @@ class Score:
             explanation=explanation,
             source=article.source,
             published=article.published,
-            led_by=led_by if led_by > 0 and lead_is_known else None,
+            led_by=lead_of(post, article),
             alignment=batch.alignments.get(place),
             text=post.text if self._settings.include_text else None,
             ambiguous=ambiguous,

@@ -70,7 +70,7 @@ class Indexer:
         for article in articles:
             if not article.deleted:
                 self._leave_old_subject(article)
-                dated = self._dated(article, now) if now else article
+                dated = _dated(article, now, self._ends.get(article.id, math.nan)) if now else article
                 entries.append(self._upsert(dated, undated=dated is not article))
             elif article.id in self._published:
                 entries.append(self._remove(Removal(article.id)))
@@ -95,23 +95,13 @@ class Indexer:
             if len(f"{new.title} {new.text}".split()) > _PLACEHOLDER_WORDS and not same_subject(held, new):
                 self._remove(Removal(article.id))
 
-    def _dated(self, article: Article, now: datetime) -> Article:
-        if epoch_seconds(article.published) <= epoch_seconds(now + TOLERATED_SKEW):
-            return article
-        first_seen = self._ends.get(article.id, math.nan)
-        arrival = now if math.isnan(first_seen) else min(datetime.fromtimestamp(first_seen, UTC), now)
-        return msgspec.structs.replace(article, published=arrival, published_until=None)
-
     def _upsert(self, article: Article, *, undated: bool) -> Upsert:
-        headline, body = content_of(article)
-        title = self._tokenize(headline)[:MAX_ARTICLE_WORDS]
-        words = (title + self._tokenize(body))[:MAX_ARTICLE_WORDS]
-        opening = _opening(article, body)
+        opening, words, title_length = _worded(article, self._tokenize)
         story_id, _, opened, shapes = self._stories.assign(
-            opening, self._profiler.profile(opening, words, len(title)), undated
+            opening, self._profiler.profile(opening, words, title_length), undated
         )
         self._hold(opening)
-        return Upsert(opening, story_id, " ".join(words), len(title), undated, opened, shapes)
+        return Upsert(opening, story_id, " ".join(words), title_length, undated, opened, shapes)
 
     def _hold(self, article: Article) -> None:
         self._openings[article.id], published = article, epoch_seconds(article.published)
@@ -145,6 +135,26 @@ class Indexer:
         self._swept_until = horizon
         old = sorted(id_ for id_ in suspects if self._ends.get(id_, math.nan) < horizon)
         return [self._remove(Removal(id_, self._ends[id_])) for id_ in old]
+
+
+def ungrouped(article: Article, now: datetime, tokenize: Tokenizer) -> Upsert:
+    """The entry of an article that arrives now, for a reader that needs its words and time but no story."""
+    opening, words, title_length = _worded(_dated(article, now, math.nan), tokenize)
+    return Upsert(opening, "", " ".join(words), title_length)
+
+
+def _dated(article: Article, now: datetime, first_seen: float) -> Article:
+    if epoch_seconds(article.published) <= epoch_seconds(now + TOLERATED_SKEW):
+        return article
+    arrival = now if math.isnan(first_seen) else min(datetime.fromtimestamp(first_seen, UTC), now)
+    return msgspec.structs.replace(article, published=arrival, published_until=None)
+
+
+def _worded(article: Article, tokenize: Tokenizer) -> tuple[Article, list[str], int]:
+    """Its opening, its words, and how many of those are the title's."""
+    headline, body = content_of(article)
+    title = tokenize(headline)[:MAX_ARTICLE_WORDS]
+    return _opening(article, body), (title + tokenize(body))[:MAX_ARTICLE_WORDS], len(title)
 
 
 def _opening(article: Article, body: str) -> Article:

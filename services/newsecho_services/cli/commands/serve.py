@@ -59,7 +59,9 @@ def serve(
 
     stages, load = _STAGES if "all" in stages else stages, functools.cache(matching.load)
     translates = news_language(matching.model, matching.bridging.news_lang) is not None
-    jobs = make_jobs(stages, cluster, redis, matching.settings, load, monitoring.backlog, translates=translates)
+    jobs = make_jobs(
+        stages, cluster, redis, matching.settings, load, monitoring.backlog, translates=translates, hold=monitoring.hold
+    )
     if "lookback" in stages:
         jobs.append(LookbackJob(cluster, matching.settings.window, monitoring.hold, monitoring.hold_posts))
     if "monitor" in stages:

@@ -5,8 +5,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from newsecho.batches.kinds import Decisions
 from newsecho.core.errors import SolveError
 from newsecho.core.records import Article, Post
+from newsecho.stages.final import final_outcomes
+from newsecho.stages.ledger import Settled
 from newsecho.stages.matcher import Matcher
 from newsecho.stages.setup import Setup
 from newsecho_services.drivers.files.output import Writer, make_writer, with_misses
@@ -49,17 +52,24 @@ def stream_posts(
     gc.set_threshold(100_000)
     # A bar would be drawn among the rows on a terminal.
     batches = files.batches(posts, Post, bar=not sys.stdout.isatty())
-    # Workers read ahead, which would keep the answers to a slow pipe waiting.
-    jobs = jobs if all(Path(path).is_file() for path in posts) else 1
+    are_files = all(Path(path).is_file() for path in posts)
     failed_solves, out_of_window = 0, OutOfWindow(matcher.window)
-    for decisions in decide_in_order(matcher.pipeline, batches, jobs):
+
+    def settle(decisions: Decisions) -> Settled:
+        nonlocal failed_solves
         for failure in decisions.failures:
             complain(failure.describe())
         files.bad_records += len(decisions.failures)
         failed_solves += decisions.tally.failed_solves
         out_of_window.count(decisions)
-        settled = matcher.ledger.settle(decisions)
-        write(decisions.posts, with_misses(settled) if unmatched else settled.records)
+        return matcher.ledger.settle(decisions)
+
+    # The answers to a slow pipe must wait neither for workers that read ahead, nor for a parent that may never come.
+    settled = map(settle, decide_in_order(matcher.pipeline, batches, jobs if are_files else 1))
+    for final in (
+        final_outcomes(settled) if are_files else (one for batch in settled for one in final_outcomes([batch]))
+    ):
+        write(final.decisions.posts, with_misses(final) if unmatched else final.records)
     if note := out_of_window.note():
         complain(note)
     return failed_solves

@@ -18,6 +18,7 @@ from newsecho_services.infra.console.terminal import complain, printable
 
 _SHOWN_PAIRS = 4
 _MOST_EXTRA_COLUMNS = 100
+_WAYS = {"link": "links to it", "reply": "answers a post about it", "quote": "quotes a post about it"}
 _REASONS = {
     Reason.TOO_FEW_WORDS: "too few words",
     Reason.UNKNOWN_WORDS: "words the model does not know",
@@ -113,7 +114,7 @@ def _table() -> Writer:
         for row in rows:
             post = texts.get(row.post_id, row.post_id)
             if isinstance(row, Match):
-                why = "links to it" if row.via == "link" else _pairs(row.explanation)
+                why = _WAYS.get(row.via) or _pairs(row.explanation)
                 write_row(f"{row.score:.2f}", post, row.title or row.article_id, why)
             elif isinstance(row, Retraction):
                 write_row("", post, row.article_id, "retracted")

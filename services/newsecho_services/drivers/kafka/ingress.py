@@ -18,6 +18,8 @@ _LONGEST_NAME = 10_000
 _DECODERS = {kind: msgspec.json.Decoder(kind) for kind in (Post, Article)}
 _TIME_OF = {Post: attrgetter("created_at"), Article: attrgetter("published")}
 
+_NAMES_OF = {Post: attrgetter("id", "author", "reply_to", "quote_of"), Article: attrgetter("id", "url", "source")}
+
 Reject = Callable[[ConsumerRecord, str], None]
 
 
@@ -35,7 +37,7 @@ def read(message: ConsumerRecord, kind: type[Record], reject: Reject = lambda *_
     """The message's sound records. Whatever else it holds goes to `reject`, with the cause."""
     sound = []
     for record in _unpack(message, kind, reject) if is_packed(message) else _parse(message, kind, reject):
-        names = (record.id, record.author) if isinstance(record, Post) else (record.id, record.url, record.source)
+        names = _NAMES_OF[kind](record)
         for name in names:
             if name and len(name) > _LONGEST_NAME:
                 cause = f"an id, author, link or source is longer than {_LONGEST_NAME:,} characters"

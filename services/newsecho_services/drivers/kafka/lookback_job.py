@@ -8,8 +8,9 @@ from datetime import timedelta
 
 from newsecho.core.records import Article
 from newsecho.lookback.lookback import Lookback
-from newsecho.window.indexer import Indexer
-from newsecho.window.log import Entry
+from newsecho.text.tokenizer import Tokenizer
+from newsecho.window.indexer import ungrouped
+from newsecho.window.log import Upsert
 from newsecho_services.drivers.kafka import ingress
 from newsecho_services.drivers.kafka.batch_codec import NEWS_HEADER
 from newsecho_services.drivers.kafka.decisions_job import DecisionsJob
@@ -44,7 +45,7 @@ class _Share:
         self.met = {offset: numbers for offset, numbers in self.met.items() if numbers.stop > self.lookback.held.first}
         return min(self.met, default=math.inf) if self.position >= self.rebuilt_at else math.inf
 
-    def meet(self, offset: int, entries: list[Entry]) -> None:
+    def meet(self, offset: int, entries: list[Upsert]) -> None:
         """Show the articles at that offset to the posts that were decided without them."""
         for earlier in [one for one in self.met if one <= offset]:
             self.note(-1, self.met.pop(earlier))
@@ -67,6 +68,7 @@ class LookbackJob(DecisionsJob):
         self._hold = hold.total_seconds()
         self._make: Callable[[int], Lookback] = lambda shares: Lookback(window, hold, math.ceil(capacity / shares))
         self._shares: dict[int, _Share] = {}
+        self._tokenize = Tokenizer()
 
     def start_over(self) -> None:
         """Drop the held posts, which are read again from `decisions`."""
@@ -83,8 +85,8 @@ class LookbackJob(DecisionsJob):
                 consumer.seek(number, start)
 
     def not_ready_reason(self, consumer: GroupConsumer | None) -> str | None:
-        """Nothing holds this stage up. It is the turn in which the news is read."""
-        if consumer and consumer.has_joined:
+        """Nothing holds this stage up. On a turn with no decisions, this is where the news is read."""
+        if consumer and consumer.has_joined and not any(consumer.held.values()):
             self._meet_news_and_send(consumer, self.reader.end(Topic.NEWS))
             consumer.commit_notes()
         return None
@@ -103,8 +105,9 @@ class LookbackJob(DecisionsJob):
             if news < share.latest_news:
                 share.lookback.send_again(changes)
             share.latest_news = max(share.latest_news, news)
+        positions = consumer.positions()
         for number, share in self._shares.items():
-            share.position = consumer.positions()[number]
+            share.position = positions[number]
         self._meet_news_and_send(consumer, end)
 
     def _meet_news_and_send(self, consumer: GroupConsumer, end: int) -> None:
@@ -121,7 +124,8 @@ class LookbackJob(DecisionsJob):
             return
         deadline = time.monotonic() + _TURN_SECONDS
         for message in self.reader.read(Topic.NEWS, span=range(int(start), end)):
-            entries = Indexer().index(ingress.read(message, Article), ingress.arrival(message))
+            articles, now = ingress.read(message, Article), ingress.arrival(message)
+            entries = [ungrouped(article, now, self._tokenize) for article in articles if not article.deleted]
             for number, first in starts.items():
                 if first <= message.offset:
                     self._shares[number].meet(message.offset, entries)

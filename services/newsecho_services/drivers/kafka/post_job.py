@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import msgspec
 from newsecho.batches.kinds import Decisions, EmbeddedPosts, Failure, ShortlistedPosts, TokenizedPosts
 from newsecho.core.records import stable_id
 from newsecho.core.settings import Settings
+from newsecho.stages.inheritance import Inheritance
 from newsecho.stages.pipeline import Batch, Mode, Pipeline, Stage
 from newsecho.stages.setup import Setup
 from newsecho_services.drivers import metrics
@@ -70,6 +72,7 @@ class PostJob(Job):
         settings: Settings,
         load: Callable[[], Setup],
         store: WindowStore,
+        hold: timedelta,
     ) -> None:
         self.stage, self._last, self._route, self._store = stages[0], stages[-1], ROUTES[stages[0]], store
         super().__init__(cluster)
@@ -81,9 +84,12 @@ class PostJob(Job):
         self._meter = metrics.StageMeter(stages)
         self._pipeline = Pipeline(setup, mode=Mode.LIVE, meter=self._meter)
         self._replica = WindowReplica(store, setup) if setup and Stage.PREFILTER in stages else None
-        self.publisher = MatchPublisher(cluster, self.stage, self._batch_size) if self._last == Stage.SCORE else None
+        self.publisher = None
+        if setup and self._last == Stage.SCORE:
+            self.publisher = MatchPublisher(cluster, self.stage, self._batch_size, Inheritance.of(setup), hold)
         self._setup = describe_setup(setup) if setup else {}
-        self._setup_header = msgspec.json.encode(describe_vectors(load()) if self._last == Stage.EMBED else self._setup)
+        passed_on = describe_vectors(setup) if setup and self._last == Stage.EMBED else self._setup
+        self._setup_header = msgspec.json.encode(passed_on)
         if setup:
             metrics.SETUP.labels(stable_id(*self._setup.values())).set(1)
             if Stage.EMBED in stages and setup.bridges and setup.bridges.refreshed:
@@ -113,7 +119,9 @@ class PostJob(Job):
             self.publisher.assign(consumer, self.reader)
 
     def not_ready_reason(self, consumer: GroupConsumer | None) -> str | None:
-        """Posts wait for all the news that reached Kafka before they were fetched."""
+        """Posts wait for all the news that reached Kafka before they were fetched. Replies need none."""
+        if self.publisher and consumer and consumer.has_joined:
+            self.publisher.follow_offers(consumer)
         # The posts of an older batch start again from `tokenize`, for which `score` alone needs a window after all.
         held = chain.from_iterable(consumer.held.values() if consumer else ())
         if self.publisher and not self._replica and any(map(is_version_1, held)):

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 
-from newsecho.core.settings import Settings
+from newsecho.core.settings import HOLD_FOR, Settings
 from newsecho.stages.pipeline import Stage
 from newsecho.stages.setup import Setup
 from newsecho_services.drivers.kafka.index_job import IndexJob
@@ -28,14 +28,15 @@ def make_jobs(
     backlog: timedelta,
     *,
     translates: bool = False,
+    hold: timedelta = HOLD_FOR,
 ) -> list[Job]:
     """`load` is called only if a stage needs the model, and should remember its result.
 
-    `index` needs it only if it `translates`, to group reports across languages.
+    `index` needs it only if it `translates`, to group reports across languages. `hold` is the look-back's.
     """
     store = WindowStore(redis_url, cluster)
     runs = [list(run) for chosen, run in itertools.groupby(Stage, stages.__contains__) if chosen]
-    jobs: list[Job] = [PostJob(cluster, run, settings, load, store) for run in runs]
+    jobs: list[Job] = [PostJob(cluster, run, settings, load, store, hold) for run in runs]
     if "index" in stages:
         jobs.append(
             IndexJob(

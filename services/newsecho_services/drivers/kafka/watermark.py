@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from kafka import KafkaAdminClient, OffsetAndMetadata
 
+from newsecho.stages.inheritance import LEVELS
 from newsecho_services.drivers.kafka.post_job import ROUTES
+from newsecho_services.drivers.kafka.publisher import Owner, owner_in
 from newsecho_services.infra.health import log
 from newsecho_services.infra.kafka.clients import connect
 from newsecho_services.infra.kafka.cluster import Cluster
@@ -18,6 +20,7 @@ from newsecho_services.infra.kafka.topics import Topic
 
 # By partition.
 _Offsets = dict[int, int]
+_Commits = dict[int, OffsetAndMetadata]
 
 # A writer may still be part-way through its partitions, and a look-back sends its nominees in waves.
 _MOST_ROUNDS = 3
@@ -34,6 +37,19 @@ class Counted(NamedTuple):
     # The latest time of anything, which may be an undated post's arrival, and the latest date of a post's own.
     newest: float = -math.inf
     dated: float = -math.inf
+
+
+class _Group:
+    """A consumer group's commits, as last fetched."""
+
+    def __init__(self, admin: KafkaAdminClient, name: str) -> None:
+        self._admin, self._name = admin, name
+        self.commits: _Commits = {}
+
+    def fetch(self) -> _Commits:
+        commits = self._admin.list_group_offsets(self._name)[self._name]
+        self.commits = {key.partition: commit for key, commit in commits.items()}
+        return self.commits
 
 
 class Watermark:
@@ -79,28 +95,39 @@ class Watermark:
                 yield counted.dated if self._counted.dated > first.dated else counted.newest
 
     def _round(self, news_end: int) -> Iterator[None]:
+        groups = {stage: _Group(self._admin, self._cluster.group(stage)) for stage in (*ROUTES, "lookback")}
         for stage, route in ROUTES.items():
-            ends = self._reader.ends(route.reads)
+            ends, group = self._reader.ends(route.reads), groups[stage]
             # Kafka forgets the offsets of a group that has been fused into another, and its input by then is empty.
-            if any(ends.values()) and not self._offsets(stage):
+            if any(ends.values()) and not group.fetch():
                 ends = {number: end for number, end in ends.items() if self._reader.start(route.reads, number) < end}
-            yield from self._await(stage, ends, partial(self._offsets, stage), _STAGE_TIMEOUT)
+            yield from self._await(stage, ends, group, _offsets, _STAGE_TIMEOUT)
+        # Once the stages are arranged anew, a group that no longer ends in `score` still has its last notes.
+        yield from self._await_replies(max((groups[stage] for stage in ROUTES), key=_scoring_since))
         # A deployment need not have a look-back.
-        if self._offsets("lookback"):
-            ends, read = self._reader.ends(Topic.DECISIONS), partial(self._offsets, "lookback")
-            if (yield from self._await("lookback", ends, read, _LOOKBACK_TIMEOUT)):
+        if (lookback := groups["lookback"]).fetch():
+            ends = self._reader.ends(Topic.DECISIONS)
+            if (yield from self._await("lookback", ends, lookback, _offsets, _LOOKBACK_TIMEOUT)):
                 done = dict.fromkeys(range(self._reader.layout.partitions), news_end)
-                yield from self._await("lookback's nominees", done, self._news_looked_back_on, _LOOKBACK_TIMEOUT)
+                yield from self._await("lookback's nominees", done, lookback, _news_looked_back_on, _LOOKBACK_TIMEOUT)
         ends = self._reader.ends(Topic.DECISIONS)
         while _behind(self._counted.offsets, ends):
             yield None
 
+    def _await_replies(self, score: _Group) -> Iterator[None]:
+        """Replies follow their parents a level at a time, and each level may make offers to other replicas."""
+        ends = None
+        for _ in range(LEVELS if any(owner.heard or owner.due for owner in _owners(score.commits)) else 0):
+            if ends == (ends := self._reader.ends(Topic.OFFERS)):
+                return
+            yield from self._await("score's replies", ends, score, partial(_offers_followed, ends), _STAGE_TIMEOUT)
+
     def _await(
-        self, name: str, goal: _Offsets, progress: Callable[[], _Offsets], timeout: float
+        self, name: str, goal: _Offsets, group: _Group, progress: Callable[[_Commits], _Offsets], timeout: float
     ) -> Generator[None, None, bool]:
-        """False if it gave up."""
+        """False if it gave up. It starts from the commits last fetched, which can only understate the progress."""
         last, since = None, 0.0
-        while any(goal.values()) and (behind := _behind(progress(), goal)):
+        while behind := _behind(progress(group.commits), goal):
             if behind != last:
                 last, since = behind, time.monotonic()
             if time.monotonic() > since + timeout:
@@ -109,17 +136,8 @@ class Watermark:
             if self._abandoned.get(name) == behind:
                 return False
             yield None
+            group.fetch()
         return True
-
-    def _offsets(self, stage: str) -> _Offsets:
-        return {number: commit.offset for number, commit in self._commits(stage).items()}
-
-    def _news_looked_back_on(self) -> _Offsets:
-        return {number: int(commit.metadata or 0) for number, commit in self._commits("lookback").items()}
-
-    def _commits(self, stage: str) -> dict[int, OffsetAndMetadata]:
-        group = self._cluster.group(stage)
-        return {key.partition: commit for key, commit in self._admin.list_group_offsets(group)[group].items()}
 
     def _raw_ends(self) -> tuple[_Offsets, _Offsets]:
         return self._reader.ends(Topic.NEWS), self._reader.ends(Topic.POSTS)
@@ -130,6 +148,30 @@ def open_watermark(cluster: Cluster) -> Iterator[Watermark]:
     """With connections of its own. It reads uncommitted ends, since the committed ones lag behind a commit."""
     with reading(cluster, uncommitted=True) as reader, contextlib.closing(connect(KafkaAdminClient, cluster)) as admin:
         yield Watermark(cluster, reader, admin)
+
+
+def _offsets(commits: _Commits) -> _Offsets:
+    return {number: commit.offset for number, commit in commits.items()}
+
+
+def _news_looked_back_on(commits: _Commits) -> _Offsets:
+    return {number: int(commit.metadata or 0) for number, commit in commits.items()}
+
+
+def _owners(commits: _Commits) -> list[Owner]:
+    return [owner_in(commit.metadata) for commit in commits.values()]
+
+
+def _scoring_since(group: _Group) -> float:
+    return max([owner.since for owner in _owners(group.commits)], default=0.0)
+
+
+def _offers_followed(ends: _Offsets, commits: _Commits) -> _Offsets:
+    """While replies are due, their number counts down to 0, so that progress shows."""
+    owners = _owners(commits)
+    if due := sum(owner.due for owner in owners):
+        return dict.fromkeys(ends, -due)
+    return {number: min(owner.heard.get(number, end) for owner in owners) for number, end in ends.items()}
 
 
 def _behind(reached: _Offsets, goal: _Offsets) -> _Offsets:

@@ -10,6 +10,7 @@ from newsecho.core.records import Article, Post
 from newsecho.core.settings import BACKLOG, HOLD_FOR, HOLD_POSTS
 from newsecho.lookback.lookback import Lookback
 from newsecho.stages.changes import Change
+from newsecho.stages.inheritance import Inheritance
 from newsecho.stages.ledger import Ledger
 from newsecho.stages.pipeline import Mode, Pipeline, Stage
 from newsecho.stages.setup import Setup
@@ -50,7 +51,8 @@ class Engine:
         self._indexer = setup.indexer(span + settings.backlog if span and self._is_live else None)
         self._meter, self._outcomes = metrics.StageMeter(["index", *Stage]), metrics.OutcomeMeter()
         self._pipeline = Pipeline(setup, self.window, settings.mode, self._meter)
-        self._ledger = Ledger(journal=True)
+        self._ledger = Ledger(journal=True, inheritance=Inheritance.of(setup))
+        self._reply_wait = settings.hold if self._is_live else timedelta.max
         # A replay needs no look-back, but must not leave deleted posts among those that a live run has held.
         holds = self._is_live or self._state.has_held()
         self.lookback = Lookback(span, settings.hold, settings.hold_posts if holds else 0)
@@ -87,6 +89,8 @@ class Engine:
 
     def tick(self) -> None:
         """Let time pass, so that posts expire on a quiet stream too."""
+        self._expire_replies()
+        self._state.write_facts(self._ledger.facts)
         self._hold([])
         self.monitor.save()
 
@@ -99,11 +103,15 @@ class Engine:
             log.error("%s", printable(failure.describe()))
         self.failures += len(decisions.failures)
         self._out_of_window.count(decisions)
+        self._expire_replies()
         settled = self._ledger.settle(decisions)
         self._outcomes.observe(settled)
         self._state.write_facts(self._ledger.facts)
         self.monitor.count(settled.changes)
         self._hold(settled.changes)
+
+    def _expire_replies(self) -> None:
+        self._ledger.expire(self.monitor.clock.present(), self._reply_wait)
 
     def _hold(self, changes: Sequence[Change]) -> None:
         if self._is_live or len(self.lookback.held):

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from kafka import TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
@@ -20,6 +20,7 @@ class Reader:
     def __init__(self, cluster: Cluster, fetch_wait_ms: int, *, uncommitted: bool) -> None:
         self.layout = ensure_topics(cluster)
         self._cluster = cluster
+        self._attached: dict[int, TopicPartition] = {}
         self._consumer = open_consumer(
             cluster,
             fetch_max_wait_ms=fetch_wait_ms,
@@ -58,7 +59,7 @@ class Reader:
             return
         self._consumer.assign([partition])
         self._consumer.seek(partition, span.start)
-        while not self._has_reached(partition, span.stop):
+        while self._position(partition) < span.stop:
             records = self._consumer.poll(_POLL_MS).get(partition, [])
             yield from records
             # Asking raises if the silence is an outage.
@@ -67,19 +68,33 @@ class Reader:
 
     def follow(self, topic: Topic, *, from_start: bool, idle: float) -> Iterator[list[ConsumerRecord]]:
         """Every partition's records as they are fetched, until all are read and none has come for `idle` seconds."""
-        partitions = {number: self._partition(topic, number) for number in self._numbers(topic)}
-        self._consumer.assign(list(partitions.values()))
-        for number, partition in partitions.items():
-            self._consumer.seek(partition, (self.start if from_start else self.end)(topic, number))
-        last_record = time.monotonic()
+        numbers, last_record = self._numbers(topic), time.monotonic()
+        self.attach(topic, numbers, from_start=from_start)
         while True:
-            if polled := self._consumer.poll(_POLL_MS):
-                yield [record for records in polled.values() for record in records]
+            if records := self.fetch():
+                yield records
                 last_record = time.monotonic()
-            elif time.monotonic() - last_record >= idle and all(
-                self._has_reached(partition, self.end(topic, number)) for number, partition in partitions.items()
-            ):
+            elif time.monotonic() - last_record >= idle and self.has_read(self.ends(topic)):
                 return
+
+    def attach(self, topic: Topic, numbers: Collection[int], *, from_start: bool) -> None:
+        """Choose the partitions that `fetch` reads."""
+        self._attached = {number: self._partition(topic, number) for number in numbers}
+        self._consumer.assign(list(self._attached.values()))
+        for number, partition in self._attached.items():
+            self._consumer.seek(partition, (self.start if from_start else self.end)(topic, number))
+
+    def fetch(self, *, wait: bool = True) -> list[ConsumerRecord]:
+        """Their next records, if any have come."""
+        return [record for records in self._consumer.poll(_POLL_MS if wait else 0).values() for record in records]
+
+    def positions(self) -> dict[int, int]:
+        """How far each has been read."""
+        return {number: self._position(partition) for number, partition in self._attached.items()}
+
+    def has_read(self, ends: dict[int, int]) -> bool:
+        """Whether each has been read up to its offset among these."""
+        return all(position >= ends[number] for number, position in self.positions().items())
 
     def close(self) -> None:
         """Disconnect."""
@@ -91,8 +106,8 @@ class Reader:
     def _numbers(self, topic: Topic) -> set[int]:
         return self._consumer.partitions_for_topic(self._cluster.name(topic))
 
-    def _has_reached(self, partition: TopicPartition, offset: int) -> bool:
-        return (self._consumer.position(partition, TIMEOUT_MS) or 0) >= offset
+    def _position(self, partition: TopicPartition) -> int:
+        return self._consumer.position(partition, TIMEOUT_MS) or 0
 
 
 @contextlib.contextmanager

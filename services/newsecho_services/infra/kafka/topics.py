@@ -26,6 +26,7 @@ class Topic(enum.StrEnum):
     SHORTLISTS = "posts.shortlists"
     DECISIONS = "decisions"
     LEDGER = "ledger"
+    OFFERS = "offers"
     MATCHES = "matches"
     ALERTS = "alerts"
     DEAD_LETTERS = "dead-letters"
@@ -101,7 +102,7 @@ def _plan(topic: Topic, partitions: int) -> dict[str, Any]:
     configs = {"message.timestamp.type": "LogAppendTime", "segment.ms": str(_HOUR_MS)}
     if topic == Topic.LAYOUT:
         configs["retention.ms"] = "-1"
-    elif topic == Topic.LEDGER:
+    elif topic in (Topic.LEDGER, Topic.OFFERS):
         # Only closed segments are compacted, and a new owner must read all the rest.
         configs["segment.ms"] = str(_HOUR_MS // 6)
         configs["cleanup.policy"] = "compact"
