@@ -4,11 +4,13 @@ RUN_PYTHONS := cpython>=3.11,<3.15
 DEV_PYTHONS := cpython>=3.11,<3.14
 # Install extras to keep in .venv, such as EXTRAS="--all-extras".
 EXTRAS ?= --extra plots
+# Processes that run the tests.
+WORKERS ?= 2
 UV := .tools/bin/uv
 BIN := .venv/bin
 INSTALL := --quiet --frozen --inexact --no-dev --python '$(or $(PYTHON),$(RUN_PYTHONS))'
 
-.PHONY: demo install install-dev test lint wheels lock services services-stop dashboard weights
+.PHONY: demo install install-dev test warm lint wheels lock services services-stop dashboard weights
 
 demo: install
 	@$(BIN)/newsecho demo
@@ -32,8 +34,15 @@ install-dev: $(UV)
 	@$(UV) sync --quiet --locked --inexact --compile-bytecode $(EXTRAS) --python '$(or $(PYTHON),$(DEV_PYTHONS))'
 
 # Tests whose programs are missing are skipped, and listed at the end. .ci/run installs them all.
-test: install-dev
-	PATH="$(CURDIR)/.tools/compose/bin:$$PATH" $(BIN)/pytest
+# Each worker takes whole files, has its own Kafka, and keeps to one thread, since idle ones spin.
+test: warm
+	PATH="$(CURDIR)/.tools/compose/bin:$$PATH" OMP_NUM_THREADS=1 \
+	  $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder --durations 15
+
+# Builds the models, the kernels and the bytecode, so that the hundreds of processes that tests start need not.
+warm: install-dev
+	$(BIN)/python -m compileall -q shared services
+	$(BIN)/newsecho demo > /dev/null
 
 # Kafka and Redis on loopback, in the background: eval "$(make -s services)"
 services: install

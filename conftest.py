@@ -7,6 +7,12 @@ import pytest
 pytest_plugins = ["tests.services.fixtures"]
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """The slow files go first, so that the workers finish together."""
+    slow = {item.path for item in items if "kafka" in item.fixturenames or item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 def _forbid_skip(report: pytest.TestReport | pytest.CollectReport) -> None:
     """Continuous integration sets NEWSECHO_NO_SKIPS, so that a missing program cannot pass unnoticed."""
     if report.skipped and os.environ.get("NEWSECHO_NO_SKIPS") and not hasattr(report, "wasxfail"):

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parent.parent
 UV = shutil.which("uv", path=os.pathsep.join([str(ROOT / ".tools/bin"), os.environ["PATH"]]))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(UV is None, reason="needs uv, which `make test` installs")
 def test_the_demo_runs_from_a_wheel_with_only_its_declared_dependencies(model, tmp_path):
     def run(*command):
