@@ -8,9 +8,11 @@ from msgspec.structs import replace
 from newsecho.batches.kinds import Reason
 from newsecho.core.records import Article, Match, Post, stable_id
 from newsecho.monitor.clock import Clock
+from newsecho.monitor.digest import DistinctiveWords
 from newsecho.stages.changes import Matched, Unmatched
 from newsecho.stages.setup import Setup
 from newsecho.window.log import Upsert
+from newsecho_services.monitor.queries import Queries
 from newsecho_services.monitor.settings import MonitorSettings
 
 START = datetime(2026, 5, 5, tzinfo=UTC)
@@ -50,6 +52,10 @@ def later_clock():
 def open_monitor(folder, *destinations, clock=None, **choices):
     settings = MonitorSettings(folder, destinations=destinations, **choices)
     return settings.open(default_setup().model, clock or later_clock())
+
+
+def queries_of(monitor):
+    return Queries(monitor, DistinctiveWords(default_setup().model))
 
 
 def stored_bytes(folder):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.clock import Clock
 from newsecho.monitor.digest import DistinctiveWords, top_posts
+from newsecho.monitor.mention import UNDATED
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.timeline import Timeline
 from newsecho.stages.changes import Closed, Deleted
@@ -45,19 +46,12 @@ def test_a_closing_spares_the_posts_dated_after_it():
     }
 
 
-def test_in_a_replay_posts_with_no_date_or_an_impossible_one_count_at_the_newest_before_them():
-    monitor = counted(said("dated", 10), said("undated", None), said("future", 10**7), missed("later", 20))
-    assert monitor.stories["story"].timeline.times == [at(10).timestamp()] * 3
-    assert monitor.clock.now() == at(20).timestamp()
-
-
-def test_a_replay_of_posts_with_no_date_stands_at_one_moment():
-    present = [at(1000).timestamp()]
-    monitor = Monitor(Clock(lambda: present[0], running=False))
-    for post_id in "ab":
-        monitor.count([said(post_id, None)])
-        present[0] += 7200
-    assert monitor.stories["story"].timeline.times == [monitor.clock.now()] * 2
+def test_in_a_replay_posts_with_no_date_or_an_impossible_one_count_at_no_time_and_never_expire():
+    changes = said("dated", 10), said("undated", None), said("future", 10**7), missed("later", 200)
+    monitor = counted(*changes, history=HOUR)
+    assert monitor.stories["story"].timeline.times == [UNDATED, UNDATED, at(10).timestamp()]
+    monitor.expire()
+    assert (posts_by_story(monitor), monitor.clock.now()) == ({"story": ["undated", "future"]}, at(200).timestamp())
 
 
 def test_the_clock_follows_the_posts_and_runs_on_but_never_past_the_present():
@@ -114,7 +108,7 @@ def test_nothing_is_left_once_the_history_has_passed():
     assert (posts_by_story(monitor), monitor.take_journal().forgotten) == ({"story": ["b"]}, [])
     monitor.count([missed("other", 120)])
     monitor.expire()
-    assert (monitor.stories, len(monitor), monitor.take_journal().forgotten) == ({}, 0, ["story"])
+    assert (monitor.stories, len(monitor), monitor.take_journal().forgotten) == ({}, 0, [("story", "story")])
 
 
 def test_a_story_that_never_ends_lets_its_old_articles_go():
@@ -125,7 +119,7 @@ def test_a_story_that_never_ends_lets_its_old_articles_go():
         monitor.count([replace(change, matches=[replace(change.matches[0], article_id=f"report-{hour}")])])
         monitor.expire()
     assert list(monitor.stories["story"].articles) == [f"report-{hour}" for hour in range(16, 20)]
-    assert monitor.take_journal().forgotten == [f"report-{hour}" for hour in range(16)]
+    assert monitor.take_journal().forgotten == [(f"report-{hour}", "story") for hour in range(16)]
 
 
 @pytest.mark.parametrize("closing", [False, True])
@@ -178,12 +172,7 @@ def test_top_posts_are_the_most_repeated_and_then_the_surest():
         said("again", 10, "by-sure", "another view", score=0.98),
     )
     top = top_posts(monitor.stories["story"].timeline.mentions, 9)
-    assert [(one.post_id, copies) for one, copies in top] == [("copy0", 3), ("sure", 1), ("spam0", 1), ("link", 1)]
-
-
-def test_a_top_post_of_a_large_story_is_credited_with_all_its_authors():
-    monitor = counted(*(said(f"p{n}", n / 100, text="a quote") for n in range(6000)))
-    assert top_posts(monitor.stories["story"].timeline.mentions, 1)[0][1] == 6000
+    assert [one.post_id for one in top] == ["copy0", "sure", "spam0", "link"]
 
 
 def test_distinctive_words_are_rare_and_used_by_several_authors():

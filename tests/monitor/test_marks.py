@@ -4,22 +4,25 @@ from pathlib import Path
 import pytest
 
 from newsecho.core.records import Article
-from newsecho.monitor.digest import DistinctiveWords
-from newsecho.monitor.timeline import Mention
 from newsecho.stages.changes import Closed, Deleted
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.indexer import Indexer
-from newsecho_services.monitor.queries import Queries
+from newsecho_services.monitor.answers.requests import PostsExport
 from newsecho_services.monitor.store.database import StateError
 from newsecho_services.monitor.store.marks import whole_article
-from tests.monitor.made_up import at, default_setup, edited, missed, open_monitor, said, stored_bytes, upsert
+from tests.monitor.made_up import (
+    at,
+    edited,
+    missed,
+    open_monitor,
+    queries_of,
+    said,
+    stored_bytes,
+    upsert,
+)
 from tests.monitor.scripted_day import DAM_TEXT, SECRET
 
 ODD = "odd id\t%"
-
-
-def queries_of(monitor):
-    return Queries(monitor, DistinctiveWords(default_setup().model))
 
 
 @pytest.mark.parametrize("expired", [False, True])
@@ -39,7 +42,7 @@ def test_deleted_or_replaced_text_leaves_the_marks_the_export_and_the_files(tmp_
         monitor.save()
     assert (tmp_path / "marks/qrels.tsv").read_text() == "odd%20id%09%25\tstory\t1\nkept\tstory\t0\n"
     with open_monitor(tmp_path) as monitor:
-        export = queries_of(monitor).post_rows()
+        export = queries_of(monitor).post_rows(PostsExport())
         monitor.count([change])
         monitor.save(-math.inf)
         assert SECRET not in str(list(export))
@@ -82,7 +85,7 @@ def test_labels_saved_by_a_spreadsheet_are_read_unless_it_has_rounded_an_id(tmp_
     saved = 'post;article;grade\r\n1790000000000000123;"story";0\r\np ;story;1.0\r\n;;\r\n'
     (labels := mark_two(tmp_path)).write_text(saved, "utf-8-sig")
     with open_monitor(tmp_path) as monitor:
-        assert monitor.marks.of(Mention(1, 0, None, post_id="p", article_id="story", text=SECRET)) is True
+        assert monitor.marks.corrections().of_post("p") == {"story": True}
         assert len(monitor.marks) == 2
     labels.write_text(saved.replace("1790000000000000123", "1.79E+18"))
     before = stored_bytes(labels.parent)
@@ -100,6 +103,7 @@ def test_a_kill_between_the_files_keeps_the_other_marks(tmp_path, monkeypatch, r
             monitor.count([Deleted("p")])
     with open_monitor(tmp_path) as monitor:
         monitor.count([Deleted("p")])
+        monitor.save()
     assert labels.read_text() == "1790000000000000123\tstory\t0\n"
     assert SECRET.encode() not in stored_bytes(tmp_path)
 

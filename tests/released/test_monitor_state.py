@@ -14,10 +14,10 @@ import msgspec
 import pytest
 
 from newsecho.monitor.clock import Clock
-from newsecho.monitor.digest import DistinctiveWords
+from newsecho.monitor.corrections import Corrections
+from newsecho_services.monitor.answers.requests import PeriodQuery, PostsQuery, StoriesQuery, StoryQuery
 from newsecho_services.monitor.delivery.webhooks import Webhook
-from newsecho_services.monitor.queries import Queries
-from tests.monitor.made_up import START, default_setup, open_monitor, said, stored_bytes
+from tests.monitor.made_up import START, open_monitor, queries_of, said, stored_bytes
 from tests.monitor.scripted_day import SECRET
 
 RELEASED = Path(__file__).with_name("monitor")
@@ -47,18 +47,40 @@ def plain(value):
     return json.loads(msgspec.json.encode(value))
 
 
+def released_part(found, released):
+    """What was found, less the fields that have been added since."""
+    if isinstance(released, dict):
+        return {key: released_part(found[key], value) for key, value in released.items()}
+    if isinstance(released, list):
+        return [released_part(*pair) for pair in zip(found, released, strict=True)]
+    return found
+
+
+def changed_in(post):
+    return {"posted_by", "right", *(("explanation", "pieces", "article") if post["via"] == "link" else ())}
+
+
 def check_whole(monitor):
-    queries = Queries(monitor, DistinctiveWords(default_setup().model))
-    assert [row["id"] for row in queries.stories("now", "", 9)["stories"]] == list(ANSWERS["stories"])
+    # The post that was marked Wrong has 8 copies. The answers are from when a mark changed no count.
+    assert (len(monitor.counts), monitor.counts.correct(Corrections())) == (83 - 9, 9)
+    queries = queries_of(monitor)
+    assert [row["id"] for row in queries.stories(StoriesQuery())["stories"]] == list(ANSWERS["stories"])
     for story_id, story in ANSWERS["stories"].items():
         # The first moves with the clock, and the second with the tokenizer.
         same = story.keys() - {"repercussion", "words"}
-        found = plain(queries.story(story_id))
-        assert {key: found[key] for key in same} == {key: story[key] for key in same}
+        found = plain(queries.story(story_id, StoryQuery()))
+        assert released_part(found, {key: story[key] for key in same}) == {key: story[key] for key in same}
         assert found["repercussion"] == pytest.approx(story["repercussion"], abs=0.02)
-        posts, expected = plain(queries.posts(story_id, "", "earliest", 200)["posts"]), ANSWERS["posts"][story_id]
-        assert [{key: post[key] for key in expected[0]} for post in posts] == expected
-        assert monitor.store.archive.totals("story")[story_id] == (story["posts"], story["by_link"])
+        posts, expected = (
+            plain(queries.posts(story_id, PostsQuery(order="earliest", limit=200))["posts"]),
+            ANSWERS["posts"][story_id],
+        )
+        # A link is no longer explained by words, and every order now says how many authors posted a text.
+        expected = [{key: post[key] for key in post.keys() - changed_in(post)} for post in expected]
+        assert released_part(posts, expected) == expected
+    hourly = queries.overview(PeriodQuery())
+    for key in ("posts", "by_link"):
+        assert hourly[key] == sum(story[key] for story in ANSWERS["stories"].values())
     assert plain(monitor.store.archive.alerts()) == ANSWERS["alerts"]
     assert (len(monitor.marks), len(monitor.store.window_log()), monitor.store.follows_feeds()) == (2, 1 + 7, True)
     assert (monitor.store.offsets("a-topic-id"), monitor.store.damage_report()) == ({0: 17, 1: 4}, None)
@@ -103,6 +125,7 @@ def test_a_damaged_row_does_not_stop_the_migration(folder):
     with contextlib.closing(sqlite3.connect(folder / "state.sqlite")) as file, file:
         file.execute("UPDATE mentions SET mentions = x'c1' WHERE rowid = (SELECT max(rowid) FROM mentions)")
     with reopened(folder) as monitor:
+        monitor.counts.correct(Corrections())
         assert len(monitor.counts) == sum(story["posts"] for story in ANSWERS["stories"].values()) - 1
         assert "state.sqlite: 1." in monitor.store.damage_report()
 

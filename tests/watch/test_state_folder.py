@@ -27,7 +27,8 @@ def test_looking_changes_nothing_but_the_marks_that_the_user_makes(start, tmp_pa
     before = snapshot(folder)
     with Receiver() as hook:
         service, page = start("--history", "1h", "--webhook", hook.url)
-        assert page.counts() == EXPECTED
+        # The state has a Wrong mark, which takes out a post and its 8 copies.
+        assert page.counts() == EXPECTED | {DAM_TITLE: EXPECTED[DAM_TITLE] | {"posts": 21, "authors": 20}}
         assert page("alerts")["alerts"] == ANSWERS["alerts"]
         assert snapshot(folder) == before
         assert "Another newsecho" in watch("--state", folder, "--once", status=1)[1]

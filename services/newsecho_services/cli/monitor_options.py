@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from newsecho.core.errors import InputError
-from newsecho.core.settings import BACKLOG, HISTORY, HOLD_FOR, HOLD_POSTS
+from newsecho.core.settings import BACKLOG, HISTORY, HOLD_FOR, HOLD_POSTS, KEEP_COUNTS
 from newsecho_services.cli.delivery_options import ADDRESSES, SMTP_OPTIONS, WEBHOOKS, mail_server
 from newsecho_services.cli.matcher_options import Duration
 from newsecho_services.cli.options import Command, setting, with_options
@@ -22,6 +22,12 @@ if TYPE_CHECKING:
     from newsecho_services.monitor.settings import MonitorSettings
 
 _HOUR = timedelta(hours=1)
+
+
+class _Outlet(click.types.StringParamType):
+    # Names have spaces in them.
+    envvar_list_splitter = ","
+
 
 _PAGE_OPTIONS = (
     setting(
@@ -60,6 +66,19 @@ _MONITOR_OPTIONS = (
         help=f"How long matched posts are counted.  [default: {HISTORY / _HOUR:g}h; in a replay, all]",
     ),
     setting(
+        "keep-counts",
+        type=Duration(),
+        default=f"{KEEP_COUNTS.days}d",
+        help="How long hourly counts, which hold no post's text or author, are kept.",
+    ),
+    setting(
+        "ours",
+        type=_Outlet(),
+        multiple=True,
+        metavar="OUTLET",
+        help="Your own outlet, by name or site; can be repeated.  [default: as last set, here or on the page]",
+    ),
+    setting(
         "backlog",
         type=Duration(),
         default=f"{BACKLOG / _HOUR:g}h",
@@ -88,6 +107,8 @@ class MonitorOptions:
     mail_from: str | None
     state: Path | None
     history: timedelta | None
+    keep_counts: timedelta
+    ours: tuple[str, ...]
     backlog: timedelta
     hold: timedelta
     hold_posts: int
@@ -106,6 +127,8 @@ class MonitorOptions:
         return MonitorSettings(
             self.state or (platformdirs.user_state_path("newsecho") / usual_folder if usual_folder else None),
             history=self.history or usual_history,
+            keep_counts=self.keep_counts,
+            ours=self.ours,
             rules=read_rules(self.rules) if self.rules else [DEFAULT_RULE],
             destinations=[
                 *(Webhook[Alert](url) for url in self.webhook),

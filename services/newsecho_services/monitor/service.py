@@ -5,20 +5,27 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from pathlib import Path
 
+from newsecho.core.errors import InputError
+from newsecho.core.records import Article
+from newsecho.core.settings import KEEP_COUNTS
 from newsecho.monitor.alert import Alert
 from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.monitor import Monitor
+from newsecho.monitor.period import HOUR
+from newsecho.monitor.story import Story
 from newsecho.stages.changes import Change
+from newsecho.text.links import host_of
 from newsecho.window.log import Entry
 from newsecho_services.infra.source_status import SourceStatus
 from newsecho_services.monitor.delivery.outbox import Destination, Outbox
+from newsecho_services.monitor.marking import marking
 from newsecho_services.monitor.metrics import ALERTS, TopStories
-from newsecho_services.monitor.store.marks import Marks
+from newsecho_services.monitor.store.marks import Marks, whole_article
 from newsecho_services.monitor.store.store import Store
 
-# Past the history.
-_ALERTS_KEPT = timedelta(days=7)
-_HOURS_KEPT = timedelta(days=400)
+# How long past the history an alert keeps its words and top posts.
+_ALERTS_KEPT_WHOLE = timedelta(days=7)
+_MOST_OURS, _LONGEST_OURS = 20, 200
 
 
 class MonitorService:
@@ -36,6 +43,7 @@ class MonitorService:
         destinations: Sequence[Destination],
         *,
         read_only: bool = False,
+        keep_counts: timedelta = KEEP_COUNTS,
     ) -> None:
         self.folder = folder
         self.store = store
@@ -50,7 +58,8 @@ class MonitorService:
         self.sources: Callable[[], Sequence[SourceStatus]] = tuple
         self._alerter = alerter
         self._read_only = read_only
-        self._pruned_at = counts.horizon
+        self._keep_counts = keep_counts.total_seconds()
+        self._pruned_at, self._written = counts.horizon, counts.revision
         self._top_stories = TopStories()
         for rule in alerter.rules:
             ALERTS.labels(rule.name)
@@ -58,6 +67,7 @@ class MonitorService:
         alerter.restore(store.archive.alerts())
         if not read_only:
             self.marks.tidy(counts)
+        counts.correct(self.marks.corrections())
 
     @property
     def newest(self) -> float:
@@ -73,7 +83,30 @@ class MonitorService:
     def count(self, changes: Sequence[Change], sequence: int = 0) -> None:
         """Follow the ledger's changes. On Kafka, `sequence` is the partition that they are from."""
         self.counts.count(changes, sequence)
-        self.marks.follow(changes)
+        if self.marks.follow(changes):
+            self.counts.correct(self.marks.corrections())
+
+    def mark(self, post_id: str, article_id: str, right: bool | None, move_to: str | None = None) -> int:
+        """Mark a post for the story of an article, or with None take the mark back. Returns how many posts that moves.
+
+        A wrong post goes to the story of the article `move_to`, if one is given. Raises `NotFoundError` if the post or
+        that article is gone, and `StateError`, with nothing changed, if the mark cannot be saved.
+        """
+        mention, grades, spared = marking(self.counts, post_id, article_id, right, move_to)
+        self.marks.set(mention, spared, [(self._whole(article, story), grade) for story, article, grade in grades])
+        changed = self.counts.correct(self.marks.corrections())
+        self._commit()
+        return changed
+
+    def set_ours(self, outlets: Sequence[str]) -> None:
+        """Store the user's own outlets. Raises InputError unless each is a name or a site."""
+        self.store.write_ours(checked_ours(outlets))
+        self._commit()
+
+    def flush(self) -> None:
+        """Let the store's queries see all that has been counted, with no commit."""
+        if self._written != self.counts.revision:
+            self._write()
 
     def adopt_alerts(self, alerts: Iterable[Alert]) -> None:
         """Take up alerts that were raised and sent elsewhere, with their cool-downs."""
@@ -96,14 +129,34 @@ class MonitorService:
             self._commit()
         self._top_stories.refresh(self.counts)
 
-    def _commit(self) -> None:
+    def _write(self) -> None:
+        self._written = self.counts.revision
         self.store.write(self.counts)
+
+    def _commit(self) -> None:
+        self._write()
         self.store.commit()
+
+    def _whole(self, article_id: str, story: Story) -> Article:
+        entry = self.store.entry_of(article_id)
+        return whole_article(entry) if entry and entry.story_id == story.id else story.articles[article_id]
 
     def _prune(self) -> None:
         if self._pruned_at != (horizon := self.counts.horizon):
             self._pruned_at = horizon
-            kept = max([_ALERTS_KEPT, *(rule.cooldown + rule.within for rule in self._alerter.rules)])
-            alerts_before = horizon - kept.total_seconds()
-            self.store.prune(alerts_before, min(horizon - 3600, self.clock.now() - _HOURS_KEPT.total_seconds()))
+            whole = max([_ALERTS_KEPT_WHOLE, *(rule.cooldown + rule.within for rule in self._alerter.rules)])
+            alerts_before = horizon - whole.total_seconds()
+            counts_before = min(horizon - HOUR, self.clock.now() - self._keep_counts)
+            self.store.prune_alerts(min(alerts_before, counts_before), alerts_before)
+            self.store.prune(counts_before)
             self._alerter.forget_before(alerts_before)
+
+
+def checked_ours(outlets: Sequence[str]) -> tuple[str, ...]:
+    """The distinct names and sites. Raises InputError if there are too many, or one is neither."""
+    names = tuple(dict.fromkeys(outlet.strip() for outlet in outlets))
+    if len(names) > _MOST_OURS:
+        raise InputError(f"There can be {_MOST_OURS} outlets of your own at most.")
+    if not all(host_of(name) and len(name) <= _LONGEST_OURS for name in names):
+        raise InputError(f"An outlet must be a name or a site, of {_LONGEST_OURS} characters at most.")
+    return names

@@ -8,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from newsecho.core.errors import InputError
-from newsecho.core.settings import HISTORY, MOST_POSTS
+from newsecho.core.settings import HISTORY, KEEP_COUNTS, MOST_POSTS
 from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.clock import Clock
 from newsecho.monitor.digest import DistinctiveWords
@@ -16,7 +16,7 @@ from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import DEFAULT_RULE, Rule
 from newsecho.vectors.model import Model
 from newsecho_services.monitor.delivery.outbox import Destination
-from newsecho_services.monitor.service import MonitorService
+from newsecho_services.monitor.service import MonitorService, checked_ours
 from newsecho_services.monitor.store.database import STATE_FILE
 from newsecho_services.monitor.store.folder import locked
 from newsecho_services.monitor.store.store import open_store
@@ -24,7 +24,7 @@ from newsecho_services.monitor.store.store import open_store
 
 @dataclass(frozen=True)
 class MonitorSettings:
-    """Raises InputError if the history is too short for a rule."""
+    """Raises InputError if the history is too short for a rule, or one of `ours` is no outlet."""
 
     # None is a temporary one.
     folder: Path | None = None
@@ -34,10 +34,14 @@ class MonitorSettings:
     read_only: bool = False
     history: timedelta | None = HISTORY
     capacity: int = MOST_POSTS
+    keep_counts: timedelta = KEEP_COUNTS
+    # The user's own outlets. If there are any, they take the place of those stored.
+    ours: Sequence[str] = ()
     rules: Sequence[Rule] = (DEFAULT_RULE,)
     destinations: Sequence[Destination] = ()
 
     def __post_init__(self) -> None:
+        checked_ours(self.ours)
         for rule in self.rules:
             if self.history and self.history < rule.least_history:
                 hours, minutes = (rule.least_history / timedelta(minutes=unit) for unit in (60, 1))
@@ -56,4 +60,9 @@ class MonitorSettings:
                 store.probe()
             counts, alerter = Monitor(clock, self.history, self.capacity), Alerter(self.rules, DistinctiveWords(model))
             destinations = () if self.read_only else self.destinations
-            yield MonitorService(folder, store, counts, alerter, destinations, read_only=self.read_only)
+            service = MonitorService(
+                folder, store, counts, alerter, destinations, read_only=self.read_only, keep_counts=self.keep_counts
+            )
+            if self.ours:
+                service.set_ours(self.ours)
+            yield service

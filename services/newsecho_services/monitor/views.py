@@ -1,22 +1,27 @@
 """Stories, articles and posts as plain values."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from newsecho.core.records import Article, WordPair
-from newsecho.monitor.story import Story, outlet_of, outlets_of
-from newsecho.monitor.timeline import Mention, Timeline
-from newsecho.text.headlines import headline, representative
+from newsecho.monitor.counts import Counts
+from newsecho.monitor.mention import UNDATED, Mention
+from newsecho.monitor.period import Steps
+from newsecho.monitor.story import outlet_of
+from newsecho.text.headlines import headline
 from newsecho.text.tokenizer import Tokenizer
 
 View = dict[str, Any]
 
-_HOUR = 3600
-_STEP_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)
+# X escapes these three in a post's text, and so do the collections made from it.
+_ESCAPES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
+_ESCAPED = re.compile("|".join(_ESCAPES))
+_POST_FIELDS = (
+    *("id", "post_id", "story_id", "author", "handle", "permalink", "likes", "reposts", "followers"),
+    *("reply_to", "quote_of", "score", "via", "led_by", "explanation"),
+)
 _LONGEST_SHOWN = 3000
 _CHUNK = re.compile(r"(\S+)")
 _AROUND_WORDS = ".,;:!?()[]{}\"'“”‘’«»…*"
@@ -24,53 +29,29 @@ _AROUND_WORDS = ".,;:!?()[]{}\"'“”‘’«»…*"
 _tokenize = Tokenizer()
 
 
-def moment(seconds: float) -> datetime:
+def moment(seconds: float | None) -> datetime | None:
     """A time in seconds since 1970, to the second."""
-    return datetime.fromtimestamp(int(seconds), UTC)
+    return None if seconds is None else datetime.fromtimestamp(int(seconds), UTC)
 
 
-def story_view(story: Story, now: float) -> View:
-    """A story's headline, outlets and counts."""
-    articles = story.in_order()
-    named = representative(articles) if articles else Article("")
-    return {
-        "id": story.id,
-        "title": headline(named),
-        "url": named.url,
-        "outlets": outlets_of(articles),
-        **counts(story.timeline, now),
-    }
+def paging(offset: int, limit: int, total: int) -> View:
+    """How long a list is, and where its next page starts."""
+    return {"total": total, "next": offset + limit if offset + limit < total else None}
 
 
-def counts(timeline: Timeline, now: float) -> View:
-    """The figures that every list of posts has."""
-    last_hour = timeline.span(now - _HOUR, math.inf)
-    return {
-        "posts": len(timeline),
-        "authors": timeline.authors(),
-        "posts_last_hour": last_hour.stop - last_hour.start,
-        "repercussion": round(timeline.repercussion(now), 2),
-        "first_post_at": moment(timeline.times[0]) if timeline.times else None,
-        "last_post_at": moment(timeline.times[-1]) if timeline.times else None,
-    }
+def ways(counts: Counts) -> View:
+    """The posts, and how they were matched."""
+    return {name: getattr(counts, name) for name in ("posts", "by_text", "by_link", "by_reply", "by_quote")}
 
 
-def ways(timeline: Timeline) -> View:
-    """How the posts were matched."""
-    by_link = [mention.via for mention in timeline.mentions].count("link")
-    early = sum([mention.led_by is not None for mention in timeline.mentions])
-    ambiguous = sum([mention.ambiguous for mention in timeline.mentions])
-    return {"by_text": len(timeline) - by_link, "by_link": by_link, "came_first": early, "ambiguous": ambiguous}
+def counts(counts: Counts, authors: int, estimated: bool) -> View:
+    """The figures that every set of posts has."""
+    return ways(counts) | counts._asdict() | {"authors": authors, "authors_estimated": estimated}
 
 
-def series(timeline: Timeline, start: float, end: float, most: int, *, authors: bool = False) -> View:
-    """Posts in about `most` round steps that cover `start` to `end`."""
-    least = (end - start) / most / 60
-    step = 60 * next((minutes for minutes in _STEP_MINUTES if minutes >= least), math.ceil(least / 1440) * 1440)
-    first = int(start // step)
-    steps = timeline.steps(first * step, step, int(end // step) - first + 1)
-    view = {"start": moment(first * step), "step_seconds": step, "posts": [one.stop - one.start for one in steps]}
-    return view | {"authors": [len(set(timeline.author_keys[one])) for one in steps]} if authors else view
+def series(steps: Steps, **values: list[int]) -> View:
+    """A chart's values, one of each kind for each step."""
+    return {"start": moment(steps.start), "step_seconds": steps.length, **values}
 
 
 def article_view(article: Article) -> View:
@@ -81,26 +62,28 @@ def article_view(article: Article) -> View:
         "url": article.url,
         "outlet": outlet_of(article),
         "published": article.published,
+        "extra": article.extra or {},
     }
 
 
-def articles_view(story: Story) -> list[View]:
-    """A story's articles, each with its count of posts."""
-    posts = Counter([mention.credited for mention in story.timeline.mentions])
-    return [article_view(article) | {"posts": posts[article.id]} for article in story.in_order()]
+def post_time(mention: Mention) -> datetime | None:
+    """None for a replayed post that has no date."""
+    return None if mention.time == UNDATED else moment(mention.time)
+
+
+def post_fields(mention: Mention) -> View:
+    """What both the page and an export say of a post."""
+    text = _ESCAPED.sub(lambda found: _ESCAPES[found[0]], mention.text)
+    return {name: getattr(mention, name) for name in _POST_FIELDS} | {"created_at": post_time(mention), "text": text}
 
 
 def post_view(mention: Mention, article: Article) -> View:
     """A matched post, with its explanation."""
+    fields, origin = post_fields(mention), mention.origin
     return {
-        "id": mention.id,
-        "post_id": mention.post_id,
-        "author": mention.author,
-        "created_at": moment(mention.time),
-        "score": mention.score,
-        "via": mention.via,
-        "led_by": mention.led_by,
-        **explained(mention.text, article, mention.explanation),
+        **fields | explained(fields["text"], article, fields["explanation"]),
+        "counted": not mention.wrong,
+        "moved_from": origin and {"story_id": origin.story_id, "article_id": origin.article_id},
     }
 
 

@@ -87,5 +87,6 @@ LONGEST_POST = 50_000
 
 HISTORY = timedelta(hours=72)
 MOST_POSTS = 300_000
+KEEP_COUNTS = timedelta(days=400)
 # Of each post. Cutting a long one bounds memory, where letting posts go sooner would lower the counts.
 KEPT_CHARACTERS, KEPT_LINKS = 2000, 20

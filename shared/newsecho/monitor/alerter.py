@@ -9,11 +9,12 @@ from newsecho.core.records import Article, stable_id
 from newsecho.monitor.alert import Alert
 from newsecho.monitor.digest import DistinctiveWords, top_posts
 from newsecho.monitor.dirty import Dirty
+from newsecho.monitor.mention import UNDATED, Mention
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import Rule
 from newsecho.monitor.spans import Burst, SpanScan
 from newsecho.monitor.story import Story, outlets_of
-from newsecho.monitor.timeline import Mention, Timeline
+from newsecho.monitor.timeline import Timeline
 from newsecho.text.headlines import headline, published_at, representative
 
 _WORDS, _TOP_POSTS, _OUTLETS = 8, 3, 100
@@ -69,7 +70,8 @@ class Alerter:
                 raised = self._raised.setdefault(story.id, {}).setdefault(rule.name, [])
                 scan = SpanScan(rule, timeline, raised, monitor.history, monitor.progress.complete_since)
                 for burst in scan.bursts(monitor.dirty[story.id], through):
-                    yield self._alert(rule, story, articles, burst, monitor.clock.present())
+                    if burst.end > UNDATED:
+                        yield self._alert(rule, story, articles, burst, monitor.clock.present())
 
     def _alert(self, rule: Rule, story: Story, articles: list[Article], burst: Burst, present: float) -> Alert:
         standing = [mention for mention in burst.mentions if mention.post_id]
@@ -90,7 +92,7 @@ class Alerter:
             authors=burst.authors,
             baseline=round(burst.baseline, 2) if rule.spike else None,
             words=tuple(self._words.choose(standing, _WORDS)),
-            top_post_ids=tuple(mention.post_id for mention, _ in top_posts(standing, _TOP_POSTS)),
+            top_post_ids=tuple(mention.post_id for mention in top_posts(standing, _TOP_POSTS)),
         )
 
 

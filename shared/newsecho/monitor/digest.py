@@ -2,9 +2,9 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from newsecho.monitor.timeline import Mention
+from newsecho.monitor.mention import Mention
 from newsecho.text.idf import general_idf
 from newsecho.text.terms import term_of
 from newsecho.text.tokenizer import Tokenizer
@@ -15,28 +15,29 @@ _POSTS_COMPARED, _POSTS_READ = 5000, 300
 _WORDS_A_POST = 60
 
 
-def top_posts(mentions: Sequence[Mention], count: int) -> list[tuple[Mention, int]]:
-    """One post for each text, with how many authors posted it: most repeated first, then by score.
+def top_posts(mentions: Sequence[Mention], count: int | None = None) -> list[Mention]:
+    """One post for each text: the one that most authors posted first, then the most liked and reposted, the surest.
 
-    An author appears once, and a bare link, though certain, comes after the posts that say something.
+    An author appears once. A bare link, though certain, and a reply come after the posts that say what they are about.
     """
+    sample = _sample(mentions, _POSTS_COMPARED)
+    authors = authors_by_text(sample)
     firsts: dict[str, Mention] = {}
-    authors: dict[str, set[str]] = {}
-    for mention in _sample(mentions, _POSTS_COMPARED):
-        firsts.setdefault(mention.text, mention)
-        authors.setdefault(mention.text, set()).add(mention.author_key)
-    order = sorted(firsts.values(), key=lambda one: (-len(authors[one.text]), one.via == "link", -one.score))
+    for mention in sample:
+        if mention.reactions > firsts.setdefault(mention.text, mention).reactions:
+            firsts[mention.text] = mention
     top: dict[str, Mention] = {}
-    for mention in order:
+    for mention in sorted(
+        firsts.values(),
+        key=lambda one: (one.parent is not None, -authors[one.text], -one.reactions, one.via == "link", -one.score),
+    ):
         top.setdefault(mention.author_key, mention)
-        if len(top) == count:
-            break
-    if len(mentions) >= _POSTS_COMPARED:
-        authors = {mention.text: set() for mention in top.values()}
-        for mention in mentions:
-            if mention.text in authors:
-                authors[mention.text].add(mention.author_key)
-    return [(mention, len(authors[mention.text])) for mention in top.values()]
+    return list(top.values())[:count]
+
+
+def authors_by_text(mentions: Iterable[Mention]) -> Counter[str]:
+    """How many distinct authors posted each text."""
+    return Counter([text for text, _ in {(one.text, one.author or one.id) for one in mentions}])
 
 
 class DistinctiveWords:
@@ -46,8 +47,8 @@ class DistinctiveWords:
         self._model = model
         self._tokenize = Tokenizer()
 
-    def choose(self, mentions: Sequence[Mention], count: int) -> list[str]:
-        """Up to `count` of them, the most distinctive first."""
+    def choose(self, mentions: Sequence[Mention], count: int, headlines: Iterable[str] = ()) -> list[str]:
+        """Up to `count` of them, the most distinctive first, and none that the headlines have."""
         spellings: Counter[str] = Counter()
         authors: dict[str, set[str]] = {}
         for mention in _sample(mentions, _POSTS_READ):
@@ -55,6 +56,8 @@ class DistinctiveWords:
             spellings.update(words)
             for word in words:
                 authors.setdefault(term_of(word), set()).add(mention.author_key)
+        for headline in headlines:
+            authors |= {term_of(word): set() for word in self._tokenize(headline)}
         commonest = {term_of(word): word for word, _ in reversed(spellings.most_common())}
         # A word of one author alone is a quotation, which would outlive the post in an alert.
         words = sorted(word for term, word in commonest.items() if len(authors[term]) > 1 and not word.isdigit())

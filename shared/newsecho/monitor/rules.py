@@ -6,9 +6,10 @@ from functools import cached_property, lru_cache
 
 from newsecho.core.errors import InputError
 from newsecho.core.records import Article
+from newsecho.monitor.story import is_from
 from newsecho.text.links import host_of
 from newsecho.text.outlets import headline_of
-from newsecho.text.terms import strip_accents, term_of
+from newsecho.text.terms import term_of
 from newsecho.text.tokenizer import Tokenizer
 
 _MOST_BASELINE_SPANS = 10_000
@@ -60,7 +61,7 @@ class Rule:
         return [
             article
             for article in articles
-            if (not self.outlets or any(_is_from(article, outlet) for outlet in self.outlets))
+            if (not self.outlets or any(is_from(article, outlet) for outlet in self.outlets))
             and (not wanted or _mentions(article, wanted))
         ]
 
@@ -83,9 +84,3 @@ def _mentions(article: Article, phrases: list[str]) -> bool:
 @lru_cache(4096)
 def _terms_of_article(article: Article) -> str:
     return _terms(headline_of(article)) + _terms(article.text)
-
-
-def _is_from(article: Article, outlet: str) -> bool:
-    if strip_accents(outlet).casefold() == strip_accents(article.source or "").casefold():
-        return True
-    return any(f".{host_of(name or '')}".endswith(f".{host_of(outlet)}") for name in (article.url, article.source))

@@ -8,8 +8,9 @@ from itertools import compress
 from typing import NamedTuple
 
 from newsecho.monitor.dirty import Dirty, Move
+from newsecho.monitor.mention import Mention
 from newsecho.monitor.rules import Rule
-from newsecho.monitor.timeline import Mention, Timeline
+from newsecho.monitor.timeline import Timeline
 
 
 class Burst(NamedTuple):

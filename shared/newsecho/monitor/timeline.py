@@ -3,15 +3,12 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from itertools import compress, pairwise
+from itertools import compress, count
 from operator import attrgetter
-from typing import Literal
 
-import msgspec
 import numpy as np
 
-from newsecho.core.records import WordPair
-from newsecho.core.settings import KEPT_CHARACTERS, KEPT_LINKS
+from newsecho.monitor.mention import UNDATED, Mention
 
 # An author's part in a story's repercussion halves in this many seconds.
 HALF_LIFE = 3600.0
@@ -20,76 +17,7 @@ _HALF_LIVES_COUNTED = 12
 _REMOVED_IN_PLACE = 64
 
 _number_of = attrgetter("number")
-
-
-class Mention(msgspec.Struct, frozen=True, eq=False, array_like=True, gc=False):
-    """A match, with what the monitor shows of its post."""
-
-    # Rises with each mention counted. It orders those that share a time.
-    number: int
-    # Seconds since 1970.
-    time: float
-    author: str | None
-    # The match's.
-    id: str = ""
-    post_id: str = ""
-    article_id: str = ""
-    story_id: str = ""
-    # Empty unless the post is credited to the article.
-    outlet: str = ""
-    text: str = ""
-    lang: str | None = None
-    score: float = 0.0
-    via: Literal["text", "link", "reply", "quote"] = "text"
-    led_by: float | None = None
-    # Packed, it takes a third of the memory, and few are ever read.
-    packed_explanation: bytes = b""
-    ambiguous: bool = False
-    urls: tuple[str, ...] = ()
-
-    @property
-    def credited(self) -> str | None:
-        """The article that the post counts for. One that cannot tell the articles apart counts for the story alone."""
-        return None if self.ambiguous else self.article_id
-
-    @property
-    def explanation(self) -> tuple[WordPair, ...]:
-        """The match's word pairs."""
-        return tuple(WordPair(*pair) for pair in _unpack_pairs(self.packed_explanation))
-
-    @property
-    def author_key(self) -> str:
-        """Whom the post counts for. One with no author stands for itself."""
-        return self.author or self.id
-
-    def check_explanation(self) -> None:
-        """Raise ValueError if its packed form is damaged."""
-        _unpack_pairs(self.packed_explanation)
-
-
-_unpack_pairs = msgspec.msgpack.Decoder(list[tuple[str, str, float, float]]).decode
-
-
-def pack_explanation(pairs: Iterable[WordPair]) -> bytes:
-    """The form in which a mention keeps its word pairs."""
-    return msgspec.msgpack.encode([msgspec.structs.astuple(pair) for pair in pairs])
-
-
-def kept_text(text: str) -> str:
-    """As much of a post's text as is stored, with an ellipsis if it is cut."""
-    return text if len(text) <= KEPT_CHARACTERS else f"{text[:KEPT_CHARACTERS]}…"
-
-
-def kept_links(urls: Iterable[str]) -> tuple[str, ...]:
-    """The first links, as far as they fit into the length of a kept text."""
-    kept: list[str] = []
-    room = KEPT_CHARACTERS
-    for url in urls:
-        if room <= 0 or len(kept) == KEPT_LINKS:
-            break
-        kept.append(url[:room])
-        room -= len(url)
-    return tuple(kept)
+_revisions = count(1)
 
 
 class Timeline:
@@ -105,6 +33,8 @@ class Timeline:
         self._author_keys = [mention.author_key for mention in self._mentions]
         self._removed: list[Mention] = []
         self._standing: float | None = None
+        # Differs after any change, and from that of any other timeline.
+        self.revision = next(_revisions)
 
     def __len__(self) -> int:
         return len(self._times) - len(self._removed)
@@ -130,18 +60,18 @@ class Timeline:
         self._mentions.insert(place, mention)
         self._times.insert(place, mention.time)
         self._author_keys.insert(place, mention.author_key)
-        self._standing = None
+        self._changed()
 
     def update(self, mention: Mention) -> None:
         """Put it in the place of the one with its time and number."""
         place = self._place(mention.time, mention.number)
         self._mentions[place], self._author_keys[place] = mention, mention.author_key
-        self._standing = None
+        self._changed()
 
     def remove(self, mention: Mention) -> None:
         """The mention must be there."""
         self._removed.append(mention)
-        self._standing = None
+        self._changed()
 
     def including(self, others: Iterable[Mention]) -> "Timeline":
         """A copy that also holds these mentions, which must be in order of time, then of number."""
@@ -169,11 +99,22 @@ class Timeline:
         """How many distinct ones posted in the span."""
         return len(set(self.author_keys[self.span(start, end)]))
 
-    def steps(self, start: float, step: float, count: int) -> list[slice]:
-        """The places of the posts in each of `count` steps, from `start` itself on."""
+    def between(self, start: float, end: float) -> slice:
+        """The places of the posts from `start` itself on, and before `end`."""
         times = self.times
-        edges = [bisect_left(times, start + step * number) for number in range(count + 1)]
-        return [slice(*pair) for pair in pairwise(edges)]
+        return slice(bisect_left(times, start), bisect_left(times, end))
+
+    def part(self, places: slice) -> "Timeline":
+        """A copy of some places, which later changes leave as it is."""
+        copy = Timeline()
+        copy._mentions, copy._times = self.mentions[places], self._times[places]
+        copy._author_keys = self._author_keys[places]
+        return copy
+
+    def extent(self) -> tuple[float, float] | None:
+        """The times of the first and the last post that have a date."""
+        dated = self.span(UNDATED, math.inf)
+        return (self._times[dated.start], self._times[-1]) if dated.start < dated.stop else None
 
     def repercussion(self, now: float) -> float:
         """Distinct authors, each fading from 1 since their latest post."""
@@ -191,6 +132,9 @@ class Timeline:
                 return standing
             self._standing = standing
         return self._standing
+
+    def _changed(self) -> None:
+        self._standing, self.revision = None, next(_revisions)
 
     def _place(self, time: float, number: int) -> int:
         low, high = bisect_left(self._times, time), bisect_right(self._times, time)

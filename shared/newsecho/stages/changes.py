@@ -61,9 +61,10 @@ class Closed(_Change, frozen=True):
     # If not, its place in the sequence says nothing, and it spares the posts that are dated after it.
     in_order: bool = True
 
-    def takes(self, post: Post) -> bool:
-        """Whether it takes a post that came before it in the same sequence of changes."""
-        return post.author == self.author and (self.in_order or not epoch_seconds(post.created_at) > self.through)
+    def takes(self, post: Post, *, same_sequence: bool = True) -> bool:
+        """Whether it takes a post that came before it. One from another sequence of changes goes by its date."""
+        by_place = self.in_order and same_sequence
+        return post.author == self.author and (by_place or not epoch_seconds(post.created_at) > self.through)
 
 
 Change = Matched | Unmatched | Deleted | Closed

@@ -43,7 +43,7 @@ def test_a_story_and_each_of_its_articles_have_their_own_figures(page):
     assert sum(story["timeline"]["posts"]) == 30
     # The articles are copies, so only links tell them apart.
     assert (sum(article["posts"] for article in story["articles"]), story["ambiguous"]) == (4, 26)
-    assert "kestrel" in story["words"]
+    assert ("spillway" in story["words"], "kestrel" in story["words"]) == (True, False)
     copy = page(f"stories/{story['id']}?article=dam-2")
     assert (copy["posts"], copy["authors"], copy["by_link"], sum(copy["timeline"]["authors"])) == (1, 1, 1, 1)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from newsecho.core.records import last_moment
 from newsecho.stages.changes import Change
 from newsecho.stages.setup import Setup
 from newsecho.window.log import Entry, Removal
@@ -161,8 +162,15 @@ class MonitorJob(DecisionsJob):
     def _adopt(self, replica: _MonitorReplica, monitor: MonitorService) -> None:
         """The replica was built anew, from a log that may have dropped the removals that the monitor has not seen."""
         self._text_matcher.use(replica.window)
-        gone = [article_id for article_id in monitor.counts.in_window if replica.window.slot_of(article_id) is None]
-        monitor.apply([Removal(article_id) for article_id in gone])
+        window, counts = replica.window, monitor.counts
+        gone = [
+            counts.stories[story].articles[one]
+            for one, story in counts.in_window.items()
+            if window.slot_of(one) is None
+        ]
+        # One that has merely expired stays among its outlet's stories.
+        ends = [(article.id, last_moment(article)) for article in gone]
+        monitor.apply([Removal(one, end if end <= window.expired_through else None) for one, end in ends])
 
     def _save(self, monitor: MonitorService, offsets: dict[int, int] | None = None, through: float = -math.inf) -> None:
         if offsets is not None:

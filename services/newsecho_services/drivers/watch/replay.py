@@ -59,6 +59,9 @@ class Replay:
         self.files.bad_records += engine.failures
         engine.note_window()
         if undated:
-            log.info("Note: %s posts have no time, so they count as made at one moment, the last.", f"{undated:,}")
+            log.info(
+                "Note: %s posts have no time, so they count in the totals, but in no chart, period or alert.",
+                f"{undated:,}",
+            )
         counts = monitor.posts_seen, len(monitor.counts), len(monitor.counts.with_posts()), monitor.alerts_raised
         log.info("Posts: {:,}. Matched: {:,}. Stories: {:,}. Alerts: {:,}.".format(*counts))

@@ -1,85 +1,185 @@
-"""Reading the store: matches, articles, alerts and hourly counts over any period.
+"""Reading the store: stories, outlets and alerts over any period. Stories, articles and outlets go by their numbers."""
 
-A period includes its start and leaves out its end, in seconds since 1970. Answers are as of the last save.
-"""
-
-import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from newsecho.core.arrays import Longs
+from newsecho.core.records import Article
 from newsecho.monitor.alert import Alert
-from newsecho.monitor.timeline import Mention
+from newsecho.monitor.counts import Counts
+from newsecho.monitor.period import HOUR, Period
 from newsecho_services.monitor.store import rows
+from newsecho_services.monitor.store.catalogue import Coverage, articles_of
 from newsecho_services.monitor.store.database import Database, unpack
+from newsecho_services.monitor.store.rollups import ALL_OUTLETS, COUNT_COLUMNS, OUTLET_COLUMNS, SPANS
 
-Kind = Literal["story", "article", "outlet"]
-
-
-class ArticleRow(NamedTuple):
-    """What is kept of an article once its text is gone. `published` is in seconds since 1970."""
-
-    id: str
-    story_id: str
-    outlet: str
-    title: str
-    url: str | None
-    published: float | None
+ALL_TIME = Period(0, 1 << 38)
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-class Count(NamedTuple):
-    """Matched posts, and how many of them matched by a link."""
+class Hour(NamedTuple):
+    """The counts of one hour, and the sketch of the authors whose posts have expired."""
 
-    posts: int
-    by_link: int
+    start: int
+    counts: Counts
+    authors: bytes
+
+
+class OutletCounts(NamedTuple):
+    """An outlet's figures in a period. Its `counts.ambiguous` are those of the stories that it carries."""
+
+    counts: Counts = Counts()
+    stories: int = 0
+    first: int = 0
 
 
 class Archive:
-    """The queries that go to the file, rather than to the counts in memory."""
+    """The queries that go to the file, rather than to the posts in memory."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._rows = database, database.rows
 
-    def matches(
-        self,
-        start: float = -math.inf,
-        end: float = math.inf,
-        *,
-        author: str | None = None,
-        outlet: str | None = None,
-        story_id: str | None = None,
-        article_id: str | None = None,
-        limit: int = -1,
-    ) -> list[Mention]:
-        """Those of the posts still kept that pass every filter given, earliest first."""
-        filters = {"author": author, "outlet": outlet, "story_id": story_id, "article_id": article_id}
-        where = "".join(f" AND {column} = :{column}" for column, value in filters.items() if value is not None)
-        query = f"SELECT {rows.MATCH_COLUMNS} FROM matches WHERE time >= :start AND time < :end{where}"
-        values = filters | {"start": start, "end": end, "limit": limit}
-        found = self._database.rows(f"{query} ORDER BY time, number LIMIT :limit", values)
-        return [rows.mention_from(*row) for row in found]
+    def first_hour(self) -> int | None:
+        """The first that has counts."""
+        query = "SELECT min(start) FROM outlet_counts WHERE span = ? AND outlet = ? AND start > 0"
+        return self._rows(query, (HOUR, ALL_OUTLETS))[0][0]
 
-    def articles(
-        self, start: float = -math.inf, end: float = math.inf, *, outlet: str | None = None
-    ) -> list[ArticleRow]:
-        """Those published in the period that are recent or have hourly counts, earliest first."""
-        query = f"SELECT {rows.ARTICLE_COLUMNS} FROM articles WHERE published >= :start AND published < :end"
-        where = "" if outlet is None else "AND outlet = :outlet"
-        values = {"start": start, "end": end, "outlet": outlet}
-        return list(map(ArticleRow._make, self._database.rows(f"{query} {where} ORDER BY published, id", values)))
+    def pruned_before(self) -> int:
+        """Counts before this time have been dropped."""
+        return self._database.read_note("pruned_before", int) or 0
 
-    def hourly(self, kind: Kind, key: str, start: float = -math.inf, end: float = math.inf) -> dict[int, Count]:
-        """The counts of one story, article or outlet, by the hour's start. Hours with no post are left out."""
-        query = "SELECT hour, posts, by_link FROM hourly WHERE kind = ? AND key = ? AND hour >= ? AND hour < ?"
-        found = self._database.rows(f"{query} ORDER BY hour", (kind, key, start, end))
-        return {hour: Count(*counts) for hour, *counts in found}
+    def story(self, story_id: str) -> tuple[int, Period] | None:
+        """A story's number, and the hours from its first counts to its last."""
+        query = "SELECT number, coalesce(first, 0), coalesce(last, 0) FROM stories WHERE id = ?"
+        return next(
+            ((number, Period(first, last + HOUR)) for number, first, last in self._rows(query, (story_id,))), None
+        )
 
-    def totals(self, kind: Kind, start: float = -math.inf, end: float = math.inf, limit: int = -1) -> dict[str, Count]:
-        """The counts of each story, article or outlet over the hours that start in the period, largest first."""
-        query = "SELECT key, sum(posts), sum(by_link) FROM hourly WHERE kind = ? AND hour >= ? AND hour < ?"
-        found = self._database.rows(f"{query} GROUP BY +key ORDER BY 2 DESC, key LIMIT ?", (kind, start, end, limit))
-        return {key: Count(*counts) for key, *counts in found}
+    def story_id(self, story: int) -> str | None:
+        """None if the story is gone."""
+        return next((row[0] for row in self._rows("SELECT id FROM stories WHERE number = ?", (story,))), None)
 
-    def alerts(self, limit: int = -1) -> list[Alert]:
+    def totals(self, period: Period) -> tuple[Longs, Longs]:
+        """The stories with posts in a period, and how many each has. Only those across its ends have hours read."""
+        hours = "SELECT sum(posts) FROM hourly WHERE story = number AND article = 0 AND hour >= ?1 AND hour < ?2"
+        posts = f"CASE WHEN first >= ?1 AND last < ?2 THEN posts ELSE ({hours}) END"
+        packed = self._numbers(f"number << 32 | {posts}", "stories WHERE last >= ?1 AND first < ?2", period)
+        return packed >> 32, packed & 0xFFFFFFFF
+
+    def carried_by(self, outlets: Collection[int], published: Period | None = None) -> Longs:
+        """The stories that the outlets carry, or those that one of them took up in a period. A story may repeat."""
+        when = " AND coalesce(published, 0) >= ? AND coalesce(published, 0) < ?" if published else ""
+        return self._numbers("story", f"coverage WHERE outlet {_AMONG}{when}", (_listed(outlets), *(published or ())))
+
+    def containing(self, terms: Sequence[str], among: Longs) -> Longs:
+        """The stories whose searched text has every term. It may add some whose numbers lie between those given."""
+        where = f"story BETWEEN ? AND ?{' AND searched GLOB ?' * len(terms)}"
+        bounds = int(among.min(initial=1 << 32)), int(among.max(initial=0))
+        return self._numbers("story", f"headlines WHERE {where}", (*bounds, *(f"*{term}*" for term in terms)))
+
+    def headline(self, story: int) -> Article:
+        """The article that names a story."""
+        where = "WHERE number = (SELECT article FROM headlines WHERE story = ?)"
+        found = list(self._database.load("articles", rows.ARTICLE_COLUMNS, rows.article_from, where, (story,)))
+        return found[0] if found else Article("")
+
+    def articles(self, story_id: str) -> dict[int, Article]:
+        """A story's, by number, earliest first."""
+        return articles_of(self._database, story_id)
+
+    def articles_from(self, story_id: str, outlets: Collection[int]) -> dict[str, int]:
+        """The numbers, by id, of a story's articles from some outlets."""
+        names = f"SELECT name FROM outlets WHERE number {_AMONG}"
+        query = f"SELECT id, number FROM articles WHERE story_id = ? AND outlet IN ({names})"
+        return dict(self._rows(query, (story_id, _listed(outlets))))
+
+    def extra_fields(self) -> list[str]:
+        """The names of the articles' own fields, the most used first."""
+        fields = "articles, json_each(extra) WHERE extra IS NOT NULL AND json_valid(extra)"
+        return [name for (name,) in self._rows(f"SELECT key FROM {fields} GROUP BY key ORDER BY count(*) DESC, key")]
+
+    def coverage(self, story: int) -> dict[str, Coverage]:
+        """The outlets that carry a story, by name, earliest first."""
+        query = "SELECT name, outlet, published, first FROM coverage JOIN outlets ON number = outlet WHERE story = ?"
+        return {name: Coverage(*rest) for name, *rest in self._rows(f"{query} ORDER BY published, name", (story,))}
+
+    def hours(self, story: int, articles: Iterable[int], period: Period) -> list[Hour]:
+        """The hours with posts of some articles, or with WHOLE_STORY of the story."""
+        columns = f"hour, authors, {', '.join(COUNT_COLUMNS)}"
+        query = f"SELECT {columns} FROM hourly WHERE story = ? AND article {_AMONG} AND hour >= ? AND hour < ?"
+        found = self._rows(query, (story, _listed(articles), *period))
+        return [Hour(row[0], Counts._make(row[2:]), row[1]) for row in found]
+
+    def article_counts(self, story: int, articles: Iterable[int], period: Period) -> dict[int, Counts]:
+        """The counts of those articles that have any."""
+        where = f"story = ? AND article {_AMONG} AND hour >= ? AND hour < ?"
+        query = f"SELECT article, {_sums(COUNT_COLUMNS)} FROM hourly WHERE {where} GROUP BY article"
+        return {article: Counts(*sums) for article, *sums in self._rows(query, (story, _listed(articles), *period))}
+
+    def outlets(self) -> dict[int, Article]:
+        """Each outlet, as an article with its name and site alone."""
+        counted = "name IS NOT NULL AND number IN (SELECT outlet FROM outlet_counts WHERE span = ?)"
+        found = self._rows(f"SELECT number, name, site FROM outlets WHERE {counted}", (SPANS[0],))
+        return {number: Article("", url=site, source=name) for number, name, site in found}
+
+    def outlet_counts(self, period: Period, outlets: Collection[int]) -> dict[int, OutletCounts]:
+        """The figures of those outlets that have any. ALL_OUTLETS has every post."""
+        sums = self._in_cells(f"outlet, {_sums(OUTLET_COLUMNS)}", "outlet_counts", period, outlets, "GROUP BY outlet")
+        parts = defaultdict(list)
+        for outlet, *counts in sums:
+            parts[outlet].append(counts)
+        totals = {outlet: list(map(sum, zip(*own, strict=True))) for outlet, own in parts.items()}
+        return {outlet: OutletCounts(Counts(*own[:-2]), *own[-2:]) for outlet, own in totals.items() if any(own)}
+
+    def outlet_authors(self, period: Period, outlet: int) -> list[bytes]:
+        """The sketches of the authors whose posts have expired."""
+        return [authors for (authors,) in self._in_cells("authors", "outlet_authors", period, [outlet])]
+
+    def outlet_hours(self, period: Period, outlet: int) -> list[tuple[int, int]]:
+        """The start of each hour in which an outlet has posts, with how many."""
+        query = "SELECT start, posts FROM outlet_counts WHERE span = ? AND outlet = ? AND start >= ? AND start < ?"
+        return self._rows(f"{query} AND posts", (HOUR, outlet, *period))
+
+    def alerts(self, limit: int = -1, offset: int = 0, period: Period = ALL_TIME, story_id: str = "") -> list[Alert]:
         """The latest first."""
-        order = f"ORDER BY at DESC LIMIT {limit:d}"
-        return list(self._database.load("alerts", "alert", partial(unpack, kind=Alert), order))
+        where, values = _alerts_in(period, story_id)
+        rest = f"{where} ORDER BY at DESC, rowid DESC LIMIT {limit:d} OFFSET {offset:d}"
+        return list(self._database.load("alerts", "alert", partial(unpack, kind=Alert), rest, values))
+
+    def count_alerts(self, period: Period = ALL_TIME, story_id: str = "") -> int:
+        """How many `alerts` has."""
+        where, values = _alerts_in(period, story_id)
+        return self._rows(f"SELECT count(*) FROM alerts {where}", values)[0][0]
+
+    def last_raised(self) -> Alert | None:
+        """The alert that was raised last, whatever its time."""
+        found = list(self._database.load("alerts", "alert", partial(unpack, kind=Alert), "ORDER BY rowid DESC LIMIT 1"))
+        return found[0] if found else None
+
+    def _numbers(self, value: str, source: str, values: Sequence[object]) -> Longs:
+        """One column, passed as a single text, which is several times faster than a row for each number."""
+        listed = self._rows(f"SELECT group_concat({value}) FROM {source}", values)[0][0]
+        return np.fromstring(listed or "", np.int64, sep=",")
+
+    def _in_cells(
+        self, columns: str, table: str, period: Period, outlets: Collection[int], rest: str = ""
+    ) -> list[Any]:
+        query = f"SELECT {columns} FROM {table} WHERE span = ? AND outlet {_AMONG} AND start >= ? AND start < ? {rest}"
+        return [row for span, run in period.cover(SPANS) for row in self._rows(query, (span, _listed(outlets), *run))]
+
+
+def _alerts_in(period: Period, story_id: str) -> tuple[str, tuple[object, ...]]:
+    where = "WHERE at >= ? AND at < ?"
+    return (f"{where} AND story_id = ?", (*period, story_id)) if story_id else (where, period)
+
+
+def _sums(columns: Iterable[str]) -> str:
+    return ", ".join(f"sum({column})" for column in columns)
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    return str(list(numbers))

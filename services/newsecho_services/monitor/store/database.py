@@ -17,6 +17,8 @@ _Value = TypeVar("_Value")
 
 STATE_FILE = "state.sqlite"
 _DAMAGE_LOGGED = 10
+# A commit and another process's query wait for each other this many seconds.
+_LONGEST_WAIT = 60
 
 pack = msgspec.msgpack.encode
 
@@ -37,6 +39,8 @@ class Database(sqlite3.Connection):
     name = "a temporary file"
     failure: StateError | None = None
     damaged_rows = 0
+    # Another process may be writing the file, and this one must not.
+    is_reader = False
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
         return self._guarded(super().execute, sql, parameters)
@@ -51,22 +55,32 @@ class Database(sqlite3.Connection):
         """All the rows of a query."""
         return self._guarded(self.execute(sql, parameters).fetchall)
 
-    def load(self, table: str, columns: str, decode: Callable[..., _Value], rest: str = "") -> Iterator[_Value]:
+    def load(
+        self, table: str, columns: str, decode: Callable[..., _Value], rest: str = "", parameters: Any = ()
+    ) -> Iterator[_Value]:
         """Each row's columns, passed to `decode`. A row that it refuses is reported and removed.
 
         Left in place, such a row could hold text that no deletion would reach.
         """
         damaged = []
-        for rowid, *values in self.execute(f"SELECT rowid, {columns} FROM {table} {rest}"):
+        for rowid, *values in self.execute(f"SELECT rowid, {columns} FROM {table} {rest}", parameters):
             try:
                 yield decode(*values)
             except (ValueError, TypeError, OverflowError, RecursionError):
                 damaged.append(rowid)
         for rowid in damaged:
-            self.execute(f"DELETE FROM {table} WHERE rowid = ?", (rowid,))
+            if not self.is_reader:
+                self.execute(f"DELETE FROM {table} WHERE rowid = ?", (rowid,))
             self.damaged_rows += 1
             if self.damaged_rows <= _DAMAGE_LOGGED:
                 log.error("Row %d of %s is damaged. %s", rowid, table, self.damage_report())
+
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Let the block's queries see one state of the file. A writer in another process waits until it ends."""
+        self.execute("SAVEPOINT snapshot")
+        yield
+        self.execute("RELEASE snapshot")
 
     def damage_report(self) -> str | None:
         """What the user should know, if `load` has met damaged rows."""
@@ -105,17 +119,32 @@ def open_database(path: Path | None, *, copy: bool = False) -> Iterator[Database
 
     With `copy`, the file is only read, and all that is written goes to a copy that ends with the process.
     """
-    name = str(path or Database.name)
+    with _connected("" if copy else str(path or ""), str(path or Database.name)) as database:
+        if path and copy:
+            _copy(path, database)
+        # Freed pages are zeroed and there is no write-ahead log, so a deleted post's text leaves the files.
+        for setting in ("secure_delete = ON", "journal_mode = TRUNCATE"):
+            database.rows(f"PRAGMA {setting}")
+        yield database
+
+
+@contextlib.contextmanager
+def open_reader(path: Path) -> Iterator[Database]:
+    """The file as another process last committed it. Only the rollback of a writer that was killed changes it."""
+    with _connected(f"{path.resolve().as_uri()}?mode=rw", str(path), uri=True) as database:
+        database.is_reader = True
+        database.execute("PRAGMA query_only = ON")
+        yield database
+
+
+@contextlib.contextmanager
+def _connected(address: str, name: str, *, uri: bool = False) -> Iterator[Database]:
     try:
-        with contextlib.closing(sqlite3.connect("" if copy else path or "", factory=Database)) as database:
+        with contextlib.closing(sqlite3.connect(address, timeout=_LONGEST_WAIT, factory=Database, uri=uri)) as database:
             database.name = name
             # Damaged text must not keep the rows after it from being read.
             database.text_factory = lambda text: text.decode(errors="replace")
-            if path and copy:
-                _copy(path, database)
-            # Freed pages are zeroed and there is no write-ahead log, so a deleted post's text leaves the files.
-            for setting in ("secure_delete = ON", "journal_mode = TRUNCATE", "cache_size = -32768"):
-                database.execute(f"PRAGMA {setting}").fetchall()
+            database.execute("PRAGMA cache_size = -32768")
             yield database
     except sqlite3.DatabaseError as error:
         raise _explained(error, name) from error

@@ -5,7 +5,7 @@ import io
 import os
 import string
 import zipfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -14,10 +14,11 @@ from urllib.parse import quote, unquote
 import msgspec
 
 from newsecho.core.errors import InputError
-from newsecho.core.records import Article, Post, epoch_seconds
+from newsecho.core.records import Article, Post
 from newsecho.formats.entries import Record
+from newsecho.monitor.corrections import Corrections
+from newsecho.monitor.mention import UNDATED, Mention, kept_links, kept_text
 from newsecho.monitor.monitor import Monitor
-from newsecho.monitor.timeline import Mention, kept_links, kept_text
 from newsecho.offline.evaluation.qrels import read_qrels
 from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
 from newsecho.text.tokenizer import Tokenizer
@@ -51,40 +52,43 @@ class Marks:
     def __len__(self) -> int:
         return sum(len(marked.grades) for marked in self._marked.values())
 
-    def of(self, mention: Mention) -> bool | None:
-        """The mark on this match, unless the post has been edited since."""
-        marked = self._marked.get(mention.post_id)
-        grade = marked.grades.get(mention.article_id) if marked and marked.post.text == mention.text else None
-        return grade[1] if grade else None
+    def corrections(self) -> Corrections:
+        """What the marks mean for the counts."""
+        return Corrections(
+            (marked.post, {key: right for key, (_, right) in marked.grades.items()}) for marked in self._marked.values()
+        )
 
-    def set(self, mention: Mention, article: Article, right: bool | None) -> None:
-        """Mark a match, or with None take the mark back."""
-        time = datetime.fromtimestamp(mention.time, UTC)
+    def set(self, mention: Mention, spared: Container[str], grades: Iterable[tuple[Article, bool]]) -> None:
+        """Give a post these marks, in place of all it has but those on the articles with the ids `spared`."""
+        time = None if mention.time == UNDATED else datetime.fromtimestamp(mention.time, UTC)
         post = Post(mention.post_id, mention.text, time, mention.lang, mention.author, mention.urls)
+        if mention.parent:
+            post = msgspec.structs.replace(
+                post, **{"reply_to" if mention.via == "reply" else "quote_of": mention.parent}
+            )
         earlier = self._marked.get(post.id)
-        grades = dict(earlier.grades) if earlier and earlier.post.text == post.text else {}
-        grades.pop(article.id, None)
-        if right is not None:
-            grades[article.id] = article, right
-        self._save(self._marked | {post.id: _Marked(post, grades)})
+        kept = earlier.grades if earlier and earlier.post.text == post.text else {}
+        kept = {key: grade for key, grade in kept.items() if key in spared}
+        self._save(self._marked | {post.id: _Marked(post, kept | {grade[0].id: grade for grade in grades})})
         self._withdrawn.pop(post.id, None)
 
-    def follow(self, changes: Iterable[Change]) -> None:
-        """Take out the posts that are gone, and those that no longer say what was marked."""
+    def follow(self, changes: Iterable[Change]) -> bool:
+        """Take out the posts that are gone, and those that no longer say what was marked. True if the marks change."""
         if not (known := self._marked | self._withdrawn):
-            return
+            return False
         edited = {*self._withdrawn}
         for change in changes:
             if isinstance(change, Closed):
-                known = {key: one for key, one in known.items() if not _is_closed(one.post, change)}
+                known = {key: one for key, one in known.items() if not change.takes(one.post, same_sequence=False)}
             elif isinstance(change, Deleted):
                 known.pop(change.post_id, None)
             elif marked := known.get(change.post.id):
                 (edited.add if _differs(marked.post, change) else edited.discard)(change.post.id)
         standing = {key: marked for key, marked in known.items() if key not in edited}
-        if standing.keys() != self._marked.keys():
+        if changed := standing.keys() != self._marked.keys():
             self._save(standing)
         self._withdrawn = {key: known[key] for key in edited if key in known}
+        return changed
 
     def tidy(self, monitor: Monitor) -> None:
         """Take out the posts that are counted with another text, and what a crash has left: drafts and bare posts."""
@@ -150,10 +154,6 @@ def whole_article(entry: Upsert) -> Article:
         return entry.article
     opening = opening.rpartition(" ")[0]
     return msgspec.structs.replace(entry.article, text=" ".join([opening, *body[len(tokenize(opening)) :]]))
-
-
-def _is_closed(post: Post, closing: Closed) -> bool:
-    return post.author == closing.author and not epoch_seconds(post.created_at) > closing.through
 
 
 def _differs(post: Post, change: Matched | Unmatched) -> bool:

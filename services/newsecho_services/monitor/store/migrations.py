@@ -1,66 +1,24 @@
-"""The state's tables. A new file takes the same steps as an old one, from the first."""
+"""Bringing a state to the present version. A new file takes the same steps as an old one, from the first."""
 
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import msgspec
 
 from newsecho.monitor.alert import Alert
-from newsecho.monitor.monitor import Progress
+from newsecho.monitor.counts import Counts
+from newsecho.monitor.journal import Progress
+from newsecho.monitor.mention import Mention, kept_links
 from newsecho.monitor.story import outlet_of
-from newsecho.monitor.timeline import Mention, kept_links
 from newsecho.window.log import Upsert
-from newsecho_services.monitor.store import rows
+from newsecho_services.monitor.store import rows, schema
+from newsecho_services.monitor.store.catalogue import Catalogue
 from newsecho_services.monitor.store.database import Database, StateError, unpack
 from newsecho_services.monitor.store.matcher_state import MatcherState
+from newsecho_services.monitor.store.rollups import Cell, Rollups, cell_of
 
-# Blobs are MessagePack, and times are seconds since 1970.
-_VERSION_1 = """
-CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB NOT NULL);
-CREATE TABLE articles (id TEXT PRIMARY KEY, in_window INTEGER NOT NULL, entry BLOB NOT NULL);
-CREATE TABLE mentions (post_id TEXT PRIMARY KEY, mentions BLOB NOT NULL);
-CREATE TABLE alerts (id TEXT PRIMARY KEY, at REAL NOT NULL, alert BLOB NOT NULL);
-CREATE INDEX alerts_by_time ON alerts (at);
-CREATE TABLE deliveries (number INTEGER PRIMARY KEY, destination TEXT NOT NULL, queued REAL NOT NULL, alert BLOB);
-CREATE TABLE held (number INTEGER PRIMARY KEY, arrived REAL NOT NULL, post BLOB NOT NULL);
-CREATE TABLE deletions (number INTEGER PRIMARY KEY, post BLOB NOT NULL);
-"""
-_VERSION_2 = """
-ALTER TABLE articles RENAME TO articles_1;
-ALTER TABLE alerts RENAME TO alerts_1;
-DROP INDEX alerts_by_time;
-
--- `entry` is the window's. It is NULL for an article that is kept only to name its matches or its hourly counts.
--- An id that came again with a new subject has a row in each of its stories.
-CREATE TABLE articles (
-    id TEXT NOT NULL, story_id TEXT NOT NULL, outlet TEXT NOT NULL, title TEXT NOT NULL, url TEXT, published REAL,
-    in_window INTEGER NOT NULL, entry BLOB, PRIMARY KEY (id, story_id)
-);
-CREATE INDEX articles_by_time ON articles (published);
-CREATE INDEX articles_by_outlet ON articles (outlet, published);
-
--- A row for each story of a post. `urls` is a JSON list, or NULL for none. An ambiguous match has no outlet.
-CREATE TABLE matches (
-    number INTEGER PRIMARY KEY, time REAL NOT NULL, author TEXT, id TEXT NOT NULL, post_id TEXT NOT NULL,
-    article_id TEXT NOT NULL, story_id TEXT NOT NULL, outlet TEXT NOT NULL, text TEXT NOT NULL, lang TEXT,
-    score REAL NOT NULL, via TEXT NOT NULL, led_by REAL, explanation BLOB NOT NULL, ambiguous INTEGER NOT NULL,
-    urls TEXT
-);
-CREATE INDEX matches_by_time ON matches (time);
-CREATE INDEX matches_by_author ON matches (author);
-CREATE INDEX matches_by_story ON matches (story_id, article_id);
-
--- `kind` is story, article or outlet, `key` its id or name, and `hour` the hour's start.
-CREATE TABLE hourly (
-    kind TEXT, hour INTEGER, key TEXT, posts INTEGER NOT NULL, by_link INTEGER NOT NULL, PRIMARY KEY (kind, hour, key)
-) WITHOUT ROWID;
-CREATE INDEX hourly_by_key ON hourly (kind, key, hour);
-
-CREATE TABLE alerts (
-    id TEXT PRIMARY KEY, at REAL NOT NULL, rule TEXT NOT NULL, story_id TEXT NOT NULL, alert BLOB NOT NULL
-);
-CREATE INDEX alerts_by_time ON alerts (at);
-
--- What the rules have yet to see of each story.
-CREATE TABLE dirty (story_id TEXT PRIMARY KEY, dirty BLOB NOT NULL);
-"""
 # Of version 1: the match's id, the post's, the article's and the story's, then time, author, text, lang, urls,
 # score, via, led_by and the packed explanation.
 _Mention1 = tuple[str, str, str, str, float, str | None, str, str | None, list[str], float, str, float | None, bytes]
@@ -74,14 +32,14 @@ def version_of(database: Database) -> int:
 def migrate(database: Database) -> None:
     """Bring the file to the present version, in one transaction, so that a kill leaves it as it was."""
     version = version_of(database)
-    if not 0 <= version <= len(_STEPS):
-        formats = f"has format {version} and this newsecho reads up to {len(_STEPS)}"
+    if not 0 <= version <= VERSION:
+        formats = f"has format {version} and this newsecho reads up to {VERSION}"
         raise StateError(f"{database.name} {formats}. Use a later newsecho, or another --state.")
-    if version < len(_STEPS):
+    if version < VERSION:
         database.execute("BEGIN IMMEDIATE")
         for step in _STEPS[version:]:
             step(database)
-        database.execute(f"PRAGMA user_version = {len(_STEPS)}")
+        database.execute(f"PRAGMA user_version = {VERSION}")
         database.commit()
 
 
@@ -92,11 +50,11 @@ def _run(database: Database, script: str) -> None:
 
 
 def _create(database: Database) -> None:
-    _run(database, _VERSION_1)
+    _run(database, schema.VERSION_1)
 
 
 def _give_columns(database: Database) -> None:
-    _run(database, _VERSION_2)
+    _run(database, schema.VERSION_2)
     outlets = _move_articles(database)
     newest = _move_mentions(database, outlets)
     MatcherState(database).migrate_from_1()
@@ -121,23 +79,64 @@ def _move_articles(database: Database) -> dict[str, str]:
         "articles_1", "in_window, entry", lambda kept, blob: (kept, blob, unpack(blob, Upsert)), "ORDER BY rowid"
     )
     for in_window, blob, entry in stored:
-        row = *rows.article_row(entry.article, entry.story_id), in_window, blob
+        row = entry.id, entry.story_id, *rows.article_row(entry.article)[1:5], in_window, blob
         database.execute("INSERT OR IGNORE INTO articles VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         outlets[entry.id] = outlet_of(entry.article)
     return outlets
 
 
 def _move_mentions(database: Database, outlets: dict[str, str]) -> float | None:
-    """Returns the time of the newest."""
-    mentions: list[Mention] = []
+    """Returns the time of the newest. The next step makes their hourly counts."""
+    moved: list[tuple[Any, ...]] = []
     for stored in database.load("mentions", "mentions", lambda blob: unpack(blob, list[_Mention1]), "ORDER BY rowid"):
         for match, post, article, story, time, author, text, lang, urls, *decided in stored:
-            ids = match, post, article, story, outlets.get(article, "")
-            fields = len(mentions) + 1, time, author, *ids, text, lang, *decided, False, kept_links(urls)
-            mentions.append(Mention(*fields))  # type: ignore[arg-type]
-    database.executemany(f"INSERT INTO matches VALUES ({'?, ' * 15}?)", map(rows.match_row, mentions))
-    database.executemany("INSERT INTO hourly VALUES (?, ?, ?, ?, ?)", rows.hourly_rows((one, 1) for one in mentions))
-    return max([mention.time for mention in mentions], default=None)
+            links = msgspec.json.encode(kept_links(urls)).decode() if urls else None
+            moved.append(
+                (time, author, match, post, article, story, outlets.get(article, ""), text, lang, *decided, links)
+            )
+    database.executemany(f"INSERT INTO matches VALUES (NULL, {'?, ' * 13}0, ?)", moved)
+    return max([row[0] for row in moved], default=None)
 
 
-_STEPS: tuple[Callable[[Database], None], ...] = (_create, _give_columns)
+def _keep_history(database: Database) -> None:
+    _run(database, schema.VERSION_3)
+    catalogue = Catalogue(database)
+    rollups = Rollups(database, catalogue)
+    columns = "story_id, id, outlet, title, url, published, NULL, NULL"
+    named = database.load("articles_2", columns, lambda story_id, *row: (rows.article_from(*row), story_id))
+    entries = database.load("entries", "entry", partial(unpack, kind=Upsert))
+    for article, story_id in [*named, *((entry.article, entry.story_id) for entry in entries)]:
+        catalogue.put(article, story_id)
+    mentions = list(database.load("matches", rows.MATCH_COLUMNS, rows.mention_from))
+    rollups.write([(mention, 1) for mention in mentions], [])
+    rollups.add(_expired_counts(database, mentions))
+    _run(database, "DROP TABLE articles_2;\nDROP TABLE hourly_2")
+
+
+def _expired_counts(database: Database, kept: list[Mention]) -> dict[Cell, Sequence[int]]:
+    """What the hours of version 2 hold besides the posts that are kept. It had no record of their authors."""
+    sums: defaultdict[Cell, Counter[str]] = defaultdict(Counter)
+    hours = "SELECT key, hour, posts, by_link FROM hourly_2 WHERE kind = 'story'"
+    for story_id, hour, posts, by_link in database.rows(hours):
+        sums[story_id, None, "", hour].update(posts=posts, by_link=by_link)
+    hours = """
+        SELECT story_id, key, outlet, hour, posts, by_link FROM hourly_2 JOIN articles_2 ON id = key
+        WHERE kind = 'article' ORDER BY published DESC
+    """
+    credited = set()
+    for story_id, article_id, outlet, hour, posts, by_link in database.rows(hours):
+        if (story_id, None, "", hour) in sums and (article_id, hour) not in credited:
+            credited.add((article_id, hour))
+            sums[story_id, article_id, outlet, hour].update(posts=posts, by_link=by_link)
+            sums[story_id, None, "", hour].subtract({"posts": posts, "by_link": by_link})
+    for mention in kept:
+        sums[cell_of(mention)].subtract({"posts": 1, "by_link": mention.via == "link"})
+    return {
+        cell: Counts(own["posts"], own["by_link"], ambiguous=own["posts"] if cell[1] is None else 0)
+        for cell, own in sums.items()
+        if own["posts"] > 0
+    }
+
+
+_STEPS: tuple[Callable[[Database], None], ...] = (_create, _give_columns, _keep_history)
+VERSION = len(_STEPS)

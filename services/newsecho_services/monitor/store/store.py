@@ -2,24 +2,30 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import msgspec
 
 from newsecho.core.records import Article
 from newsecho.monitor.alert import Alert
 from newsecho.monitor.dirty import Dirty
-from newsecho.monitor.monitor import Monitor, Progress
+from newsecho.monitor.journal import Progress
+from newsecho.monitor.monitor import Monitor
+from newsecho.monitor.period import DAY
 from newsecho.window.log import Entry, Removal, Upsert
 from newsecho_services.monitor.store import rows
 from newsecho_services.monitor.store.archive import Archive
-from newsecho_services.monitor.store.database import Database, StateError, open_database, pack, unpack
+from newsecho_services.monitor.store.catalogue import Catalogue
+from newsecho_services.monitor.store.database import Database, StateError, open_database, open_reader, pack, unpack
 from newsecho_services.monitor.store.matcher_state import MatcherState
-from newsecho_services.monitor.store.migrations import migrate, version_of
+from newsecho_services.monitor.store.migrations import VERSION, migrate, version_of
+from newsecho_services.monitor.store.rollups import Rollups
 
 # More than most batches write.
 _PROBE_BYTES = 4 << 20
+_MATCH_VALUES = ", ".join("?" for _ in rows.MATCH_COLUMNS.split(","))
 
 
 class Delivery(NamedTuple):
@@ -38,6 +44,8 @@ class Store:
         self._database = database
         self.archive = Archive(database)
         self.matcher_state = MatcherState(database)
+        self._catalogue = Catalogue(database)
+        self._rollups = Rollups(database, self._catalogue)
 
     def commit(self) -> None:
         """Put all that was written since the last commit on disk, or none of it."""
@@ -57,69 +65,94 @@ class Store:
     def restore(self, monitor: Monitor) -> None:
         """Give a new monitor what was stored."""
         load = self._database.load
-        mentions = list(load("matches", rows.MATCH_COLUMNS, rows.mention_from))
-        wanted = "WHERE entry IS NOT NULL OR id IN (SELECT article_id FROM matches) ORDER BY rowid"
-        articles = list(load("articles", f"{rows.ARTICLE_COLUMNS}, in_window, entry", _article_from, wanted))
-        dirty = dict(load("dirty", "story_id, dirty", lambda story_id, blob: (story_id, unpack(blob, Dirty))))
-        monitor.restore(articles, mentions, dirty, self._database.read_note("progress", Progress) or Progress())
+        with self._database.snapshot():
+            mentions = list(load("matches", rows.MATCH_COLUMNS, rows.mention_from))
+            articles = list(load("entries", "in_window, entry", _entry_from, "ORDER BY rowid"))
+            places = (place for mention in mentions for place in (mention, mention.decided))
+            named = {(place.article_id, place.story_id) for place in places}
+            for key in sorted(named - {(article.id, story_id) for article, story_id, _ in articles}):
+                found = load("articles", rows.ARTICLE_COLUMNS, rows.article_from, "WHERE id = ? AND story_id = ?", key)
+                articles += [(article, key[1], False) for article in found]
+            dirty = dict(load("dirty", "story_id, dirty", lambda story_id, blob: (story_id, unpack(blob, Dirty))))
+            monitor.restore(articles, mentions, dirty, self._database.read_note("progress", Progress) or Progress())
 
     def write(self, monitor: Monitor) -> None:
         """Write what has changed in the monitor since the last call."""
         journal, many = monitor.take_journal(), self._database.executemany
-        learnt = [rows.article_row(article, story_id) for article, story_id in journal.learnt]
-        many("INSERT OR IGNORE INTO articles VALUES (?, ?, ?, ?, ?, ?, 0, NULL)", learnt)
+        for article, story_id in journal.learnt:
+            self._catalogue.put(article, story_id)
         many("DELETE FROM matches WHERE number = ?", [(key,) for key, one in journal.mentions.items() if one is None])
         standing = [rows.match_row(mention) for mention in journal.mentions.values() if mention is not None]
-        many(f"REPLACE INTO matches VALUES ({'?, ' * 15}?)", standing)
-        self._add_to_hours(rows.hourly_rows(journal.tallies))
-        forgotten = [(article_id,) for article_id in journal.forgotten]
-        many("UPDATE articles SET entry = NULL WHERE id = ?", forgotten)
-        many(f"DELETE FROM articles WHERE id = ? AND {_UNUSED}", forgotten)
+        many(f"REPLACE INTO matches ({rows.MATCH_COLUMNS}) VALUES ({_MATCH_VALUES})", standing)
+        self._rollups.write(journal.tallies, journal.expired)
+        if journal.forgotten:
+            many("DELETE FROM entries WHERE id = ? AND story_id = ?", journal.forgotten)
+            for article_id, story_id in journal.forgotten:
+                self._catalogue.forget(article_id, story_id)
+            self._rollups.add({})
         many("DELETE FROM dirty WHERE story_id = ?", [(key,) for key in journal.dirty if key not in monitor.dirty])
         dirty = [(key, pack(monitor.dirty[key])) for key in journal.dirty if key in monitor.dirty]
         many("REPLACE INTO dirty VALUES (?, ?)", dirty)
         self._database.write_note("progress", monitor.progress)
 
-    def prune(self, alerts_before: float, hours_before: float) -> None:
-        """Drop the alerts and the hourly counts from before these times, and the articles kept only for them."""
-        self._database.execute("DELETE FROM alerts WHERE at < ?", (alerts_before,))
-        old = "FROM hourly WHERE kind = ? AND hour < ?"
-        articles = self._database.rows(f"SELECT DISTINCT key {old}", ("article", hours_before))
-        self._database.executemany(f"DELETE {old}", [(kind, hours_before) for kind in ("story", "article", "outlet")])
-        self._database.executemany(f"DELETE FROM articles WHERE id = ? AND {_UNUSED}", articles)
+    def prune(self, before: float) -> None:
+        """Drop the counts of the days before a time, and the articles kept only for them."""
+        if (day := int(max(before, 0) // DAY) * DAY) > self._rollups.pruned_before:
+            self._rollups.prune(day)
+            self._catalogue.prune(day)
+
+    def prune_alerts(self, before: float, posts_before: float) -> None:
+        """Drop the alerts from before one time, and take the posts' words and ids out of those before another."""
+        self._database.execute("DELETE FROM alerts WHERE at < ?", (before,))
+        where = "WHERE names_posts AND at < ?"
+        alerts = list(self._database.load("alerts", "alert", partial(unpack, kind=Alert), where, (posts_before,)))
+        bare = [(pack(msgspec.structs.replace(alert, words=(), top_post_ids=())), alert.id) for alert in alerts]
+        self._database.executemany("UPDATE alerts SET alert = ?, names_posts = 0 WHERE id = ?", bare)
 
     def write_entry(self, entry: Entry) -> bool:
         """Follow one entry of the window's log. False if it changes nothing."""
+        database = self._database
         if isinstance(entry, Upsert):
+            # An id that comes with a new subject takes a new place in the log.
+            database.execute("DELETE FROM entries WHERE id = ? AND story_id != ?", (entry.id, entry.story_id))
             upsert = """
-                INSERT INTO articles VALUES (?1, ?2, ?3, ?4, ?5, ?6, 1, ?7) ON CONFLICT DO UPDATE
-                SET outlet = ?3, title = ?4, url = ?5, published = ?6, in_window = 1, entry = ?7
-                WHERE NOT in_window OR entry IS NOT ?7
+                INSERT INTO entries VALUES (?1, ?2, 1, ?3) ON CONFLICT DO UPDATE SET in_window = 1, entry = ?3
+                WHERE NOT in_window OR entry != ?3
             """
-            row = *rows.article_row(entry.article, entry.story_id), pack(entry)
-            retire = "UPDATE articles SET in_window = 0, entry = NULL WHERE id = ? AND story_id != ? AND entry NOT NULL"
-            self._database.execute(retire, row[:2])
-            return bool(self._database.execute(upsert, row).rowcount)
-        self._database.execute("UPDATE articles SET in_window = 0 WHERE id = ?", (entry.id,))
-        if entry.expired is not None:
-            self._database.write_note("expired", max(entry.expired, self._database.read_note("expired", float) or 0.0))
+            if changed := bool(database.execute(upsert, (entry.id, entry.story_id, pack(entry))).rowcount):
+                self._catalogue.put(entry.article, entry.story_id)
+            return changed
+        if entry.expired is None:
+            for (story_id,) in database.rows("SELECT story_id FROM entries WHERE id = ?", (entry.id,)):
+                self._catalogue.withdraw(entry.id, story_id)
+        else:
+            database.write_note("expired", max(entry.expired, database.read_note("expired", float) or 0.0))
+        database.execute("UPDATE entries SET in_window = 0 WHERE id = ?", (entry.id,))
         return True
 
     def window_log(self) -> list[Entry]:
         """Entries that rebuild the window as it was."""
         entries = self._database.load(
-            "articles", "entry", partial(unpack, kind=Upsert), "WHERE in_window ORDER BY rowid"
+            "entries", "entry", partial(unpack, kind=Upsert), "WHERE in_window ORDER BY rowid"
         )
         return [Removal("", self._database.read_note("expired", float)), *entries]
 
     def entry_of(self, article_id: str) -> Upsert | None:
         """The article as the window has or had it, if that is still kept."""
-        found = self._database.rows("SELECT entry FROM articles WHERE id = ? AND entry IS NOT NULL", (article_id,))
+        found = self._database.rows("SELECT entry FROM entries WHERE id = ?", (article_id,))
         return unpack(found[0][0], Upsert) if found else None
+
+    def ours(self) -> tuple[str, ...]:
+        """The user's own outlets, by name or site."""
+        return self._database.read_note("ours", tuple[str, ...]) or ()
+
+    def write_ours(self, outlets: tuple[str, ...]) -> None:
+        """Replace them."""
+        self._database.write_note("ours", outlets)
 
     def add_alerts(self, alerts: Iterable[Alert]) -> list[Alert]:
         """Returns those that are new."""
-        insert = "INSERT OR IGNORE INTO alerts VALUES (?, ?, ?, ?, ?)"
+        insert = "INSERT OR IGNORE INTO alerts VALUES (?, ?, ?, ?, ?, 1)"
         return [alert for alert in alerts if self._database.execute(insert, rows.alert_row(alert)).rowcount]
 
     def queue_deliveries(self, alerts: Iterable[Alert], destinations: Iterable[str], queued: float) -> None:
@@ -164,18 +197,6 @@ class Store:
         """Make `follows_feeds` true from now on."""
         self._database.write_note("follows_feeds", True)
 
-    def _add_to_hours(self, changes: list[tuple[str, int, str, int, int]]) -> None:
-        add = "ON CONFLICT DO UPDATE SET posts = posts + excluded.posts, by_link = by_link + excluded.by_link"
-        self._database.executemany(f"INSERT INTO hourly VALUES (?, ?, ?, ?, ?) {add}", changes)
-        emptied = "DELETE FROM hourly WHERE kind = ? AND hour = ? AND key = ? AND posts <= 0"
-        self._database.executemany(emptied, [change[:3] for change in changes if change[3] <= 0])
-
-
-_UNUSED = """
-    entry IS NULL AND NOT EXISTS (SELECT 1 FROM matches WHERE story_id = articles.story_id AND article_id = articles.id)
-    AND NOT EXISTS (SELECT 1 FROM hourly INDEXED BY hourly_by_key WHERE kind = 'article' AND key = articles.id)
-"""
-
 
 @contextlib.contextmanager
 def open_store(path: Path | None, *, read_only: bool = False) -> Iterator[Store]:
@@ -193,13 +214,22 @@ def open_store(path: Path | None, *, read_only: bool = False) -> Iterator[Store]
         yield Store(database)
 
 
-def _article_from(*row: Any) -> tuple[Article, str, bool]:
-    article_id, story_id, outlet, title, url, published, in_window, blob = row
-    if blob is not None or in_window:
-        entry = unpack(blob, Upsert)
-        return entry.article, entry.story_id, bool(in_window)
-    time = None if published is None else datetime.fromtimestamp(published, UTC)
-    return Article(article_id, title, "", time, url, outlet), story_id, False
+@contextlib.contextmanager
+def read_store(path: Path) -> Iterator[Store]:
+    """The state in a file that a monitor may be writing. It takes no writes."""
+    if not path.is_file():
+        raise StateError(f"There is no state in {path.parent}. Give --state the folder of a monitor.")
+    with open_reader(path) as database:
+        if version_of(database) == VERSION:
+            yield Store(database)
+            return
+    with open_store(path, read_only=True) as migrated:
+        yield migrated
+
+
+def _entry_from(in_window: int, blob: bytes) -> tuple[Article, str, bool]:
+    entry = unpack(blob, Upsert)
+    return entry.article, entry.story_id, bool(in_window)
 
 
 def _delivery_from(number: int, queued: float, blob: bytes) -> Delivery:

@@ -1,49 +1,34 @@
 """The JSON API."""
 
-from typing import Annotated, TypeVar
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import msgspec
 import prometheus_client
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from newsecho_services.monitor import views
-from newsecho_services.monitor.queries import PostOrder, Queries, StoryOrder
+from newsecho_services.monitor.answers import requests
+from newsecho_services.monitor.queries import Queries
+from newsecho_services.monitor.web.parameters import NoQuery, body_of, query_of
 from newsecho_services.monitor.web.text_matcher import TextMatcher
 
-_Request = TypeVar("_Request")
-_Limit = Annotated[int, msgspec.Meta(ge=1, le=200)]
 
-
-class _StoriesQuery(msgspec.Struct, forbid_unknown_fields=True):
-    order: StoryOrder = "now"
-    search: str = ""
-    limit: _Limit = 40
-
-
-class _StoryQuery(msgspec.Struct, forbid_unknown_fields=True):
-    article: str = ""
-
-
-class _PostsQuery(_StoryQuery):
-    order: PostOrder = "top"
-    limit: _Limit = 20
-    # Match ids with commas between: those posts, if they are still there.
-    ids: str = ""
-
-
-class _AlertsQuery(msgspec.Struct, forbid_unknown_fields=True):
-    limit: _Limit = 50
-
-
-class _Text(msgspec.Struct):
+class _Text(msgspec.Struct, forbid_unknown_fields=True):
     text: Annotated[str, msgspec.Meta(max_length=25_000)]
     lang: Annotated[str, msgspec.Meta(max_length=35)] | None = None
 
 
-class _Mark(msgspec.Struct):
+class _Mark(msgspec.Struct, forbid_unknown_fields=True):
     post_id: str
     article_id: str
     right: bool | None
+    move_to: str | None = None
+
+
+class _Settings(msgspec.Struct, forbid_unknown_fields=True):
+    ours: list[str]
 
 
 class Api:
@@ -55,43 +40,39 @@ class Api:
 
     def routes(self) -> list[web.RouteDef]:
         """The JSON routes, and /metrics."""
+        queries = self._queries
         return [
             web.get("/api/status", self._status),
-            web.get("/api/stories", self._stories),
-            web.get("/api/stories/{id}", self._story),
-            web.get("/api/stories/{id}/posts", self._posts),
-            web.get("/api/alerts", self._alerts),
+            web.get("/api/overview", _answering(queries.overview, requests.PeriodQuery)),
+            web.get("/api/stories", _answering(queries.stories, requests.StoriesQuery)),
+            web.get("/api/stories/{id}", _answering(queries.story, requests.StoryQuery)),
+            web.get("/api/stories/{id}/posts", _answering(queries.posts, requests.PostsQuery)),
+            web.get("/api/stories/{id}/people", _answering(queries.people, requests.PeopleQuery)),
+            web.get("/api/outlets", _answering(queries.outlets, requests.OutletsQuery)),
+            web.get("/api/compare", _answering(queries.compare, requests.CompareQuery)),
+            web.get("/api/alerts", _answering(queries.alerts, requests.AlertsQuery)),
+            web.get("/api/settings", _answering(lambda _: queries.settings(), NoQuery)),
+            web.post("/api/settings", self._settings),
             web.post("/api/try", self._try),
             web.post("/api/marks", self._mark),
             web.get("/metrics", _metrics),
         ]
 
-    async def _status(self, _: web.Request) -> web.Response:
+    async def _status(self, request: web.Request) -> web.Response:
+        query_of(request, NoQuery)
         matcher = self._text_matcher
         return _json(**self._queries.status(), articles=len(matcher.window), languages=matcher.languages)
 
-    async def _stories(self, request: web.Request) -> web.Response:
-        query = _query(request, _StoriesQuery)
-        return _json(**self._queries.stories(query.order, query.search, query.limit))
-
-    async def _story(self, request: web.Request) -> web.Response:
-        return _json(**self._queries.story(request.match_info["id"], _query(request, _StoryQuery).article))
-
-    async def _posts(self, request: web.Request) -> web.Response:
-        query = _query(request, _PostsQuery)
-        ids = set(query.ids.split(",")) if query.ids else ()
-        return _json(**self._queries.posts(request.match_info["id"], query.article, query.order, query.limit, ids))
-
-    async def _alerts(self, request: web.Request) -> web.Response:
-        return _json(alerts=self._queries.archive.alerts(_query(request, _AlertsQuery).limit))
+    async def _settings(self, request: web.Request) -> web.Response:
+        return _json(**self._queries.set_ours((await body_of(request, _Settings)).ours))
 
     async def _try(self, request: web.Request) -> web.Response:
-        tried, window = await _body(request, _Text), self._text_matcher.window
+        tried, window = await body_of(request, _Text), self._text_matcher.window
         decisions = self._text_matcher.decide(tried.text, tried.lang)
         candidates = [
             {"story_id": match.story_id, "score": match.score, "via": match.via}
             | {"matches": match.score >= self._text_matcher.threshold}
-            | views.explained(tried.text, window[slot].article, match.explanation)
+            | views.explained(tried.text, window[slot].article, match.explanation if match.via == "text" else ())
             for match in decisions.matches.get(0, [])
             if (slot := window.slot_of(match.article_id)) is not None
         ]
@@ -99,25 +80,17 @@ class Api:
         return _json(threshold=self._text_matcher.threshold, reason=reason, candidates=candidates)
 
     async def _mark(self, request: web.Request) -> web.Response:
-        mark = await _body(request, _Mark)
-        return _json(**self._queries.mark(mark.post_id, mark.article_id, mark.right))
+        mark = await body_of(request, _Mark)
+        return _json(**self._queries.mark(mark.post_id, mark.article_id, mark.right, mark.move_to))
 
 
-def _query(request: web.Request, kind: type[_Request]) -> _Request:
-    try:
-        return msgspec.convert(dict(request.query), kind, strict=False)
-    except msgspec.ValidationError as error:
-        raise web.HTTPBadRequest(text=str(error)) from None
+def _answering(ask: Callable[..., views.View], kind: type[Any]) -> Handler:
+    """A handler that gives a query the id in the path, if there is one, and the parameters."""
 
+    async def answer(request: web.Request) -> web.Response:
+        return _json(**ask(*request.match_info.values(), query_of(request, kind)))
 
-async def _body(request: web.Request, kind: type[_Request]) -> _Request:
-    # A form on another site cannot send this type.
-    if request.content_type != "application/json":
-        raise web.HTTPUnsupportedMediaType(text="Send Content-Type: application/json.")
-    try:
-        return msgspec.json.decode(await request.read(), type=kind)
-    except (ValueError, RecursionError) as error:
-        raise web.HTTPBadRequest(text=str(error)) from None
+    return answer
 
 
 def _json(**fields: object) -> web.Response:

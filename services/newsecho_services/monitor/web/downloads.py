@@ -1,31 +1,52 @@
-"""Stories and posts as CSV, and the marks as a zip file."""
+"""Each list as CSV, and the marks as a zip file."""
 
 import asyncio
 import codecs
 from collections.abc import Iterable, Sequence
-from operator import itemgetter
+from datetime import timedelta
 
 from aiohttp import web
 
 from newsecho.core.iteration import batched
 from newsecho.formats.match_csv import csv_rows
+from newsecho_services.monitor.answers import requests
+from newsecho_services.monitor.answers.requests import PAGING
 from newsecho_services.monitor.queries import Queries
 from newsecho_services.monitor.views import View
+from newsecho_services.monitor.web.parameters import NoQuery, query_of
 
+# `a.b` is the field `b` of the row's `a`.
 _STORY_COLUMNS = (
     *("id", "title", "url", "outlets", "posts", "authors", "posts_last_hour", "repercussion"),
-    *("first_post_at", "last_post_at", "by_text", "by_link", "came_first"),
+    *("first_post_at", "last_post_at", "by_text", "by_link", "came_first", "by_reply", "by_quote", "ambiguous"),
+    *("authors_estimated", "published", "first_outlet", "ours.published", "ours.behind_seconds", "ours.posts"),
+    "ours.by_link",
 )
 _POST_COLUMNS = (
     *("post_id", "created_at", "author", "text", "score", "via", "led_by", "explanation", "mark"),
     *("story_id", "article_id", "title", "source", "url"),
+    *("handle", "permalink", "likes", "reposts", "followers", "reply_to", "quote_of"),
 )
+_PEOPLE_COLUMNS = (
+    *("author", "handle", "followers", "posts", "drew", "replies", "quotes", "reposts", "likes"),
+    *("first_post_at", "post_id", "permalink"),
+)
+_OUTLET_COLUMNS = (
+    *("rank", "outlet", "ours", "posts", "authors", "authors_estimated", "share", "posts_before", "change"),
+    *("by_link", "by_text", "by_reply", "by_quote", "shared", "stories", "first"),
+)
+_ALERT_COLUMNS = (
+    *("id", "at", "rule", "story_id", "title", "url", "outlets", "span_start", "span_end"),
+    *("posts", "authors", "baseline", "words"),
+)
+_LISTS = ("outlets", "words")
+_MOST_EXTRA_COLUMNS = 200
 # Matching and other requests get a turn after this many rows.
-_ROWS_A_TURN = 200
+_ROWS_A_TURN = 100
 
 
 class Downloads:
-    """The exports. CSV is streamed, so that matching goes on meanwhile."""
+    """An export takes the parameters of its view. CSV is streamed, so that matching goes on meanwhile."""
 
     def __init__(self, queries: Queries) -> None:
         self._queries = queries
@@ -35,26 +56,64 @@ class Downloads:
         return [
             web.get("/api/stories.csv", self._stories),
             web.get("/api/posts.csv", self._posts),
+            web.get("/api/people.csv", self._people),
+            web.get("/api/outlets.csv", self._outlets),
+            web.get("/api/compare.csv", self._compare),
+            web.get("/api/alerts.csv", self._alerts),
             web.get("/api/marks.zip", self._marks),
         ]
 
     async def _stories(self, request: web.Request) -> web.StreamResponse:
-        rows = (row | {"outlets": ", ".join(row["outlets"])} for row in self._queries.story_rows())
-        return await _send_csv(request, _STORY_COLUMNS, rows)
+        rows = self._queries.story_rows(query_of(request, requests.StoriesQuery, PAGING))
+        return await _send_rows(request, [*_STORY_COLUMNS, *self._extra_columns()], rows)
 
     async def _posts(self, request: web.Request) -> web.StreamResponse:
-        return await _send_csv(request, _POST_COLUMNS, self._queries.post_rows(request.query.get("story", "")))
+        rows = self._queries.post_rows(query_of(request, requests.PostsExport, PAGING))
+        return await _send_rows(request, [*_POST_COLUMNS, *self._extra_columns()], rows)
+
+    async def _people(self, request: web.Request) -> web.StreamResponse:
+        if not (query := query_of(request, requests.PeopleExport, PAGING)).story:
+            raise web.HTTPBadRequest(text="Give story.")
+        return await _send_rows(request, _PEOPLE_COLUMNS, self._queries.people_rows(query))
+
+    async def _outlets(self, request: web.Request) -> web.StreamResponse:
+        rows = self._queries.outlet_rows(query_of(request, requests.OutletsQuery, PAGING))
+        return await _send_rows(request, _OUTLET_COLUMNS, rows)
+
+    async def _alerts(self, request: web.Request) -> web.StreamResponse:
+        rows = self._queries.alert_rows(query_of(request, requests.AlertsQuery, PAGING))
+        return await _send_rows(request, _ALERT_COLUMNS, rows)
+
+    async def _compare(self, request: web.Request) -> web.StreamResponse:
+        chart = self._queries.compare(query_of(request, requests.CompareQuery))
+        steps = enumerate(zip(*(one["posts"] for one in chart["series"]), strict=True))
+        rows = ([chart["start"] + timedelta(seconds=step * chart["step_seconds"]), *posts] for step, posts in steps)
+        return await _send_csv(request, ["start", *(one["label"] for one in chart["series"])], rows)
 
     async def _marks(self, request: web.Request) -> web.Response:
+        query_of(request, NoQuery)
         return web.Response(body=self._queries.zipped_marks(), headers=_attachment(request, "application/zip"))
 
+    def _extra_columns(self) -> list[str]:
+        return [f"extra.{name}" for name in self._queries.extra_fields()[:_MOST_EXTRA_COLUMNS]]
 
-async def _send_csv(request: web.Request, columns: Sequence[str], rows: Iterable[View]) -> web.StreamResponse:
+
+async def _send_rows(request: web.Request, columns: Sequence[str], rows: Iterable[View]) -> web.StreamResponse:
+    paths = [column.partition(".") for column in columns]
+
+    def cells(row: View) -> list[object]:
+        row = row | {name: ", ".join(row[name]) for name in _LISTS if name in row}
+        return [(row[name] or {}).get(field) if dot else row[name] for name, dot, field in paths]
+
+    return await _send_csv(request, columns, map(cells, rows))
+
+
+async def _send_csv(request: web.Request, header: Sequence[str], rows: Iterable[list[object]]) -> web.StreamResponse:
     response = web.StreamResponse(headers=_attachment(request, "text/csv; charset=utf-8"))
     await response.prepare(request)
     try:
-        await response.write(codecs.BOM_UTF8 + csv_rows([columns]))
-        for some in batched(map(itemgetter(*columns), rows), _ROWS_A_TURN):
+        await response.write(codecs.BOM_UTF8 + csv_rows([header]))
+        for some in batched(rows, _ROWS_A_TURN):
             await response.write(csv_rows(some))
             await asyncio.sleep(0)
     except ConnectionError:

@@ -7,7 +7,7 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from newsecho.core.errors import NewsechoError
+from newsecho.core.errors import InputError, NewsechoError
 from newsecho_services.infra.health import log
 from newsecho_services.monitor.queries import NotFoundError, Queries
 from newsecho_services.monitor.web.access import add_headers, guard
@@ -46,6 +46,8 @@ async def _explain_failures(request: web.Request, handler: Handler) -> web.Strea
         return await handler(request)
     except NotFoundError as error:
         raise web.HTTPNotFound(text=str(error)) from None
+    except InputError as error:
+        raise web.HTTPBadRequest(text=str(error)) from None
     except NewsechoError as error:
         log.error("%s", error)
         raise web.HTTPServiceUnavailable(text=str(error)) from None

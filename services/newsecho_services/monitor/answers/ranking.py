@@ -1,0 +1,77 @@
+"""Which stories a list has, and in what order."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from newsecho.core.arrays import Longs
+from newsecho.core.errors import InputError
+from newsecho.monitor.search import search_terms
+from newsecho_services.monitor.answers.cache import ALWAYS_FRESH
+from newsecho_services.monitor.answers.context import Context
+from newsecho_services.monitor.answers.requests import StoriesQuery
+from newsecho_services.monitor.answers.scope import Scope
+
+
+class Totals(NamedTuple):
+    """Some stories by number, with their posts in a period."""
+
+    stories: Longs
+    posts: Longs
+
+    def among(self, stories: Longs, *, invert: bool = False) -> "Totals":
+        """Those that are among some stories, or that are not."""
+        kept = np.isin(self.stories, stories, invert=invert, kind="table")
+        return Totals(self.stories[kept], self.posts[kept])
+
+
+def totals_of(context: Context, scope: Scope) -> Totals:
+    """The stories that have posts in the period."""
+    if scope.chosen:
+        counts, read = context.counts, partial(context.archive.totals, scope.period)
+        return Totals(*context.cache.get(("totals", scope.period), counts.revision, len(counts), read))
+    pairs = [(key.number, len(context.story(key.id).timeline)) for key in context.with_kept_posts()]
+    return Totals(*np.array(pairs, np.int64).reshape(-1, 2).T)
+
+
+def split_by_ours(context: Context, scope: Scope, totals: Totals) -> dict[str, Totals]:
+    """The stories of each `show` but `all`. Raises InputError if the user has named no outlet of their own."""
+    if not context.ours:
+        raise InputError("Say which outlets are yours first: on the page, or with --ours.")
+    ours, archive = context.our_outlets(), context.archive
+    carried, published = archive.carried_by(ours), np.unique(archive.carried_by(ours, scope.period))
+    silent = Totals(published, np.zeros_like(published)).among(totals.stories, invert=True)
+    both = Totals(*map(np.concatenate, zip(totals.among(carried), silent, strict=True)))
+    return {"ours": both, "silent": silent, "missed": totals.among(carried, invert=True)}
+
+
+def rank(context: Context, scope: Scope, query: StoriesQuery, count: int | None = None) -> tuple[list[int], int]:
+    """The numbers of the first `count` stories that a query asks for, and how many there are in all."""
+    found = totals_of(context, scope)
+    if query.show != "all":
+        found = split_by_ours(context, scope, found)[query.show]
+    if query.outlet:
+        found = found.among(context.archive.carried_by([context.outlet(query.outlet)]))
+    if terms := search_terms(query.search):
+        found = found.among(context.archive.containing(terms, found.stories))
+    # Of equals the older comes first, but of those with no posts the newer.
+    keys = -(found.posts << 32) + np.where(found.posts, found.stories, -found.stories)
+    first = np.argpartition(keys, count)[:count] if count and count < len(keys) else np.arange(len(keys))
+    ranked: list[int] = found.stories[first[np.argsort(keys[first])]].tolist()
+    if query.order == "now":
+        ranked = list(dict.fromkeys([*_spreading(context, scope, found), *ranked]))[:count]
+    return ranked, len(keys)
+
+
+def _spreading(context: Context, scope: Scope, found: Totals) -> list[int]:
+    """Those of the stories that have kept posts, by their present repercussion."""
+    kept, now = context.with_kept_posts(), scope.limits.now
+    wanted = np.isin([key.number for key in kept], found.stories[found.posts > 0]).tolist()
+    standings = []
+    for key, is_wanted in zip(kept, wanted, strict=True):
+        if is_wanted and len(timeline := context.story(key.id).timeline):
+            if len(timeline) > ALWAYS_FRESH:
+                timeline = context.select(key, scope._replace(chosen=False)).present
+            standings.append((-timeline.standing(now), key.number))
+    return [number for _, number in sorted(standings)]
