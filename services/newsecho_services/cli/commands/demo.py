@@ -42,4 +42,9 @@ def _show_page(page: PageAddress, matching: MatcherOptions) -> None:
     setup = matching.load()
     complain("These posts and articles are invented. Try your own: newsecho watch --news FILE --posts FILE")
     news, posts = [str(sample.NEWS), str(sample.DAY_NEWS)], [str(sample.POSTS), str(sample.DAY_POSTS)]
-    session.run(setup, MonitorSettings(), EngineSettings(Mode.REPLAY), Replay(news, posts, page, open_browser).run)
+    session.run(
+        setup,
+        MonitorSettings(ours=[sample.OUR_OUTLET]),
+        EngineSettings(Mode.REPLAY),
+        Replay(news, posts, page, open_browser).run,
+    )
