@@ -1,6 +1,6 @@
 """Speed and memory of `newsecho read` on each format, and how soon it refuses input past its limits.
 
-python -m benchmarks.readers DATA/load/posts.jsonl.gz DATA/wire
+python -m benchmarks.readers DATA/load/posts.jsonl.gz DATA/wire [--against CHECKOUT]
 """
 
 import argparse
@@ -8,13 +8,15 @@ import csv
 import gzip
 import io
 import json
+import os
+import random
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,17 +43,48 @@ class Run(NamedTuple):
     complaint: str
 
 
-def read(content: bytes, flag: str = "--posts") -> Run:
+def read(content: bytes | list[bytes], flag: str = "--posts", checkout: Path | None = None) -> Run:
+    """One file or several. With `checkout`, by the code in that other copy of the project."""
     with tempfile.TemporaryDirectory() as folder:
-        source, output = Path(folder, "input"), Path(folder, "output")
-        source.write_bytes(content)
+        files = [content] if isinstance(content, bytes) else content
+        sources, output = [Path(folder, f"input{number}") for number in range(len(files))], Path(folder, "output")
+        for source, file in zip(sources, files, strict=True):
+            source.write_bytes(file)
+        paths = {"PYTHONPATH": f"{checkout / 'shared'}{os.pathsep}{checkout / 'services'}"} if checkout else {}
         start = time.perf_counter()
-        command = [sys.executable, "-c", MEASURE, output, NEWSECHO, "read", flag, source]
-        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        command = [sys.executable, "-c", MEASURE, output, NEWSECHO, "read", flag, *sources]
+        done = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | paths)
         seconds = time.perf_counter() - start
         cpu_seconds, peak_mb = map(float, done.stdout.split())
         complaint = done.stderr.partition("\n")[0].partition(": ")[2]
         return Run(output.read_bytes().count(b"\n"), cpu_seconds, peak_mb, seconds, complaint)
+
+
+def several_files(posts: list[dict[str, str]]) -> Iterator[tuple[str, list[bytes]]]:
+    """Files whose ids must be compared with one another's."""
+
+    def lines(rows: Iterable[dict[str, str]], ids: Iterable[object] = ()) -> bytes:
+        renamed = (row | {"id": str(new)} for row, new in zip(rows, ids, strict=False)) if ids else rows
+        return "".join(json.dumps(row) + "\n" for row in renamed).encode()
+
+    quarter, half = len(posts) // 4, len(posts) // 2
+    yield "The posts in four files", [lines(posts[at : at + quarter]) for at in range(0, len(posts), quarter)]
+    yield "Four times as many", [lines(posts, count(file * len(posts))) for file in range(4)]
+    yield "Two files with X's ids", [lines(posts, count((file + 1) * 10**18 + 1, 1000)) for file in range(2)]
+    yield "The same posts twice", [lines(posts)] * 2
+    yield "The same posts twice, shuffled", [lines(posts), lines(random.Random(0).sample(posts, len(posts)))]
+    yield "Two files that both count from 1", [lines(some, count(1)) for some in (posts[:half], posts[half:])]
+
+
+def compare(posts: list[dict[str, str]], wire: Path, checkout: Path) -> None:
+    """The least CPU time of five alternating runs."""
+    print("| Input | Other, s | This, s | Change |\n|---|--:|--:|--:|")
+    for name, files in chain(
+        ((name, [head + body]) for name, head, body in formats(posts, wire)), several_files(posts)
+    ):
+        times = [[read(files, checkout=one).cpu_seconds for one in (checkout, None)] for _ in range(5)]
+        other, this = map(min, zip(*times, strict=True))
+        print(f"| {name} | {other:.2f} | {this:.2f} | {this / other - 1:+.0%} |", flush=True)
 
 
 def formats(posts: list[dict[str, str]], wire: Path) -> Iterator[tuple[str, bytes, bytes]]:
@@ -129,8 +162,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("posts", type=Path, help="Gzipped JSON Lines of plain posts")
     parser.add_argument("wire", type=Path, help="A folder of captures")
+    parser.add_argument("--against", type=Path, help="Only compare with the code in this other checkout")
     arguments = parser.parse_args()
     posts = [json.loads(line) for line in gzip.decompress(arguments.posts.read_bytes()).splitlines()]
+    if arguments.against:
+        compare(posts, arguments.wire, arguments.against)
+        return
     print("| Format | Posts | Posts per CPU second | Peak MB | Peak MB on a quarter |\n|---|--:|--:|--:|--:|")
     repeated = ((name, header + body, header + body * 4) for name, header, body in formats(posts, arguments.wire))
     for name, *files in chain(repeated, packed_formats(posts)):

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from newsecho import Post
 from newsecho_services.cli.main import newsecho
-from newsecho_services.infra.console import id_collisions
+from newsecho_services.infra.console import id_collisions, record_index
 from newsecho_services.infra.console.id_collisions import IdCollisions
 
 QUAKE = {"id": "1", "title": "Earthquake destroys bridges in Marlow", "url": "https://courier.example/quake"}
@@ -110,6 +110,7 @@ def test_a_live_page_is_a_new_article_for_each_subject(read):
 def test_each_post_keeps_one_id_of_its_own_across_any_exports_of_its_source(seed, monkeypatch):
     monkeypatch.setitem(id_collisions._RECENT_BYTES, Post, 2000)
     monkeypatch.setattr(id_collisions, "_FIRST_RECORDS", 2)
+    monkeypatch.setattr(record_index, "_MOST_IN_DICT", seed * 10)
     draw, collisions, got = random.Random(seed), IdCollisions(Post), {}
     for number in range(5):
         source = draw.choice("xyz")
@@ -124,7 +125,8 @@ def test_each_post_keeps_one_id_of_its_own_across_any_exports_of_its_source(seed
     assert len(set(got.values())) == len(got)
 
 
-def test_memory_is_small_for_long_files_and_their_numbering_is_still_noticed():
+def test_memory_is_small_for_long_files_and_their_numbering_is_still_noticed(monkeypatch):
+    monkeypatch.setattr(record_index, "_MOST_IN_DICT", 10_000)
     collisions, notes = IdCollisions(Post), []
     collisions.start_file("warm", more_follow=True)
     tracemalloc.start()
@@ -136,6 +138,23 @@ def test_memory_is_small_for_long_files_and_their_numbering_is_still_noticed():
     collisions.report(notes.append)
     assert peak < 16 << 20
     assert "such as '7'" in notes[0]
+
+
+def test_long_overlapping_exports_keep_their_ids_and_another_sources_do_not(monkeypatch):
+    monkeypatch.setitem(id_collisions._RECENT_BYTES, Post, 2000)
+    ours, theirs = ([Post(str(row), f"{word}{row}") for row in range(3000)] for word in ("ferry", "storm"))
+    files = {
+        "a": ours[:2000],
+        # Its many repeats show that the rewritten post is an edit.
+        "b": [*ours[500:1900], Post("1900", "Something else"), *ours[1901:]],
+        "c": [*theirs[:2900], *ours[2900:]],
+    }
+    collisions, ids = IdCollisions(Post), {}
+    for name, posts in files.items():
+        collisions.start_file(name, more_follow=name != "c")
+        ids[name] = [one.id for at in range(0, len(posts), 300) for one in collisions.resolve(posts[at : at + 300])]
+    assert ids["b"] == [post.id for post in files["b"]]
+    assert ids["c"] == [f"{row}@c" if row < 2900 else str(row) for row in range(3000)]
 
 
 def test_two_authors_under_one_link_as_the_id_are_noted(read):

@@ -12,6 +12,7 @@ from newsecho.core.errors import InputError
 from newsecho.core.records import Post
 from newsecho.formats import x_posts
 from newsecho.formats.json_text import decode_object
+from newsecho.formats.x_objects import Includes
 from newsecho_services.sources.config import XConfig, bearer_header
 from newsecho_services.sources.stream import SourceContext, Stream, exponential_backoff
 from newsecho_services.sources.web import SourceError, StatusError, read_body, stream_lines
@@ -93,7 +94,7 @@ class XStream(Stream):
         try:
             page = decode_object(line) if line else {}
             if tweet := msgspec.convert(page.get("data") or {}, dict[str, Any]):
-                posts = x_posts.read_tweet(tweet, x_posts.Includes(page))
+                posts = x_posts.read_tweet(tweet, Includes.of(page))
                 history = tweet.get("edit_history_tweet_ids") or tweet.get("edit_history_post_ids") or []
                 own = str(tweet.get("id"))
                 versions = [*history[: history.index(own)], own] if own in history else [own]

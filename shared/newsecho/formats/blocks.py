@@ -105,11 +105,13 @@ def text_blocks(blocks: Iterator[bytes], encoding: str | None) -> Iterator[str]:
     """Text with every line end as \\n. Bytes that do not decode become surrogates, to fail one record."""
     first = next(blocks, b"")
     decoder = codecs.getincrementaldecoder(encoding or json.detect_encoding(first))("surrogateescape")
-    newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
     try:
-        yield newlines.decode(first).removeprefix("\ufeff")
-        yield from map(newlines.decode, blocks)
-        yield newlines.decode(b"", final=True)
+        yield newlines.decode(decoder.decode(first)).removeprefix("\ufeff")
+        for text in map(decoder.decode, blocks):
+            # Looking for a carriage return, here or held over from the last block, is far quicker than translating.
+            yield newlines.decode(text) if "\r" in text or newlines.getstate()[1] else text
+        yield newlines.decode(decoder.decode(b"", final=True), final=True)
     except UnicodeError:
         raise UnreadableError("the text is cut short, or not in the encoding it was read with") from None
 

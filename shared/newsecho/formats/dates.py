@@ -39,6 +39,8 @@ _CLOCK = re.compile(
     r"|h\b|(?= ?[ap]\.?m\b))(?: ?(?P<half>[ap])\.?m\b\.?)?"
     r"(?: ?\(?(?:utc|gmt)? ?(?P<offset>[+-]\d{1,2}(?::?\d\d)?)(?![\d/.-])\)?(?: \([^()]*\))?)?"
 )
+# As version 1.1 of X's API writes every date.
+_X_DATE = re.compile(r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) (\w{3}) (\d\d) (\d\d:\d\d:\d\d) \+0000 (\d{4})", re.ASCII)
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])([01]?\d):?([0-5]\d)?")
 _ZONE_KEY = re.compile(r"[A-Za-z][\w+-]*(?:/[A-Za-z][\w+-]*){0,2}")
 _WORD_OR_NUMBER = re.compile(r"\d+|[^\W\d]+")
@@ -120,6 +122,9 @@ class DateReader:
 
     def _moment(self, value: object) -> datetime:
         if not isinstance(value, str):
+            # Jetstream's microseconds.
+            if type(value) is int and 3e14 <= value < 5e15:
+                return _EPOCH + timedelta(microseconds=value)
             if type(value) not in (int, float):
                 raise ValueError("it is neither text nor a number")
             value = str(value)
@@ -128,6 +133,8 @@ class DateReader:
                 return datetime.fromisoformat(value)
             except ValueError:
                 pass
+        if (x_date := _X_DATE.fullmatch(value)) and (month := _MONTHS.get(x_date[1].lower())):
+            return datetime.fromisoformat(f"{x_date[4]}-{month:02}-{x_date[2]}T{x_date[3]}Z")
         if len(value) > _LONGEST:
             raise ValueError("it is too long")
         text = " ".join(value.lower().split())

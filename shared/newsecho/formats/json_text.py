@@ -32,6 +32,7 @@ _X_PAGE = re.compile(r'"(?:edit_history|referenced)_')
 _X_SHOWS_WITHIN = 10_000
 
 _decode = msgspec.json.Decoder().decode
+_decode_object = msgspec.json.Decoder(dict).decode
 _scan = json.JSONDecoder().raw_decode
 
 
@@ -43,6 +44,11 @@ def decode_value(text: str | bytes) -> Any:
         raise ValueError(TOO_DEEP) from None
     except ValueError:
         return _decode_leniently(text)
+
+
+def decode_objects(texts: list[Any]) -> list[dict[str, Any]]:
+    """Raises ValueError, TypeError or RecursionError unless each is a flawless JSON object."""
+    return list(map(_decode_object, texts))
 
 
 def decode_object(text: str | bytes) -> dict[str, Any]:

@@ -74,6 +74,9 @@ class Status(msgspec.Struct):
         return allowed and (self.reblog is None or self.reblog.is_indexable)
 
 
+_decode_status = msgspec.json.Decoder(Status).decode
+
+
 class Frame(msgspec.Struct):
     """An event of Mastodon's streaming API."""
 
@@ -85,7 +88,7 @@ class Frame(msgspec.Struct):
         if self.event not in ("update", "status.update"):
             return None
         if isinstance(self.payload, str):
-            return msgspec.json.decode(self.payload, type=Status)
+            return _decode_status(self.payload)
         return msgspec.convert(self.payload, Status)
 
 
@@ -167,6 +170,11 @@ class MastodonReader:
     def read_status(self, value: dict[str, Any]) -> list[Post]:
         """The post in a status, if it may be used."""
         return self._read(msgspec.convert(value, Status))
+
+    def read_text(self, text: str | bytes) -> list[Post] | None:
+        """The same from JSON, without decoding what is not read. None unless it surely is a status."""
+        status = _decode_status(text)
+        return None if status.content is None else self._read(status)
 
     def read_frame(self, value: dict[str, Any]) -> list[Post]:
         """The post, edit or deletion in a streamed event, if any."""

@@ -2,8 +2,10 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime, tzinfo
+from itertools import repeat
+from operator import itemgetter
 from typing import Any, NoReturn
 
 from newsecho.core.records import Article, Post
@@ -40,7 +42,7 @@ Row = Mapping[Any, Any]
 _Span = tuple[datetime, datetime | None]
 
 
-class _Layout:
+class Layout:
     """Where objects with one set of keys hold each field. A field's first key that is filled is taken."""
 
     def __init__(
@@ -64,6 +66,10 @@ class _Layout:
     def read(self, row: Row) -> list[Any]:
         """The row's record, if it has one. Raises ValueError with the cause."""
         raise NotImplementedError
+
+    def read_columns(self, rows: Sequence[Row]) -> list[Any] | None:
+        """What `read` gives for rows that have the same keys, if there is a quicker way to it."""
+        return None
 
     def _read_without(self, row: Row, keys: Sequence[str], cause: ValueError) -> NoReturn:
         """Raises PartlyReadError with the record that the row's other keys give."""
@@ -135,7 +141,7 @@ class _Layout:
         return end or start
 
 
-class PostLayout(_Layout):
+class PostLayout(Layout):
     """Where a post's fields are, among one set of keys or columns."""
 
     def __init__(self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader, *, text_needed: bool) -> None:
@@ -150,10 +156,11 @@ class PostLayout(_Layout):
             for place, key in enumerate(fields["urls"])
             if key not in (self._id, self._parent_id) and not (place and simplified(key) == "url")
         ]
-        columns = PostColumns(fields, self._urls, self._parent_id)
-        self._details = columns.read if columns.are_present else None
+        self._columns = PostColumns(fields, self._urls, self._parent_id)
+        self._details = self._columns.read if self._columns.are_present else None
         self._title_leads = bool(self._key["title"] and fields["forum"])
         self._time_is_alone = bool(self._sure_time and not (self._clock or self._until))
+        self._is_simple = not (self._parent_id or self._deleted or self._edited or self._title_leads)
         self._text_needed = text_needed
         self._in_place_of_text = [
             key for field in ("context", "card_title", "quote_of", "repost_of") for key in fields[field]
@@ -189,7 +196,7 @@ class PostLayout(_Layout):
             moment, until = self._dates.span(time, self._times[0][1])
         else:
             moment, until = self._span(row) if self._time else (None, None)
-        if not lang or type(lang) is not str or "|" in lang:
+        if self._lang and (not lang or type(lang) is not str or "|" in lang):
             lang = _first_language(lang)
         edited_at = self._edit_time(row, self._edited) if self._edited else None
         if not self._details and type(profile) is not dict:
@@ -198,6 +205,36 @@ class PostLayout(_Layout):
         return whole_or_partly(
             [Post(post_id, text, moment, lang, author, urls, False, edited_at, None, until, **details)], flaws
         )
+
+    def read_columns(self, rows: Sequence[Row]) -> list[Post] | None:
+        """What `read` gives for rows that have the same keys, in half the time. None unless every value is plain."""
+        if not self._is_simple:
+            return None
+        ids, texts, authors, langs = (
+            list(map(itemgetter(key), rows)) if key else None
+            for key in (self._id, self._first_text, self._author, self._lang)
+        )
+        if not (ids and texts and all(map(_is_plain, (ids, authors, langs))) and _are_plain_texts(texts)):
+            return None
+        spans: Iterable[tuple[datetime | None, datetime | None]] = map(self._span, rows) if self._time else ()
+        if self._time_is_alone and _is_filled(times := list(map(itemgetter(self._time), rows))):
+            spans = map(self._dates.span, times, repeat(self._times[0][1]))
+        nothing = repeat(None)
+        moments, untils = zip(*spans, strict=True) if self._time else (nothing, nothing)
+        urls = map(self._links, rows) if self._urls else repeat(())
+        basics = (
+            ids,
+            texts,
+            moments,
+            langs or nothing,
+            authors or nothing,
+            urls,
+            repeat(False),
+            nothing,
+            nothing,
+            untils,
+        )
+        return list(map(Post, *basics, *self._columns.read_columns(rows, ids)))
 
     def _details_of(self, row: Row, post_id: str, author: object) -> tuple[dict[str, Any], list[ValueError]]:
         flaws: list[ValueError] = []
@@ -235,7 +272,7 @@ class PostLayout(_Layout):
         return span and (span[1] or span[0])
 
 
-class ArticleLayout(_Layout):
+class ArticleLayout(Layout):
     """Where an article's fields are, among one set of keys or columns."""
 
     def __init__(
@@ -265,6 +302,22 @@ class ArticleLayout(_Layout):
         canonical = canonical if canonical and canonical != url else None
         extra = None if self._taken.issuperset(row) else extras_of(row, self._taken, self._tell)
         return [Article(article_id, title, text, published, url, source, lang, False, until, extra, canonical)]
+
+
+def _is_filled(column: list[Any]) -> bool:
+    return set(map(type, column)) == {str} and all(column)
+
+
+def _is_plain(column: list[Any] | None) -> bool:
+    """Of ids, authors or languages: none can be a rounded number, a placeholder or a list."""
+    return column is None or (_is_filled(column) and not any(map("".join(column).__contains__, "+[|")))
+
+
+def _are_plain_texts(texts: list[Any]) -> bool:
+    """None is a placeholder or HTML."""
+    if not _is_filled(texts):
+        return False
+    return _PLACEHOLDERS.isdisjoint(texts) and not any(map(str.endswith, texts, repeat("</p>")))
 
 
 def _zone_in(key: str | None) -> tzinfo | None:

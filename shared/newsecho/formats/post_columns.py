@@ -2,8 +2,10 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 from newsecho.formats.field_names import simplified
@@ -21,6 +23,10 @@ from newsecho.formats.post_details import (
 
 Row = Mapping[Any, Any]
 
+# In the order that `Post` has them, each with its value when absent.
+_FIELDS = {"context": ""} | dict.fromkeys(
+    ("reply_to", "quote_of", "handle", "permalink", "likes", "reposts", "followers")
+)
 # Reddit puts the kind of a comment's parent before that one's id.
 _REDDIT_KINDS = ("t1_", "t3_")
 _REDDIT_PATH = re.compile(r"/(?:r|u|user)/")
@@ -55,6 +61,7 @@ class PostColumns:
         }
         # The best key last, since each value that is found replaces the one before.
         self._simple = [(field, key, read) for field, (keys, read) in simple.items() for key in reversed(keys)]
+        self._has_choices = any(len(keys) > 1 for keys, _ in simple.values())
         self.are_present = bool(self._simple or self._has_parents or self._has_context or self._own_links)
 
     def read(self, row: Row, post_id: str, flaws: list[ValueError]) -> dict[str, Any]:
@@ -76,6 +83,17 @@ class PostColumns:
                 # These are the original's.
                 details["likes"] = details["reposts"] = None
         return details
+
+    def read_columns(self, rows: Sequence[Row], ids: list[str]) -> list[Iterable[Any]]:
+        """A column for each of `Post`'s fields from `context` on. Raises ValueError if a value would be lost."""
+        if self._has_context or self._own_links or self._has_parents or self._has_choices:
+            flaws: list[ValueError] = []
+            details = list(map(self.read, rows, ids, repeat(flaws)))
+            if flaws:
+                raise flaws[0]
+            return [map(dict.get, details, repeat(field), repeat(empty)) for field, empty in _FIELDS.items()]
+        columns = {field: map(read, map(itemgetter(key), rows)) for field, key, read in self._simple}
+        return [columns.get(field, repeat(empty)) for field, empty in _FIELDS.items()] if columns else []
 
     def _context(self, row: Row) -> str:
         def texts(keys: list[str]) -> list[str]:

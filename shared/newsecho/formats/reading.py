@@ -249,6 +249,8 @@ class _FileReader(Generic[Record]):
         return self._convert(entries)[0]
 
     def _convert(self, entries: Entries) -> tuple[Batch[Record], bool]:
+        if plain := self._parser.parse_plain(entries):
+            return Batch(plain, []), False
         records: list[Record] = []
         bad, ambiguous, parse = [], False, self._parser.parse
         for line, entry in entries:

@@ -2,20 +2,30 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
+from operator import itemgetter
 from typing import Any, Generic
 
 from newsecho.core.records import Post
 from newsecho.formats import bluesky, exports, x_notices, x_posts, x_site
 from newsecho.formats.dates import AmbiguousDateError, DateReader
-from newsecho.formats.entries import Entry, PartlyReadError, Record, whole_or_partly
+from newsecho.formats.entries import Entries, Entry, PartlyReadError, Record, whole_or_partly
 from newsecho.formats.field_names import POST_NAMES, find_fields, telling_keys
-from newsecho.formats.json_text import LISTS, LISTS_WITH_ID, RECORD_KEYS, TOO_DEEP, USUAL_LISTS, decode_value
+from newsecho.formats.json_text import (
+    LISTS,
+    LISTS_WITH_ID,
+    RECORD_KEYS,
+    TOO_DEEP,
+    USUAL_LISTS,
+    decode_objects,
+    decode_value,
+)
 from newsecho.formats.mastodon import MastodonReader
 from newsecho.formats.nested import Paths
-from newsecho.formats.plain import ArticleLayout, PostLayout
+from newsecho.formats.plain import ArticleLayout, Layout, PostLayout
 from newsecho.formats.survey import Survey
 from newsecho.formats.x_archive import Archive
 from newsecho.formats.x_edits import EditChains
+from newsecho.formats.x_objects import Includes
 
 _Reader = Callable[[Any], list[Any]]
 
@@ -52,9 +62,13 @@ class Parser(Generic[Record]):
         self._survey = survey
         self._tell: Callable[[str], object] = survey.add_rare_note if survey else lambda _: None
         self._paths = Paths(columns)
+        self._only_plain = True
+        # A quicker reader for entries of the last one's shape. It gives None, or fails, for any other.
+        self._expected: Callable[[str | bytes], list[Any] | None] | None = None
         self.mastodon = MastodonReader()
         self._x_edits = x_edits or EditChains()
         self._read_tweet = partial(x_posts.read_tweet, edits=self._x_edits)
+        self._read_x_page = None if columns else partial(x_posts.read_page, edits=self._x_edits)
         # A file has few sets of keys, so nearly every object costs one look-up.
         self._reader_for = lru_cache(256)(self._choose_reader)
         self._layout_for = lru_cache(256)(self._new_layout)
@@ -62,6 +76,8 @@ class Parser(Generic[Record]):
     def parse(self, entry: Entry) -> list[Record]:
         """Raises ValueError with the cause."""
         if isinstance(entry, (str, bytes)):
+            if self._expected and (records := self._read_expected(self._expected, entry)) is not None:
+                return records
             value = decode_value(entry)
             try:
                 if type(value) is dict:
@@ -73,21 +89,57 @@ class Parser(Generic[Record]):
             raise ValueError("the JSON value is not an object, or a list of them")
         if isinstance(entry, ValueError):
             raise entry
-        return self._layout_for(tuple(entry), True)(entry)
+        return self._layout_for(tuple(entry), True).read(entry)
+
+    def _read_expected(self, read: Callable[[Any], list[Any] | None], entry: str | bytes) -> list[Any] | None:
+        try:
+            records = read(entry)
+        except (ValueError, RecursionError):
+            records = None
+        if records is None:
+            self._expected = None
+        return records
+
+    def parse_plain(self, entries: Entries) -> list[Any] | None:
+        """The records of many entries at once, which is quicker. None unless all are plain posts with no flaw."""
+        if not (self._of_posts and self._only_plain and entries) or (self._survey and type(entries[0][1]) is not dict):
+            return None
+        rows: list[Any] = list(map(itemgetter(1), entries))
+        try:
+            is_table = type(rows[0]) is dict
+            rows = rows if is_table else decode_objects(rows)
+            shapes = set(map(tuple, rows))
+            layouts = {keys: self._layout_for(keys, True) if is_table else self._layout(keys) for keys in shapes}
+            if not is_table and any(self._reader_for(keys) != layout.read for keys, layout in layouts.items()):
+                return None
+            if len(layouts) == 1 and (posts := next(iter(layouts.values())).read_columns(rows)):
+                return posts
+            return [post for row in rows for post in layouts[tuple(row)].read(row)]
+        except (ValueError, TypeError, RecursionError):
+            return None
 
     def _read_object(self, value: dict[str, Any]) -> list[Record]:
         return self._reader_for(tuple(value))(value)
 
     def _choose_reader(self, keys: tuple[str, ...]) -> _Reader:
-        present = set(keys)
+        if reader := self._special_reader(set(keys)):
+            self._only_plain = False
+            return reader
+        layout = self._layout(keys)
+        read = partial(self._read_surveyed, layout.read) if self._survey else layout.read
+        if name := _list_in(keys):
+            self._only_plain = False
+            return partial(self._read_page, name, read)
+        return read
+
+    def _special_reader(self, present: set[str]) -> _Reader | None:
         if paths := self._paths.starting_in(present):
             return lambda value: _read_all(self._paths.rows(paths, _without_capture_details(value)), self._read_flat)
         if self._of_posts and (reader := self._network_reader(present) or self._web_reader(present)):
             return reader
         if flatten := (exports.post_flattener if self._of_posts else exports.article_flattener)(present):
             return lambda value: _read_all(flatten(value), self._read_export)
-        read = partial(self._read_surveyed, self._layout(keys)) if self._survey else self._layout(keys)
-        return partial(self._read_page, name, read) if (name := _list_in(keys)) else read
+        return None
 
     def _read_surveyed(self, read: _Reader, row: dict[str, Any]) -> list[Record]:
         if self._survey:
@@ -98,12 +150,12 @@ class Parser(Generic[Record]):
         return read(row)
 
     def _read_flat(self, row: dict[str, Any]) -> list[Record]:
-        return self._read_surveyed(self._layout(tuple(row)), row)
+        return self._read_surveyed(self._layout(tuple(row)).read, row)
 
     def _read_export(self, row: dict[str, Any]) -> list[Record]:
         """Such a row has the usual names, so a name that the user gave counts only if the row has it."""
         named = tuple([(field, name) for field, name in self._columns.items() if name in row])
-        return self._layout_for(telling_keys(row, self._columns), True, named)(row)
+        return self._layout_for(telling_keys(row, self._columns), True, named).read(row)
 
     def _web_reader(self, keys: set[str]) -> _Reader | None:
         if "text" in keys:
@@ -119,11 +171,11 @@ class Parser(Generic[Record]):
         if {"uri", "author", "record"} <= keys:
             return bluesky.read_view
         if "feed" in keys and keys <= {"feed", "cursor"}:
-            return partial(self._read_page, "feed", self._layout(()))
+            return partial(self._read_page, "feed", self._layout(()).read)
         if "post" in keys and keys <= bluesky.FEED_ITEM_KEYS:
             return bluesky.read_feed_item
         if {"uri", "account", "content"} <= keys:
-            return self.mastodon.read_status
+            return self._read_status
         if "event" in keys and keys <= {"event", "payload", "stream"}:
             return self.mastodon.read_frame
         if self._archive or keys == {"tweet"}:
@@ -134,18 +186,22 @@ class Parser(Generic[Record]):
             return partial(x_notices.read_notice, edits=self._x_edits)
         return self._read_tweet if not self._columns and _is_tweet(keys) else None
 
-    def _layout(self, keys: tuple[str, ...]) -> _Reader:
+    def _layout(self, keys: tuple[str, ...]) -> Layout:
         """Objects whose other keys come and go share one."""
         text_needed = self._text_needed or not set(keys) <= set(Post.__struct_fields__)
         return self._layout_for(telling_keys(keys, self._columns), text_needed)
 
     def _new_layout(
         self, keys: tuple[str, ...], text_needed: bool, named: tuple[tuple[str, str], ...] | None = None
-    ) -> _Reader:
+    ) -> Layout:
         columns = self._columns if named is None else dict(named)
         if not self._of_posts:
-            return ArticleLayout(keys, columns, self._dates, self._tell).read
-        return PostLayout(keys, columns, self._dates, text_needed=text_needed).read
+            return ArticleLayout(keys, columns, self._dates, self._tell)
+        return PostLayout(keys, columns, self._dates, text_needed=text_needed)
+
+    def _read_status(self, status: dict[str, Any]) -> list[Post]:
+        self._expected = None if self._columns else self.mastodon.read_text
+        return self.mastodon.read_status(status)
 
     def _read_archived(self, item: dict[str, Any]) -> list[Post]:
         tweet = item.get("tweet", item)
@@ -160,14 +216,18 @@ class Parser(Generic[Record]):
             return read_plain(page)
         read: _Reader = self._read_object
         if self._of_posts and name == "data":
-            read = partial(self._read_x_item, x_posts.Includes(page))
+            read = partial(self._read_x_item, Includes.of(page))
         return _read_all([items] if isinstance(items, dict) else items, read)
 
-    def _read_x_item(self, included: x_posts.Includes, item: dict[str, Any]) -> list[Any]:
+    def _read_x_item(self, included: Includes, item: dict[str, Any]) -> list[Any]:
         read = self._reader_for(tuple(item))
         # With few fields requested, only its place under `data` shows that a post is X's.
-        bare = {"id", "text"} <= item.keys() <= _X_BARE and str(item.get("created_at", "Z")).endswith("Z")
-        return self._read_tweet(item, included) if bare or read is self._read_tweet else read(item)
+        if read is self._read_tweet or (
+            {"id", "text"} <= item.keys() <= _X_BARE and str(item.get("created_at", "Z")).endswith("Z")
+        ):
+            self._expected = self._read_x_page
+            return x_posts.read_tweet(item, included, edits=self._x_edits)
+        return read(item)
 
 
 def _list_in(keys: tuple[str, ...]) -> str | None:

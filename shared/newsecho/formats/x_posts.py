@@ -2,7 +2,6 @@
 
 import re
 from datetime import datetime, timedelta
-from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -11,7 +10,8 @@ from newsecho.core.records import Post
 from newsecho.formats.dates import DateReader
 from newsecho.formats.entries import LostFieldError, identifier, whole_or_partly
 from newsecho.formats.post_details import card_text, context_of, count_of, each, handle_of, member, parent_id
-from newsecho.formats.x_edits import DIGITS_OF_OLD_ID, ID_EPOCH, EditChains, Edits
+from newsecho.formats.x_edits import DIGITS_OF_OLD_ID, ID_EPOCH, EditChains
+from newsecho.formats.x_objects import Includes, Object, Page, Profile, Tweet
 from newsecho.text.languages import primary_language
 
 POST_PAGE = re.compile(r"https?://(?:mobile\.|www\.)?(?:twitter|x)\.com/(?:i/web|\w+)/status/(\d+)")
@@ -19,107 +19,38 @@ _SHORT_LINK = re.compile(r"https?://t\.co/\w+")
 _MEDIA_PAGE = re.compile(r"https?://(?:twitter|x)\.com/\w+/status/\d+/(?:photo|video)/\d")
 _read_date = DateReader(learns=False).read
 
-_Object = dict[str, Any]
+_decode_page = msgspec.json.Decoder(Page).decode
+_NO_INCLUDES = Includes.of({})
 
 
-class _Card(msgspec.Struct, gc=False):
-    url: str | None = None
-    title: Any = None
-    description: Any = None
+def read_page(text: str | bytes, edits: EditChains) -> list[Post] | None:
+    """A version 2 page, decoding only what is read. None unless it surely is one. A flaw raises ValueError."""
+    page = _decode_page(text)
+    if page.id is not None or page.text is not None:
+        return None
+    if isinstance(page.data, list):
+        tweets, included = page.data, Includes(page.includes, {str(tweet.id) for tweet in page.data})
+    else:
+        tweets, included = [page.data], Includes(page.includes, ())
+    posts = []
+    for tweet in tweets:
+        has_marks = tweet.edit_history_tweet_ids or (tweet.author_id and (tweet.public_metrics or tweet.entities))
+        if not has_marks or tweet.text is None or tweet.urls is not None or tweet.deleted is not None:
+            return None
+        posts += _posts_of(tweet, included, edits)
+    return posts
 
 
-class _Link(_Card, gc=False):
-    url: str = ""
-    expanded_url: str | None = None
-    unwound_url: str | None = None
-    unwound: _Card | None = None
-    media_key: str | None = None
-
-
-class _Entities(msgspec.Struct, gc=False):
-    urls: list[_Link] | None = None
-    media: list[_Link] | None = None
-
-
-class _Body(msgspec.Struct, gc=False):
-    text: str | None = None
-    full_text: str | None = None
-    entities: _Entities | None = None
-    extended_entities: Any = None
-
-
-class _User(msgspec.Struct, gc=False):
-    id_str: str | None = None
-    id: Any = None
-    screen_name: Any = None
-    followers_count: Any = None
-
-
-class _Tweet(_Body, gc=False):
-    """Both versions of the API, and both of the spellings that version 2's documents use."""
-
-    id: Any = None
-    id_str: str | None = None
-    created_at: Any = None
-    lang: str | None = None
-    author_id: str | int | float | None = None
-    user: _User | None = None
-    extended_tweet: _Body | None = None
-    note_tweet: _Body | None = None
-    note_post: _Body | None = None
-    retweeted_status: _Object | None = None
-    referenced_tweets: list[_Object] | None = None
-    referenced_posts: list[_Object] | None = None
-    edit_history_tweet_ids: list[str] | None = None
-    edit_history_post_ids: list[str] | None = None
-    edit_history: Edits | None = None
-    in_reply_to_status_id_str: Any = None
-    in_reply_to_status_id: Any = None
-    quoted_status_id_str: Any = None
-    quoted_status_id: Any = None
-    quoted_status: Any = None
-    favorite_count: Any = None
-    retweet_count: Any = None
-    public_metrics: Any = None
-    attachments: Any = None
-    # twarc's flattened form has the author here, and X's own site the card.
-    author: Any = None
-    card: Any = None
-
-
-class _Included(msgspec.Struct):
-    tweets: list[_Object] = []
-    posts: list[_Object] = []
-    users: list[_Object] = []
-    media: list[_Object] = []
-
-
-class Includes:
-    """What the posts of a version 2 page or stream line refer to."""
-
-    def __init__(self, page: _Object) -> None:
-        self._page = page
-        included = msgspec.convert(page.get("includes") or {}, _Included)
-        self.posts = {str(post.get("id")): post for post in included.tweets or included.posts}
-        self.users = {str(user.get("id")): user for user in included.users}
-        self.alt_texts = {str(one.get("media_key")): one["alt_text"] for one in included.media if "alt_text" in one}
-
-    @cached_property
-    def own_ids(self) -> set[str]:
-        """The ids of the posts that the page itself gives as records."""
-        return set(map(str, each(self._page.get("data"), "id")))
-
-
-_NO_INCLUDES = Includes({})
-
-
-def read_tweet(value: _Object, included: Includes = _NO_INCLUDES, *, edits: EditChains | None = None) -> list[Post]:
+def read_tweet(value: Object, included: Includes = _NO_INCLUDES, *, edits: EditChains | None = None) -> list[Post]:
     """A retweet keeps its own id, author and time, and takes the original's whole text, links and context."""
-    tweet = msgspec.convert(value, _Tweet)
+    return _posts_of(msgspec.convert(value, Tweet), included, edits)
+
+
+def _posts_of(tweet: Tweet, included: Includes, edits: EditChains | None) -> list[Post]:
     flaws: list[ValueError] = []
     parents = _parents(tweet, included)
     retweeted = parents.get("retweeted")
-    shown = msgspec.convert(retweeted[1], _Tweet) if retweeted and retweeted[1] else tweet
+    shown = msgspec.convert(retweeted[1], Tweet) if retweeted and retweeted[1] else tweet
     text, links, context = _content(shown, parents if shown is tweet else _parents(shown, included), included)
     own_id = tweet.id_str or tweet.id
     post_id, deletions = _first_id(tweet, own_id, edits)
@@ -151,7 +82,7 @@ def read_tweet(value: _Object, included: Includes = _NO_INCLUDES, *, edits: Edit
     return whole_or_partly([post, *deletions], flaws)
 
 
-def _first_id(tweet: _Tweet, own_id: Any, edits: EditChains | None) -> tuple[str, list[Post]]:
+def _first_id(tweet: Tweet, own_id: Any, edits: EditChains | None) -> tuple[str, list[Post]]:
     """Every edit gets a new id, so the first one stands for them all. With it, its deletion if that came first."""
     versions, history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids, tweet.edit_history
     first_id = identifier((versions[0] if versions else history and history.initial_tweet_id) or own_id)
@@ -176,14 +107,18 @@ def _time_in(post_id: str) -> datetime | None:
     return ID_EPOCH + timedelta(milliseconds=int(post_id) >> 22) if is_number else None
 
 
-def _author(tweet: _Tweet, included: Includes, flaws: list[ValueError]) -> tuple[str | None, str | None, int | None]:
+def _author(tweet: Tweet, included: Includes, flaws: list[ValueError]) -> tuple[str | None, str | None, int | None]:
     """The author's id, handle and followers."""
     author, handle, followers = tweet.author_id, None, None
     if user := tweet.user:
         author, handle, followers = author or user.id_str or user.id, user.screen_name, user.followers_count
-    elif type(profile := tweet.author or included.users.get(str(author))) is dict:
-        author = author or profile.get("id")
-        handle, followers = profile.get("username"), member(profile.get("public_metrics"), "followers_count")
+    elif (
+        profile := msgspec.convert(tweet.author, Profile)
+        if type(tweet.author) is dict
+        else included.users.get(str(author))
+    ):
+        author, handle = author or profile.id, profile.username
+        followers = member(profile.public_metrics, "followers_count")
     try:
         author = identifier(author, "author's id") if author else None
     except ValueError as error:
@@ -192,13 +127,13 @@ def _author(tweet: _Tweet, included: Includes, flaws: list[ValueError]) -> tuple
     return author, author and handle_of(handle), count_of(followers)
 
 
-def _counts(tweet: _Tweet) -> tuple[int | None, int | None]:
+def _counts(tweet: Tweet) -> tuple[int | None, int | None]:
     if type(counts := tweet.public_metrics) is dict:
         return count_of(counts.get("like_count")), count_of(counts.get("retweet_count", counts.get("repost_count")))
     return count_of(tweet.favorite_count), count_of(tweet.retweet_count)
 
 
-def _parents(tweet: _Tweet, included: Includes) -> dict[str, tuple[Any, Any]]:
+def _parents(tweet: Tweet, included: Includes) -> dict[str, tuple[Any, Any]]:
     """By version 2's name for the relation: the other post's id, and that post if it is given."""
     parents: dict[str, tuple[Any, Any]] = {}
     for reference in tweet.referenced_tweets or tweet.referenced_posts or ():
@@ -224,16 +159,14 @@ def _known_id(given: Any, post: Any, edits: EditChains | None, flaws: list[Value
     return edits.first_id(known) if edits and known else known
 
 
-def _content(
-    tweet: _Tweet, parents: dict[str, tuple[Any, Any]], included: Includes
-) -> tuple[str, tuple[str, ...], str]:
+def _content(tweet: Tweet, parents: dict[str, tuple[Any, Any]], included: Includes) -> tuple[str, tuple[str, ...], str]:
     """The post's text, links and context."""
     text, links, cards, alt_texts = _own_content(tweet, included)
     quoted_id, quoted = parents.get("quoted", (None, None))
     # A quoted post that is a record of the same page is matched itself, and passes its match on.
     if quoted and str(quoted_id) not in included.own_ids:
         try:
-            words, other_links, other_cards, other_alts = _own_content(msgspec.convert(quoted, _Tweet), included)
+            words, other_links, other_cards, other_alts = _own_content(msgspec.convert(quoted, Tweet), included)
         except ValueError:
             pass
         else:
@@ -243,7 +176,7 @@ def _content(
     return text, links, context_of(cards + alt_texts) if cards or alt_texts else ""
 
 
-def _own_content(tweet: _Tweet, included: Includes) -> tuple[str, tuple[str, ...], list[str], list[Any]]:
+def _own_content(tweet: Tweet, included: Includes) -> tuple[str, tuple[str, ...], list[str], list[Any]]:
     """The post's text, links, link cards and alt texts."""
     body = tweet.note_tweet or tweet.note_post or tweet.extended_tweet or tweet
     text = body.full_text if body.text is None else body.full_text or body.text
@@ -269,7 +202,7 @@ def _own_content(tweet: _Tweet, included: Includes) -> tuple[str, tuple[str, ...
     return text, tuple(dict.fromkeys(filter(None, targets.values()))), cards, alt_texts
 
 
-def _alt_texts(holder: _Object, included: Includes) -> list[Any]:
+def _alt_texts(holder: Object, included: Includes) -> list[Any]:
     if media := holder.get("media"):
         return [text for key in ("alt_text", "ext_alt_text", "description") for text in each(media, key) if text]
     keys = holder.get("media_keys")

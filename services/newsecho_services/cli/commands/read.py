@@ -1,5 +1,6 @@
 """`newsecho read`."""
 
+import gc
 import sys
 
 import click
@@ -19,6 +20,8 @@ def read(posts: tuple[str, ...], news: tuple[str, ...]) -> None:
     from newsecho.formats.reading import encode_records
     from newsecho_services.infra.console.files import InputFiles
 
+    # A batch makes many short-lived objects and no cycles.
+    gc.set_threshold(100_000)
     files = InputFiles()
     to_terminal = sys.stdout.isatty()
     bar = not to_terminal

@@ -14,7 +14,7 @@ from newsecho.formats.reading import Batch, Record, read_records
 from newsecho.formats.x_edits import EditChains
 from newsecho_services.infra.console.file_options import reading_settings
 from newsecho_services.infra.console.id_collisions import IdCollisions
-from newsecho_services.infra.console.terminal import complain, printable, progress_bar
+from newsecho_services.infra.console.terminal import complain, file_progress
 
 Opened = contextlib.AbstractContextManager[io.BufferedReader]
 
@@ -57,15 +57,14 @@ class InputFiles:
         for number, path in enumerate(paths, 1):
             source = "<stdin>" if path == "-" else path
             collisions.start_file(source, more_follow=number < len(paths))
-            with opener(path) as stream, progress_bar(shown=bar) as progress:
+            with opener(path) as stream, file_progress(source, shown=bar) as show_place:
                 size = Path(path).stat().st_size if path != "-" and stream.seekable() else None
-                task = progress.add_task(printable(source), total=size)
                 for batch in read_records(stream, source, kind, self.options(kind)):
                     on_batch(batch)
                     self._take_note(batch, source)
                     if batch.records:
                         yield collisions.resolve(batch.records)
-                    progress.update(task, completed=stream.tell() if size else None)
+                    show_place(stream.tell() if size else None, size)
                     # A pipe may never end.
                     if not size:
                         collisions.report(complain)

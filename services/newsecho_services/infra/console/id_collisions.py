@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable
 from enum import IntEnum
 from itertools import compress, count, islice
-from operator import attrgetter, is_not, itemgetter
+from operator import attrgetter, is_not, itemgetter, ne
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic
+from typing import Any, Generic
 
 from msgspec.structs import replace
 
@@ -15,9 +15,7 @@ from newsecho.core.records import Article, Post
 from newsecho.formats.entries import Record
 from newsecho.text.links import same_page
 from newsecho.text.subjects import OPENING, opening_of, same_article, same_subject, same_words, with_own_id
-
-if TYPE_CHECKING:
-    from newsecho_services.infra.console.record_index import RecordIndex
+from newsecho_services.infra.console.record_index import RecordIndex
 
 # A network's own id: a URI, a UUID, or a number too long to be a row's, unless a spreadsheet has rounded it.
 _NETWORK_ID = re.compile(r"(?:at|https?|tag|urn):.*|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{15,}(?<!000)")
@@ -29,6 +27,7 @@ _FIRST_RECORDS, _LONG_BATCH = 1024, 256
 _MOST_COMPARED = 6
 # A file with this many unrelated records under another's ids, and fewer repeats than that, is another source.
 _ENOUGH_UNRELATED = 3
+_BEYOND_DOUBT = 500
 
 _KEPT_APART = (
     "{kind} with ids that an earlier file gives to other {kind}: {count}. They are kept apart: {given} is now {new}. "
@@ -96,8 +95,6 @@ class IdCollisions(Generic[Record]):
     def start_file(self, path: str, *, more_follow: bool) -> None:
         """Begin the next file. Unless more follow, its records need not be kept."""
         if more_follow and self._index is None:
-            from newsecho_services.infra.console.record_index import RecordIndex
-
             self._index, self._paths = RecordIndex(self._kind), []
         if self._index:
             self._index.start_file()
@@ -112,15 +109,17 @@ class IdCollisions(Generic[Record]):
     def resolve(self, records: list[Record]) -> list[Record]:
         """The batch with the ids that its records are to have. A deletion is repeated for each record it reaches."""
         is_quiet = self._looks_quiet(records)
-        if is_quiet and not self._index:
+        if is_quiet and (not self._index or self._repeats_a_run(records)):
             return records
         ids = list(map(_id_of, records))
         kept: list[Any] = records if self._kind is Post else list(map(opening_of, records))  # type: ignore[arg-type]
-        index = self._index if self._index and not all(map(self._is_global, ids)) else None
+        index = self._index if self._index and not self._are_global(ids) else None
         earlier = index.find(ids) if index and len(self._paths) > 1 else {}
         if index and earlier:
             self._repeats += index.take_repeats(earlier, kept)
-        repeated = set() if is_quiet and not any(earlier.values()) else self._remember(ids, kept)
+        repeated = (
+            set() if is_quiet and not any(earlier.values()) else self._remember(ids, kept, is_not if index else ne)
+        )
         # The whole batch is weighed before any of it is settled.
         rivals = {
             place: self._rivals(kept[place], offsets)
@@ -175,6 +174,9 @@ class IdCollisions(Generic[Record]):
         ]
         return max(alike)[2] if alike else f"{given}@{self._label}"
 
+    def _are_global(self, ids: list[str]) -> bool:
+        return self._kind is Post and all(map(_NETWORK_ID.fullmatch, filter(None, ids)))
+
     def _is_global(self, record_id: str) -> bool:
         """Feeds reuse even guids that are URLs, so no article's id is beyond doubt."""
         return self._kind is Post and (not record_id or bool(_NETWORK_ID.fullmatch(record_id)))
@@ -187,8 +189,16 @@ class IdCollisions(Generic[Record]):
         is_far = self._kind is Post and len(records) >= _LONG_BATCH and self._recent_bytes > _RECENT_BYTES[Post]
         return is_far and self._recent.keys().isdisjoint(map(_id_of, records[::_SAMPLE_STEP]))
 
-    def _remember(self, ids: list[str], records: list[Record]) -> set[int]:
-        """Put records among the recent ones. Returns the places of those whose ids were there."""
+    def _repeats_a_run(self, records: list[Record]) -> bool:
+        """Overlapping exports share long runs, which are compared whole."""
+        assert self._index
+        if len(self._paths) == 1 or self._any_renamed or (file := self._index.file_of_run(records)) is None:
+            return False
+        self._repeats[file] += len(records)
+        return True
+
+    def _remember(self, ids: list[str], records: list[Record], differs: Callable[[Record, Record], bool]) -> set[int]:
+        """Put records among the recent ones. Returns the places of those that differ from the one with their id."""
         if self._recent_bytes > _RECENT_BYTES[self._kind]:
             first = islice(self._recent.items(), _FIRST_RECORDS)
             latest = islice(reversed(self._recent.items()), _FIRST_RECORDS)
@@ -197,7 +207,7 @@ class IdCollisions(Generic[Record]):
         sample, expected = records[::_SAMPLE_STEP], len(self._recent) + len(ids)
         self._recent_bytes += len(ids) * (_RECORD_OVERHEAD + sum(map(len, map(_text_of, sample))) // len(sample))
         firsts = list(map(self._recent.setdefault, ids, records))
-        return set(compress(count(), map(is_not, firsts, records))) if len(self._recent) < expected else set()
+        return set(compress(count(), map(differs, firsts, records))) if len(self._recent) < expected else set()
 
     def _rivals(self, record: Record, offsets: list[int]) -> list[_Rival[Record]]:
         """The kept records with this one's id. Each counts for or against its file's being of the same source."""
@@ -205,11 +215,19 @@ class IdCollisions(Generic[Record]):
         if len(offsets) > _MOST_COMPARED and not record.deleted:
             offsets = [offsets[0], *offsets[1 - _MOST_COMPARED :]]
         stored = map(self._index.read, offsets)
-        rivals = [(_likeness(rival, record), file, rival) for file, rival in stored if not rival.deleted]
+        rivals = [
+            (_likeness(rival, record, by_words=not self._is_settled(file)), file, rival)
+            for file, rival in stored
+            if not rival.deleted
+        ]
         for likeness, file, _ in rivals:
             if likeness != _Likeness.SIMILAR:
                 (self._repeats if likeness == _Likeness.SAME else self._unrelated)[file] += 1
         return rivals
+
+    def _is_settled(self, file: int) -> bool:
+        """Whether that file is so plainly of another source that comparing words could change nothing."""
+        return self._unrelated[file] > self._repeats[file] + _BEYOND_DOUBT
 
     def _ids_for(self, record: Record, rivals: list[_Rival[Record]]) -> list[str]:
         first = self._recent[record.id]
@@ -289,13 +307,13 @@ def _without(items: list[Any], places: set[int]) -> list[Any]:
     return [item for place, item in enumerate(items) if place not in places] if places else items
 
 
-def _likeness(earlier: Any, record: Post | Article) -> _Likeness:
+def _likeness(earlier: Any, record: Post | Article, *, by_words: bool = True) -> _Likeness:
     if earlier == record:
         return _Likeness.SAME
-    return _post_likeness(earlier, record) if isinstance(record, Post) else _article_likeness(earlier, record)
+    return _post_likeness(earlier, record, by_words) if isinstance(record, Post) else _article_likeness(earlier, record)
 
 
-def _post_likeness(earlier: Post, post: Post) -> _Likeness:
+def _post_likeness(earlier: Post, post: Post, by_words: bool) -> _Likeness:
     same_author, same_time = _agree(_handle(earlier), _handle(post)), _agree(earlier.created_at, post.created_at)
     if same_time and post.created_until:
         # Sharing a day shows nothing.
@@ -307,7 +325,7 @@ def _post_likeness(earlier: Post, post: Post) -> _Likeness:
     is_edit = (post.edited_at or earlier.edited_at) and (same_author or same_time is not False)
     if is_repeat or is_edit or post.deleted or (same_author and same_time):
         return _Likeness.SAME
-    if same_words(earlier.text, post.text):
+    if by_words and same_words(earlier.text, post.text):
         return _Likeness.SIMILAR if same_author or same_time is not False else _Likeness.DOUBTFUL
     return _Likeness.DOUBTFUL if same_author or same_time else _Likeness.UNRELATED
 
