@@ -68,6 +68,7 @@ def rows() -> dict[str, list[timeseries.Panel]]:
         "by RWMD against a better pair": share("pruned_by_rank", "pairs"),
         "solved exactly": share("solved", "pairs"),
     }
+    our_share = 'sum(max by (outlet) (newsecho_outlet_share{ours="true"}))'
     early = rate('work_total{kind="rejected_early"}')
     return {
         "Stories": [
@@ -76,6 +77,11 @@ def rows() -> dict[str, list[timeseries.Panel]]:
             panel("Deliveries of alerts", "short", {"{{outcome}}": total("alert_deliveries_total", "outcome")}),
             panel("Posts waiting for an article", "short", {"held": "sum(newsecho_held_posts)"}),
             panel("Posts matched again, a second", "short", {"nominated": rate("nominated_posts_total")}),
+        ],
+        "Outlets": [
+            panel("Posts in the last 24 hours", "short", {"{{outlet}}": "max by (outlet) (newsecho_outlet_posts)"}),
+            panel("Share of those posts", "percentunit", {"{{outlet}}": "max by (outlet) (newsecho_outlet_share)"}),
+            panel("Our share", "percentunit", {"ours": f"{our_share} or 0 * max(newsecho_outlet_share)"}),
         ],
         "Flow": [
             panel("Records a second", "short", {"{{stage}}": rate("records_total", "stage")}),

@@ -3,15 +3,23 @@
 import functools
 import os
 from dataclasses import dataclass, fields
-from datetime import timedelta
+from datetime import timedelta, tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from newsecho.core.errors import InputError
 from newsecho.core.settings import BACKLOG, HISTORY, HOLD_FOR, HOLD_POSTS, KEEP_COUNTS
-from newsecho_services.cli.delivery_options import ADDRESSES, SMTP_OPTIONS, WEBHOOKS, mail_server
+from newsecho_services.cli.delivery_options import (
+    ADDRESSES,
+    REPORT_OPTIONS,
+    SMTP_OPTIONS,
+    WEBHOOKS,
+    mail_server,
+    report_destinations,
+    report_schedule,
+)
 from newsecho_services.cli.matcher_options import Duration
 from newsecho_services.cli.options import Command, setting, with_options
 from newsecho_services.monitor.web.address import TOKEN_VARIABLE, USUAL_PORT, PageAddress
@@ -55,6 +63,7 @@ _MONITOR_OPTIONS = (
     setting("slack-webhook", **WEBHOOKS, help="Send each alert to this Slack incoming webhook."),
     setting("mail", **ADDRESSES, help="Mail each alert to this address."),
     *SMTP_OPTIONS,
+    *REPORT_OPTIONS,
     setting(
         "state",
         type=click.Path(file_okay=False, path_type=Path),
@@ -105,6 +114,10 @@ class MonitorOptions:
     mail: tuple[str, ...]
     smtp: str | None
     mail_from: str | None
+    report_every: Literal["day", "week"] | None
+    report_mail: tuple[str, ...]
+    report_webhook: tuple[str, ...]
+    report_timezone: tzinfo
     state: Path | None
     history: timedelta | None
     keep_counts: timedelta
@@ -124,6 +137,7 @@ class MonitorOptions:
         from newsecho_services.monitor.delivery.webhooks import Webhook, slack_message
         from newsecho_services.monitor.settings import MonitorSettings
 
+        readers = report_destinations(self.report_webhook, self.report_mail, self.smtp, self.mail_from)
         return MonitorSettings(
             self.state or (platformdirs.user_state_path("newsecho") / usual_folder if usual_folder else None),
             history=self.history or usual_history,
@@ -135,6 +149,7 @@ class MonitorOptions:
                 *(Webhook(url, slack_message) for url in self.slack_webhook),
                 *(Mail(mail_server(self.smtp, self.mail_from), address, alert_mail) for address in self.mail),
             ],
+            reports=report_schedule(self.report_every, self.report_timezone, readers),
         )
 
     def engine(self, mode: "Mode") -> "EngineSettings":

@@ -14,6 +14,8 @@ DELIVERIES = Counter("newsecho_alert_deliveries", "Tries to deliver an alert.", 
 HELD = Gauge("newsecho_held_posts", "Recent posts that a later article can still win.")
 NOMINEES = Counter("newsecho_nominated_posts", "Held posts sent through the stages again.")
 TOP = Gauge("newsecho_story_repercussion", "Distinct authors of a top story, each fading by the hour.", ["title"])
+OUTLET_POSTS = Gauge("newsecho_outlet_posts", "Posts of a leading outlet, or ours, in 24 hours.", ["outlet", "ours"])
+OUTLET_SHARE = Gauge("newsecho_outlet_share", "Their share of all outlets' posts.", ["outlet", "ours"])
 
 _STORIES, _TITLE_LENGTH = 10, 80
 _SECONDS_BETWEEN_CHANGES = 300

@@ -16,6 +16,7 @@ from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import DEFAULT_RULE, Rule
 from newsecho.vectors.model import Model
 from newsecho_services.monitor.delivery.outbox import Destination
+from newsecho_services.monitor.report.schedule import ReportSchedule
 from newsecho_services.monitor.service import MonitorService, checked_ours
 from newsecho_services.monitor.store.database import STATE_FILE
 from newsecho_services.monitor.store.folder import locked
@@ -39,6 +40,7 @@ class MonitorSettings:
     ours: Sequence[str] = ()
     rules: Sequence[Rule] = (DEFAULT_RULE,)
     destinations: Sequence[Destination] = ()
+    reports: ReportSchedule | None = None
 
     def __post_init__(self) -> None:
         checked_ours(self.ours)

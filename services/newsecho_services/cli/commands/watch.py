@@ -84,6 +84,9 @@ def _replay(
     source = click.get_current_context().get_parameter_source
     unasked = {"webhook": (), "slack_webhook": (), "mail": (), "state": None}
     unasked = {name: value for name, value in unasked.items() if source(name) != ParameterSource.COMMANDLINE}
+    if source("report_every") == ParameterSource.COMMANDLINE:
+        raise click.UsageError("--report-every is for a live run. Replay with --state, then run `newsecho report`.")
+    unasked |= {"report_every": None, "report_mail": (), "report_webhook": ()}
     monitoring = replace(monitoring, **unasked)  # type: ignore[arg-type]
     if not (monitoring.state or (news and posts)):
         raise click.UsageError("Give news (--feeds or --news) and posts (--bluesky, --posts or another source).")

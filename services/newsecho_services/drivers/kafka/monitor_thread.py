@@ -12,6 +12,7 @@ from newsecho.monitor.clock import Clock
 from newsecho.monitor.digest import DistinctiveWords
 from newsecho.vectors.model import Model
 from newsecho_services.infra.health import log
+from newsecho_services.monitor.background import background_work
 from newsecho_services.monitor.queries import Queries
 from newsecho_services.monitor.service import MonitorService
 from newsecho_services.monitor.settings import MonitorSettings
@@ -34,10 +35,13 @@ class MonitorThread:
 
         async def serve(monitor: MonitorService) -> None:
             self._loop = asyncio.get_running_loop()
-            async with serving(Queries(monitor, DistinctiveWords(model)), text_matcher, page) as url:
+            queries = Queries(monitor, DistinctiveWords(model))
+            async with serving(queries, text_matcher, page) as url:
                 log.info("monitor: the page is at %s and the state is in %s.", url, monitor.folder)
                 started.set_result(None)
-                await monitor.outbox.deliver_during(self._closing.wait())
+                await monitor.outbox.deliver_during(
+                    self._closing.wait(), *background_work(monitor, queries, settings.reports)
+                )
 
         def run() -> None:
             try:

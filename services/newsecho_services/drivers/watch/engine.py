@@ -9,6 +9,7 @@ from newsecho.core.iteration import batched
 from newsecho.core.records import Article, Post
 from newsecho.core.settings import BACKLOG, HOLD_FOR, HOLD_POSTS
 from newsecho.lookback.lookback import Lookback
+from newsecho.monitor.digest import DistinctiveWords
 from newsecho.stages.changes import Change
 from newsecho.stages.inheritance import Inheritance
 from newsecho.stages.ledger import Ledger
@@ -21,6 +22,7 @@ from newsecho_services.drivers.window_notes import OutOfWindow
 from newsecho_services.infra.console.terminal import printable
 from newsecho_services.infra.health import log
 from newsecho_services.monitor.metrics import HELD, NOMINEES
+from newsecho_services.monitor.queries import Queries
 from newsecho_services.monitor.service import MonitorService
 
 _NOMINEES_A_BATCH = 4096
@@ -58,6 +60,7 @@ class Engine:
         self.lookback = Lookback(span, settings.hold, settings.hold_posts if holds else 0)
         HELD.set_function(self.lookback.held.__len__)
         self._restore()
+        self.queries = Queries(monitor, DistinctiveWords(setup.model))
 
     def add_news(self, articles: Sequence[Article]) -> None:
         """Add, edit or delete articles, and match again the held posts that they may win."""

@@ -36,7 +36,7 @@ class InputHealth(Health):
         names = ", ".join("standard input" if path == "-" else printable(Path(path).name) for path in paths)
         super().__init__(f"{carries} from {names}", "file" if all(map(is_file, paths)) else "pipe", carries)
         if self._kind == "pipe":
-            self.enter("waiting", "nothing has been written to the pipe yet")
+            self.enter("waiting", "no record has come through the pipe yet")
 
     def note_batch(self, batch: Batch[Any]) -> None:
         """Count a batch's records, good and bad."""

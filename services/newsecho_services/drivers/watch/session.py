@@ -13,13 +13,12 @@ import msgspec
 
 from newsecho.monitor.alert import Alert
 from newsecho.monitor.clock import Clock
-from newsecho.monitor.digest import DistinctiveWords
 from newsecho.stages.pipeline import Mode
 from newsecho.stages.setup import Setup
 from newsecho_services.drivers.watch.engine import Engine, EngineSettings
 from newsecho_services.infra.console.terminal import printable
 from newsecho_services.infra.health import log
-from newsecho_services.monitor.queries import Queries
+from newsecho_services.monitor.background import background_work
 from newsecho_services.monitor.settings import MonitorSettings
 from newsecho_services.monitor.web.address import PageAddress
 from newsecho_services.monitor.web.server import serving
@@ -43,9 +42,7 @@ def printing_alerts(settings: MonitorSettings) -> MonitorSettings:
 @contextlib.asynccontextmanager
 async def page_of(engine: Engine, address: PageAddress) -> AsyncIterator[str]:
     """Serve the engine's page for as long as the block runs, and give its URL."""
-    setup = engine.setup
-    queries = Queries(engine.monitor, DistinctiveWords(setup.model))
-    async with serving(queries, TextMatcher(setup, engine.window), address) as url:
+    async with serving(engine.queries, TextMatcher(engine.setup, engine.window), address) as url:
         yield url
 
 
@@ -65,13 +62,14 @@ def run(
             held = len(engine.lookback.held)
             counts = f"{len(engine.window):,} articles, {len(monitor.counts):,} matched and {held:,} held posts"
             log.info("Going on from %s: %s.", settings.folder, counts)
-        finished = asyncio.run(_until_stopped(engine, work))
+        background = background_work(monitor, engine.queries, settings.reports) if is_live else []
+        finished = asyncio.run(_until_stopped(engine, work(engine), *background))
         monitor.save()
         return finished
 
 
-async def _until_stopped(engine: Engine, work: Callable[[Engine], Awaitable[None]]) -> bool:
-    working = asyncio.create_task(engine.monitor.outbox.deliver_during(work(engine)))
+async def _until_stopped(engine: Engine, *work: Awaitable[None]) -> bool:
+    working = asyncio.create_task(engine.monitor.outbox.deliver_during(*work))
     loop = asyncio.get_running_loop()
 
     def stop(*_: object) -> None:

@@ -14,7 +14,7 @@ from newsecho.monitor.alert import Alert
 from newsecho_services.infra.console.terminal import printable
 from newsecho_services.monitor.delivery.mail_server import MailServer, check_address
 from newsecho_services.monitor.delivery.outbox import DeliveryError, Message
-from newsecho_services.monitor.delivery.wording import alert_figures, alert_link
+from newsecho_services.monitor.delivery.wording import alert_figures, web_link
 
 _TIMEOUT_SECONDS = 60
 # After a fault in the settings, which a restart can mend. Quick tries with a wrong password could lock the account.
@@ -66,7 +66,13 @@ def alert_mail(alert: Alert) -> EmailMessage:
     """The alert in a few lines."""
     title = _line(alert.title) or "(no headline)"
     details = {"Rule": alert.rule, "Outlets": ", ".join(alert.outlets), "People say": ", ".join(alert.words)}
-    lines = [title, *filter(None, [alert_link(alert)]), "", f"{alert_figures(alert)} on {alert.span_end:%Y-%m-%d}", ""]
+    lines = [
+        title,
+        *filter(None, [web_link(alert.url)]),
+        "",
+        f"{alert_figures(alert)} on {alert.span_end:%Y-%m-%d}",
+        "",
+    ]
     lines += [f"{name}: {_line(value)}" for name, value in details.items() if value]
     return plain_mail(f"[{alert.rule}] {title}", "\n".join(lines))
 

@@ -74,6 +74,11 @@ class Outbox:
             for wake in self._wakes.values():
                 wake.set()
 
+    def note_reported(self, served: dict[str, float]) -> None:
+        """Save the time up to which each destination has had its reports."""
+        self._store.note_reported_through(served)
+        self._commit()
+
     def waiting(self) -> int:
         """How many deliveries are queued for the present destinations."""
         return sum(count for name, count in self._store.count_deliveries().items() if name in self._destinations)
@@ -86,10 +91,10 @@ class Outbox:
                 left, deadline = waiting, time.monotonic() + seconds
             await asyncio.sleep(0.01)
 
-    async def deliver_during(self, work: Awaitable[object]) -> None:
-        """Deliver for as long as the work runs. A failure of either ends both, and is raised."""
+    async def deliver_during(self, *work: Awaitable[object]) -> None:
+        """Deliver until any of the work ends. A failure ends all, and is raised."""
         serving = [asyncio.create_task(self._serve(destination)) for destination in self._destinations.values()]
-        tasks = [asyncio.ensure_future(work), *serving]
+        tasks = [*map(asyncio.ensure_future, work), *serving]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:

@@ -13,7 +13,7 @@ from newsecho.monitor.alert import Alert
 from newsecho_services.infra.console.terminal import printable
 from newsecho_services.infra.retry_after import retry_after
 from newsecho_services.monitor.delivery.outbox import DeliveryError, Message
-from newsecho_services.monitor.delivery.wording import alert_figures, alert_link
+from newsecho_services.monitor.delivery.wording import alert_figures, web_link
 
 _TIMEOUT = aiohttp.ClientTimeout(total=10)
 _WORTH_RETRYING = (408, 425, 429)
@@ -58,7 +58,7 @@ def slack_message(alert: Alert) -> dict[str, object]:
         {"type": "section", "text": _plain(alert.title or "(no headline)"), "fields": [_plain(facts)]},
         {"type": "context", "elements": [_plain(line) for line in details if line]},
     ]
-    link = html.escape(alert_link(alert), quote=False)
+    link = html.escape(web_link(alert.url), quote=False)
     if 0 < len(link) <= _LONGEST_LINK:
         blocks.append({"type": "section", "text": {"type": "mrkdwn", "text": f"<{link}>", "verbatim": True}})
     return {"text": _plain(f"{alert.title}: {facts}")["text"], "mrkdwn": False, "blocks": blocks}

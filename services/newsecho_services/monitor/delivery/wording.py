@@ -12,7 +12,7 @@ def alert_figures(alert: Alert) -> str:
     return f"{alert.authors} authors{usually} and {alert.posts} posts in {minutes:g} min to {alert.span_end:%H:%M} UTC"
 
 
-def alert_link(alert: Alert) -> str:
-    """The article's web address with nothing in it that could end it early, or "" if it has none."""
-    link = quote(alert.url or "", safe="%/:?#=&+,;@!$'()~")
+def web_link(url: str | None) -> str:
+    """The address with nothing in it that could end it early, or "" if it is not a web page's."""
+    link = quote(url or "", safe="%/:?#=&+,;@!$'()~")
     return link if link.lower().startswith(("http://", "https://")) else ""

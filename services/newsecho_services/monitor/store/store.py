@@ -181,6 +181,14 @@ class Store:
         """Drop those queued before this time, whatever their destination."""
         self._database.execute("DELETE FROM deliveries WHERE queued < ?", (moment,))
 
+    def reported_through(self) -> dict[str, float]:
+        """The time up to which each destination has had its reports, in seconds since 1970."""
+        return self._database.read_note("reported_through", dict[str, float]) or {}
+
+    def note_reported_through(self, served: dict[str, float]) -> None:
+        """Replace those of all destinations."""
+        self._database.write_note("reported_through", served)
+
     def offsets(self, topic_id: str) -> dict[int, int]:
         """Where each Kafka partition is to be read from. Topics that are deleted and made again count from zero."""
         return (self._database.read_note("offsets", dict[str, dict[int, int]]) or {}).get(topic_id, {})

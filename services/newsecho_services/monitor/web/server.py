@@ -14,6 +14,7 @@ from newsecho_services.monitor.web.access import add_headers, guard
 from newsecho_services.monitor.web.address import USUAL_PORT, PageAddress
 from newsecho_services.monitor.web.api import Api
 from newsecho_services.monitor.web.downloads import Downloads
+from newsecho_services.monitor.web.report import report_route
 from newsecho_services.monitor.web.text_matcher import TextMatcher
 
 _STATIC = Path(__file__).with_name("static")
@@ -28,7 +29,7 @@ async def serving(queries: Queries, text_matcher: TextMatcher, address: PageAddr
         middlewares=[guard(address.token), _explain_failures], client_max_size=_LARGEST_REQUEST
     )
     application.on_response_prepare.append(add_headers)
-    application.add_routes([*Api(queries, text_matcher).routes(), *Downloads(queries).routes()])
+    application.add_routes([*Api(queries, text_matcher).routes(), *Downloads(queries).routes(), report_route(queries)])
     application.router.add_get(r"/{name:((\w+/)?\w+\.(html|js|css|svg))?}", _static, name="static")
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
     await runner.setup()
