@@ -36,8 +36,8 @@ from newsecho_services.drivers.watch.engine import Engine, EngineSettings
 from newsecho_services.monitor.settings import MonitorSettings
 from tests.formats.wire import bluesky_commit, rss
 from tests.monitor.scripted_day import write_lines
+from tests.monitor.web.browser.reading import QUIET
 from tests.monitor.web.client import Client, page_of
-from tests.monitor.web.test_browser import QUIET
 from tests.services.deployment import Service, wait_for
 from tests.sources.servers import FeedServer, JetstreamServer
 

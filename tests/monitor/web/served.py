@@ -18,14 +18,14 @@ from tests.monitor.web.client import Client
 
 
 @contextlib.contextmanager
-def served(folder, token=None, setup=None, **choices):
+def served(folder, token=None, setup=None, mode=Mode.LIVE, **choices):
     """A client, whose `deliver(posts, articles)` feeds the engine."""
     started, stop, setup = Future(), threading.Event(), setup or default_setup()
 
     async def serve():
         try:
             with MonitorSettings(folder, **choices).open(setup.model, Clock(time.time, running=False)) as monitor:
-                engine = Engine(setup, monitor, EngineSettings(Mode.LIVE))
+                engine = Engine(setup, monitor, EngineSettings(mode))
                 async with page_of(engine, PageAddress(port=0, token=token)) as url:
                     client = Client(url)
                     client.deliver = EngineSink(engine).deliver
