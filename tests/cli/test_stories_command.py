@@ -38,6 +38,16 @@ def test_the_table_has_the_largest_story_first_and_no_control_characters(cli, tm
     assert "\x1b" not in odd
 
 
+def test_an_article_with_no_source_counts_as_its_sites(cli, tmp_path):
+    news = [
+        replace(one, source=None, url=f"https://s{place % 2}.example/{place}")
+        for place, one in enumerate(reports("fire"))
+    ]
+    (tmp_path / "news.jsonl").write_bytes(encode_records(news))
+    _, fire = cli("stories", "--news", tmp_path / "news.jsonl", "--format", "table").stdout.splitlines()
+    assert fire.split()[:2] == ["4", "2"]
+
+
 def test_b_cubed_of_two_wrong_merges_worked_by_hand():
     events = "aaaaabbccccc"
     assert b_cubed(events, "xxxxxyyyyyyy") == pytest.approx((32 / 37, 16 / 21, 1))

@@ -48,6 +48,10 @@ def test_the_users_fields_are_kept_and_a_formats_own_are_not(name):
     assert read_clean(encode_records([article]), Article) == [article]
 
 
+def test_naming_an_exports_column_adds_no_field():
+    assert read_clean(json_lines(REVIEW), Article, columns={"title": "claimReviewed"})[0].extra is None
+
+
 def test_a_canonical_link_is_a_field_and_reads_back():
     article = Article("1", "Ferries", url=f"{LINK}?amp", canonical_url=LINK)
     assert read_clean(encode_records([article]), Article) == [article]

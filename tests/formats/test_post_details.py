@@ -291,8 +291,14 @@ def test_context_is_bounded_and_is_enough_for_a_post():
     assert parse_message(json.dumps(row).encode(), Post) == [post] and notes_on(json_lines(row)) == []
 
 
+def test_a_spreadsheets_row_of_sums_is_no_post():
+    assert read_clean("id,text,likes\nTotal,Oh,5\nTotal,,5\n") == [Post("Total", "Oh", likes=5)]
+
+
 def test_counts_are_read_as_people_write_them():
-    assert {*map(count_of, [1200, 1200.0, "1200", "1200.0", "1,200", "1.200", "1 200", "1.2K", "1,2 mil"])} == {1200}
+    assert {
+        *map(count_of, [1200, 1200.0, "1200", "1200.0", "1,200", "1.200", "1 200", "1.2K", "1.2E+03", "1,2 mil"])
+    } == {1200}
     assert {*map(count_of, [True, -1, 1.5, "many", "1.5", 10**30, "9" * 5000, [1]])} == {None}
 
 

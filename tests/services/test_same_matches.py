@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from newsecho.core.records import Article, Post
 from newsecho_services.infra.kafka.topics import Topic
@@ -32,7 +33,7 @@ def test_services_agree_with_match_on_dated_and_undated_files(deployment, tmp_pa
 
     expected = []
     for seed, dated in enumerate([True, False]):
-        news = make_news(dated=dated, seed=seed)
+        news = [replace(one, extra={"verdict": one.id}) for one in make_news(dated=dated, seed=seed)]
         given = files(tmp_path, news, make_events(news, dated=dated, seed=seed))
         deployment.run("publish", *given)
         records = matched_by_command(deployment, *given)
@@ -40,6 +41,10 @@ def test_services_agree_with_match_on_dated_and_undated_files(deployment, tmp_pa
         assert any(record.get("retracted") for record in records)
         deployment.drain(*(["tokenize"] if shape == "fused" else INPUTS))
         assert_same_matches(deployment.values(Topic.MATCHES), expected := expected + records)
+        assert all(
+            one["extra"] == {"verdict": one["article_id"]}
+            for one in standing(deployment.values(Topic.MATCHES)).values()
+        )
         deployment.send([Article(article.id, deleted=True) for article in news])
 
     for service, stage in zip(services, SHAPES[shape], strict=True):

@@ -17,6 +17,14 @@ def test_a_state_file_of_another_kind_is_refused(tmp_path):
         State(path)
 
 
+def test_a_table_that_cannot_be_emptied_is_explained(tmp_path):
+    with contextlib.closing(State(tmp_path / "state")) as state:
+        with contextlib.closing(sqlite3.connect(tmp_path / "state", isolation_level=None)) as other:
+            other.execute("DROP TABLE feeds")
+        with pytest.raises(InputError, match="cannot hold the sources' state"):
+            state.forget("feeds")
+
+
 @pytest.mark.parametrize(
     "damage", ["UPDATE feeds SET value = x'00ff'", "UPDATE feeds SET value = NULL", "DROP TABLE feeds"]
 )

@@ -172,17 +172,19 @@ def check_records(records: Sequence[Any], kind: type[Post] | type[Article]) -> N
     for found in set(map(type, records)):
         if not issubclass(found, kind):
             raise InputError(f"Expected {kind.__name__} records, not {found.__name__}.")
+    columns = dict(zip(kind.__struct_fields__, zip(*map(msgspec.structs.astuple, records), strict=False), strict=False))
     for field, (allowed, wanted) in (_FIELDS[kind] | dict.fromkeys(_TIME_FIELDS[kind], _TIME)).items():
-        get = attrgetter(field)
-        for found in set(map(type, map(get, records))):
+        column = columns.get(field, ())
+        # Most fields are None throughout, which is quicker to see.
+        is_unset = column and column[0] is None and column.count(None) == len(column)
+        for found in set(map(type, column[:1] if is_unset else column)):
             if not issubclass(found, allowed):
-                record = next(record for record in records if type(get(record)) is found)
+                record = records[list(map(type, column)).index(found)]
                 raise InputError(f"{_named(record)}: {field} must be {wanted}, not {found.__name__}.")
     for field in _TIME_FIELDS[kind]:
-        get = attrgetter(field)
         # Python means local time by a naive datetime. Read as UTC, it could miss the window in silence.
-        if None in map(attrgetter("tzinfo"), filter(None, map(get, records))):
-            record = next(record for record in records if get(record) and get(record).tzinfo is None)
+        if None in map(attrgetter("tzinfo"), filter(None, columns.get(field, ()))):
+            record = next(one for one, time in zip(records, columns[field], strict=True) if time and not time.tzinfo)
             raise InputError(f"{_named(record)}: {field} needs a time zone, as in datetime.now(UTC).")
     for record in filter(attrgetter("extra"), records) if kind is Article else ():
         if not all(isinstance(part, str) for pair in record.extra.items() for part in pair):

@@ -9,6 +9,7 @@ from newsecho.formats.entries import LostFieldError, identifier
 MAX_CONTEXT_LINES, MAX_CONTEXT_LINE = 8, 1000
 _LONGEST_HANDLE, _LONGEST_ADDRESS, _HIGHEST_COUNT = 300, 2000, 10**12
 _GROUPED = re.compile(r"(\d{1,3}(?:([ ,.'\xa0\u202f])\d{3})(?:\2\d{3}){0,2}|\d{1,12})(?:[.,]0{1,2})?")
+_EXPONENT = re.compile(r"\d(?:[.,]\d{1,15})?[eE]\+?\d\d?")
 _SHORTENED = re.compile(r"(\d{1,4}(?:[.,]\d{1,2})?) ?(k|mil|mi?)", re.IGNORECASE)
 
 
@@ -72,7 +73,7 @@ def web_address(value: object) -> str | None:
 
 
 def count_of(value: object) -> int | None:
-    """A whole number, also as people write one: 1,200, 1.200, 1200.0 or 1.2K."""
+    """A whole number, also as people write one: 1,200, 1.200, 1200.0, 1.2E+03 or 1.2K."""
     if type(value) is int:
         return value if 0 <= value < _HIGHEST_COUNT else None
     if type(value) is float:
@@ -83,6 +84,8 @@ def count_of(value: object) -> int | None:
         return int(value)
     if grouped := _GROUPED.fullmatch(value):
         return int(grouped[1].replace(grouped[2] or " ", ""))
+    if _EXPONENT.fullmatch(value):
+        return count_of(round(float(value.replace(",", "."))))
     if short := _SHORTENED.fullmatch(value):
         return round(float(short[1].replace(",", ".")) * (1000 if short[2].lower() in ("k", "mil") else 1_000_000))
     return None

@@ -155,6 +155,8 @@ class Parser(Generic[Record]):
     def _read_export(self, row: dict[str, Any]) -> list[Record]:
         """Such a row has the usual names, so a name that the user gave counts only if the row has it."""
         named = tuple([(field, name) for field, name in self._columns.items() if name in row])
+        # What such a name replaces is not one of the user's own fields.
+        row = row | {field: None for field, _ in named if field not in self._columns.values()} if named else row
         return self._layout_for(telling_keys(row, self._columns), True, named).read(row)
 
     def _web_reader(self, keys: set[str]) -> _Reader | None:

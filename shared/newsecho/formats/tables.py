@@ -16,6 +16,7 @@ HEADER_WITHIN = 50
 _LONGEST_HEADER = 50_000
 _ROWS_AT_ONCE = 4096
 _THE_ID = "the id"
+_SUMS = frozenset({"Total", "TOTAL", "Totals", "Grand Total", "Total Geral"})
 _IDS = ("author", "reply_to", "quote_of", "repost_of")
 _CONTEXT = ("context", "quoted_text")
 # The ways in which exports keep a spreadsheet from rounding a long number, and 12.0 for 12.
@@ -91,7 +92,7 @@ class Columns:
         self._optional = [key for key in self._places if key != self._id and key not in fields["text"]]
 
     def entry(self, cells: list[str]) -> Entry | None:
-        """The row, the reason why it is bad, or None for one that is empty or repeats the header."""
+        """The row, the reason why it is bad, or None for one that is empty, repeats the header or sums up."""
         row = {
             key: cells[place].replace("\xa0", " ").strip() for key, place in self._places.items() if place < len(cells)
         }
@@ -99,6 +100,8 @@ class Columns:
         if not joined and not any(map(str.strip, cells)):
             return None
         if self._id in row.get(self._id, "") and all(key == cell.lstrip("\ufeff") for key, cell in row.items()):
+            return None
+        if row.get(self._id) in _SUMS and not any(map(row.get, self._texts)):
             return None
         try:
             joined.encode()

@@ -39,7 +39,7 @@ def read_qrels(
         fields = fields_of(cells, columns)
         grade = _GRADE.match(fields[-1]) if len(fields) in (3, 4) else None
         if grade is None:
-            if not (grades or columns) and number <= HEADING_LINES and fields[0] not in posts:
+            if not (grades or columns) and number <= HEADING_LINES and not _opens_with(fields, posts):
                 continue
             raise InputError(f"{path}:{number}: expected a post id, an article id and a whole-number grade.")
         post, article = fields[0], fields[-2]
@@ -51,6 +51,11 @@ def read_qrels(
         if (earlier := grades.setdefault(post, {}).setdefault(article, int(grade[0]))) != int(grade[0]):
             raise InputError(f"{path}:{number}: an earlier line gives this pair the grade {earlier}. Keep one.")
     return grades
+
+
+def _opens_with(fields: list[str], ids: Container[str]) -> bool:
+    """A line with too few separators is one cell."""
+    return fields[0] in ids or re.split(r"[\t;,|]", fields[0])[0] in ids
 
 
 def label_rows(path: Path, encoding: str | None, columns: int) -> Iterator[tuple[int, list[str]]]:
