@@ -93,10 +93,10 @@ def test_a_half_downloaded_model_is_named(trained, share):
         ("short.vec", b"3 2\nflood 1 0\n", "cut short after 1 of 3"),
         ("ragged.vec", b"2 2\nflood 1 0\ncomet 1\n", r"ragged\.vec:3: expected a word and 2 numbers"),
         ("commas.vec", b"2 2\nflood 0,600 0,800\ncomet 0,000 1,000\n", r"commas\.vec:2: expected"),
-        ("published.bin.gz", gzip.compress(MAGIC + bytes(99)), "unpack it"),
+        ("published.bin.gz", gzip.compress(MAGIC + bytes(99), mtime=0), "unpack it"),
         ("page.vec", b"<html>Not found</html>", "not a fastText"),
         ("old.bin", struct.pack("<12id3i", 10, 5, 5, 5, 5, 1, 2, 2, 1000, 3, 6, 100, 1e-4, 1, 1, 0), "older fastText"),
-        ("cut.vec.gz", gzip.compress(b"2 2\nflood 1 0\ncomet 0 1\n")[:-12], r"cut\.vec\.gz"),
+        ("cut.vec.gz", gzip.compress(b"2 2\nflood 1 0\ncomet 0 1\n", mtime=0)[:-12], r"cut\.vec\.gz"),
     ],
 )
 def test_a_damaged_text_model_is_named(tmp_path, own_cache, name, content, cause):
