@@ -150,7 +150,9 @@ def test_what_is_stored_stays_level_as_days_pass_and_a_deletion_is_remembered(tm
     def engine_on(monitor):
         return Engine(setup, monitor, EngineSettings(Mode.LIVE))
 
-    with MonitorSettings(tmp_path).open(setup.model, Clock(lambda: present[0], running=True)) as monitor:
+    with MonitorSettings(tmp_path, keep_counts=timedelta(days=7)).open(
+        setup.model, Clock(lambda: present[0], running=True)
+    ) as monitor:
         engine = engine_on(monitor)
         for step in range(4 * 20):
             now = at(360 * step)
@@ -159,7 +161,7 @@ def test_what_is_stored_stays_level_as_days_pass_and_a_deletion_is_remembered(tm
             engine.add_news([Article(f"a{step}", f"Report number {step}", published=now, url=link)])
             engine.add_posts([Post(f"{step}-{n}", CHATTER if n % 2 else link, now, author=f"{n}") for n in range(24)])
             engine.tick()
-            tables = ("articles WHERE entry IS NOT NULL", "matches", "held", "alerts", "deliveries", "dirty")
+            tables = ("entries", "matches", "held", "alerts", "deliveries", "dirty")
             with contextlib.closing(sqlite3.connect(tmp_path / "state.sqlite")) as file:
                 sizes.append([file.execute(f"SELECT count(*) FROM {one}").fetchone()[0] for one in tables])
         assert sizes[-1] == sizes[-20]

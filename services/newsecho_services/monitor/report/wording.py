@@ -7,6 +7,7 @@ from newsecho_services.monitor.report.contents import Contents
 from newsecho_services.monitor.views import View
 
 _LONGEST_TITLE = 160
+_OF_CREDITED = "of the posts that fit one outlet"
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
 
 
@@ -91,7 +92,7 @@ def _our_sentences(contents: Contents, ours: View) -> list[str]:
     posts = f"{name} drew {counted(ours['posts'], 'post')}{_change(ours['change'])}"
     if ours["posts"] and ours["rank"]:
         place = f"{ordinal(ours['rank'])} of {counted(contents.outlet_count, 'outlet')}"
-        posts += f": {place}, with a share of {percent(ours['share'])}"
+        posts += f": {place}, with {percent(ours['share'])} {_OF_CREDITED}"
     if not contents.stories[0]["ours"]:
         return ["We did not cover it.", f"{posts}."]
     return [
@@ -106,7 +107,7 @@ def _named(story: View) -> str:
 
 def _leader(contents: Contents) -> list[str]:
     leading = (row for row in contents.outlets[:1] if row["outlet"] and row["posts"])
-    return [f"{headline(row['outlet'])} led the outlets, with a share of {percent(row['share'])}." for row in leading]
+    return [f"{headline(row['outlet'])} led, with {percent(row['share'])} {_OF_CREDITED}." for row in leading]
 
 
 def _change(change: float | None) -> str:
