@@ -103,7 +103,7 @@ def _pieces(text: str, words: set[str]) -> list[tuple[str, list[str]]]:
     pieces: list[tuple[str, list[str]]] = []
     plain = ""
     for chunk in _CHUNK.split(text[:_LONGEST_SHOWN]):
-        if held := [word for word in _tokenize(chunk) if word in words]:
+        if held := words and not chunk.isspace() and [word for word in _tokenize(chunk) if word in words]:
             before, core, after = chunk.partition(chunk.strip(_AROUND_WORDS))
             pieces += [(plain + before, []), (core, held)]
             plain = after

@@ -1,8 +1,9 @@
 """How many posts there are, and how they were matched."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from newsecho.monitor.mention import Mention, Via
@@ -30,10 +31,16 @@ def one_post(via: Via, came_first: bool, ambiguous: bool) -> Counts:
     return Counts(1, *(int(flag) for flag in (via == "link", via == "reply", via == "quote", came_first, ambiguous)))
 
 
-def counts_of(mentions: Iterable[Mention]) -> Counts:
-    """The counts of some posts."""
-    kinds = Counter([(one.via, one.led_by is not None, one.ambiguous) for one in mentions])
-    return total([amount * count for count in one_post(*kind)] for kind, amount in kinds.items())
+def counts_by_article(mentions: Iterable[Mention]) -> dict[str | None, Counts]:
+    """The counts of some posts, by the article credited."""
+    alike = Counter(map(attrgetter("ambiguous", "article_id", "via", "led_by"), mentions))
+    kinds: Counter[tuple[str | None, Counts]] = Counter()
+    for (ambiguous, article_id, via, led_by), posts in alike.items():
+        kinds[None if ambiguous else article_id, one_post(via, led_by is not None, ambiguous)] += posts
+    parts = defaultdict(list)
+    for (article_id, counts), posts in kinds.items():
+        parts[article_id].append([posts * count for count in counts])
+    return {article_id: total(own) for article_id, own in parts.items()}
 
 
 def total(parts: Iterable[Iterable[int]]) -> Counts:

@@ -1,7 +1,10 @@
 """Who drove a story."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from newsecho.monitor.mention import UNDATED, Mention
@@ -34,57 +37,55 @@ class People:
     """The authors of some posts, which must be in order of time. A post with no author is nobody's."""
 
     def __init__(self, mentions: Sequence[Mention]) -> None:
-        self._posts: dict[str, list[Mention]] = {}
-        for mention in mentions:
-            if mention.author:
-                self._posts.setdefault(mention.author, []).append(mention)
-        self._author_of = {one.post_id: one.author for one in mentions if one.author}
-        self._replies = self._answers([(one.reply_to, one.author) for one in mentions if one.reply_to])
-        self._quotes = self._answers([(one.quote_of, one.author) for one in mentions if one.quote_of])
-        self._mentions = mentions
+        self._mentions = [mention for mention in mentions if mention.author]
+        answers = [mention for mention in mentions if mention.reply_to or mention.quote_of]
+        parents = {mention.reply_to for mention in answers} | {mention.quote_of for mention in answers}
+        self._author_of = author_of = {one.post_id: one.author for one in self._mentions if one.post_id in parents}
+
+        def by_others(parent_of: Callable[[Mention], str]) -> Counter[str]:
+            return Counter(parent_of(one) for one in answers if author_of.get(parent_of(one), one.author) != one.author)
+
+        self._replies, self._quotes = by_others(attrgetter("reply_to")), by_others(attrgetter("quote_of"))
 
     def ranked(self, order: PeopleOrder) -> list[str]:
-        """All the authors, best first, and of equals the earliest."""
-        weigh: Callable[[str], float]
-        if order == "drew":
-            drew: Counter[str] = Counter()
-            for post_id, count in (*self._replies.items(), *self._quotes.items()):
-                drew[self._author_of[post_id]] += count
-            for mention in self._mentions:
-                if mention.reposts and mention.author:
-                    drew[mention.author] += mention.reposts
-            weigh = drew.__getitem__
+        """All the authors, best first, and of equals the earliest. Undated posts count as the latest."""
+        undated = bisect_right(self._mentions, UNDATED, key=attrgetter("time"))
+        authors = list(map(attrgetter("author"), self._mentions[undated:] + self._mentions[:undated]))
+        weights = dict.fromkeys(authors, 0)
+        if order == "posts":
+            weights |= Counter(authors)
         elif order == "followers":
-            known = {one.author: one.followers for one in self._mentions if one.followers is not None}
-            weigh = Counter(known).__getitem__
-        else:
-            weigh = self._earliness if order == "earliest" else self._count
-        return sorted(self._posts, key=weigh, reverse=True)
+            weights |= {one.author: one.followers for one in self._mentions if one.followers is not None}
+        elif order == "drew":
+            for post_id, count in chain(self._replies.items(), self._quotes.items()):
+                weights[self._author_of[post_id]] += count
+            for mention in self._mentions:
+                if mention.reposts:
+                    weights[mention.author] += mention.reposts
+        return sorted(weights, key=weights.__getitem__, reverse=True)
 
-    def person(self, author: str, stands: Callable[[Mention], object]) -> Person | None:
-        """An author's figures, from those of their posts that still stand. None if none does."""
-        if not (posts := list(filter(stands, self._posts[author]))):
-            return None
-        replies, quotes = self._replies, self._quotes
+    def posts_of(self, authors: Iterable[str]) -> dict[str, list[Mention]]:
+        """Each one's posts, in one pass."""
+        posts: dict[str, list[Mention]] = {author: [] for author in authors}
+        for mention in self._mentions if posts else ():
+            if mention.author in posts:
+                posts[mention.author].append(mention)
+        return posts
+
+    def person(self, posts: Sequence[Mention]) -> Person:
+        """The figures of one author's posts, of which there must be some."""
+        replies, quotes = ([counts.get(one.post_id, 0) for one in posts] for counts in (self._replies, self._quotes))
+        reposts = [one.reposts or 0 for one in posts]
+        drew = list(map(sum, zip(replies, quotes, reposts, strict=True)))
         return Person(
-            author=author,
+            author=posts[0].author_key,
             handle=next((one.handle for one in reversed(posts) if one.handle), None),
             followers=next((one.followers for one in reversed(posts) if one.followers is not None), None),
             posts=len(posts),
-            replies=sum(replies[one.post_id] for one in posts),
-            quotes=sum(quotes[one.post_id] for one in posts),
-            reposts=sum(one.reposts or 0 for one in posts),
+            replies=sum(replies),
+            quotes=sum(quotes),
+            reposts=sum(reposts),
             likes=sum(one.likes or 0 for one in posts),
             first=next((one for one in posts if one.time > UNDATED), posts[0]),
-            best=max(posts, key=lambda one: replies[one.post_id] + quotes[one.post_id] + (one.reposts or 0)),
+            best=posts[drew.index(max(drew))],
         )
-
-    def _answers(self, pairs: list[tuple[str, str | None]]) -> Counter[str]:
-        author_of = self._author_of
-        return Counter([parent for parent, author in pairs if author_of.get(parent, author) != author])
-
-    def _count(self, author: str) -> int:
-        return len(self._posts[author])
-
-    def _earliness(self, author: str) -> float:
-        return -next((one.time for one in self._posts[author] if one.time > UNDATED), float("inf"))

@@ -8,7 +8,7 @@ _Value = TypeVar("_Value")
 
 # Figures over fewer posts are never out of date. Those over more may be, by a second for each so many posts.
 ALWAYS_FRESH = 5_000
-_POSTS_A_SECOND, _MOST_STALE = 20_000, 5.0
+_POSTS_A_SECOND, _MOST_STALE = 10_000, 10.0
 _LONGEST_KEPT = 60.0
 _MOST_POSTS_HELD, _LEAST_WEIGHT = 1_000_000, 500
 

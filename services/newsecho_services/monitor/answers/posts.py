@@ -15,7 +15,6 @@ from newsecho_services.monitor.answers.context import Chosen, Context
 from newsecho_services.monitor.answers.ranking import rank
 from newsecho_services.monitor.answers.requests import PeopleQuery, PostsExport, PostsQuery, StoriesQuery
 from newsecho_services.monitor.answers.selection import Narrowing, Selection
-from newsecho_services.monitor.answers.stories import keys_of
 from newsecho_services.monitor.views import View
 
 _MARKS = {True: "right", False: "wrong", None: ""}
@@ -33,6 +32,8 @@ def posts(context: Context, story_id: str, query: PostsQuery) -> View:
         counted = (mention for mention in selection.in_order(query.order) if mention.number <= as_of)
         listed = list(islice(counted, query.offset, query.offset + query.limit))
         following = query.offset + query.limit if next(counted, None) else None
+    standing = list(filter(None, map(context.current, listed)))
+    posted_by = selection.posted_by(mention.text for mention in standing)
     return {
         "period": chosen.scope.view(),
         "total": len(selection.kept),
@@ -41,8 +42,8 @@ def posts(context: Context, story_id: str, query: PostsQuery) -> View:
         "new": selection.counted_after(as_of),
         "posts": [
             views.post_view(mention, _article(context, mention))
-            | {"posted_by": selection.posted_by[mention.text] or 1, "right": _mark(context, mention)}
-            for mention in filter(None, map(context.current, listed))
+            | {"posted_by": posted_by[mention.text] or 1, "right": _mark(context, mention)}
+            for mention in standing
         ],
     }
 
@@ -58,7 +59,8 @@ def post_rows(context: Context, query: PostsExport) -> Iterator[View]:
         raise InputError("article needs story too.")
     else:
         scope, listed = context.scope(query), StoriesQuery(search=query.search, show=query.show, outlet=query.outlet)
-        keys = keys_of(context, rank(context, scope, listed)[0])
+        kept = {key.number: key for key in context.with_kept_posts()}
+        keys = [kept[number] for number in rank(context, scope, listed)[0] if number in kept]
         selections = (_selection(context, Chosen(key, scope, {}, {}), query, in_list=True) for key in keys)
     # The top posts are a choice from the others, which follow them.
     mentions = (dict.fromkeys(chain(one.in_order(query.order), one.kept.mentions)) for one in selections)
@@ -121,9 +123,9 @@ def _post_row(context: Context, mention: Mention) -> View:
     }
 
 
-def _people(context: Context, selection: Selection, authors: Iterable[str], query: PeopleQuery) -> Iterator[View]:
-    found = (selection.people.person(author, context.current) for author in authors)
-    return (_person(one, one.first if query.order == "earliest" else one.best) for one in found if one)
+def _people(context: Context, selection: Selection, authors: list[str], query: PeopleQuery) -> Iterator[View]:
+    found = selection.persons(authors, context.current)
+    return (_person(one, one.first if query.order == "earliest" else one.best) for one in found)
 
 
 def _person(person: Person, post: Mention) -> View:

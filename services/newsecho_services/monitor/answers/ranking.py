@@ -54,7 +54,9 @@ def rank(context: Context, scope: Scope, query: StoriesQuery, count: int | None 
     if query.outlet:
         found = found.among(context.archive.carried_by([context.outlet(query.outlet)]))
     if terms := search_terms(query.search):
-        found = found.among(context.archive.containing(terms, found.stories))
+        key, counts = (scope.period, query.show, query.outlet, *terms), context.counts
+        search = partial(context.archive.containing, terms, found.stories)
+        found = found.among(context.cache.get(key, counts.revision, len(counts) * scope.chosen, search))
     # Of equals the older comes first, but of those with no posts the newer.
     keys = -(found.posts << 32) + np.where(found.posts, found.stories, -found.stories)
     first = np.argpartition(keys, count)[:count] if count and count < len(keys) else np.arange(len(keys))

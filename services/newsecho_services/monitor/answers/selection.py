@@ -2,18 +2,18 @@
 
 import math
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
 from newsecho.monitor import sketch
-from newsecho.monitor.counts import Counts, counts_of, total
+from newsecho.monitor.counts import Counts, counts_by_article, total
 from newsecho.monitor.digest import DistinctiveWords, authors_by_text, top_posts
 from newsecho.monitor.mention import Mention
-from newsecho.monitor.people import People, PeopleOrder
+from newsecho.monitor.people import People, PeopleOrder, Person
 from newsecho.monitor.period import Period, Steps
 from newsecho.monitor.timeline import Timeline
 from newsecho_services.monitor.answers.requests import PostOrder
@@ -68,6 +68,8 @@ class Selection:
         self._orders: dict[PostOrder, Sequence[Mention]] = {}
         self._people_orders: dict[PeopleOrder, list[str]] = {}
         self._authors_in: dict[Steps, list[int]] = {}
+        self._posted_by: dict[str, int] = {}
+        self._persons: dict[str, Person | None] = {}
         self._words: list[str] | None = None
 
     @property
@@ -78,7 +80,7 @@ class Selection:
     @cached_property
     def counts(self) -> Counts:
         """The posts, and how they were matched."""
-        return counts_of(self.kept.mentions) if self.is_whole else total(hour.counts for hour in self._hours)
+        return total(self.by_article.values() if self.is_whole else (hour.counts for hour in self._hours))
 
     @cached_property
     def authors(self) -> Authors:
@@ -98,10 +100,7 @@ class Selection:
     @cached_property
     def by_article(self) -> dict[str | None, Counts]:
         """The counts of the posts that are kept, by the article credited."""
-        groups = defaultdict(list)
-        for mention in self.kept.mentions:
-            groups[None if mention.ambiguous else mention.article_id].append(mention)
-        return {article: counts_of(mentions) for article, mentions in groups.items()}
+        return counts_by_article(self.kept.mentions)
 
     @cached_property
     def by_id(self) -> dict[str, Mention]:
@@ -109,18 +108,30 @@ class Selection:
         return {mention.id: mention for mention in self.kept.mentions}
 
     @cached_property
-    def posted_by(self) -> Counter[str]:
-        """How many authors posted each text."""
-        return authors_by_text(self.kept.mentions)
-
-    @cached_property
-    def people(self) -> People:
-        """The authors of the posts that are kept."""
+    def _people(self) -> People:
         return People(self.kept.mentions)
 
     @cached_property
     def _numbers(self) -> list[int]:
         return sorted([mention.number for mention in self.kept.mentions])
+
+    def posted_by(self, texts: Iterable[str]) -> dict[str, int]:
+        """How many authors posted each of these texts, and of others asked for before."""
+        if new := set(texts) - self._posted_by.keys():
+            authors = authors_by_text([mention for mention in self.kept.mentions if mention.text in new])
+            self._posted_by |= {text: authors[text] for text in new}
+        return self._posted_by
+
+    def persons(self, authors: Sequence[str], stands: Callable[[Mention], object]) -> Iterator[Person]:
+        """Some authors' figures. None of them names a post that no longer stands."""
+        posts = self._people.posts_of(author for author in authors if not self._persons.get(author))
+        for author in authors:
+            person = self._persons.get(author)
+            if not (person and stands(person.first) and stands(person.best)):
+                standing = list(filter(stands, posts.get(author) or self._people.posts_of([author])[author]))
+                person = self._persons[author] = self._people.person(standing) if standing else None
+            if person:
+                yield person
 
     def last_number(self) -> int:
         """That of the post that was counted last."""
@@ -164,7 +175,7 @@ class Selection:
     def people_in_order(self, order: PeopleOrder) -> list[str]:
         """The authors of the posts that are kept."""
         if order not in self._people_orders:
-            self._people_orders[order] = self.people.ranked(order)
+            self._people_orders[order] = self._people.ranked(order)
         return self._people_orders[order]
 
     def posts_since(self, time: float) -> int:

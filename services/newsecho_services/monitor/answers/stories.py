@@ -23,7 +23,7 @@ def stories(context: Context, query: StoriesQuery) -> View:
     scope = context.scope(query)
     numbers, count = rank(context, scope, query, query.offset + query.limit)
     steps, rows = _sparkline_steps(context, scope, query), []
-    for key in keys_of(context, numbers[query.offset :]):
+    for key in _keys_of(context, numbers[query.offset :]):
         selection = context.select(key, scope)
         sparkline = steps and views.series(steps, posts=selection.posts_in(steps))
         rows.append(_row(context, key, scope, selection) | {"sparkline": sparkline})
@@ -33,7 +33,7 @@ def stories(context: Context, query: StoriesQuery) -> View:
 def story_rows(context: Context, query: StoriesQuery) -> Iterator[View]:
     """Every story of the list. Each row is made when it is asked for."""
     scope = context.scope(query)
-    keys = keys_of(context, rank(context, scope, query)[0])
+    keys = _keys_of(context, rank(context, scope, query)[0])
     return (_row(context, key, scope, context.select(key, scope)) for key in keys)
 
 
@@ -56,7 +56,7 @@ def story(context: Context, story_id: str, query: StoryQuery) -> View:
     }
 
 
-def keys_of(context: Context, numbers: Iterable[int]) -> Iterator[StoryKey]:
+def _keys_of(context: Context, numbers: Iterable[int]) -> Iterator[StoryKey]:
     """Those of some stories that are still there when their turn comes."""
     return (StoryKey(story_id, number) for number in numbers if (story_id := context.archive.story_id(number)))
 

@@ -74,7 +74,8 @@ class Store:
                 found = load("articles", rows.ARTICLE_COLUMNS, rows.article_from, "WHERE id = ? AND story_id = ?", key)
                 articles += [(article, key[1], False) for article in found]
             dirty = dict(load("dirty", "story_id, dirty", lambda story_id, blob: (story_id, unpack(blob, Dirty))))
-            monitor.restore(articles, mentions, dirty, self._database.read_note("progress", Progress) or Progress())
+            progress = self._database.read_note("progress", Progress) or Progress()
+        monitor.restore(articles, mentions, dirty, progress)
 
     def write(self, monitor: Monitor) -> None:
         """Write what has changed in the monitor since the last call."""
