@@ -2,12 +2,13 @@ import math
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from newsecho.core.records import Article
 from newsecho.stages.changes import Closed, Deleted
 from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.indexer import Indexer
-from newsecho_services.monitor.answers.requests import PostsExport
+from newsecho_services.monitor.answers.requests import PostsExport, PostsQuery, StoriesQuery
 from newsecho_services.monitor.store.database import StateError
 from newsecho_services.monitor.store.marks import whole_article
 from tests.monitor.made_up import (
@@ -106,6 +107,69 @@ def test_a_kill_between_the_files_keeps_the_other_marks(tmp_path, monkeypatch, r
         monitor.save()
     assert labels.read_text() == "1790000000000000123\tstory\t0\n"
     assert SECRET.encode() not in stored_bytes(tmp_path)
+
+
+def posts_by_story(queries):
+    return {row["id"]: row["posts"] for row in queries.stories(StoriesQuery())["stories"]}
+
+
+def test_a_wrong_post_takes_its_copies_and_replies_out_of_the_counts_and_later_alerts(tmp_path):
+    with open_monitor(tmp_path) as monitor:
+        queries = queries_of(monitor)
+        reply = said("reply", 1, text="so true", via="reply", reply_to="copy")
+        monitor.count([said("p", 0), said("copy", 0, text="RT @a: Some  words"), reply, said("other", 1, text="else")])
+        assert queries.mark("p", "story", False) == {"marks": 1, "changed": 3}
+        monitor.count([said(f"later{n}", 2) for n in range(20)])
+        monitor.save()
+        assert (posts_by_story(queries), monitor.alerts_raised) == ({"story": 1}, 0)
+        wrong = queries.posts("story", PostsQuery(order="wrong", limit=200))["posts"]
+        assert [(post["counted"], post["right"]) for post in wrong] == [(False, None)] * 22 + [(False, False)]
+        assert queries.mark("p", "story", None)["changed"] == 23
+        monitor.save()
+        assert (posts_by_story(queries), monitor.alerts_raised) == ({"story": 24}, 1)
+
+
+def test_a_move_holds_in_a_second_replay_and_when_another_article_of_the_story_wins_the_post(tmp_path):
+    later = replace(said("p", 0), matches=[replace(said("p", 0).matches[0], article_id="later")])
+    for reading in range(2):
+        with open_monitor(tmp_path, durable=False) as monitor:
+            queries = queries_of(monitor)
+            monitor.apply([upsert("story"), upsert("later"), upsert("right", "right")])
+            monitor.count([said("p", 0), said("copy", 1)])
+            if not reading:
+                queries.mark("p", "story", False, "right")
+            monitor.count([later])
+            assert posts_by_story(queries) == {"right": 2}
+    assert (tmp_path / "marks/qrels.tsv").read_text() == "p\tstory\t0\np\tright\t1\n"
+
+
+def test_a_moved_copy_that_is_wrong_there_too_leaves_both_stories(tmp_path):
+    with open_monitor(tmp_path) as monitor:
+        queries = queries_of(monitor)
+        monitor.apply([upsert("right", "right")])
+        monitor.count([said("p", 0), said("copy", 1), said("third", 2)])
+        queries.mark("p", "story", False, "right")
+        queries.mark("copy", "right", False)
+        assert (posts_by_story(queries), len(monitor.counts)) == ({"right": 1}, 1)
+
+
+def test_a_reply_stays_out_after_the_wrong_post_has_expired(tmp_path):
+    with open_monitor(tmp_path) as monitor:
+        monitor.count([said("p", 0), said("reply", 3000, text="so true", via="reply", reply_to="p")])
+        queries_of(monitor).mark("p", "story", False)
+        monitor.count([missed("later", 5000)])
+        monitor.save()
+    with open_monitor(tmp_path) as monitor:
+        assert (monitor.counts.mentions_of("p"), len(monitor.counts)) == ((), 0)
+
+
+def test_a_mark_that_cannot_be_saved_changes_no_count(tmp_path):
+    with open_monitor(tmp_path) as monitor:
+        (tmp_path / "marks/.qrels.tsv.draft").mkdir(parents=True)
+        monitor.count([said("p", 0)])
+        with pytest.raises(StateError, match="Cannot save the marks"):
+            queries_of(monitor).mark("p", "story", False)
+        assert posts_by_story(queries_of(monitor)) == {"story": 1}
 
 
 def test_a_marked_article_keeps_all_its_words():

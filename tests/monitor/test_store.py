@@ -6,10 +6,13 @@ from msgspec.structs import replace
 
 from newsecho.core.errors import NewsechoError
 from newsecho.monitor.clock import Clock
+from newsecho.monitor.journal import Progress
 from newsecho.window.log import Removal
 from newsecho_services.monitor.answers.requests import OutletsQuery, PeriodQuery, StoriesQuery, StoryQuery
 from newsecho_services.monitor.delivery.webhooks import Webhook
-from newsecho_services.monitor.store.database import StateError
+from newsecho_services.monitor.reading import open_queries
+from newsecho_services.monitor.store import migrations
+from newsecho_services.monitor.store.database import StateError, open_database
 from tests.monitor.made_up import START, at, missed, open_monitor, queries_of, said, stored_bytes, upsert
 from tests.monitor.scripted_day import SECRET
 
@@ -63,6 +66,24 @@ def test_hourly_counts_outlive_the_posts_by_400_days_with_no_text_or_author(tmp_
     with contextlib.closing(sqlite3.connect(tmp_path / "state.sqlite")) as file:
         tables = "articles entries stories headlines coverage hourly outlet_counts outlet_authors"
         assert [table for table in tables.split() if file.execute(f"SELECT * FROM {table}").fetchall()] == []
+
+
+def test_the_expired_hours_of_version_2_are_kept(tmp_path, monkeypatch):
+    hour = int(START.timestamp())
+    with monkeypatch.context() as patch, open_database(tmp_path / "state.sqlite") as database:
+        patch.setattr(migrations, "_STEPS", migrations._STEPS[:2])
+        patch.setattr(migrations, "VERSION", 2)
+        migrations.migrate(database)
+        database.execute("INSERT INTO articles VALUES ('x1', 'x', 'Daily', 'Old', NULL, ?, 0, NULL)", (hour,))
+        hours = [("story", hour, "x", 7, 2), ("article", hour, "x1", 4, 2), ("outlet", hour, "Daily", 4, 2)]
+        database.executemany("INSERT INTO hourly VALUES (?, ?, ?, ?, ?)", hours)
+        database.write_note("progress", Progress(complete_since=hour + 7200))
+        database.commit()
+    with open_queries(tmp_path) as queries:
+        [story] = queries.stories(StoriesQuery(start="2026-05-05"))["stories"]
+        [outlet] = queries.outlets(OutletsQuery(start="2026-05-05"))["outlets"]
+    assert (story["title"], story["posts"], story["by_link"], story["authors_estimated"]) == ("Old", 7, 2, True)
+    assert (outlet["posts"], outlet["by_link"], outlet["shared"]) == (4, 2, 3)
 
 
 def test_an_article_known_only_from_a_match_keeps_its_headline_across_a_restart(tmp_path):

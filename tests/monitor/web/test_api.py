@@ -32,6 +32,7 @@ def rows_of(page, path):
 def test_stories_are_ranked_and_can_be_searched(page):
     assert page.counts() == EXPECTED
     assert [row["posts"] for row in page("stories")["stories"]] == [30, 12, 41]
+    assert [row["posts"] for row in page("stories?offset=1&limit=1")["stories"]] == [12]
     assert [row["posts"] for row in page("stories?order=total&limit=2")["stories"]] == [41, 30]
     assert [sum(row["sparkline"]["posts"]) for row in page("stories?order=total")["stories"]] == [41, 30, 12]
     assert [row["title"] for row in page("stories?search=outlet3+KESTREL")["stories"]] == [DAM_TITLE]
@@ -80,6 +81,40 @@ def test_csv_has_every_story_and_post(page):
     assert len(rows_of(page, f"api/posts.csv?story={page.story(RATES_TITLE)['id']}")) == 12
 
 
+def test_an_export_has_the_rows_of_its_view_in_their_order(page):
+    for view in ("order=total", "search=kestrel", "last=3h&order=total", "outlet=outlet2.example"):
+        listed = [row["id"] for row in page(f"stories?{view}")["stories"]]
+        assert [row["id"] for row in rows_of(page, f"api/stories.csv?{view}")] == listed != []
+    story = page.story(DAM_TITLE)["id"]
+    for view in ("order=latest", "order=doubtful&article=dam-2", "order=earliest&via=link"):
+        listed = [post["post_id"] for post in page(f"stories/{story}/posts?limit=200&{view}")["posts"]]
+        assert [row["post_id"] for row in rows_of(page, f"api/posts.csv?story={story}&{view}")] == listed != []
+    assert len(rows_of(page, "api/posts.csv?search=kestrel")) == 30
+    assert len(rows_of(page, f"api/people.csv?story={story}")) == EXPECTED[DAM_TITLE]["authors"]
+    assert [row["outlet"] for row in rows_of(page, "api/outlets.csv?search=outlet2")] == ["outlet2.example"]
+    assert [row["title"] for row in rows_of(page, "api/alerts.csv")] == [DAM_TITLE]
+    assert sum(int(row[DAM_TITLE]) for row in rows_of(page, f"api/compare.csv?story={story}")) == 30
+
+
+def test_every_route_refuses_a_parameter_that_it_does_not_know(page):
+    story = f"stories/{page.story(DAM_TITLE)['id']}"
+    reads = f"status overview stories {story} {story}/posts {story}/people outlets compare alerts settings marks.zip"
+    exports = [f"{name}.csv" for name in ("stories", "posts", "people", "outlets", "compare", "alerts")]
+    asked = [(f"{path}?colour=red", None) for path in (*reads.split(), *exports)]
+    asked += [(f"{path}?colour=red", {}) for path in ("try", "marks", "settings")]
+    for path, body in [*asked, *((path, {"colour": "red"}) for path in ("try", "marks", "settings"))]:
+        status, _, answer = page.call(f"api/{path}", body)
+        assert (path, status, b"colour" in answer) == (path, 400, True)
+
+
+def test_our_outlets_can_be_set_by_site_and_cleared(page):
+    assert page("settings", {"ours": ["https://www.outlet2.example/"]})["ours"] == page("status")["ours"] != []
+    assert [row["title"] for row in page("stories?show=ours")["stories"]] == [DAM_TITLE]
+    assert page("overview")["ours"]["outlets"] == ["outlet2.example"]
+    page("settings", {"ours": []})
+    assert (page("overview")["ours"], page.call("api/stories?show=ours")[0]) == (None, 400)
+
+
 def test_a_formula_stays_text_in_csv(tmp_path):
     with served(tmp_path) as page:
         page.deliver([Post("1" * 19, f"=1+1 {DAM_POSTS[0]}", at(510), author="@x")], scripted_day().news)
@@ -106,6 +141,17 @@ def test_marks_come_out_as_a_labelled_folder(page):
     [
         ("api/stories?limit=0", None, 400, b"limit"),
         ("api/stories?order=best", None, 400, b"order"),
+        ("api/stories?order=now&order=total", None, 400, b"more than once"),
+        ("api/stories.csv?limit=5", None, 400, b"limit"),
+        ("api/stories?last=week", None, 400, b"such as 7d"),
+        ("api/stories?last=7d&to=2026-05-05", None, 400, b"either"),
+        ("api/outlets?from=2026-05-05T08:00", None, 400, b"time zone"),
+        ("api/outlets?from=2026-05-07&to=2026-05-05", None, 400, b"before"),
+        ("api/overview?to=9999-12-31", None, 400, b"year"),
+        ("api/compare?" + "outlet=a&" * 6, None, 400, b"1 to 5"),
+        ("api/compare?outlet=none", None, 404, b"no outlet"),
+        ("api/settings", {"ours": [" "]}, 400, b"a name or a site"),
+        ("api/marks", {"post_id": "steady-0", "article_id": "rates", "right": False, "move_to": "x"}, 404, b"article"),
         ("api/stories/none", None, 404, b"no such story"),
         ("api/posts.csv?story=none", None, 404, b"no such story"),
         ("api/try", b"{", 400, b"truncated"),
