@@ -6,9 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from newsecho_services.drivers.kafka.service import make_jobs
+from newsecho_services.drivers.kafka.watermark import Counted, open_watermark
 from newsecho_services.infra.kafka.consumer import GroupTimeouts
 from newsecho_services.infra.kafka.producer import Producer
+from newsecho_services.infra.kafka.reader import reading
+from newsecho_services.infra.kafka.topics import Topic
 from newsecho_services.infra.kafka.worker import Worker
+from tests.services.deployment import wait_for
 
 POST_STAGES = ("tokenize", "embed", "prefilter", "score")
 PATIENT, IMPATIENT = GroupTimeouts(), GroupTimeouts(session=2, poll=2)
@@ -35,6 +39,12 @@ def work_off(deployment, setup, *stages, **options):
     with working(job_for(deployment, setup, *stages, **options)) as outcome:
         deployment.drain(stages[0], abort=outcome.done)
     outcome.result()
+
+
+def await_watermark(deployment, seconds=25):
+    """As a monitor that counts at once. By default it gives up sooner than the watermark gives up on any stage."""
+    with open_watermark(deployment.cluster) as watermark, reading(deployment.cluster) as reader:
+        wait_for(lambda: watermark.advance(Counted(reader.ends(Topic.DECISIONS), 1)), "the watermark", seconds)
 
 
 def intercept(monkeypatch, job, action):

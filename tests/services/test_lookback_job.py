@@ -10,10 +10,9 @@ from kafka import KafkaAdminClient, KafkaProducer
 from newsecho.core.records import Post
 from newsecho_services.drivers.kafka.lookback_job import LookbackJob
 from newsecho_services.drivers.kafka.watermark import Counted, open_watermark
-from newsecho_services.infra.kafka.reader import reading
 from newsecho_services.infra.kafka.topics import Topic
 from tests.services.deployment import wait_for
-from tests.services.in_process import POST_STAGES, job_for, work_off, working
+from tests.services.in_process import POST_STAGES, await_watermark, job_for, work_off, working
 from tests.services.stream import make_news, pairs
 
 NEWS = make_news(4, dated=False)
@@ -28,12 +27,6 @@ def serving(deployment, setup):
         working(lookback),
     ):
         yield
-
-
-def await_watermark(deployment):
-    """As a monitor that counts at once. It gives up sooner than the watermark gives up on any stage."""
-    with open_watermark(deployment.cluster) as watermark, reading(deployment.cluster) as reader:
-        wait_for(lambda: watermark.advance(Counted(reader.ends(Topic.DECISIONS), 1)), "the watermark", seconds=25)
 
 
 def test_posts_come_to_rest_after_the_news_topic_is_made_again(deployment, cluster, default_setup):

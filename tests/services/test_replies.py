@@ -9,12 +9,10 @@ from msgspec.structs import replace
 
 from newsecho.core.records import Post
 from newsecho_services.drivers.kafka.lookback_job import LookbackJob
-from newsecho_services.drivers.kafka.watermark import Counted, open_watermark
 from newsecho_services.infra.kafka.raw_writer import partitions_of
-from newsecho_services.infra.kafka.reader import reading
 from newsecho_services.infra.kafka.topics import Topic
 from tests.services.deployment import wait_for
-from tests.services.in_process import POST_STAGES, intercept, job_for, work_off, working
+from tests.services.in_process import POST_STAGES, await_watermark, intercept, job_for, work_off, working
 from tests.services.stream import assert_same_matches, make_news, matched_in_process, pairs, standing
 
 NEWS = make_news(4, dated=False)
@@ -32,11 +30,6 @@ def thread(name, article, length=6):
     return [Post(ids[0], f"see {article.url}", author=name), *replies]
 
 
-def await_watermark(deployment):
-    with open_watermark(deployment.cluster) as watermark, reading(deployment.cluster) as reader:
-        wait_for(lambda: watermark.advance(Counted(reader.ends(Topic.DECISIONS), 1)), "the watermark")
-
-
 def test_threads_across_replicas_and_rebalances_end_as_in_one_process(deployment, default_setup):
     early, late, doomed, closed, edited, waiting = (thread(name, NEWS[name == "w"]) for name in "eldcxw")
     sent = []
@@ -48,7 +41,7 @@ def test_threads_across_replicas_and_rebalances_end_as_in_one_process(deployment
         """The watermark says when all is done, so nothing else is waited for."""
         deployment.send(posts=posts)
         sent.extend(posts)
-        await_watermark(deployment)
+        await_watermark(deployment, 180)
         assert_same_matches(deployment.values(Topic.MATCHES), matched_in_process(default_setup, news, sent))
 
     deployment.send(NEWS[:1])
@@ -95,5 +88,5 @@ def test_replies_that_were_due_when_score_died_follow_their_parent(deployment, d
     with working(job_for(deployment, default_setup, *POST_STAGES)):
         wait_for(lambda: len(standing(deployment.values(Topic.MATCHES))) == 41, "the rest")
         deployment.send(posts=[Post(parent.id, deleted=True)])
-        await_watermark(deployment)
+        await_watermark(deployment, 180)
     assert not standing(deployment.values(Topic.MATCHES, uncommitted=True))
