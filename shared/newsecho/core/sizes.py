@@ -12,8 +12,11 @@ _URL_OVERHEAD = 60
 
 def characters_of(post: Post) -> int:
     """About how much memory the post's strings take."""
-    names = post.author, post.lang, post.reply_to, post.quote_of, post.handle, post.permalink
-    count = len(post.text) + len(post.id) + len(post.context) + sum(map(len, filter(None, names)))
+    count = len(post.text) + len(post.id) + len(post.context) + len(post.author or "") + len(post.lang or "")
+    if post.reply_to or post.quote_of or post.handle or post.permalink:
+        count += (
+            len(post.reply_to or "") + len(post.quote_of or "") + len(post.handle or "") + len(post.permalink or "")
+        )
     return count + sum(map(len, post.urls)) + _URL_OVERHEAD * len(post.urls) if post.urls else count
 
 

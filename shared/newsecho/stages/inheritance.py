@@ -73,8 +73,10 @@ def next_offer(before: Offer | None, offer: Offer, *, was_matched: bool) -> Offe
 
 def parents_of(post: Post) -> list[tuple[Via, str]]:
     """The posts that it quotes and answers, in that order."""
-    named: list[tuple[Via, str | None]] = [("quote", post.quote_of), ("reply", post.reply_to)]
-    return [(via, parent) for via, parent in named if parent and parent != post.id]
+    parents: list[tuple[Via, str]] = [("quote", post.quote_of)] if post.quote_of and post.quote_of != post.id else []
+    if post.reply_to and post.reply_to != post.id:
+        parents.append(("reply", post.reply_to))
+    return parents
 
 
 def is_inherited(match: Match) -> bool:
@@ -99,9 +101,7 @@ class Inheritance:
 
     def depends_on_parent(self, post: Post, own: Sequence[Match]) -> bool:
         """Whether a parent could decide the matches of this post, given those of its own."""
-        return bool((post.reply_to or post.quote_of) and parents_of(post)) and not (
-            own and _best(own) >= self.firm_score
-        )
+        return bool(parents_of(post)) and not (own and _best(own) >= self.firm_score)
 
     def choose(self, post: Post, own: Sequence[Match], offered: Iterable[Inherited]) -> Inherited | None:
         """The best of what the parents offer within the post's time window, if that beats its own."""
@@ -112,7 +112,7 @@ class Inheritance:
                 # A thread shares one tuple.
                 choices.append(one if len(matches) == len(one.matches) else one._replace(matches=matches))
         # Each step down is strictly worse by this order, so posts that answer each other come to rest.
-        return max(choices, key=lambda one: (_best(one.matches), -one.level), default=None)
+        return max(choices, key=lambda one: (_best(one.matches), -one.level)) if choices else None
 
     def matches_of(self, post: Post, inherited: Inherited) -> list[Match]:
         """The post's records. They have the parent's scores, and no distance or explanation."""
