@@ -25,11 +25,14 @@ def job_for(deployment, setup, *stages, backlog=timedelta(hours=24)):
 
 @contextlib.contextmanager
 def working(job, timeouts=PATIENT, stop=None):
-    """Yields the worker's future."""
+    """Yields the worker's future. A failure in the block names the worker's own, which is its likely cause."""
     stop = stop or threading.Event()
     with ThreadPoolExecutor() as threads:
+        outcome = threads.submit(Worker(job, timeouts).run, stop)
         try:
-            yield threads.submit(Worker(job, timeouts).run, stop)
+            yield outcome
+        except AssertionError as failure:
+            raise failure from (outcome.exception() if outcome.done() else failure.__cause__)
         finally:
             stop.set()
 

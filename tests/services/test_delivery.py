@@ -29,7 +29,7 @@ def slow(job, consumer):
     time.sleep(stalls.pop() if stalls else 0)
     process(job, consumer)
 PostJob.process = slow
-GroupConsumer.commit = lambda consumer: os.kill(os.getpid(), signal.SIGKILL)
+GroupConsumer.release = lambda consumer: os.kill(os.getpid(), signal.SIGKILL)
 main()
 """
 

@@ -88,7 +88,7 @@ class LookbackJob(DecisionsJob):
         """Nothing holds this stage up. On a turn with no decisions, this is where the news is read."""
         if consumer and consumer.has_joined and not any(consumer.held.values()):
             self._meet_news_and_send(consumer, self.reader.end(Topic.NEWS))
-            consumer.commit_notes()
+            consumer.commit()
         return None
 
     def process(self, consumer: GroupConsumer) -> None:

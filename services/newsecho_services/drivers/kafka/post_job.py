@@ -55,7 +55,9 @@ ROUTES = {
 }
 
 _POSTS_A_BATCH = 4096
-_RAW_PACE = 0.02
+# Each turn of `tokenize` makes a batch for each partition, and a small batch costs nearly what a large one does. That
+# cost comes again in every process, so separate stages are quicker with fewer turns.
+_FUSED_PACE, _SEPARATE_PACE = 0.02, 0.05
 
 
 class PostJob(Job):
@@ -64,6 +66,8 @@ class PostJob(Job):
     Only `score` needs transactions. What a stalled worker writes late to an earlier topic is a repeat, and the
     ledger ignores a repeat of a post that has since been edited or deleted.
     """
+
+    commit_every = 0.25
 
     def __init__(
         self,
@@ -77,7 +81,8 @@ class PostJob(Job):
         self.stage, self._last, self._route, self._store = stages[0], stages[-1], ROUTES[stages[0]], store
         super().__init__(cluster)
         self.topic = self._route.reads
-        self.pace = _RAW_PACE if self.topic == Topic.POSTS else 0
+        if self.topic == Topic.POSTS:
+            self.pace = _FUSED_PACE if self._last == Stage.SCORE else _SEPARATE_PACE
         # A batch's candidates grow with `top`.
         self._batch_size = _POSTS_A_BATCH // settings.top
         setup = None if self._last == Stage.TOKENIZE else load()

@@ -92,7 +92,7 @@ class MatchPublisher:
         }
         # Until the ledgers are loaded, any reply may be due.
         self._note(consumer, due=1)
-        consumer.commit_notes()
+        consumer.commit()
         others = set(range(reader.layout.partitions)) - set(numbers)
         self._feed = OfferFeed(self._cluster, others if self._inheritance else ())
         new = [number for number in numbers if number not in kept]
@@ -133,7 +133,7 @@ class MatchPublisher:
             self._publish([], consumer)
             if not self._due() or time.monotonic() > deadline:
                 break
-        consumer.commit_notes()
+        consumer.commit()
 
     def _publish(self, batches: Sequence[Decided], consumer: GroupConsumer) -> None:
         settled, send = self._settle(batches), self.producer.send

@@ -19,6 +19,8 @@ from newsecho_services.infra.kafka.topics import Topic
 _OVERRUN = prometheus_client.Counter(
     "newsecho_overrun_messages", "Messages that Kafka's retention deleted before they were read.", ["stage"]
 )
+# Long enough for every other member to learn of a rebalance from its next heartbeat.
+_SECONDS_FOR_A_JOIN, _JOIN_POLL_MS = 3.0, 250
 _LAPSES = (
     errors.CommitFailedError,
     errors.RebalanceInProgressError,
@@ -43,7 +45,7 @@ class _Cursor:
 
 
 class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
-    """Holds what it has polled until `commit`, so that nothing counts as done before its output is written."""
+    """Holds what it has polled until `release`, so that nothing counts as done before its output is written."""
 
     def __init__(
         self, cluster: Cluster, stage: str, topic: Topic, timeouts: GroupTimeouts, assignor: type | None
@@ -56,7 +58,8 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self._cursors: dict[int, _Cursor] = {}
         # What is committed beside each partition's offset, for its next owner or for another stage to read.
         self.notes: dict[int, str] = {}
-        self._has_new_notes = False
+        # Whether the group has yet to be told of some progress or note.
+        self.has_unsent = False
         self._reassigned = self._revoked = False
         self._consumer = open_consumer(
             cluster,
@@ -74,12 +77,12 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
 
     @property
     def held(self) -> dict[int, list[ConsumerRecord]]:
-        """The records polled and not yet committed, for each partition owned."""
+        """The records polled and not yet released, for each partition owned."""
         return {number: cursor.held for number, cursor in self._cursors.items()}
 
     @property
     def committed(self) -> dict[int, int]:
-        """The committed offset of each partition owned."""
+        """The offset of each partition owned that is committed, or released to be."""
         return {number: cursor.committed for number, cursor in self._cursors.items()}
 
     @property
@@ -91,7 +94,10 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         """Fetch more, or only stay in the group. True if reading starts afresh, so that state may be stale."""
         (self._consumer.pause if paused else self._consumer.resume)(*self._consumer.assignment())
         try:
-            polled = self._consumer.poll(int(seconds * 1000))
+            polled, deadline = self._consumer.poll(int(seconds * 1000)), time.monotonic() + _SECONDS_FOR_A_JOIN
+            # The client drops a join that ends between two polls and starts another, and with it a rebalance.
+            while self._revoked and time.monotonic() < deadline:
+                self._consumer.poll(_JOIN_POLL_MS)
         except errors.NoOffsetForPartitionError:
             # A partition that the group has never read.
             polled, self._reassigned = {}, True
@@ -137,20 +143,20 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def note(self, number: int, text: str) -> None:
         """Have the next commit of the partition carry this text."""
-        self._has_new_notes |= self.notes[number] != text
+        self.has_unsent |= self.notes[number] != text
         self.notes[number] = text
 
-    def commit_notes(self) -> None:
-        """Commit any new notes now, with no progress."""
-        if self._has_new_notes:
-            self._commit(self.committed)
-
-    def commit(self) -> None:
-        """Commit all that is held. Raises `LapsedError` if the partitions may have another owner."""
+    def release(self) -> None:
+        """Count all that is held as done. The next commit of any kind tells the group."""
         positions = self.positions()
-        self._commit(positions)
+        self.has_unsent |= positions != self.committed
         for number, cursor in self._cursors.items():
             cursor.committed, cursor.held = positions[number], []
+
+    def commit(self) -> None:
+        """Commit what has been released, and any new notes. Raises `LapsedError` if there may be another owner."""
+        if self.has_unsent:
+            self._commit(self.committed)
 
     def close(self) -> None:
         """Leave the group, committing nothing."""
@@ -175,7 +181,7 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
             self._consumer.commit(marks, TIMEOUT_MS)
         except _LAPSES as error:
             raise LapsedError from error
-        self._confirmed, self._has_new_notes = asked, False
+        self._confirmed, self.has_unsent = asked, False
 
     def _resume_from_commits(self) -> None:
         self._reassigned, self._cursors = False, {}

@@ -28,6 +28,8 @@ class Job(abc.ABC):
     topic: Topic
     # The least seconds between two polls. A trickle of records then comes in batches, which cost less.
     pace = 0.0
+    # The least seconds between two commits while records keep coming. So much work may be done twice after a rebalance.
+    commit_every = 0.0
     # How the group deals out partitions, if not evenly.
     assignor: type | None = None
 
@@ -65,6 +67,7 @@ class Worker:
     def __init__(self, job: Job, timeouts: GroupTimeouts) -> None:
         self.heartbeat = Heartbeat(job.stage, max(timeouts.poll, 60))
         self._job, self._timeouts = job, timeouts
+        self._next_commit = 0.0
         self._lag, self._delay = _LAG.labels(job.stage), _DELAY.labels(job.stage)
 
     def run(self, stop: threading.Event) -> None:
@@ -91,7 +94,8 @@ class Worker:
         ) as consumer:
             while not stop.is_set():
                 started = time.monotonic()
-                if consumer.poll(0 if reason else 0.5, paused=bool(reason)):
+                wait = job.commit_every if consumer.has_unsent else 0.5
+                if consumer.poll(0 if reason else wait, paused=bool(reason)):
                     job.assign(consumer)
                 reason = job.not_ready_reason(consumer)
                 self.heartbeat.beat(reason or (None if consumer.has_joined else "joining the group"))
@@ -100,14 +104,20 @@ class Worker:
                     self._work(consumer)
                     time.sleep(max(started + job.pace - time.monotonic(), 0))
                 elif consumer.has_joined:
+                    consumer.commit()
                     # A poll does not tell a quiet topic from a broker that has gone.
                     consumer.confirm()
+            if consumer.has_joined:
+                consumer.commit()
 
     def _work(self, consumer: GroupConsumer) -> None:
         consumer.confirm()
         self._job.process(consumer)
         self._job.producer.flush()
-        consumer.commit()
+        consumer.release()
+        if time.monotonic() >= self._next_commit:
+            consumer.commit()
+            self._next_commit = time.monotonic() + self._job.commit_every
 
     def _report_lag(self, consumer: GroupConsumer) -> None:
         self._lag.set(consumer.lag())
