@@ -153,6 +153,14 @@ class Check:
             assert part(view, expected) == expected
             self.authors(view, rows)
 
+    def two_of_ours(self):
+        ours = {OURS, "Wire"}
+        self.queries.set_ours(sorted(ours))
+        shared = [row for row in self.in_hours if not row.outlet and ours & set(self.room.first_articles(row.story))]
+        expected = {"shared": len(shared), "posts": sum(row.outlet in ours for row in self.in_hours)}
+        assert part(self.queries.overview(PeriodQuery(**self.period))["ours"], expected) == expected
+        self.queries.set_ours([OURS])
+
     def totals(self):
         view = self.queries.overview(PeriodQuery(**self.period))
         assert part(view, recount.counts(self.in_hours)) == recount.counts(self.in_hours)
@@ -181,6 +189,7 @@ def test_every_figure_equals_a_recount(tmp_path, seed):
             for _ in range(3):
                 play(room, monitor, queries)
                 check(room, queries)
+            Check(room, queries, last="2d").two_of_ours()
             monitor.save()
             with open_queries(tmp_path) as beside:
                 check(room, beside)

@@ -175,6 +175,7 @@ def _table(context: Context, scope: Scope) -> _Table:
 def _our_part(context: Context, scope: Scope, table: _Table) -> View:
     rows = [row for row in table.rows.values() if row["ours"]]
     sums = {name: sum(row[name] for row in rows) for name in ("posts", "by_link", "shared", "first")}
+    sums["shared"] -= context.archive.shared_twice(scope.period, context.our_outlets())
     before = scope.before and sum(row["posts_before"] for row in rows)
     return sums | {
         "outlets": [row["outlet"] for row in rows],

@@ -135,6 +135,13 @@ class Archive:
         totals = {outlet: list(map(sum, zip(*own, strict=True))) for outlet, own in parts.items()}
         return {outlet: OutletCounts(Counts(*own[:-2]), *own[-2:]) for outlet, own in totals.items() if any(own)}
 
+    def shared_twice(self, period: Period, outlets: Collection[int]) -> int:
+        """By how much the sum of some outlets' ambiguous posts overstates them, since they carry the same stories."""
+        repeats = f"SELECT story, count(*) - 1 AS repeats FROM coverage WHERE outlet {_AMONG} GROUP BY story"
+        hours = "SELECT sum(ambiguous) FROM hourly WHERE story = own.story AND article = 0 AND hour >= ? AND hour < ?"
+        query = f"SELECT total(repeats * ({hours})) FROM ({repeats}) AS own WHERE repeats"
+        return int(self._rows(query, (*period, _listed(outlets)))[0][0]) if len(outlets) > 1 else 0
+
     def outlet_authors(self, period: Period, outlet: int) -> list[bytes]:
         """The sketches of the authors whose posts have expired."""
         return [authors for (authors,) in self._in_cells("authors", "outlet_authors", period, [outlet])]
