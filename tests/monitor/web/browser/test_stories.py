@@ -146,7 +146,7 @@ def test_posts_with_no_times_get_a_note_and_no_invented_time(tab, tmp_path):
         expect(tab.locator("body")).not_to_contain_text(re.compile("Peak|last hour|taking-off|First post"))
         expect(tab.locator(".chart, .sparkline, .period")).to_have_count(0)
         expect(tab.locator("#status, #posts .byline")).not_to_contain_text([re.compile(r"\d\d:\d\d")])
-        assert {row["created_at"] for row in exported(tab, "These posts")} == {""}
+        assert {row["created_at"] for row in exported(tab, "This story's posts")} == {""}
         link(tab, "Compare").click()
         expect(tab.locator("main")).to_contain_text("Posts with no times cannot be charted.")
         link(tab, "Alerts").click()

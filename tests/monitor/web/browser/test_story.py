@@ -30,7 +30,7 @@ def test_a_story_says_how_its_posts_came_who_was_first_and_what_people_add(tab, 
 
     tab.get_by_label("Kind of post").select_option("link")
     first = tab.locator("#posts > li").first
-    expect(tab.locator("#posts > li")).not_to_contain_text(["sure"])
+    expect(first).to_contain_text("links to the article")
     button(first, "Why").click()
     expect(first).to_contain_text("The post links to the article")
     expect(tab.locator("#posts .chip, #posts mark")).to_have_count(0)
@@ -46,7 +46,7 @@ def test_people_are_ranked_by_what_they_drew_or_by_who_was_earliest_and_lead_to_
         expect(cell(tab, "@valleywatch", column)).to_have_text(value)
     link(tab, "Earliest").click()
     expect(tab.locator("tbody .author").first).to_have_text("@witness")
-    assert [row["handle"] for row in exported(tab, "These people")[:2]] == ["witness", "valleywatch"]
+    assert [row["handle"] for row in exported(tab, "This story's people")[:2]] == ["witness", "valleywatch"]
     link(tab, "@witness").click()
     expect(tab.locator("#posts .text")).to_have_text([DAM_POSTS[1]])
 
@@ -57,7 +57,7 @@ def test_a_story_narrowed_to_an_outlet_has_its_headline_link_and_export(tab, for
         narrow.click()
         headline = link(tab.locator("#story-title"), f"{DAM_TITLE}, officials say")
         expect(headline).to_have_attribute("href", "https://gazette.example/dam-Gazette")
-        assert [row["source"] for row in exported(tab, "These posts")] == [GAZETTE] * 7
+        assert [row["source"] for row in exported(tab, "This story's posts")] == [GAZETTE] * 7
         tab.get_by_role("link", name="Remove the filter").click()
         expect(figure(tab, "posts")).to_have_text("30")
 

@@ -9,7 +9,12 @@ export function currentPlace() {
 // A query string. A list repeats its name, and what is empty is left out.
 export const encoded = (values) =>
   new URLSearchParams(
-    Object.entries(values).flatMap(([name, value]) => [value].flat().filter(Boolean).map((one) => [name, one])),
+    Object.entries(values).flatMap(([name, value]) =>
+      [value]
+        .flat()
+        .filter(Boolean)
+        .map((one) => [name, one]),
+    ),
   );
 
 export const periodOf = ({ last, from, to }) => ({ last, from, to });

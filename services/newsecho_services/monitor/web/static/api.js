@@ -41,7 +41,10 @@ export async function download(path, query) {
   const read = async (response) => [await response.blob(), response.headers.get("Content-Disposition")];
   const [file, disposition] = await call(path, query, {}, read);
   const href = URL.createObjectURL(file);
-  Object.assign(document.createElement("a"), { href, download: disposition?.match(/filename="(.+)"/)?.[1] ?? path }).click();
+  Object.assign(document.createElement("a"), {
+    href,
+    download: disposition?.match(/filename="(.+)"/)?.[1] ?? path,
+  }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

@@ -33,7 +33,8 @@ function draw(state) {
       "main",
       { "aria-busy": moving },
       shown && toolbar(shown, status),
-      shown?.data && el("div", { key: shown.view.title, class: "view" }, shown.view.draw(shown.data, shown.place, status)),
+      shown?.data &&
+        el("div", { key: shown.view.title, class: "view" }, shown.view.draw(shown.data, shown.place, status)),
     ),
   );
 }

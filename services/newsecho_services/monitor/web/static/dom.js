@@ -19,8 +19,13 @@ const identity = ({ tag, attributes }) => `${tag} ${attributes.key ?? attributes
 
 // Makes `parent` show `children`. Elements are changed in place, so they keep their focus, selection and scrolling.
 export function render(parent, ...children) {
-  const spare = Map.groupBy([...parent.childNodes].filter((node) => drawn.has(node)), (node) => identity(drawn.get(node)));
-  const nodes = described(children).map((child) => updated(spare.get(identity(child))?.shift() ?? created(child, parent), child));
+  const spare = Map.groupBy(
+    [...parent.childNodes].filter((node) => drawn.has(node)),
+    (node) => identity(drawn.get(node)),
+  );
+  const nodes = described(children).map((child) =>
+    updated(spare.get(identity(child))?.shift() ?? created(child, parent), child),
+  );
   for (const node of [...spare.values()].flat()) node.remove();
   // Moving an element takes its focus away, so the others move round it.
   const held = nodes.findIndex((node) => node.contains(document.activeElement));
@@ -32,7 +37,9 @@ export function render(parent, ...children) {
 
 function created({ tag }, parent) {
   if (tag === "#text") return document.createTextNode("");
-  return tag === "svg" || parent.namespaceURI === SVG ? document.createElementNS(SVG, tag) : document.createElement(tag);
+  return tag === "svg" || parent.namespaceURI === SVG
+    ? document.createElementNS(SVG, tag)
+    : document.createElement(tag);
 }
 
 function updated(node, description) {
@@ -55,7 +62,8 @@ function set(node, name, value) {
   if (name.startsWith("on")) node[name] = value && ((event) => void value(event));
   else if (name === "style") for (const property in value) node.style.setProperty(property, value[property]);
   else if (name === "value" && node.matches("input, select, textarea")) node.value = value ?? "";
-  else if (value === null || value === undefined || (value === false && !name.startsWith("aria-"))) node.removeAttribute(name);
+  else if (value === null || value === undefined || (value === false && !name.startsWith("aria-")))
+    node.removeAttribute(name);
   else node.setAttribute(name, value);
 }
 

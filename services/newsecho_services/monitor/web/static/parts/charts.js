@@ -26,7 +26,12 @@ export function sparkline(series) {
   const steps = series.posts.length > 1 ? series.posts : [0, ...series.posts];
   const line = steps.map((value, place) => `${place},${96 - (92 * value) / most}`).join(" ");
   const last = steps.length - 1;
-  return canvas("sparkline", last, el("polygon", { points: `0,100 ${line} ${last},100` }), el("polyline", { points: line }));
+  return canvas(
+    "sparkline",
+    last,
+    el("polygon", { points: `0,100 ${line} ${last},100` }),
+    el("polyline", { points: line }),
+  );
 }
 
 // Bars of posts, with the distinct authors among them if the series has those.
@@ -35,8 +40,12 @@ export function timeline(name, series) {
   const { posts, authors } = series;
   const frame = frameOf(name, series, posts);
   const bar = (kind, value, place) =>
-    value > 0 && el("rect", { class: kind, x: place + 0.1, width: 0.8, y: frame.y(value), height: 100 - frame.y(value) });
-  const bars = posts.map((value, place) => [bar(authors ? "posts" : "authors", value, place), bar("authors", authors?.[place], place)]);
+    value > 0 &&
+    el("rect", { class: kind, x: place + 0.1, width: 0.8, y: frame.y(value), height: 100 - frame.y(value) });
+  const bars = posts.map((value, place) => [
+    bar(authors ? "posts" : "authors", value, place),
+    bar("authors", authors?.[place], place),
+  ]);
   const people = authors?.[frame.at] ? `, ${series.estimated ? "≈" : ""}${count(authors[frame.at], "author")}` : "";
   const reading = `${count(posts[frame.at], "post")}${people}`;
   return el(
@@ -46,7 +55,13 @@ export function timeline(name, series) {
       "figcaption",
       {},
       el("span", { class: "reading" }, el("strong", {}, frame.isPeak && "Peak: ", reading), " ", frame.span),
-      authors && el("span", {}, el("span", { class: "key authors" }, "authors"), el("span", { class: "key posts" }, "more posts")),
+      authors &&
+        el(
+          "span",
+          {},
+          el("span", { class: "key authors" }, "authors"),
+          el("span", { class: "key posts" }, "more posts"),
+        ),
     ),
     plot(frame, reading, el("rect", { class: "cursor", x: frame.at, width: 1, y: 0, height: 100 }), bars),
   );
@@ -55,7 +70,11 @@ export function timeline(name, series) {
 // A line for each of `series`, which share their steps. `describe(one)` names a line in the legend.
 export function lines(name, { series, ...steps }, describe) {
   if (!steps.start || !series.some((one) => one.posts.some(Boolean))) return null;
-  const frame = frameOf(name, steps, series[0].posts.map((_, place) => Math.max(...series.map((one) => one.posts[place]))));
+  const frame = frameOf(
+    name,
+    steps,
+    series[0].posts.map((_, place) => Math.max(...series.map((one) => one.posts[place]))),
+  );
   const line = ({ posts }, index) => {
     const points = posts.map((value, place) => `${place + 0.5},${frame.y(value)}`);
     // A round cap on a line of no length is a dot that the stretching leaves round.
@@ -69,7 +88,11 @@ export function lines(name, { series, ...steps }, describe) {
       el("th", { scope: "row" }, el("div", {}, swatch(index), describe(one))),
       [one.posts[frame.at], one.total].map((value) => el("td", {}, number(value))),
     );
-  const head = el("tr", {}, ["Posts", frame.span, "In the period"].map((label) => el("th", { scope: "col" }, label)));
+  const head = el(
+    "tr",
+    {},
+    ["Posts", "At the mark", "In all"].map((label) => el("th", { scope: "col" }, label)),
+  );
   return el(
     "figure",
     { class: "chart tall" },
@@ -79,7 +102,13 @@ export function lines(name, { series, ...steps }, describe) {
       el("path", { class: "cursor", d: `M${frame.at + 0.5},0v100` }),
       series.map(line).reverse(),
     ),
-    el("table", { class: "legend" }, el("thead", {}, head), el("tbody", {}, series.map(key))),
+    el(
+      "table",
+      { class: "legend" },
+      el("caption", {}, `The mark is at ${frame.span}`),
+      el("thead", {}, head),
+      el("tbody", {}, series.map(key)),
+    ),
   );
 }
 
@@ -99,13 +128,25 @@ function frameOf(name, { start, step_seconds: step }, heights) {
     redraw();
   };
   const span = between(timeAt(at), timeAt(at + 1));
-  return { length: heights.length, step, timeAt, at, pick, top, span, isPeak: heights[at] === peak, y: (value) => 100 - (100 * value) / top };
+  return {
+    length: heights.length,
+    step,
+    timeAt,
+    at,
+    pick,
+    top,
+    span,
+    isPeak: heights[at] === peak,
+    y: (value) => 100 - (100 * value) / top,
+  };
 }
 
 // The least round number that is not under `peak` and has a whole half.
 function roundTop(peak) {
   const power = 10 ** Math.floor(Math.log10(peak));
-  return [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].map((factor) => factor * power).find((top) => top >= peak && top % 2 === 0);
+  return [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10]
+    .map((factor) => factor * power)
+    .find((top) => top >= peak && top % 2 === 0);
 }
 
 // A mouse, a finger or the arrow keys choose a step.
@@ -133,8 +174,16 @@ function plot(frame, reading, ...marks) {
   return el(
     "div",
     { class: "frame" },
-    el("div", { class: "scale", "aria-hidden": true }, [top, top / 2, 0].map((value) => el("span", {}, number(value)))),
-    el("div", { class: "plot", ...slider, onpointerdown: point, onpointermove: point, onkeydown }, canvas("drawing", length, marks)),
+    el(
+      "div",
+      { class: "scale", "aria-hidden": true },
+      [top, top / 2, 0].map((value) => el("span", {}, number(value))),
+    ),
+    el(
+      "div",
+      { class: "plot", ...slider, onpointerdown: point, onpointermove: point, onkeydown },
+      canvas("drawing", length, marks),
+    ),
     el("div", { class: "axis", "aria-hidden": true }, ticks(frame)),
   );
 }
@@ -142,7 +191,9 @@ function plot(frame, reading, ...marks) {
 // Labels at round local times, which need not be where a step starts.
 function ticks({ length, step, timeAt }) {
   const [start, end] = [timeAt(0), timeAt(length)];
-  const span = TICK_SPANS.find((one) => (length * step) / one <= MOST_TICKS) ?? DAY * Math.ceil((length * step) / DAY / MOST_TICKS);
+  const span =
+    TICK_SPANS.find((one) => (length * step) / one <= MOST_TICKS) ??
+    DAY * Math.ceil((length * step) / DAY / MOST_TICKS);
   const first = new Date(start);
   const firstDate = first.getDate() + (span >= DAY && first.getHours() + first.getMinutes() > 0 ? 1 : 0);
   const labels = [];

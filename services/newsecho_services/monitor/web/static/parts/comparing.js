@@ -23,5 +23,9 @@ export function compareButton(chosen, kind, id, name) {
     go(link({ compare: pressed ? others : [...others, item].slice(0, MOST_COMPARED) }), { replace: true });
   };
   const title = full ? `${MOST_COMPARED} at most can be compared` : null;
-  return el("button", { class: "small toggle", "aria-pressed": pressed, "aria-label": `Compare ${name}`, disabled: full, title, onclick }, "Compare");
+  return el(
+    "button",
+    { class: "small toggle", "aria-pressed": pressed, "aria-label": `Compare ${name}`, disabled: full, title, onclick },
+    "Compare",
+  );
 }

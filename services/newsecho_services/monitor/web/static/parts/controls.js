@@ -28,19 +28,35 @@ export const select = (label, choices, value, choose) =>
 export function searchBox(label, search) {
   const oninput = ({ target }) =>
     go(link({ search: target.value, offset: null }), { replace: Boolean(currentPlace().search && target.value) });
-  return el("input", { id: "search", type: "search", placeholder: label, "aria-label": label, maxlength: 200, value: search, oninput });
+  return el("input", {
+    id: "search",
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    maxlength: 200,
+    value: search,
+    oninput,
+  });
 }
 
 // Something that narrows the view, as a link that takes it away.
 export const filter = (label, href) =>
-  el("a", { class: "filter", key: label, href, "aria-label": `Remove the filter: ${label}` }, el("bdi", {}, label), " ×");
+  el(
+    "a",
+    { class: "filter", key: label, href, "aria-label": `Remove the filter: ${label}` },
+    el("bdi", {}, label),
+    " ×",
+  );
 
 // The way through a long list. `name` is the offset's name in the address, and `land` the id of the list's heading.
 export function pager({ name = "offset", size, shown, next, total, land = "title", also = {} }) {
   const offset = Number(currentPlace()[name]) || 0;
   if (!offset && next === null) return null;
-  const step = (label, to) => el("a", { key: label, class: "button", href: link({ ...also, [name]: to }), "data-land": land }, label);
-  const range = shown ? `${number(offset + 1)}–${number(offset + shown)}${total ? ` of ${number(total)}` : ""}` : "No more";
+  const step = (label, to) =>
+    el("a", { key: label, class: "button", href: link({ ...also, [name]: to }), "data-land": land }, label);
+  const range = shown
+    ? `${number(offset + 1)}–${number(offset + shown)}${total ? ` of ${number(total)}` : ""}`
+    : "No more";
   return el(
     "div",
     { class: "pager" },
@@ -59,6 +75,7 @@ export function form(submit, ...children) {
   return el("form", { onsubmit }, children);
 }
 
-export const failed = (what, { error }) => error && el("p", { key: what, class: "failure", role: "alert" }, `${what} ${error.message}`);
+export const failed = (what, { error }) =>
+  error && el("p", { key: what, class: "failure", role: "alert" }, `${what} ${error.message}`);
 
 export const empty = (...children) => el("p", { class: "empty" }, children);

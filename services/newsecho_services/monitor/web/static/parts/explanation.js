@@ -8,7 +8,11 @@ import { ownFields } from "./figures.js";
 const CONTEXT = 70;
 
 // How a post that was not matched by its text came to its article.
-export const WAYS = { link: "links to the article", reply: "replies to a post about it", quote: "quotes a post about it" };
+export const WAYS = {
+  link: "links to the article",
+  reply: "replies to a post about it",
+  quote: "quotes a post about it",
+};
 
 let lit = { owner: null, pairs: [] };
 
@@ -20,7 +24,13 @@ export function explained(owner, { pieces, article, explanation }) {
   };
   const linked = (pairs) => ({
     "data-lit": lit.owner === owner && pairs.some((pair) => lit.pairs.includes(pair)),
-    ...{ onmouseenter: light(pairs), onfocus: light(pairs), onclick: light(pairs), onmouseleave: light([]), onblur: light([]) },
+    ...{
+      onmouseenter: light(pairs),
+      onfocus: light(pairs),
+      onclick: light(pairs),
+      onmouseleave: light([]),
+      onblur: light([]),
+    },
   });
   const marked = (parts, side) =>
     parts.map(([text, words]) => {
@@ -30,7 +40,11 @@ export function explained(owner, { pieces, article, explanation }) {
   const chip = (pair, place) =>
     el(
       "button",
-      { class: "chip", title: `Carries ${percent(pair.mass)} of the post, over a distance of ${pair.cost.toFixed(2)}`, ...linked([place]) },
+      {
+        class: "chip",
+        title: `Carries ${percent(pair.mass)} of the post, over a distance of ${pair.cost.toFixed(2)}`,
+        ...linked([place]),
+      },
       pair.post_word === pair.article_word ? pair.post_word : `${pair.post_word} → ${pair.article_word}`,
     );
   return {

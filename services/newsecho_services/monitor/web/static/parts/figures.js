@@ -10,9 +10,11 @@ export const figures = (...items) =>
   el(
     "dl",
     { class: "figures" },
-    items.filter(Boolean).map(([value, label, remark]) =>
-      el("div", { key: label }, el("dt", {}, label), el("dd", {}, value, remark && el("small", {}, " ", remark))),
-    ),
+    items
+      .filter(Boolean)
+      .map(([value, label, remark]) =>
+        el("div", { key: label }, el("dt", {}, label), el("dd", {}, value, remark && el("small", {}, " ", remark))),
+      ),
   );
 
 export const authors = (counts) =>
@@ -21,7 +23,10 @@ export const authors = (counts) =>
 export const estimateNote = (rows) => rows.some((row) => row.authors_estimated) && note(`≈ ${ESTIMATE}`);
 
 export const expiredNote = (period) =>
-  period.posts_from && note(`Posts are kept from ${when(period.posts_from)}. The counts cover the whole period; posts, people and words, the time since then.`);
+  period.posts_from &&
+  note(
+    `Posts are kept from ${when(period.posts_from)}. The counts cover the whole period; posts, people and words, the time since then.`,
+  );
 
 export const note = (...children) => el("p", { class: "note" }, children);
 
@@ -34,15 +39,27 @@ export function change(ratio, before, now) {
 
 export const badge = (text, tone = "") => el("span", { class: `badge ${tone}` }, text);
 
-// An article's own fields, such as a fact check's verdict.
-export const ownFields = (extra) =>
-  Object.entries(extra ?? {}).map(([name, value]) =>
-    el("span", { class: "field", key: name }, el("bdi", {}, name), ": ", el("strong", { dir: "auto" }, value)),
-  );
+// An article's own fields, such as a fact check's verdict. Those that `known` has too are left out.
+export const ownFields = (extra, known = {}) =>
+  Object.entries(extra ?? {})
+    .filter(([name, value]) => known[name] !== value)
+    .map(([name, value]) =>
+      el(
+        "span",
+        { class: "field", key: name, title: value },
+        el("bdi", {}, name),
+        ": ",
+        el("strong", { dir: "auto" }, value),
+      ),
+    );
 
 // A bar in parts, each a class and its share of the full width.
 export const meter = (parts) =>
-  el("span", { class: "meter", "aria-hidden": true }, Object.entries(parts).map(([name, share]) => el("span", { class: name, style: { width: `${100 * share}%` } })));
+  el(
+    "span",
+    { class: "meter", "aria-hidden": true },
+    Object.entries(parts).map(([name, share]) => el("span", { class: name, style: { width: `${100 * share}%` } })),
+  );
 
 // A column has a `label` and a `cell(row)`, and perhaps a `hint`, a `kind`, and a `sort` with `href`, `chosen` and `ascending`.
 // The first names the row. On a phone each row becomes a card, whose cells repeat their labels.
@@ -51,7 +68,13 @@ export function table(label, columns, rows, attributesOf) {
   const head = ({ label, hint, kind = "number", sort }) =>
     el(
       "th",
-      { key: label, scope: "col", class: kind, title: hint, "aria-sort": sort?.chosen ? (sort.ascending ? "ascending" : "descending") : null },
+      {
+        key: label,
+        scope: "col",
+        class: kind,
+        title: hint,
+        "aria-sort": sort?.chosen ? (sort.ascending ? "ascending" : "descending") : null,
+      },
       sort ? el("a", { href: sort.href }, label) : label,
     );
   const line = (row) =>
@@ -59,8 +82,17 @@ export function table(label, columns, rows, attributesOf) {
       "tr",
       attributesOf(row),
       shown.map(({ label, cell, kind = "number" }, place) =>
-        el(place ? "td" : "th", { key: label, scope: place ? null : "row", class: kind, "data-label": label }, cell(row)),
+        el(
+          place ? "td" : "th",
+          { key: label, scope: place ? null : "row", class: kind, "data-label": label },
+          cell(row),
+        ),
       ),
     );
-  return el("table", { class: "rows", "aria-label": label }, el("thead", {}, el("tr", {}, shown.map(head))), el("tbody", {}, rows.map(line)));
+  return el(
+    "table",
+    { class: "rows", "aria-label": label },
+    el("thead", {}, el("tr", {}, shown.map(head))),
+    el("tbody", {}, rows.map(line)),
+  );
 }

@@ -22,7 +22,11 @@ export function oursButton({ outlet, ours }, status) {
   const disabled = ours && !status.ours.includes(outlet);
   const onclick = () => save(ours ? without(status.ours, outlet) : [...status.ours, outlet]);
   const title = disabled ? "Change this under Ours" : null;
-  return el("button", { class: "small toggle", "aria-pressed": ours, "aria-label": `Ours: ${outlet}`, disabled, title, onclick }, "Ours");
+  return el(
+    "button",
+    { class: "small toggle", "aria-pressed": ours, "aria-label": `Ours: ${outlet}`, disabled, title, onclick },
+    "Ours",
+  );
 }
 
 // The outlets that are ours, and a field to add one. `settings` is the API's answer.
@@ -32,7 +36,12 @@ export function oursEditor({ ours, outlets }) {
       document.getElementById("our-outlet").focus();
       save(without(ours, name));
     };
-    return el("button", { key: name, class: "filter", type: "button", "aria-label": `Remove ${name}`, onclick }, el("bdi", {}, name), " ×");
+    return el(
+      "button",
+      { key: name, class: "filter", type: "button", "aria-label": `Remove ${name}`, onclick },
+      el("bdi", {}, name),
+      " ×",
+    );
   };
   const add = ({ outlet }, fields) => {
     save([...without(ours, outlet.trim()), outlet.trim()]);
@@ -44,9 +53,25 @@ export function oursEditor({ ours, outlets }) {
     form(
       add,
       ours.map(chip),
-      el("input", { id: "our-outlet", name: "outlet", list: "known-outlets", required: true, autocomplete: "off", placeholder: "Outlet or site", "aria-label": "Our outlet" }),
-      el("datalist", { id: "known-outlets" }, outlets.filter((name) => name && !ours.includes(name)).map((name) => el("option", { key: name, value: name }))),
-      el("button", { key: "add", class: ours.length ? null : "primary" }, "Add"),
+      el(
+        "span",
+        { class: "adding" },
+        el("input", {
+          id: "our-outlet",
+          name: "outlet",
+          list: "known-outlets",
+          required: true,
+          autocomplete: "off",
+          placeholder: "Outlet or site",
+          "aria-label": "Our outlet",
+        }),
+        el("button", { class: ours.length ? null : "primary", key: "add" }, "Add"),
+      ),
+      el(
+        "datalist",
+        { id: "known-outlets" },
+        outlets.filter((name) => name && !ours.includes(name)).map((name) => el("option", { key: name, value: name })),
+      ),
     ),
     oursFailure(),
   );

@@ -7,7 +7,8 @@ import { overall } from "../parts/health.js";
 
 export function header({ status, outage, shown }, unseen) {
   const here = shown?.place.view ?? "";
-  const tab = (view, ...label) => el("a", { href: viewLink({ view }), "aria-current": view === here ? "page" : null }, label);
+  const tab = (view, ...label) =>
+    el("a", { href: viewLink({ view }), "aria-current": view === here ? "page" : null }, label);
   const compared = shown?.place.compare.length;
   return el(
     "header",
@@ -20,7 +21,11 @@ export function header({ status, outage, shown }, unseen) {
       tab("outlets", "Outlets"),
       tab("ours", "Ours"),
       tab("compare", "Compare", compared > 0 && el("span", { class: "tally" }, compared)),
-      tab("alerts", "Alerts", unseen > 0 && el("span", { class: "tally new" }, unseen, el("span", { class: "unseen" }, " new"))),
+      tab(
+        "alerts",
+        "Alerts",
+        unseen > 0 && el("span", { class: "tally new" }, unseen, el("span", { class: "unseen" }, " new")),
+      ),
       tab("try", el("span", {}, "Try", el("span", { class: "wide" }, " a text"))),
     ),
     (status || outage) && health(status, outage),

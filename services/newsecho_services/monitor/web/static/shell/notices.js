@@ -38,7 +38,12 @@ function sourcesNotice(status) {
 }
 
 const viewNotice = ({ error, data }) =>
-  notice("view", "bad", `This view could not be ${data ? "updated" : "shown"}. ${error.message} `, !data && el("a", { href: "#" }, "Start again"));
+  notice(
+    "view",
+    "bad",
+    `This view could not be ${data ? "updated" : "shown"}. ${error.message} `,
+    !data && el("a", { href: "#" }, "Start again"),
+  );
 
 const undated = ({ dated, undated_posts }) =>
   dated

@@ -5,7 +5,13 @@ import { el } from "../dom.js";
 import { between } from "../format.js";
 import { select } from "../parts/controls.js";
 
-const LAST = { "24h": "Last 24 hours", "7d": "Last 7 days", "30d": "Last 30 days", "90d": "Last 90 days", "365d": "Last 365 days" };
+const LAST = {
+  "24h": "Last 24 hours",
+  "7d": "Last 7 days",
+  "30d": "Last 30 days",
+  "90d": "Last 90 days",
+  "365d": "Last 365 days",
+};
 const CLEARED = { last: null, from: null, to: null, offset: null, skip: null };
 
 // The local date of a time, as a date field has it.
@@ -59,5 +65,10 @@ function dateField(label, value) {
   const onpointerdown = ({ target }) => delete target.dataset.typing;
   const onchange = (event) => event.target.dataset.typing || choose(event);
   const limits = { type: "date", required: true, min: "1970-01-02", max: "9998-12-31" };
-  return el("label", { key: label }, `${label} `, el("input", { ...limits, value, onkeydown, onpointerdown, onchange, onblur: choose }));
+  return el(
+    "label",
+    { key: label },
+    `${label} `,
+    el("input", { ...limits, value, onkeydown, onpointerdown, onchange, onblur: choose }),
+  );
 }

@@ -13,7 +13,10 @@ const reporting = new Action();
 
 export function toolbar({ view, place, data }, status) {
   if (view.timeless) return null;
-  const report = () => reporting.run(() => download("report", { ...periodOf(place), timezone: Intl.DateTimeFormat().resolvedOptions().timeZone }));
+  const report = () =>
+    reporting.run(() =>
+      download("report", { ...periodOf(place), timezone: Intl.DateTimeFormat().resolvedOptions().timeZone }),
+    );
   return el(
     "div",
     { class: "toolbar" },
@@ -22,7 +25,11 @@ export function toolbar({ view, place, data }, status) {
       "div",
       { class: "actions" },
       exportMenu(data ? view.exports(data, place, status) : [], status),
-      el("button", { class: "primary", title: "This period as one file, to send or print", onclick: report }, reporting.busy ? "Preparing…" : "Report"),
+      el(
+        "button",
+        { class: "primary", title: "This period as one file, to send or print", onclick: report },
+        reporting.busy ? "Preparing…" : "Report",
+      ),
     ),
     failed("The export failed.", exporting),
     failed("The report failed.", reporting),
@@ -40,7 +47,12 @@ function exportMenu(exports, status) {
       close(target.closest("details"));
       exporting.run(() => download(path, query));
     };
-    return el("button", { key: label, onclick }, label, el("span", { class: "quiet" }, path.endsWith(".csv") ? " CSV" : " zip"));
+    return el(
+      "button",
+      { key: label, onclick },
+      label,
+      el("span", { class: "quiet" }, path.endsWith(".csv") ? " CSV" : " zip"),
+    );
   };
   return el(
     "details",

@@ -15,13 +15,18 @@ const OFFERED = 8;
 
 export async function load(get, place) {
   const query = { ...periodOf(place), search: place.search, limit: OFFERED };
-  const [{ period, stories }, { outlets }] = await Promise.all([get("stories", { ...query, order: "total" }), get("outlets", query)]);
+  const [{ period, stories }, { outlets }] = await Promise.all([
+    get("stories", { ...query, order: "total" }),
+    get("outlets", query),
+  ]);
   const offers = {
     story: stories.map(({ id, title, posts }) => ({ id, label: headline(title), posts })),
     outlet: outlets.filter((row) => row.outlet).map(({ outlet, posts }) => ({ id: outlet, label: outlet, posts })),
   };
   const kind = place.top === "outlet" ? "outlet" : "story";
-  const chosen = place.compare.length ? place.compare : offers[kind].slice(0, MOST_COMPARED).map(({ id }) => compared(kind, id));
+  const chosen = place.compare.length
+    ? place.compare
+    : offers[kind].slice(0, MOST_COMPARED).map(({ id }) => compared(kind, id));
   const data = { period, offers, kind, query: { ...periodOf(place), ...compareQuery(chosen) } };
   try {
     return { ...data, chart: chosen.length > 0 && (await get("compare", data.query)) };
@@ -36,7 +41,9 @@ export const exports = ({ chart, query }) => [chart && ["This chart", "compare.c
 
 export function draw({ offers, kind, chart, refusal }, place, status) {
   const largest = { story: "Largest stories", outlet: "Largest outlets" };
-  const noChart = status.dated ? "There are no posts to compare in this period." : "Posts with no times cannot be charted.";
+  const noChart = status.dated
+    ? "There are no posts to compare in this period."
+    : "Posts with no times cannot be charted.";
   return [
     el(
       "section",
@@ -45,16 +52,30 @@ export function draw({ offers, kind, chart, refusal }, place, status) {
         "div",
         { class: "lead" },
         heading("h1", "title", title),
-        tabs("Ready-made comparisons", largest, place.compare.length ? null : kind, (top) => link({ top, compare: [], search: null })),
+        tabs("Ready-made comparisons", largest, place.compare.length ? null : kind, (top) =>
+          link({ top, compare: [], search: null }),
+        ),
       ),
       (chart && lines("compare", chart, (one) => drawChosen(one, place))) || empty(refusal ?? noChart),
-      chart && chart.series.some((one) => one.kind === "outlet") && note("An outlet's line has the posts credited to its own articles, and no shared talk."),
+      chart &&
+        chart.series.some((one) => one.kind === "outlet") &&
+        note("An outlet's line has the posts credited to its own articles, and no shared talk."),
     ),
     el(
       "section",
       { class: "card", key: "offers" },
-      el("div", { class: "lead" }, el("h2", {}, `Choose up to ${MOST_COMPARED}`), searchBox("Search stories and outlets", place.search)),
-      el("div", { class: "columns" }, drawOffers("Stories", "story", offers.story, place), drawOffers("Outlets", "outlet", offers.outlet, place)),
+      el(
+        "div",
+        { class: "lead" },
+        el("h2", {}, `Choose up to ${MOST_COMPARED}`),
+        searchBox("Search stories and outlets", place.search),
+      ),
+      el(
+        "div",
+        { class: "columns" },
+        drawOffers("Stories", "story", offers.story, place),
+        drawOffers("Outlets", "outlet", offers.outlet, place),
+      ),
     ),
   ];
 }
@@ -63,7 +84,11 @@ const nameOf = (kind, { id, label }) => el("a", { href: viewLink({ [kind]: id })
 
 function drawChosen(one, place) {
   const others = place.compare.filter((item) => item !== compared(one.kind, one.id));
-  const remove = el("a", { class: "remove", href: link({ compare: others }), "aria-label": `Remove ${one.label}` }, "×");
+  const remove = el(
+    "a",
+    { class: "remove", href: link({ compare: others }), "aria-label": `Remove ${one.label}` },
+    "×",
+  );
   return [nameOf(one.kind, one), place.compare.length > 0 && remove];
 }
 
@@ -80,5 +105,11 @@ const drawOffers = (name, kind, offers, place) =>
     "div",
     { id: `offered-${kind}` },
     el("h3", {}, name),
-    offers.length ? el("ul", { class: "choices" }, offers.map((offer) => drawOffer(kind, offer, place))) : empty("None was found."),
+    offers.length
+      ? el(
+          "ul",
+          { class: "choices" },
+          offers.map((offer) => drawOffer(kind, offer, place)),
+        )
+      : empty("None was found."),
   );

@@ -36,7 +36,16 @@ export function markButtons(post) {
     post.moved_from
       ? el("button", { class: "small toggle wrong", onclick: () => save(post, null) }, "Undo the move")
       : [button(true, "Right"), button(false, "Wrong")],
-    el("button", { id: `move-${post.id}`, class: "small", "aria-expanded": open, onclick: () => (open ? stopMoving() : startMoving(post)) }, "Move…"),
+    el(
+      "button",
+      {
+        id: `move-${post.id}`,
+        class: "small",
+        "aria-expanded": open,
+        onclick: () => (open ? stopMoving() : startMoving(post)),
+      },
+      "Move…",
+    ),
   );
 }
 
@@ -52,7 +61,10 @@ export function markOutcome(post, story) {
 
 function outcome(post, story) {
   if (post.story_id !== story.id) {
-    return ["Moved to ", el("a", { href: viewLink({ story: post.story_id }), dir: "auto" }, headline(post.article.title))];
+    return [
+      "Moved to ",
+      el("a", { href: viewLink({ story: post.story_id }), dir: "auto" }, headline(post.article.title)),
+    ];
   }
   if (post.counted) return null;
   return post.right === false
@@ -75,7 +87,10 @@ async function offer(post, search) {
   const mine = (moving = { id: post.id, search, stories: moving.id === post.id ? moving.stories : null });
   redraw();
   try {
-    const [near, { stories }] = await Promise.all([nearest(search || post.text), get("stories", { search, limit: MOST_OFFERED + 1 })]);
+    const [near, { stories }] = await Promise.all([
+      nearest(search || post.text),
+      get("stories", { search, limit: MOST_OFFERED + 1 }),
+    ]);
     const found = [...near.filter((story) => story.matches || !search), ...stories];
     const distinct = new Map(found.map((story) => [story.id, story]));
     distinct.delete(post.story_id);
@@ -89,7 +104,12 @@ async function offer(post, search) {
 // These include stories that have no posts yet, which the list leaves out.
 async function nearest(text) {
   const { candidates } = await send("try", { text });
-  return candidates.map(({ story_id, article, matches }) => ({ id: story_id, article_id: article.id, title: article.title, matches }));
+  return candidates.map(({ story_id, article, matches }) => ({
+    id: story_id,
+    article_id: article.id,
+    title: article.title,
+    matches,
+  }));
 }
 
 function drawChoice(post) {
@@ -101,15 +121,23 @@ function drawChoice(post) {
         "button",
         { onclick: () => save(post, false, story.article_id) },
         el("bdi", {}, headline(story.title)),
-        story.posts > 0 && el("span", { class: "quiet" }, ` ${count(story.posts, "post")}`),
+        story.posts > 0 && [" ", el("span", { class: "quiet" }, count(story.posts, "post"))],
       ),
     );
   return el(
     "div",
     { class: "mover", onkeydown: (event) => event.key === "Escape" && stopMoving() },
     el("label", { for: "move-search" }, "Which story is it about?"),
-    el("input", { id: "move-search", type: "search", placeholder: "Search headlines", maxlength: 200, oninput: ({ target }) => offer(post, target.value) }),
+    el("input", {
+      id: "move-search",
+      type: "search",
+      placeholder: "Search headlines",
+      maxlength: 200,
+      oninput: ({ target }) => offer(post, target.value),
+    }),
     failed("The stories could not be listed.", moving),
-    moving.stories?.length ? el("ul", {}, moving.stories.map(option)) : !moving.error && empty(moving.stories ? "No other story was found." : "Looking…"),
+    moving.stories?.length
+      ? el("ul", {}, moving.stories.map(option))
+      : !moving.error && empty(moving.stories ? "No other story was found." : "Looking…"),
   );
 }

@@ -21,7 +21,9 @@ const choiceOf = (place, show) => ({ ...periodOf(place), show, order: "total" })
 
 export async function load(get, place) {
   const [settings, overview] = await Promise.all([get("settings"), get("overview", periodOf(place))]);
-  const lists = overview.ours && (await Promise.all(Object.keys(LISTS).map((show) => get("stories", { ...choiceOf(place, show), limit: SHOWN }))));
+  const lists =
+    overview.ours &&
+    (await Promise.all(Object.keys(LISTS).map((show) => get("stories", { ...choiceOf(place, show), limit: SHOWN }))));
   return { period: overview.period, settings, overview, lists };
 }
 
@@ -34,8 +36,15 @@ export const draw = ({ settings, overview, lists }) => [
   el(
     "section",
     { class: "card" },
-    el("div", { class: "lead" }, heading("h1", "title", lists ? "How we did" : "Which outlet is yours?"), oursEditor(settings)),
-    lists ? drawFigures(overview) : note("Name it to see how your stories did, which big stories you have not covered, and who published first."),
+    el(
+      "div",
+      { class: "lead" },
+      heading("h1", "title", lists ? "How we did" : "Which outlet is yours?"),
+      oursEditor(settings),
+    ),
+    lists
+      ? drawFigures(overview)
+      : note("Name it to see how your stories did, which big stories you have not covered, and who published first."),
   ),
   lists && Object.keys(LISTS).map((show, place) => drawList(show, lists[place])),
 ];
@@ -56,13 +65,22 @@ function drawList(show, { stories, total }) {
   const choice = { show, order: "total" };
   const name = (story) => [
     el("a", { href: viewLink({ ...choice, story: story.id }), dir: "auto" }, headline(story.title)),
-    el("span", { class: "byline" }, (story.ours ?? story).published && el("span", {}, when((story.ours ?? story).published)), ownFields(story.extra)),
+    el(
+      "span",
+      { class: "byline" },
+      (story.ours ?? story).published && el("span", {}, when((story.ours ?? story).published)),
+      ownFields(story.extra),
+    ),
   ];
   const columns = [
     { label: "Story", kind: "name", cell: name },
     show !== "silent" && { label: "Trend", kind: "trend", cell: (story) => sparkline(story.sparkline) },
     show !== "silent" && { label: "Posts", cell: (story) => el("strong", {}, number(story.posts)) },
-    show === "ours" && { label: "On ours", hint: "Posts credited to our articles", cell: (story) => number(story.ours.posts) },
+    show === "ours" && {
+      label: "On ours",
+      hint: "Posts credited to our articles",
+      cell: (story) => number(story.ours.posts),
+    },
     show === "ours" && { label: "Links to us", cell: (story) => number(story.ours.by_link) },
     show === "missed" && { label: "Authors", cell: authors },
     show === "missed" && { label: "Outlets", cell: (story) => number(story.outlets.length) },
@@ -83,8 +101,12 @@ function drawList(show, { stories, total }) {
 }
 
 function whoWasFirst({ outlets, first_outlet, ours }) {
-  if (outlets.length < 2) return el("span", { class: "quiet" }, "Only ", ours ? "us" : el("bdi", {}, outletName(outlets[0])));
+  if (outlets.length < 2)
+    return el("span", { class: "quiet" }, "Only ", ours ? "us" : el("bdi", {}, outletName(outlets[0])));
   if (ours?.first) return badge("We did", "first");
   if (!first_outlet) return el("span", { class: "quiet" }, "A tie, or not known");
-  return [el("bdi", {}, first_outlet), ours?.behind_seconds > 0 && el("span", { class: "byline" }, `${duration(ours.behind_seconds)} before us`)];
+  return [
+    el("bdi", {}, first_outlet),
+    ours?.behind_seconds > 0 && el("span", { class: "byline" }, `${duration(ours.behind_seconds)} before us`),
+  ];
 }

@@ -14,11 +14,25 @@ export const loadPeople = (get, place, scope) =>
   get(storyPath(place.story, "people"), { ...scope, ...peopleChoice(place), limit: PAGE, offset: place.skip });
 
 export function drawPeople({ people, total, next }, { story, place, here, status }) {
-  const orders = { drew: "Drew the most", earliest: status.dated && "Earliest", followers: "Most followers", posts: "Most posts" };
+  const orders = {
+    drew: "Drew the most",
+    earliest: status.dated && "Earliest",
+    followers: "Most followers",
+    posts: "Most posts",
+  };
   const figure = (label, name) => ({ label, cell: (person) => (person[name] === null ? "–" : number(person[name])) });
   const who = (person) => [
     person.author
-      ? el("a", { class: "author", href: here({ tab: null, sort: "earliest", author: person.author }), dir: "auto", "data-land": "listed" }, personName(person))
+      ? el(
+          "a",
+          {
+            class: "author",
+            href: here({ tab: null, sort: "earliest", author: person.author }),
+            dir: "auto",
+            "data-land": "listed",
+          },
+          personName(person),
+        )
       : (personName(person) ?? "(no author)"),
     el(
       "span",
@@ -29,12 +43,23 @@ export function drawPeople({ people, total, next }, { story, place, here, status
   ];
   const columns = [
     { label: "Author", kind: "name", cell: who },
-    ...["Posts", "Replies", "Quotes", "Reposts", "Likes", "Followers"].map((label) => figure(label, label.toLowerCase())),
+    ...["Posts", "Replies", "Quotes", "Reposts", "Likes", "Followers"].map((label) =>
+      figure(label, label.toLowerCase()),
+    ),
   ];
   return [
-    el("div", { class: "bar" }, tabs("Order of people", orders, peopleChoice(place).order, (sort) => here({ sort }))),
-    people.length ? table("People", columns, people, (person) => ({ key: person.author ?? person.post_id })) : empty("No post of this period is kept."),
+    el(
+      "div",
+      { class: "bar" },
+      tabs("Order of people", orders, peopleChoice(place).order, (sort) => here({ sort })),
+    ),
+    people.length
+      ? table("People", columns, people, (person) => ({ key: person.author ?? person.post_id }))
+      : empty("No post of this period is kept."),
     pager({ name: "skip", size: PAGE, shown: people.length, next, total, land: "listed", also: { story: story.id } }),
-    people.length > 0 && note("Replies and quotes are those that others made in this story. Reposts, likes and followers are as the network gave them with the post."),
+    people.length > 0 &&
+      note(
+        "Replies and quotes are those that others made in this story. Reposts, likes and followers are as the network gave them with the post.",
+      ),
   ];
 }

@@ -63,16 +63,31 @@ export function drawPosts(page, { story, place, here }) {
       place.author && filter(`By ${personName(page.posts[0] ?? place)}`, here({ author: null })),
     ),
     page.new > 0 && el("button", { id: "newer", onclick: showNew }, `Show ${count(page.new, "new post")}`),
-    el("ol", { id: "posts", class: "entries" }, page.posts.map((post) => drawPost(post, story, here))),
-    !page.posts.length && empty(story.period.posts_from ? "No post of this period is kept." : "There are no such posts."),
+    el(
+      "ol",
+      { id: "posts", class: "entries" },
+      page.posts.map((post) => drawPost(post, story, here)),
+    ),
+    !page.posts.length &&
+      empty(story.period.posts_from ? "No post of this period is kept." : "There are no such posts."),
     // The top posts leave out repeats, so they are fewer than the total.
-    pager({ name: "skip", size: PAGE, shown: page.posts.length, next: page.next, total: order !== "top" && page.total, land: "listed", also: { story: story.id } }),
+    pager({
+      name: "skip",
+      size: PAGE,
+      shown: page.posts.length,
+      next: page.next,
+      total: order !== "top" && page.total,
+      land: "listed",
+      also: { story: story.id },
+    }),
   ];
 }
 
 function drawPost(post, story, here) {
   const { text, pairs, article } = explained(post.id, post);
-  const reach = Object.entries({ like: post.likes, repost: post.reposts, follower: post.followers }).filter(([, value]) => value > 0);
+  const reach = Object.entries({ like: post.likes, repost: post.reposts, follower: post.followers }).filter(
+    ([, value]) => value > 0,
+  );
   const open = explaining.has(post.id);
   const toggle = () => {
     if (!explaining.delete(post.id)) explaining.add(post.id);
@@ -100,11 +115,19 @@ function drawPost(post, story, here) {
       markButtons(post),
     ),
     markOutcome(post, story),
-    open && el("div", { class: "why" }, post.via in WAYS && !post.moved_from && el("p", { class: "quiet" }, `The post ${WAYS[post.via]}:`), pairs, article),
+    open &&
+      el(
+        "div",
+        { class: "why" },
+        post.via in WAYS && !post.moved_from && el("p", { class: "quiet" }, `The post ${WAYS[post.via]}:`),
+        pairs,
+        article,
+      ),
   );
 }
 
 function howMatched(post, story) {
-  if (!post.moved_from || post.story_id !== story.id) return WAYS[post.via] ?? `${percent(Math.min(post.score, 0.99))} sure`;
+  if (!post.moved_from || post.story_id !== story.id)
+    return WAYS[post.via] ?? `${percent(Math.min(post.score, 0.99))} sure`;
   return ["moved here from ", el("a", { href: viewLink({ story: post.moved_from.story_id }) }, "another story")];
 }

@@ -9,14 +9,30 @@ import { toneOf } from "../parts/health.js";
 export const title = "Sources";
 export const timeless = true;
 
-const STATES = { starting: "Starting", ok: "Working", waiting: "Waiting", degraded: "Partly failing", stalled: "Stalled", failing: "Failing", ended: "Ended" };
+const STATES = {
+  starting: "Starting",
+  ok: "Working",
+  waiting: "Waiting",
+  degraded: "Partly failing",
+  stalled: "Stalled",
+  failing: "Failing",
+  ended: "Ended",
+};
 
 const COLUMNS = [
   { label: "Source", kind: "name", cell: drawSource },
-  { label: "State", kind: "remark", cell: (source) => el("span", { class: `light ${toneOf(source)}` }, STATES[source.state] ?? source.state) },
+  {
+    label: "State",
+    kind: "remark",
+    cell: (source) => el("span", { class: `light ${toneOf(source)}` }, STATES[source.state] ?? source.state),
+  },
   { label: "Read", cell: (source) => number(source.records) },
   { label: "Rejected", cell: (source) => number(source.rejected) },
-  { label: "Last record", kind: "remark", cell: (source) => (source.last_record ? when(source.last_record) : "None yet") },
+  {
+    label: "Last record",
+    kind: "remark",
+    cell: (source) => (source.last_record ? when(source.last_record) : "None yet"),
+  },
 ];
 
 // The status has it all.
@@ -34,7 +50,11 @@ export const draw = (_data, _place, status) =>
     ),
     status.sources?.length
       ? table(title, COLUMNS, status.sources, (source) => ({ key: source.name }))
-      : empty(status.live ? "No source reports to this monitor, so it cannot tell a quiet day from a broken feed." : "This is a replay, so nothing more is coming in."),
+      : empty(
+          status.live
+            ? "No source reports to this monitor, so it cannot tell a quiet day from a broken feed."
+            : "This is a replay, so nothing more is coming in.",
+        ),
   );
 
 function drawSource({ name, detail, last_error: error, retry_at, failing }) {

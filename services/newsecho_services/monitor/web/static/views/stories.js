@@ -12,6 +12,9 @@ import { CLOSED, drawStory, loadStory, storyExports } from "./story.js";
 export const title = "Stories";
 
 const PAGE = 40;
+const FIELDS_SHOWN = 2;
+// As in the style sheets: a phone shows no story until one is chosen.
+const PHONE = matchMedia("(max-width: 54rem)");
 const RECENT_ALERTS = { last: "6h", limit: 200 };
 const SHOWN = { "": "All stories", ours: "Our stories", silent: "No reaction", missed: "Not covered" };
 
@@ -19,7 +22,8 @@ const SHOWN = { "": "All stories", ours: "Our stories", silent: "No reaction", m
 let leading = {};
 
 // What is spreading now says little about a longer period, and nothing about posts with no times.
-const orderOf = (place, status) => place.order ?? (status.dated && !(place.last || place.from || place.to) ? "now" : "total");
+const orderOf = (place, status) =>
+  place.order ?? (status.dated && !(place.last || place.from || place.to) ? "now" : "total");
 
 const choiceOf = (place) => ({ ...periodOf(place), search: place.search, show: place.show, outlet: place.outlet });
 
@@ -27,15 +31,20 @@ export async function load(get, place, status) {
   const query = { ...choiceOf(place), order: orderOf(place, status), limit: PAGE, offset: place.offset };
   const listing = get("stories", query);
   const opening = async () => {
-    const id = place.story ?? leaderOf((await listing).stories, JSON.stringify(query));
+    const id = place.story ?? (PHONE.matches ? null : leaderOf((await listing).stories, JSON.stringify(query)));
     return id && loadStory(get, { ...place, story: id });
   };
-  const [list, recent, open] = await Promise.all([listing, status.alerts > 0 && get("alerts", RECENT_ALERTS), opening()]);
+  const [list, recent, open] = await Promise.all([
+    listing,
+    status.alerts > 0 && get("alerts", RECENT_ALERTS),
+    opening(),
+  ]);
   return { period: list.period, list, alerts: recent.alerts ?? [], open };
 }
 
 function leaderOf(stories, query) {
-  if (query !== leading.query || !stories.some((story) => story.id === leading.id)) leading = { query, id: stories[0]?.id };
+  if (query !== leading.query || !stories.some((story) => story.id === leading.id))
+    leading = { query, id: stories[0]?.id };
   return leading.id;
 }
 
@@ -46,7 +55,12 @@ export const exports = ({ open }, place, status) => [
 ];
 
 export function draw({ list, alerts, open }, place, status) {
-  const row = (story) => drawRow(story, story.id === open?.place.story, alerts.find((alert) => alert.story_id === story.id));
+  const row = (story) =>
+    drawRow(
+      story,
+      story.id === open?.place.story,
+      alerts.find((alert) => alert.story_id === story.id),
+    );
   return el(
     "div",
     { id: "desk", class: place.story ? "opened" : null },
@@ -60,7 +74,13 @@ export function draw({ list, alerts, open }, place, status) {
       estimateNote(list.stories),
       pager({ size: PAGE, shown: list.stories.length, next: list.next, total: list.total }),
     ),
-    open && el("section", { id: "pane", "aria-label": "Story" }, el("a", { class: "back", href: link(CLOSED) }, "← All stories"), drawStory(open, status)),
+    open &&
+      el(
+        "section",
+        { id: "pane", "aria-label": "Story" },
+        el("a", { class: "back", href: link(CLOSED) }, "← All stories"),
+        drawStory(open, status),
+      ),
   );
 }
 
@@ -70,7 +90,8 @@ function drawChoices(place, status) {
     "div",
     { class: "bar" },
     searchBox("Search stories", place.search),
-    status.ours.length > 0 && select("Which stories", Object.entries(SHOWN), place.show ?? "", (show) => go(link({ show, offset: null }))),
+    status.ours.length > 0 &&
+      select("Which stories", Object.entries(SHOWN), place.show ?? "", (show) => go(link({ show, offset: null }))),
     tabs("Order of stories", orders, orderOf(place, status), (order) => link({ order, offset: null })),
     place.outlet && filter(`Carried by ${place.outlet}`, link({ outlet: null, offset: null })),
   );
@@ -82,7 +103,12 @@ const drawRow = (story, isOpen, alert) =>
     { key: story.id },
     el(
       "a",
-      { id: `row-${story.id}`, href: link({ ...CLOSED, story: story.id }), "aria-current": isOpen, "data-land": "story-title" },
+      {
+        id: `row-${story.id}`,
+        href: link({ ...CLOSED, story: story.id }),
+        "aria-current": isOpen,
+        "data-land": "story-title",
+      },
       el("span", { class: "title", dir: "auto" }, headline(story.title)),
       sparkline(story.sparkline),
       el(
@@ -92,7 +118,7 @@ const drawRow = (story, isOpen, alert) =>
         story.ours && badge("ours"),
         el("span", {}, count(story.posts, "post"), ", ", authors(story), story.authors === 1 ? " author" : " authors"),
         el("bdi", {}, story.outlets.length > 1 ? count(story.outlets.length, "outlet") : outletName(story.outlets[0])),
-        ownFields(story.extra),
+        ownFields(story.extra).slice(0, FIELDS_SHOWN),
       ),
     ),
   );

@@ -24,7 +24,10 @@ const scopeOf = (place) => ({ ...periodOf(place), article: place.article, outlet
 export async function loadStory(get, place) {
   const asked = get(storyPath(place.story), scopeOf(place));
   try {
-    const [story, listed] = await Promise.all([asked, (place.tab === "people" ? loadPeople : loadPosts)(get, place, scopeOf(place))]);
+    const [story, listed] = await Promise.all([
+      asked,
+      (place.tab === "people" ? loadPeople : loadPosts)(get, place, scopeOf(place)),
+    ]);
     return { place, story, listed };
   } catch (error) {
     if (failure(error).status === 404) return { place, story: null };
@@ -33,8 +36,16 @@ export async function loadStory(get, place) {
 }
 
 export const storyExports = ({ place }) => [
-  ["These posts", "posts.csv", { story: place.story, ...scopeOf(place), ...(place.tab !== "people" && postsChoice(place)) }],
-  ["These people", "people.csv", { story: place.story, ...scopeOf(place), ...(place.tab === "people" && peopleChoice(place)) }],
+  [
+    "This story's posts",
+    "posts.csv",
+    { story: place.story, ...scopeOf(place), ...(place.tab !== "people" && postsChoice(place)) },
+  ],
+  [
+    "This story's people",
+    "people.csv",
+    { story: place.story, ...scopeOf(place), ...(place.tab === "people" && peopleChoice(place)) },
+  ],
 ];
 
 export function drawStory({ place, story, listed }, status) {
@@ -50,7 +61,9 @@ export function drawStory({ place, story, listed }, status) {
       "div",
       { class: "sections" },
       el("div", { class: "unseen" }, heading("h3", "listed", place.tab === "people" ? "People" : "Posts")),
-      tabs("Posts or people", { "": "Posts", people: "People" }, place.tab ?? "", (tab) => here({ ...LIST_RESET, tab })),
+      tabs("Posts or people", { "": "Posts", people: "People" }, place.tab ?? "", (tab) =>
+        here({ ...LIST_RESET, tab }),
+      ),
     ),
     expiredNote(story.period),
     (place.tab === "people" ? drawPeople : drawPosts)(listed, { story, place, here, status }),
@@ -64,12 +77,14 @@ const drawMissing = (place) =>
     heading("h2", "story-title", "This story is not here"),
     empty(
       "It is older than the counts that are kept, it was withdrawn, or the address is from another monitor. ",
-      (place.article || place.only) && el("a", { href: link({ article: null, only: null }) }, "Look for the whole story"),
+      (place.article || place.only) &&
+        el("a", { href: link({ article: null, only: null }) }, "Look for the whole story"),
     ),
   );
 
 function drawSummary(story, place, here, status) {
-  const narrowed = place.only ?? (place.article && outletName(story.articles.find((one) => one.id === place.article)?.outlet));
+  const narrowed =
+    place.only ?? (place.article && outletName(story.articles.find((one) => one.id === place.article)?.outlet));
   return el(
     "div",
     { id: "summary" },
@@ -77,9 +92,15 @@ function drawSummary(story, place, here, status) {
     el(
       "p",
       { class: "byline" },
-      narrowed && filter(place.only ? `Only ${narrowed}` : `Only this article of ${narrowed}`, here({ article: null, only: null })),
+      narrowed &&
+        filter(
+          place.only ? `Only ${narrowed}` : `Only this article of ${narrowed}`,
+          here({ article: null, only: null }),
+        ),
       story.first_post_at && el("span", {}, `First post ${when(story.first_post_at)}`),
-      story.period.chosen && !(place.last || place.from || place.to) && el("span", {}, "An older story, shown over its whole life"),
+      story.period.chosen &&
+        !(place.last || place.from || place.to) &&
+        el("span", {}, "An older story, shown over its whole life"),
       ownFields(story.extra),
       compareButton(place.compare, "story", story.id, "this story"),
     ),
@@ -91,7 +112,13 @@ function drawSummary(story, place, here, status) {
     figures(...WAYS.map((way) => [number(story[`by_${way}`]), `by ${way}`])),
     timeline(story.id, story.timeline && { ...story.timeline, estimated: story.authors_estimated }),
     estimateNote([story]),
-    story.words.length > 0 && el("p", { class: "words" }, el("strong", {}, "People say"), story.words.map((word) => el("bdi", {}, word))),
+    story.words.length > 0 &&
+      el(
+        "p",
+        { class: "words" },
+        el("strong", {}, "People say"),
+        story.words.map((word) => el("bdi", {}, word)),
+      ),
   );
 }
 
@@ -105,18 +132,33 @@ function drawArticles(story, place, here) {
         "span",
         { class: "byline" },
         article.outlet
-          ? el("a", { class: "outlet", href: here({ only: article.outlet, article: null }), dir: "auto" }, article.outlet)
+          ? el(
+              "a",
+              { class: "outlet", href: here({ only: article.outlet, article: null }), dir: "auto" },
+              article.outlet,
+            )
           : outletName(article.outlet),
         article.ours && badge("ours"),
         index === 0 && story.first_outlet && badge("first", "first"),
         article.published && el("span", {}, when(article.published)),
         article.behind_seconds > 0 && el("span", {}, `${duration(article.behind_seconds)} later`),
       ),
-      el("span", { class: "headline" }, outLink(article.url, headline(article.title)), " ", ownFields(article.extra)),
+      el(
+        "span",
+        { class: "headline" },
+        outLink(article.url, headline(article.title)),
+        " ",
+        ownFields(article.extra, story.extra),
+      ),
       el(
         "a",
         { class: "credit", href: here({ article: article.id, only: null }) },
-        el("span", {}, count(article.posts, "post"), article.by_link > 0 && el("span", { class: "quiet" }, `, ${number(article.by_link)} by link`)),
+        el(
+          "span",
+          {},
+          count(article.posts, "post"),
+          article.by_link > 0 && el("span", { class: "quiet" }, `, ${number(article.by_link)} by link`),
+        ),
         meter({ links: article.by_link / most, talk: (article.posts - article.by_link) / most }),
       ),
     );
@@ -125,7 +167,13 @@ function drawArticles(story, place, here) {
   return [
     el("h3", {}, story.outlets.length > 1 ? `Carried by ${count(story.outlets.length, "outlet")}` : "Carried by"),
     el("ul", { class: "articles" }, rows),
-    rest.length > 0 && el("details", { class: "rest" }, el("summary", {}, count(rest.length, "more article")), el("ul", { class: "articles" }, rest)),
+    rest.length > 0 &&
+      el(
+        "details",
+        { class: "rest" },
+        el("summary", {}, count(rest.length, "more article")),
+        el("ul", { class: "articles" }, rest),
+      ),
     story.ambiguous > 0 && note(`Plus ${count(story.ambiguous, "post")} that could be about several of these reports.`),
   ];
 }

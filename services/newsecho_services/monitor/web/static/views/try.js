@@ -47,8 +47,20 @@ export function draw(_data, _place, { languages }) {
     heading("h1", "title", title),
     form(
       () => match(languages),
-      el("label", { for: "try-text", class: "quiet" }, "See which articles a post would match, and why. Nothing is kept."),
-      el("textarea", { id: "try-text", rows: 4, maxlength: 25_000, required: true, dir: "auto", value: text, oninput: ({ target }) => edit({ text: target.value }) }),
+      el(
+        "label",
+        { for: "try-text", class: "quiet" },
+        "See which articles a post would match, and why. Nothing is kept.",
+      ),
+      el("textarea", {
+        id: "try-text",
+        rows: 4,
+        maxlength: 25_000,
+        required: true,
+        dir: "auto",
+        value: text,
+        oninput: ({ target }) => edit({ text: target.value }),
+      }),
       languages.length > 0 &&
         el(
           "label",
@@ -71,5 +83,17 @@ export function draw(_data, _place, { languages }) {
 function drawCandidate(candidate) {
   const { text, pairs, article } = explained(candidate.story_id, candidate);
   const verdict = candidate.matches ? badge("match") : el("span", {}, "no match");
-  return el("li", {}, el("div", { class: "byline" }, verdict, el("span", {}, WAYS[candidate.via] ?? percent(Math.min(candidate.score, 0.99)))), text, pairs, article);
+  return el(
+    "li",
+    {},
+    el(
+      "div",
+      { class: "byline" },
+      verdict,
+      el("span", {}, WAYS[candidate.via] ?? percent(Math.min(candidate.score, 0.99))),
+    ),
+    text,
+    pairs,
+    article,
+  );
 }
