@@ -1,7 +1,6 @@
 """Reading and working the page as a user would."""
 
 import csv
-import functools
 
 from axe_playwright_python.sync_playwright import Axe
 
@@ -9,7 +8,12 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
 
-_axe = functools.cache(Axe)
+_SERIOUS_FINDINGS = """async () => {
+  const { violations } = await axe.run({ resultTypes: ["violations"] });
+  return violations
+    .filter(({ impact }) => ["serious", "critical"].includes(impact))
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`));
+}"""
 
 
 def link(within, name):
@@ -53,6 +57,6 @@ def exported(tab, label):
 def assert_usable(tab):
     """Nothing runs off the side of the screen, and axe-core finds nothing serious."""
     assert tab.evaluate("document.documentElement.scrollWidth") <= tab.viewport_size["width"]
-    violations = _axe().run(tab).response["violations"]
-    serious = [one for one in violations if one["impact"] in ("serious", "critical")]
-    assert [(one["id"], node["target"], node["failureSummary"]) for one in serious for node in one["nodes"]] == []
+    if not tab.evaluate("'axe' in window"):
+        tab.evaluate(Axe().axe_script)
+    assert tab.evaluate(_SERIOUS_FINDINGS) == []
