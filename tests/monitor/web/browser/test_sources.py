@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from newsecho.core.records import Article
 from tests.monitor.scripted_day import DAM_TITLE, write_lines
-from tests.monitor.web.browser.reading import PHONE, assert_usable, link, refresh
+from tests.monitor.web.browser.reading import PHONE, assert_usable, button, link, refresh
 from tests.monitor.web.client import page_of
 from tests.services.deployment import Service, wait_for
 from tests.sources.servers import TOKEN, Server
@@ -39,7 +39,7 @@ def test_sources_that_answer_503_are_named_with_their_errors(open_tab, tmp_path)
             wait_for(lambda: [one["state"] for one in page("status")["sources"]] == ["failing"] * 4, "the failures")
             tab.goto(page.url)
             expect(tab.locator("#status")).to_contain_text("Not receiving")
-            expect(tab.locator("#notices")).to_contain_text(re.compile("Waiting for news and posts.*HTTP 503"))
+            expect(tab.locator("#notices")).to_contain_text(re.compile("Waiting for news and posts.*503. 3 more"))
             link(tab, "See the sources").click()
             for name in ("feeds", "bluesky", "mastodon", "x"):
                 row = tab.locator("tbody tr", has=tab.locator("bdi", has_text=re.compile(rf"^{name}\b")))
@@ -68,6 +68,29 @@ def test_a_pipe_is_live_only_while_it_gives_sound_lines(tab, tmp_path):
         shows("waiting", "Not receiving", "Waiting for posts.*closed")
 
 
+def test_each_other_state_of_a_source_has_its_own_words(tab, fortnight):
+    """The states that take long to bring about, put into a real status."""
+    error = {"cause": "http", "message": "an earlier error", "at": "2026-05-19T11:00:00Z"}
+    status = fortnight("status") | {"live": True}
+    tab.route(re.compile("/api/status"), lambda route: route.fulfill(json=status))
+    tab.goto(f"{fortnight.url}#view=sources")
+    for whole, kind, state, label, notice, row in (
+        ("degraded", "bluesky", "stalled", "Partly live", "Partly live. one: its detail.", "Stalled"),
+        ("down", "file", "failing", "Not receiving", "one: an earlier error.", "Failing"),
+        ("ended", "pipe", "ended", "Input ended", "Input ended. one: its detail.", "Ended"),
+        ("unknown", None, None, "Running", "^$", "cannot tell a quiet day from a broken feed"),
+        # Articles still have their summaries.
+        ("live", "full_text", "failing", "Live", "^$", "an earlier error.*Failing"),
+    ):
+        source = {"name": "one", "kind": kind, "carries": "text" if kind == "full_text" else "posts", "state": state}
+        source |= {"detail": "its detail", "records": 0, "rejected": 0, "last_error": error}
+        status |= {"sources_state": whole, "sources": [source] if kind else []}
+        refresh(tab)
+        expect(tab.locator("#status .light")).to_have_text(label)
+        expect(tab.locator("#notices")).to_have_text(re.compile(notice))
+        expect(tab.locator("main")).to_contain_text(re.compile(row))
+
+
 def test_the_demo_is_shown_and_a_hang_is_reported_within_ten_seconds(tab, tmp_path):
     with running(tmp_path, "demo", "--web") as (demo, page):
         tab.goto(page.url)
@@ -84,5 +107,7 @@ def test_the_demo_is_shown_and_a_hang_is_reported_within_ten_seconds(tab, tmp_pa
         refresh(tab)
         expect(tab.locator("#notices")).to_be_empty()
         assert demo.stop() == 0
+        button(tab, "Report").click()
+        expect(tab.get_by_role("alert")).to_have_text("The report failed. newsecho is not answering.")
         refresh(tab)
         expect(tab.locator("#notices")).to_contain_text("newsecho is not answering.")

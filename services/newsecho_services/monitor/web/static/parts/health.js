@@ -26,6 +26,6 @@ export const troubles = ({ sources = [] }) =>
   sources
     .filter((source) => source.carries !== "text" && ["bad", "doubtful"].includes(toneOf(source)))
     .map((source) => {
-      const error = toneOf(source) === "bad" && source.last_error?.message;
+      const error = source.state === "failing" && source.last_error?.message;
       return `${source.name}: ${(error || source.detail || source.state).replace(/\.$/, "")}.`;
     });

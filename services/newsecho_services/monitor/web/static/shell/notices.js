@@ -5,8 +5,6 @@ import { el } from "../dom.js";
 import { count, when } from "../format.js";
 import { overall, troubles, waitingFor } from "../parts/health.js";
 
-const MOST_TROUBLES = 3;
-
 const notice = (key, tone, ...children) => el("p", { key, class: `notice ${tone}` }, children);
 
 export function notices({ status, outage, shown }) {
@@ -25,14 +23,15 @@ function outageNotice(outage, status) {
 }
 
 function sourcesNotice(status) {
-  const [waiting, causes] = [waitingFor(status), troubles(status)];
-  if (!status.live || !(waiting || causes.length)) return null;
+  const [waiting, [cause, ...others]] = [waitingFor(status), troubles(status)];
+  if (!status.live || !(waiting || cause)) return null;
   const [label, tone] = overall(status);
   return notice(
     "sources",
     tone,
     el("strong", {}, waiting || `${label}.`),
-    ` ${causes.slice(0, MOST_TROUBLES).join(" ")} `,
+    ` ${cause ?? ""} `,
+    others.length > 0 && `${count(others.length, "more source needs", "more sources need")} attention. `,
     el("a", { href: viewLink({ view: "sources" }) }, "See the sources"),
   );
 }

@@ -61,7 +61,7 @@ function drawSource({ name, detail, last_error: error, retry_at, failing }) {
   const line = (...children) => el("span", { class: "byline" }, el("span", {}, children));
   return [
     el("bdi", {}, name),
-    detail && line(detail),
+    detail !== error?.message && detail && line(detail),
     error && line(`Last error, ${when(error.at)}: `, el("bdi", {}, error.message)),
     retry_at && line(`Next try: ${when(retry_at)}`),
     failing?.map((feed) => line(el("bdi", {}, feed.name), ": ", el("bdi", {}, feed.message))),
