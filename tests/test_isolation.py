@@ -14,11 +14,14 @@ import os, sys
 before = {name for name in os.environ if name.startswith("POT_")}
 from newsecho import Matcher, distance
 import newsecho.offline.alignment.unsupervised, newsecho.offline.evaluation.report, newsecho.vectors.encoder
+assert "scipy.stats" not in sys.modules, "POT was imported before any solve"
+from newsecho.transport.solver import solve
+import numpy
+assert solve(numpy.ones(1), numpy.ones(1), numpy.ones((1, 1)))[0] == 1
 assert "torch" not in sys.modules
 assert before == {name for name in os.environ if name.startswith("POT_")}
 
 import ot, torch
-from newsecho.transport.solver import solve
 half, costs = torch.full([2], 0.5), torch.tensor([[1.0, 2.0], [2.0, 3.0]], requires_grad=True)
 assert ot.emd2(half, half, costs).requires_grad
 assert solve(half.numpy(), half.numpy(), costs.detach().numpy())[0] == 2

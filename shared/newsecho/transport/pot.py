@@ -1,14 +1,25 @@
 """POT, the optimal transport library, imported without the frameworks that it can compute on."""
 
+import functools
 import importlib
 import os
 import sys
+import threading
 from types import ModuleType
 
 # POT imports each of these that is installed. torch costs seconds and 500 MB, and brings a second OpenMP.
 _SWITCHES = [f"POT_BACKEND_DISABLE_{backend}" for backend in ("PYTORCH", "JAX", "CUPY", "TENSORFLOW")]
+_IMPORTING = threading.Lock()
 
 
+@functools.cache
+def pot() -> ModuleType:
+    """The `ot` package. It is imported at the first solve, to spare a second in commands that solve nothing."""
+    with _IMPORTING:
+        return _import_for_numpy()
+
+
+@functools.cache
 def _import_for_numpy() -> ModuleType:
     """Leaves the environment and `sys.modules` as they were, so a program's own `import ot` gets every backend."""
     if "ot" in sys.modules:
@@ -23,8 +34,3 @@ def _import_for_numpy() -> ModuleType:
         for name in list(sys.modules):
             if name.partition(".")[0] == "ot":
                 del sys.modules[name]
-
-
-_ot = _import_for_numpy()
-emd_c = _ot.lp.emd_wrap.emd_c
-sinkhorn_knopp = _ot.bregman.sinkhorn_knopp

@@ -10,7 +10,7 @@ import numpy as np
 
 from newsecho.core.arrays import Doubles, Floats, Longs, hot_kernel, kernel
 from newsecho.core.errors import SolveError
-from newsecho.transport.pot import emd_c
+from newsecho.transport.pot import pot
 
 MAX_STEPS = 1_000_000
 _OPTIMAL = 1
@@ -78,7 +78,7 @@ def solve(left: Doubles, right: Doubles, costs: Floats) -> tuple[float, Doubles]
     """WMD and its plan. Raises SolveError where POT would warn and return a number, often 0."""
     # POT's compiled solver is called directly: `ot.emd` spends longer on its checks than a solve takes.
     left, right = np.asarray(left, np.float64, "C"), np.asarray(right, np.float64, "C")
-    plan, wmd, _, _, outcome = emd_c(left, right, costs.astype(np.float64), MAX_STEPS, 1)
+    plan, wmd, _, _, outcome = pot().lp.emd_wrap.emd_c(left, right, costs.astype(np.float64), MAX_STEPS, 1)
     if outcome != _OPTIMAL or not math.isfinite(wmd) or not abs(_mass(plan) - 1) < 1e-6:
         raise SolveError(f"The transport solver found no optimum for {len(left)} by {len(right)} words.")
     return wmd, plan

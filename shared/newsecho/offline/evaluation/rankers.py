@@ -17,7 +17,7 @@ from newsecho.scoring.feature_table import BM25, COSINE, WMD
 from newsecho.scoring.features import describe
 from newsecho.text.idf import blended_idf, general_idf
 from newsecho.text.terms import term_of
-from newsecho.transport.pot import sinkhorn_knopp
+from newsecho.transport.pot import pot
 from newsecho.transport.solver import Problem, solve, word_costs
 from newsecho.window.window import Window
 
@@ -83,7 +83,9 @@ class Rankers:
 
     def _sinkhorn(self, post: int, slot: int) -> float:
         left, right, costs = self._to_lead(post, slot, True)
-        plan = sinkhorn_knopp(left, right, costs.astype(np.float64), _SINKHORN_REGULARISATION, stopThr=1e-4)
+        plan = pot().bregman.sinkhorn_knopp(
+            left, right, costs.astype(np.float64), _SINKHORN_REGULARISATION, stopThr=1e-4
+        )
         return float((plan * costs).sum())
 
     def _shares(self, post: int, slot: int) -> tuple[Doubles, Doubles, Doubles]:
