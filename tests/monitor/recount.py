@@ -191,12 +191,16 @@ def people(rows):
     for author in {row.post.author for row in rows}:
         own = [row.post for row in rows if row.post.author == author]
         ids, others = {post.id for post in own}, [row.post for row in rows if row.post.author != author]
+        echoes = [
+            sum(one.text == post.text or one.text[:4] == "RT @" for one in others if one.quote_of == post.id)
+            for post in own
+        ]
         found[author] = {
             "handle": f"{author}.example",
             "posts": len(own),
             "replies": sum(post.reply_to in ids for post in others),
-            "quotes": sum(post.quote_of in ids for post in others),
-            "reposts": sum(post.reposts for post in own),
+            "quotes": sum(post.quote_of in ids for post in others) - sum(echoes),
+            "reposts": sum(map(max, echoes, (post.reposts * (post.text[:4] != "RT @") for post in own))),
             "first_post_at": min(post.created_at for post in own),
         }
     return found

@@ -19,8 +19,9 @@ def top_posts(mentions: Sequence[Mention], count: int | None = None) -> list[Men
     """One post for each text: the one that most authors posted first, then the most liked and reposted, the surest.
 
     An author appears once. A bare link, though certain, and a reply come after the posts that say what they are about.
+    A repost with no text has nothing to show.
     """
-    sample = _sample(mentions, _POSTS_COMPARED)
+    sample = [one for one in _sample(mentions, _POSTS_COMPARED) if one.text or not one.quote_of]
     authors = authors_by_text(sample)
     firsts: dict[str, Mention] = {}
     for mention in sample:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -11,9 +11,14 @@ from newsecho.monitor.mention import UNDATED, Mention
 
 PeopleOrder = Literal["drew", "earliest", "followers", "posts"]
 
+_RETWEET = "RT @"
+
 
 class Person(NamedTuple):
-    """An author of some posts. Replies and quotes are other authors', among the same posts."""
+    """An author of some posts. Replies and quotes are other authors', among the same posts.
+
+    A post's reposts are those among the same posts, or its record's count, which includes them, if that is higher.
+    """
 
     author: str
     handle: str | None
@@ -40,12 +45,13 @@ class People:
         self._mentions = [mention for mention in mentions if mention.author]
         answers = [mention for mention in mentions if mention.reply_to or mention.quote_of]
         parents = {mention.reply_to for mention in answers} | {mention.quote_of for mention in answers}
-        self._author_of = author_of = {one.post_id: one.author for one in self._mentions if one.post_id in parents}
-
-        def by_others(parent_of: Callable[[Mention], str]) -> Counter[str]:
-            return Counter(parent_of(one) for one in answers if author_of.get(parent_of(one), one.author) != one.author)
-
-        self._replies, self._quotes = by_others(attrgetter("reply_to")), by_others(attrgetter("quote_of"))
+        self._parents = {one.post_id: one for one in self._mentions if one.post_id in parents}
+        self._replies, self._quotes, self._reposts = Counter[str](), Counter[str](), Counter[str]()
+        for answer in answers:
+            if (parent := self._parents.get(answer.reply_to or "")) and parent.author != answer.author:
+                self._replies[parent.post_id] += 1
+            if (parent := self._parents.get(answer.quote_of or "")) and parent.author != answer.author:
+                (self._reposts if _is_repost(answer, parent) else self._quotes)[parent.post_id] += 1
 
     def ranked(self, order: PeopleOrder) -> list[str]:
         """All the authors, best first, and of equals the earliest. Undated posts count as the latest."""
@@ -58,10 +64,10 @@ class People:
             weights |= {one.author: one.followers for one in self._mentions if one.followers is not None}
         elif order == "drew":
             for post_id, count in chain(self._replies.items(), self._quotes.items()):
-                weights[self._author_of[post_id]] += count
+                weights[self._parents[post_id].author] += count
             for mention in self._mentions:
-                if mention.reposts:
-                    weights[mention.author] += mention.reposts
+                if mention.reposts or mention.post_id in self._reposts:
+                    weights[mention.author] += self._reposts_of(mention)
         return sorted(weights, key=weights.__getitem__, reverse=True)
 
     def posts_of(self, authors: Iterable[str]) -> dict[str, list[Mention]]:
@@ -75,7 +81,7 @@ class People:
     def person(self, posts: Sequence[Mention]) -> Person:
         """The figures of one author's posts, of which there must be some."""
         replies, quotes = ([counts.get(one.post_id, 0) for one in posts] for counts in (self._replies, self._quotes))
-        reposts = [one.reposts or 0 for one in posts]
+        reposts = list(map(self._reposts_of, posts))
         drew = list(map(sum, zip(replies, quotes, reposts, strict=True)))
         return Person(
             author=posts[0].author_key,
@@ -89,3 +95,13 @@ class People:
             first=next((one for one in posts if one.time > UNDATED), posts[0]),
             best=posts[drew.index(max(drew))],
         )
+
+    def _reposts_of(self, mention: Mention) -> int:
+        # An export gives each retweet the original's count, even if it does not name the original.
+        counted = 0 if mention.text.startswith(_RETWEET) else mention.reposts or 0
+        return max(counted, self._reposts[mention.post_id])
+
+
+def _is_repost(quote: Mention, parent: Mention) -> bool:
+    """A retweet or a boost has the original's text, which some exports cut after "RT @", and Bluesky's has none."""
+    return not quote.text or quote.text == parent.text or quote.text.startswith(_RETWEET)
