@@ -48,6 +48,31 @@ def test_the_users_fields_are_kept_and_a_formats_own_are_not(name):
     assert read_clean(encode_records([article]), Article) == [article]
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *(
+            (name, "x")
+            for name in ("author_email", "Reporter Phone", "Editor's note", "Notes", "apiKey", "Observações")
+        ),
+        *(("by", value) for value in ("Ana <ana@checks.example>", f"{LINK}?preview_token=a", "ftp://a:b@cms.example")),
+    ],
+)
+def test_what_looks_private_is_withheld_with_a_note_unless_it_is_asked_for(name, value):
+    content = f"title,url,verdict,{{}}\nFerries,{LINK},False,{value}\n"
+    assert read_clean(content.format(name), Article)[0].extra == {"verdict": "False"}
+    [note] = notes_on(content.format(name), Article)
+    assert repr(name) in note
+    [asked] = read_clean(content.format(f"extra.{name}"), Article)
+    assert asked.extra == {"verdict": "False", name: value}
+    assert read_clean(encode_records([asked]), Article) == [asked]
+
+
+def test_what_only_resembles_something_private_is_kept():
+    extra = {"secretary": "Bo", "international": "yes", "hotel": "@inn@social.example", "note": f"{LINK}/@ana.b?page=2"}
+    assert read_clean(json_lines(ROW | extra), Article)[0].extra == extra
+
+
 def test_naming_an_exports_column_adds_no_field():
     assert read_clean(json_lines(REVIEW), Article, columns={"title": "claimReviewed"})[0].extra is None
 
