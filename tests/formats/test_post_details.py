@@ -1,6 +1,7 @@
 """Context, parents and reach, in each format that has them."""
 
 import copy
+import io
 import json
 import random
 
@@ -10,7 +11,7 @@ from click.testing import CliRunner
 from newsecho.core.errors import InputError
 from newsecho.core.records import Post, check_records
 from newsecho.formats.post_details import MAX_CONTEXT_LINE, MAX_CONTEXT_LINES, count_of
-from newsecho.formats.reading import encode_records, parse_message, read_file
+from newsecho.formats.reading import encode_records, parse_message, read_file, read_records
 from newsecho_services.cli.main import newsecho
 from tests.formats import wire
 from tests.formats.harness import json_lines, notes_on, read, read_clean
@@ -258,6 +259,25 @@ def test_a_mastodon_reply_finds_a_parent_that_comes_later_in_the_file(between):
     others = [wire.mastodon_status(100 + number, "other") for number in range(between)]
     posts = read_clean(json_lines(STATUS, *others, wire.mastodon_status(7, "first")))
     assert [post.reply_to for post in posts] == [wire.mastodon_uri(7), *[None] * (between + 1)]
+
+
+def test_a_mastodon_reply_that_two_pages_list_keeps_its_parent():
+    posts = read_clean(json_lines(STATUS, STATUS, wire.mastodon_status(7, "first")))
+    assert [post.reply_to for post in posts[:2]] == [wire.mastodon_uri(7)] * 2
+
+
+def test_a_mastodon_reply_or_deletion_finds_a_status_of_an_earlier_file(tmp_path):
+    (tmp_path / "monday").write_text(json_lines(wire.mastodon_status(7, "first")))
+    (tmp_path / "tuesday").write_text(json_lines(STATUS, {"event": "delete", "payload": "7"}))
+    result = CliRunner().invoke(newsecho, ["read", "--posts", str(tmp_path / "monday"), str(tmp_path / "tuesday")])
+    first, reply, deletion = read_clean(result.stdout)
+    assert reply.reply_to == deletion.id == first.id
+
+
+def test_bad_lines_do_not_pile_up_behind_a_reply_that_waits_for_its_parent():
+    stream = io.BytesIO((json_lines(STATUS) + f"{{{'x' * 200}\n" * 30_000).encode())
+    next(read_records(stream, "file", Post))
+    assert stream.tell() < len(stream.getvalue())
 
 
 @pytest.mark.parametrize(

@@ -155,14 +155,15 @@ def _quoted(status: Status) -> Status | None:
 class MastodonReader:
     """Remembers recent statuses, since a deletion or a reply names only the id that its server gave."""
 
-    def __init__(self) -> None:
-        self._uris: OrderedDict[str, str] = OrderedDict()
+    def __init__(self, uris: OrderedDict[str, str] | None = None) -> None:
+        """`uris` has the statuses read so far, by the server's id. The readers of several files may share it."""
+        self._uris = OrderedDict() if uris is None else uris
         # By the uri of a reply that came before its parent: the server's id for that one.
         self.orphans: OrderedDict[str, str] = OrderedDict()
 
     def with_parents(self, posts: list[Post]) -> list[Post]:
         """The posts, each with its parent if that has been read since."""
-        uris = [self._uris.get(self.orphans.pop(post.id, "")) for post in posts]
+        uris = [self._uris.get(self.orphans.get(post.id, "")) if not post.deleted else None for post in posts]
         return [
             msgspec.structs.replace(post, reply_to=uri) if uri else post for post, uri in zip(posts, uris, strict=True)
         ]

@@ -1,5 +1,6 @@
 """What a file cannot say about itself."""
 
+from collections import OrderedDict
 from datetime import UTC, tzinfo
 from typing import Literal
 
@@ -23,3 +24,5 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     encoding: str | None = None
     # Files that are read with the same one share it, so that one file can delete a post that another has edited.
     x_edits: EditChains = msgspec.field(default_factory=EditChains)
+    # Likewise, so that a Mastodon reply or deletion finds a status of an earlier file by its server's own id.
+    mastodon_uris: OrderedDict[str, str] = msgspec.field(default_factory=OrderedDict)

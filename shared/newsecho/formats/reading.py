@@ -21,6 +21,7 @@ from newsecho.formats.entries import MAX_FEED_BYTES, MAX_RECORD, TOO_LONG, Entri
 from newsecho.formats.entries import Record as Record
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES
 from newsecho.formats.json_text import document_entries, line_entries, unfinished_list
+from newsecho.formats.mastodon import MastodonReader
 from newsecho.formats.options import ReadOptions
 from newsecho.formats.shapes import Parser
 from newsecho.formats.survey import Survey
@@ -165,8 +166,9 @@ class _FileReader(Generic[Record]):
         self._waiting: Entries = []
         self._line = 0
         self.survey = Survey(kind, options.columns)
+        self._mastodon = MastodonReader(options.mastodon_uris)
         self._parser: Parser[Record] = Parser(
-            kind, self._dates, options.columns, x_edits=options.x_edits, survey=self.survey
+            kind, self._dates, options.columns, x_edits=options.x_edits, mastodon=self._mastodon, survey=self.survey
         )
 
     def batches(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
@@ -176,15 +178,14 @@ class _FileReader(Generic[Record]):
     def _with_parents(self, batches: Iterator[Batch[Any]]) -> Iterator[Batch[Record]]:
         """A timeline is newest first, so a reply comes before the status that gives its parent's id."""
         held: deque[Batch[Any]] = deque()
-        count = 0
+        count, mastodon = 0, self._mastodon
         for batch in chain(batches, [None]):
-            mastodon = self._parser.mastodon
             if batch:
                 held.append(batch)
-                count += len(batch.records)
-            while held and not (batch and mastodon.orphans and count - len(held[0].records) < _PARENT_WITHIN):
+                count += _size(batch)
+            while held and not (batch and mastodon.orphans and count - _size(held[0]) < _PARENT_WITHIN):
                 first = held.popleft()
-                count -= len(first.records)
+                count -= _size(first)
                 if mastodon.orphans:
                     first.records = mastodon.with_parents(first.records)
                 yield first
@@ -264,6 +265,11 @@ class _FileReader(Generic[Record]):
                 bad += [BadRecord(self._source, line, str(one), isinstance(one, LostFieldError)) for one in errors]
                 ambiguous = ambiguous or any(isinstance(cause, AmbiguousDateError) for cause in errors)
         return Batch(records, bad), ambiguous
+
+
+def _size(batch: Batch[Any]) -> int:
+    """An empty one counts too, so that no run of bad or unwanted lines can pile up."""
+    return max(len(batch.records) + len(batch.bad), 1)
 
 
 def _opening(blocks: Iterator[bytes], encoding: str | None) -> tuple[bytes, str]:

@@ -52,6 +52,7 @@ class Parser(Generic[Record]):
         archive: Archive | None = None,
         text_needed: bool = True,
         x_edits: EditChains | None = None,
+        mastodon: MastodonReader | None = None,
         survey: Survey | None = None,
     ) -> None:
         self._of_posts = kind is Post
@@ -65,7 +66,7 @@ class Parser(Generic[Record]):
         self._only_plain = True
         # A quicker reader for entries of the last one's shape. It gives None, or fails, for any other.
         self._expected: Callable[[str | bytes], list[Any] | None] | None = None
-        self.mastodon = MastodonReader()
+        self._mastodon = mastodon or MastodonReader()
         self._x_edits = x_edits or EditChains()
         self._read_tweet = partial(x_posts.read_tweet, edits=self._x_edits)
         self._read_x_page = None if columns else partial(x_posts.read_page, edits=self._x_edits)
@@ -179,7 +180,7 @@ class Parser(Generic[Record]):
         if {"uri", "account", "content"} <= keys:
             return self._read_status
         if "event" in keys and keys <= {"event", "payload", "stream"}:
-            return self.mastodon.read_frame
+            return self._mastodon.read_frame
         if self._archive or keys == {"tweet"}:
             return self._read_archived
         if {"id", "action", "reason"} <= keys and "text" not in keys:
@@ -202,8 +203,8 @@ class Parser(Generic[Record]):
         return PostLayout(keys, columns, self._dates, text_needed=text_needed)
 
     def _read_status(self, status: dict[str, Any]) -> list[Post]:
-        self._expected = None if self._columns else self.mastodon.read_text
-        return self.mastodon.read_status(status)
+        self._expected = None if self._columns else self._mastodon.read_text
+        return self._mastodon.read_status(status)
 
     def _read_archived(self, item: dict[str, Any]) -> list[Post]:
         tweet = item.get("tweet", item)

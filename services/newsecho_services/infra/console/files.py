@@ -3,6 +3,7 @@
 import contextlib
 import io
 import sys
+from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC
 from pathlib import Path
@@ -42,6 +43,7 @@ class InputFiles:
         self._unfinished: list[str] = []
         self._settings = reading_settings()
         self._x_edits = EditChains()
+        self._mastodon_uris: OrderedDict[str, str] = OrderedDict()
 
     def batches(
         self,
@@ -103,6 +105,7 @@ class InputFiles:
             zone=self._settings.get("timezone", UTC),
             encoding=self._settings.get("encoding"),
             x_edits=self._x_edits,
+            mastodon_uris=self._mastodon_uris,
         )
 
 
