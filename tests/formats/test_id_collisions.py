@@ -140,11 +140,14 @@ def test_memory_is_small_for_long_files_and_their_numbering_is_still_noticed(mon
     assert "such as '7'" in notes[0]
 
 
-def test_long_overlapping_exports_keep_their_ids_and_another_sources_do_not(monkeypatch):
+@pytest.mark.parametrize("most_in_dict", [100, 100_000])
+@pytest.mark.parametrize("step", [1, -1])
+def test_long_overlapping_exports_keep_their_ids_and_another_sources_do_not(monkeypatch, most_in_dict, step):
     monkeypatch.setitem(id_collisions._RECENT_BYTES, Post, 2000)
+    monkeypatch.setattr(record_index, "_MOST_IN_DICT", most_in_dict)
     ours, theirs = ([Post(str(row), f"{word}{row}") for row in range(3000)] for word in ("ferry", "storm"))
     files = {
-        "a": ours[:2000],
+        "a": ours[:2000][::step],
         # Its many repeats show that the rewritten post is an edit.
         "b": [*ours[500:1900], Post("1900", "Something else"), *ours[1901:]],
         "c": [*theirs[:2900], *ours[2900:]],

@@ -314,10 +314,8 @@ def _is_plain(column: list[Any] | None) -> bool:
 
 
 def _are_plain_texts(texts: list[Any]) -> bool:
-    """None is a placeholder or HTML."""
-    if not _is_filled(texts):
-        return False
-    return _PLACEHOLDERS.isdisjoint(texts) and not any(map(str.endswith, texts, repeat("</p>")))
+    """None can be a placeholder or HTML. Their ends show it sooner than their hashes would."""
+    return _is_filled(texts) and not any(map(str.endswith, texts, repeat(("</p>", *_PLACEHOLDERS))))
 
 
 def _zone_in(key: str | None) -> tzinfo | None:

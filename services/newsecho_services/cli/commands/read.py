@@ -1,6 +1,7 @@
 """`newsecho read`."""
 
 import gc
+import os
 import sys
 
 import click
@@ -22,6 +23,8 @@ def read(posts: tuple[str, ...], news: tuple[str, ...]) -> None:
 
     # A batch makes many short-lived objects and no cycles.
     gc.set_threshold(100_000)
+    # NumPy only sorts ids here, so its maths threads would only spin.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     files = InputFiles()
     to_terminal = sys.stdout.isatty()
     bar = not to_terminal

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from enum import IntEnum
 from itertools import compress, count, islice
 from operator import attrgetter, is_not, itemgetter, ne
 from pathlib import Path
@@ -13,8 +12,8 @@ from msgspec.structs import replace
 
 from newsecho.core.records import Article, Post
 from newsecho.formats.entries import Record
-from newsecho.text.links import same_page
-from newsecho.text.subjects import OPENING, opening_of, same_article, same_subject, same_words, with_own_id
+from newsecho.text.subjects import OPENING, opening_of, same_subject, with_own_id
+from newsecho_services.infra.console.likeness import Likeness, are_on_one_page, likeness_of, shares_only_time
 from newsecho_services.infra.console.record_index import RecordIndex
 
 # A network's own id: a URI, a UUID, or a number too long to be a row's, unless a spreadsheet has rounded it.
@@ -52,21 +51,8 @@ _id_of, _text_of = attrgetter("id"), attrgetter("text")
 _reply_to, _quote_of = attrgetter("reply_to"), attrgetter("quote_of")
 
 
-class _Likeness(IntEnum):
-    """How a record compares with an earlier one that has its id."""
-
-    # By another author, or at another address.
-    OTHER = 0
-    # Its words are unrelated, and there is nothing else to go by.
-    UNRELATED = 1
-    # It has the other's author or time but not its words, or its words at another time.
-    DOUBTFUL = 2
-    SIMILAR = 3
-    SAME = 4
-
-
 # A kept record that has another's id, after its likeness to that and the number of its file.
-_Rival = tuple[_Likeness, int, Record]
+_Rival = tuple[Likeness, int, Record]
 
 
 class IdCollisions(Generic[Record]):
@@ -109,7 +95,7 @@ class IdCollisions(Generic[Record]):
     def resolve(self, records: list[Record]) -> list[Record]:
         """The batch with the ids that its records are to have. A deletion is repeated for each record it reaches."""
         is_quiet = self._looks_quiet(records)
-        if is_quiet and (not self._index or self._repeats_a_run(records)):
+        if is_quiet and (not self._index or self._only_repeats(records)):
             return records
         ids = list(map(_id_of, records))
         kept: list[Any] = records if self._kind is Post else list(map(opening_of, records))  # type: ignore[arg-type]
@@ -189,12 +175,12 @@ class IdCollisions(Generic[Record]):
         is_far = self._kind is Post and len(records) >= _LONG_BATCH and self._recent_bytes > _RECENT_BYTES[Post]
         return is_far and self._recent.keys().isdisjoint(map(_id_of, records[::_SAMPLE_STEP]))
 
-    def _repeats_a_run(self, records: list[Record]) -> bool:
-        """Overlapping exports share long runs, which are compared whole."""
+    def _only_repeats(self, records: list[Record]) -> bool:
+        """Overlapping exports share whole batches, which need no comparing one by one."""
         assert self._index
-        if len(self._paths) == 1 or self._any_renamed or (file := self._index.file_of_run(records)) is None:
+        if len(self._paths) == 1 or self._any_renamed or not (files := self._index.files_repeated(records)):
             return False
-        self._repeats[file] += len(records)
+        self._repeats += files
         return True
 
     def _remember(self, ids: list[str], records: list[Record], differs: Callable[[Record, Record], bool]) -> set[int]:
@@ -216,13 +202,13 @@ class IdCollisions(Generic[Record]):
             offsets = [offsets[0], *offsets[1 - _MOST_COMPARED :]]
         stored = map(self._index.read, offsets)
         rivals = [
-            (_likeness(rival, record, by_words=not self._is_settled(file)), file, rival)
+            (likeness_of(rival, record, by_words=not self._is_settled(file)), file, rival)
             for file, rival in stored
             if not rival.deleted
         ]
         for likeness, file, _ in rivals:
-            if likeness != _Likeness.SIMILAR:
-                (self._repeats if likeness == _Likeness.SAME else self._unrelated)[file] += 1
+            if likeness != Likeness.SIMILAR:
+                (self._repeats if likeness == Likeness.SAME else self._unrelated)[file] += 1
         return rivals
 
     def _is_settled(self, file: int) -> bool:
@@ -244,7 +230,7 @@ class IdCollisions(Generic[Record]):
             ids = [f"{record.id}@{self._label}" if rivals else record.id]
             if rivals:
                 self._note(_NOT_DELETED if record.deleted else _KEPT_APART, record.id, ids[0])
-        elif meant[-1][0] == _Likeness.DOUBTFUL and _shares_only_time(meant[-1][2], record):
+        elif meant[-1][0] == Likeness.DOUBTFUL and shares_only_time(meant[-1][2], record):
             self._note(_REWRITTEN, record.id, ids[0])
         if ids[0] != record.id:
             self._recent[record.id] = replace(record, id=ids[0])
@@ -255,27 +241,27 @@ class IdCollisions(Generic[Record]):
         if record.deleted or not (self._more_follow or new_id != record.id):
             return False
         if rivals:
-            return not any(likeness >= _Likeness.SIMILAR and rival.id == new_id for likeness, _, rival in rivals)
+            return not any(likeness >= Likeness.SIMILAR and rival.id == new_id for likeness, _, rival in rivals)
         first = self._recent[record.id]
-        return first.deleted or _likeness(first, record) < _Likeness.SIMILAR
+        return first.deleted or likeness_of(first, record) < Likeness.SIMILAR
 
-    def _is_meant(self, record: Record, likeness: _Likeness, file: int) -> bool:
+    def _is_meant(self, record: Record, likeness: Likeness, file: int) -> bool:
         """Where a record alone leaves doubt, the rest of its file decides."""
         repeats, unrelated = self._repeats[file], self._unrelated[file]
-        if likeness == _Likeness.OTHER:
+        if likeness == Likeness.OTHER:
             return False
-        if repeats >= unrelated or (likeness == _Likeness.SAME and not record.deleted):
+        if repeats >= unrelated or (likeness == Likeness.SAME and not record.deleted):
             return True
-        return likeness > _Likeness.UNRELATED and unrelated < _ENOUGH_UNRELATED
+        return likeness > Likeness.UNRELATED and unrelated < _ENOUGH_UNRELATED
 
     def _ids_within_file(self, first: Record, record: Record) -> list[str]:
         if record.deleted:
             return [first.id, *map(_id_of, self._subjects.get(record.id, ()))]
         # A network's id is doubted only under another author, as when a column of shared links is taken for ids.
-        enough = _Likeness.UNRELATED if self._is_global(record.id) else _Likeness.SIMILAR
-        if first.deleted or _likeness(first, record) >= enough:
+        enough = Likeness.UNRELATED if self._is_global(record.id) else Likeness.SIMILAR
+        if first.deleted or likeness_of(first, record) >= enough:
             return [first.id]
-        if isinstance(first, Article) and isinstance(record, Article) and _on_one_page(first, record):
+        if isinstance(first, Article) and isinstance(record, Article) and are_on_one_page(first, record):
             return [self._id_of_subject(first, record)]
         self._note(_REPLACED, record.id, first.id)
         return [first.id]
@@ -305,54 +291,3 @@ def _renamed(records: list[Any], new_ids: dict[int, list[str]]) -> list[Any]:
 
 def _without(items: list[Any], places: set[int]) -> list[Any]:
     return [item for place, item in enumerate(items) if place not in places] if places else items
-
-
-def _likeness(earlier: Any, record: Post | Article, *, by_words: bool = True) -> _Likeness:
-    if earlier == record:
-        return _Likeness.SAME
-    return _post_likeness(earlier, record, by_words) if isinstance(record, Post) else _article_likeness(earlier, record)
-
-
-def _post_likeness(earlier: Post, post: Post, by_words: bool) -> _Likeness:
-    same_author, same_time = _agree(_handle(earlier), _handle(post)), _agree(earlier.created_at, post.created_at)
-    if same_time and post.created_until:
-        # Sharing a day shows nothing.
-        same_time = None
-    is_repeat = earlier.text == post.text and (post.text or earlier.context == post.context) and same_time is not False
-    # One export may give an author's number, and another the name.
-    if same_author is False and not (is_repeat and same_time):
-        return _Likeness.OTHER
-    is_edit = (post.edited_at or earlier.edited_at) and (same_author or same_time is not False)
-    if is_repeat or is_edit or post.deleted or (same_author and same_time):
-        return _Likeness.SAME
-    if by_words and same_words(earlier.text, post.text):
-        return _Likeness.SIMILAR if same_author or same_time is not False else _Likeness.DOUBTFUL
-    return _Likeness.DOUBTFUL if same_author or same_time else _Likeness.UNRELATED
-
-
-def _shares_only_time(earlier: Any, post: Any) -> bool:
-    return not (earlier.author and post.author) and earlier.created_at == post.created_at
-
-
-def _handle(post: Post) -> str | None:
-    return post.author and post.author.removeprefix("@").casefold()
-
-
-def _article_likeness(earlier: Article, article: Article) -> _Likeness:
-    if article.deleted:
-        return _Likeness.SAME
-    on_one_page = _on_one_page(earlier, article)
-    if same_article(earlier, article):
-        return _Likeness.SAME if on_one_page or _agree(earlier.title, article.title) else _Likeness.SIMILAR
-    if on_one_page is not None or _agree(earlier.source, article.source) is False:
-        return _Likeness.OTHER
-    return _Likeness.UNRELATED
-
-
-def _on_one_page(one: Article, other: Article) -> bool | None:
-    return same_page(one.url, other.url) if one.url and other.url else None
-
-
-def _agree(one: object, other: object) -> bool | None:
-    """None unless both are known."""
-    return one == other if one and other else None
