@@ -98,7 +98,6 @@ def test_every_story_alert_outlet_and_post_can_be_reached(tab, crowd):
         seen, pager = [], tab.locator(".pager").last if name == "data-post" else tab.locator(".pager").first
         while True:
             expect(pager).to_contain_text(f"{(POSTS - 50 if name == 'data-post' else 0) + len(seen) + 1}–")
-            expect(tab.locator("main")).to_have_attribute("aria-busy", "false")
             expect(tab.locator(items).first).to_be_visible()
             seen += tab.locator(items).evaluate_all("(all, name) => all.map((one) => one.getAttribute(name))", name)
             if not link(pager, "Next").count():

@@ -49,8 +49,8 @@ export const filter = (label, href) =>
   );
 
 // The way through a long list. `name` is the offset's name in the address, and `land` the id of the list's heading.
-export function pager({ name = "offset", size, shown, next, total, land = "title", also = {} }) {
-  const offset = Number(currentPlace()[name]) || 0;
+export function pager(place, { name = "offset", size, shown, next, total, land = "title", also = {} }) {
+  const offset = Number(place[name]) || 0;
   if (!offset && next === null) return null;
   const step = (label, to) =>
     el("a", { key: label, class: "button", href: link({ ...also, [name]: to }), "data-land": land }, label);

@@ -14,14 +14,14 @@ export const load = (get, place) => get("alerts", { ...periodOf(place), limit: P
 
 export const exports = (_, place) => [["These alerts", "alerts.csv", periodOf(place)]];
 
-export const draw = ({ period, alerts, total, next }) =>
+export const draw = ({ period, alerts, total, next }, place) =>
   el(
     "section",
     { class: "card" },
     heading("h1", "title", title),
     el("ol", { id: "alerts", class: "entries" }, alerts.map(drawAlert)),
     !total && empty(period.chosen ? "No story met a rule in this period." : "No story has met a rule yet."),
-    pager({ size: PAGE, shown: alerts.length, next, total }),
+    pager(place, { size: PAGE, shown: alerts.length, next, total }),
   );
 
 function drawAlert(alert) {

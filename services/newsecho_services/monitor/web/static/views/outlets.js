@@ -65,7 +65,7 @@ export const draw = ({ overview, list }, place, status) => [
           class: row.ours ? "ours" : null,
         }))
       : empty(place.search ? "No outlet has that name." : "No outlet had an article or a post in this period."),
-    pager({ size: PAGE, shown: list.outlets.length, next: list.next, total: list.total }),
+    pager(place, { size: PAGE, shown: list.outlets.length, next: list.next, total: list.total }),
     note(
       "An outlet's posts are its links and the talk about its own articles. Shared talk is about a story that several outlets carried, and fits no one of them. ",
       list.before

@@ -56,7 +56,15 @@ export function drawPeople({ people, total, next }, { story, place, here, status
     people.length
       ? table("People", columns, people, (person) => ({ key: person.author ?? person.post_id }))
       : empty("No post of this period is kept."),
-    pager({ name: "skip", size: PAGE, shown: people.length, next, total, land: "listed", also: { story: story.id } }),
+    pager(place, {
+      name: "skip",
+      size: PAGE,
+      shown: people.length,
+      next,
+      total,
+      land: "listed",
+      also: { story: story.id },
+    }),
     people.length > 0 &&
       note(
         "Replies and quotes are those that others made in this story. Reposts, likes and followers are as the network gave them with the post.",

@@ -71,7 +71,7 @@ export function drawPosts(page, { story, place, here }) {
     !page.posts.length &&
       empty(story.period.posts_from ? "No post of this period is kept." : "There are no such posts."),
     // The top posts leave out repeats, so they are fewer than the total.
-    pager({
+    pager(place, {
       name: "skip",
       size: PAGE,
       shown: page.posts.length,

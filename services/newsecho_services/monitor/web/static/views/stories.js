@@ -72,7 +72,7 @@ export function draw({ list, alerts, open }, place, status) {
       el("ol", { id: "stories" }, list.stories.map(row)),
       !list.total && empty(whyEmpty(place, list.period, status)),
       estimateNote(list.stories),
-      pager({ size: PAGE, shown: list.stories.length, next: list.next, total: list.total }),
+      pager(place, { size: PAGE, shown: list.stories.length, next: list.next, total: list.total }),
     ),
     open &&
       el(
