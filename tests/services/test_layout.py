@@ -1,13 +1,16 @@
 """Topics that an operator changes under a deployment."""
 
+import contextlib
 import json
 from datetime import timedelta
 
 import pytest
 from kafka import KafkaAdminClient, KafkaProducer
+from kafka.admin import ConfigResource, ConfigResourceType
 
 from newsecho.core.errors import NewsechoError
 from newsecho_services.infra.kafka.topics import Topic, ensure_topics, keep_news_for
+from tests.services.deployment import wait_for
 from tests.services.in_process import POST_STAGES, job_for, work_off, working
 from tests.services.stream import make_news, pairs
 
@@ -68,10 +71,28 @@ def test_a_refused_change_of_retention_is_reported(cluster, monkeypatch):
     ensure_topics(cluster)
     alter = KafkaAdminClient.alter_configs
 
-    def with_a_value_that_the_broker_refuses(admin, resources):
+    def with_a_value_that_the_broker_refuses(admin, resources, **options):
         resources[0].configs["retention.ms"] = "a fortnight"
-        return alter(admin, resources)
+        return alter(admin, resources, **options)
 
     monkeypatch.setattr(KafkaAdminClient, "alter_configs", with_a_value_that_the_broker_refuses)
     with pytest.raises(NewsechoError, match=r"Kafka refused.*retention\.ms set to 1209600000"):
         keep_news_for(cluster, timedelta(days=14))
+
+
+def test_the_ledger_is_compacted_in_time_also_if_it_was_made_without_that(deployment, default_setup):
+    """It holds the text of replies, which a deletion only overwrites."""
+    ensure_topics(deployment.cluster)
+    name, lag = deployment.cluster.name(Topic.LEDGER), "max.compaction.lag.ms"
+    wanted = {lag: "43200000", "cleanup.policy": "compact"}
+    with contextlib.closing(KafkaAdminClient(**deployment.cluster.client_config())) as admin:
+
+        def settings():
+            found = admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, name)])["topic"][name]
+            return {key: found[key]["value"] for key in wanted if key in found}
+
+        assert settings() == wanted
+        admin.alter_configs([ConfigResource(ConfigResourceType.TOPIC, name, {lag: ("DELETE", None)})])
+        wait_for(lambda: lag not in settings(), "the setting to go")
+        with working(job_for(deployment, default_setup, *POST_STAGES)):
+            wait_for(lambda: settings() == wanted, "the setting to come back", seconds=60)

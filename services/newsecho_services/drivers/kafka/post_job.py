@@ -33,7 +33,7 @@ from newsecho_services.infra.kafka.cluster import Cluster
 from newsecho_services.infra.kafka.consumer import GroupConsumer
 from newsecho_services.infra.kafka.parts import send_in_parts
 from newsecho_services.infra.kafka.raw_writer import RawWriter
-from newsecho_services.infra.kafka.topics import Topic
+from newsecho_services.infra.kafka.topics import Topic, compact_ledger_in_time
 from newsecho_services.infra.kafka.worker import Job
 from newsecho_services.infra.redis.window_store import WindowStore
 
@@ -111,6 +111,8 @@ class PostJob(Job):
 
     def start_over(self) -> None:
         """Make the intake for the topics as they now are."""
+        if self.publisher:
+            compact_ledger_in_time(self.cluster)
         kind, partitions = self._route.batch, self.reader.layout.partitions
         self._intake = (
             RawIntake(RawWriter(self.producer, partitions), partitions, self._batch_size, self.dead_letters)

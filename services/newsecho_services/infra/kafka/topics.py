@@ -3,6 +3,7 @@
 import contextlib
 import enum
 import time
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from kafka import KafkaAdminClient, KafkaProducer, TopicPartition, errors
 from kafka.admin import ConfigResource, ConfigResourceType
 
 from newsecho.core.errors import NewsechoError
+from newsecho_services.infra.health import log
 from newsecho_services.infra.kafka.clients import TIMEOUT_MS, connect, open_consumer, reaching
 from newsecho_services.infra.kafka.cluster import Cluster, OutageError
 
@@ -49,6 +51,8 @@ _SINGLE = (Topic.NEWS, Topic.ALERTS, Topic.DEAD_LETTERS, Topic.LAYOUT, Topic.SOU
 _REQUIRED = tuple(topic for topic in Topic if topic != Topic.SOURCES)
 _HOURS_KEPT = {Topic.NEWS: 74, Topic.ALERTS: 168}
 _HOUR_MS = 3_600_000
+# Without this, Kafka compacts only once half of a topic is new, which may be never.
+_LAG, _LEDGER_LAG_MS = "max.compaction.lag.ms", 12 * _HOUR_MS
 
 
 def ensure_topics(cluster: Cluster) -> Layout:
@@ -77,19 +81,37 @@ def ensure_optional_topic(cluster: Cluster, topic: Topic) -> None:
 
 def keep_news_for(cluster: Cluster, keep: timedelta | None) -> None:
     """Lengthen the news topic's retention if the window could not be rebuilt from it. None is for ever."""
-    name, kind = cluster.name(Topic.NEWS), ConfigResourceType.TOPIC
     needed = -1 if keep is None else keep // timedelta(milliseconds=1)
+    if refusal := _adjust(cluster, Topic.NEWS, "retention.ms", needed, lambda now: now == -1 or 0 <= needed <= now):
+        raise NewsechoError(
+            f"The topic {cluster.name(Topic.NEWS)} keeps news for less time than --window and --backlog need, and "
+            f"Kafka refused to change that: {refusal}. Have its retention.ms set to {needed}, or shorten those."
+        )
+
+
+def compact_ledger_in_time(cluster: Cluster) -> None:
+    """Bound how long a `ledger` that was made by hand, or by 0.1.0, keeps a deleted reply's text. Warns if refused."""
+    if refusal := _adjust(cluster, Topic.LEDGER, _LAG, _LEDGER_LAG_MS, lambda now: now <= _LEDGER_LAG_MS):
+        log.warning(
+            "The topic %s may keep the text of deleted replies for ever, and Kafka refused to change that: %s. %s",
+            cluster.name(Topic.LEDGER),
+            refusal,
+            f"Have its {_LAG} set to {_LEDGER_LAG_MS}.",
+        )
+
+
+def _adjust(cluster: Cluster, topic: Topic, key: str, value: int, will_do: Callable[[int], bool]) -> str | None:
+    """Change a topic's setting, unless its present value will do. Returns the broker's refusal, if any."""
+    name, kind = cluster.name(topic), ConfigResourceType.TOPIC
     with reaching(cluster), contextlib.closing(connect(KafkaAdminClient, cluster)) as admin:
-        described = admin.describe_configs([ConfigResource(kind, name, ["retention.ms"])], config_filter="all")
-        current = int(described["topic"][name]["retention.ms"]["value"])
-        if current != -1 and not 0 <= needed <= current:
-            # The client returns the broker's refusal rather than raising it.
-            outcome = admin.alter_configs([ConfigResource(kind, name, {"retention.ms": str(needed)})])["topic"][name]
-            if outcome != "OK":
-                raise NewsechoError(
-                    f"The topic {name} keeps news for less time than --window and --backlog need, and Kafka refused "
-                    f"to change that: {outcome}. Have its retention.ms set to {needed}, or shorten those."
-                )
+        described = admin.describe_configs([ConfigResource(kind, name, [key])], config_filter="all")
+        # A user who may not read the settings is given none.
+        if (now := described["topic"][name].get(key)) and will_do(int(now["value"])):
+            return None
+        # The client returns the broker's refusal rather than raising it.
+        changes = [ConfigResource(kind, name, {key: str(value)})]
+        outcome: str = admin.alter_configs(changes, raise_on_unknown=False)["topic"][name]
+        return None if outcome == "OK" else outcome
 
 
 def _describe(admin: KafkaAdminClient, cluster: Cluster) -> dict[Topic, dict[str, Any]]:
@@ -108,6 +130,8 @@ def _plan(topic: Topic, partitions: int) -> dict[str, Any]:
         configs["cleanup.policy"] = "compact"
     else:
         configs["retention.ms"] = str(_HOURS_KEPT.get(topic, 24) * _HOUR_MS)
+    if topic == Topic.LEDGER:
+        configs[_LAG] = str(_LEDGER_LAG_MS)
     if topic == Topic.SOURCES:
         configs["cleanup.policy"] = "compact,delete"
     return {"num_partitions": 1 if topic in _SINGLE else partitions, "configs": configs}
