@@ -17,7 +17,8 @@ from tests.lifecycle.history import Lifecycle
 from tests.services.deployment import INPUTS, wait_for
 from tests.services.stream import assert_same_matches, make_events, make_news, matched_in_process, pairs, post_about
 
-IMPATIENT = ("--session-timeout", "3s", "--poll-interval", "4s")
+# The session finds the dead and the stopped. A batch that outlasts the poll interval is begun again, and so never ends.
+IMPATIENT = ("--session-timeout", "3s", "--poll-interval", "60s")
 
 
 @contextlib.contextmanager
@@ -28,7 +29,8 @@ def load(deployment, news, *, with_news):
     def publish():
         source = (event for seed in itertools.count(10) for event in make_events(news, 400, seed=seed))
         for seed in itertools.count(10):
-            if stop.wait(0.05):
+            # Ever more slowly, or a busy machine would take longer, and so be given more than it can work off.
+            if stop.wait(0.05 * max(1, len(events) / 1500)):
                 return
             some, fresh = list(itertools.islice(source, 15)), make_news(int(with_news and seed % 5 == 0), seed=seed)
             while True:

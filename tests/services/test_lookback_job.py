@@ -42,7 +42,7 @@ def test_posts_come_to_rest_after_the_news_topic_is_made_again(deployment, clust
     posts = [Post(f"new-{number}", NEWS[0].title) for number in range(8)]
     deployment.send(posts=posts)
     with serving(deployment, default_setup):
-        deployment.drain("tokenize", "lookback", seconds=60)
+        deployment.drain("tokenize", "lookback")
         with KafkaProducer(bootstrap_servers=cluster.servers) as producer:
             producer.send(cluster.name(Topic.NEWS), msgspec.json.encode(NEWS[0]))
         won = {(post.id, NEWS[0].id) for post in posts}

@@ -100,7 +100,7 @@ def test_posts_are_decided_when_redis_is_emptied_after_all_the_news_has_expired(
         working(job_for(deployment, default_setup, "index")),
         working(job_for(deployment, default_setup, *POST_STAGES)),
     ):
-        deployment.drain("tokenize", seconds=30)
+        deployment.drain("tokenize")
     assert len(deployment.records(Topic.DECISIONS)) == 1
 
 
