@@ -42,6 +42,7 @@ from newsecho.window.window import Window
 from newsecho_services.monitor.answers import requests
 from newsecho_services.monitor.queries import Queries
 from newsecho_services.monitor.reading import open_queries
+from newsecho_services.monitor.report.document import make_report
 from newsecho_services.monitor.service import MonitorService
 from newsecho_services.monitor.settings import MonitorSettings
 from newsecho_services.monitor.web.address import PageAddress
@@ -210,18 +211,9 @@ def time_report(folder: Path, timer: Callable[[], float]) -> None:
     started = timer()
     with open_queries(folder) as queries:
         opened = timer()
-        queries.overview(requests.PeriodQuery("7d")), queries.alerts(requests.AlertsQuery("7d"))
-        outlets = [row["outlet"] for row in queries.outlets(requests.OutletsQuery("7d"))["outlets"]]
-        queries.compare(requests.CompareQuery("7d", outlet=tuple(outlets[:5])))
-        for show in ("ours", "silent", "missed", "all"):
-            stories = queries.stories(requests.StoriesQuery("7d", order="total", show=show, limit=10))["stories"]
-        for story in stories:
-            queries.story(story["id"], requests.StoryQuery("7d"))
-            (
-                queries.posts(story["id"], requests.PostsQuery("7d")),
-                queries.people(story["id"], requests.PeopleQuery("7d")),
-            )
-    print(f"  a week's report: {opened - started:.2f} s to read the state, {timer() - opened:.2f} s to query")
+        make_report(queries, requests.PeriodQuery("7d"))
+    spent = f"{opened - started:.2f} s to read the state, {timer() - opened:.2f} s to make it"
+    print(f"  a week's report: {spent} (target: 5 s)")
 
 
 def poll(url: str, story: str, offset: float, stop: threading.Event) -> None:
