@@ -172,9 +172,10 @@ def check_records(records: Sequence[Any], kind: type[Post] | type[Article]) -> N
     for found in set(map(type, records)):
         if not issubclass(found, kind):
             raise InputError(f"Expected {kind.__name__} records, not {found.__name__}.")
-    columns = dict(zip(kind.__struct_fields__, zip(*map(msgspec.structs.astuple, records), strict=False), strict=False))
+    # Field by field, since a tuple for each record would keep the garbage collector busy.
+    columns = {field: list(map(attrgetter(field), records)) for field in kind.__struct_fields__}
     for field, (allowed, wanted) in (_FIELDS[kind] | dict.fromkeys(_TIME_FIELDS[kind], _TIME)).items():
-        column = columns.get(field, ())
+        column = columns[field]
         # Most fields are None throughout, which is quicker to see.
         is_unset = column and column[0] is None and column.count(None) == len(column)
         for found in set(map(type, column[:1] if is_unset else column)):
@@ -183,7 +184,7 @@ def check_records(records: Sequence[Any], kind: type[Post] | type[Article]) -> N
                 raise InputError(f"{_named(record)}: {field} must be {wanted}, not {found.__name__}.")
     for field in _TIME_FIELDS[kind]:
         # Python means local time by a naive datetime. Read as UTC, it could miss the window in silence.
-        if None in map(attrgetter("tzinfo"), filter(None, columns.get(field, ()))):
+        if None in map(attrgetter("tzinfo"), filter(None, columns[field])):
             record = next(one for one, time in zip(records, columns[field], strict=True) if time and not time.tzinfo)
             raise InputError(f"{_named(record)}: {field} needs a time zone, as in datetime.now(UTC).")
     for record in filter(attrgetter("extra"), records) if kind is Article else ():

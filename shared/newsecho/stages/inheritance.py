@@ -55,7 +55,7 @@ class Offer(msgspec.Struct, frozen=True, array_like=True, gc=False):
         """The offer of a post that stands with these."""
         if inherited:
             return cls(inherited.matches if inherited.level < LEVELS else (), inherited.level, move)
-        return cls(tuple(replace(match, **_IMPERSONAL) for match in own), 0, move)
+        return cls(tuple([replace(match, **_IMPERSONAL) for match in own]), 0, move)
 
 
 def next_offer(before: Offer | None, offer: Offer, *, was_matched: bool) -> Offer | None:

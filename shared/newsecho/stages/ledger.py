@@ -81,9 +81,13 @@ class Ledger:
         for place, (post, new, reason, keys) in enumerate(rows):
             seen += new
             known = not new or post.id in matched or post.id in deleted or post.id in edited or post.author in closed
-            # Most posts are new and match nothing, and are spared the rest.
-            if not (known or post.deleted or post.edited_at or post.reply_to or post.quote_of or place in matches):
-                changes.append(Unmatched(post, _REASONS[reason], False, keys))
+            # Most posts are new and have no parent, and are spared the rest.
+            if not (known or post.deleted or post.edited_at or post.reply_to or post.quote_of):
+                if own := matches.get(place):
+                    self._begin(Matched(post, own, False, keys), f"{first_digests.item(place):x}", settled)
+                    most = self._pass_down(settled, most) if self.threads.due else most
+                else:
+                    changes.append(Unmatched(post, _REASONS[reason], False, keys))
                 continue
             match event_of(post):
                 case Deletion() as deletion:
@@ -123,6 +127,15 @@ class Ledger:
         if self.threads.reply(post_id):
             self._in_doubt.add(post_id)
             self.threads.due.setdefault(post_id)
+
+    def _begin(self, change: Matched, digest: str, settled: Settled) -> None:
+        """What `_revise` comes to for a post with no past and no parent."""
+        post, matches = change.post, change.matches
+        if self._inheritance:
+            self.threads.set_reply(post.id, None)
+            self._offer(post.id, Offer.of(matches, None, None))
+        self._replace(post.id, matches, settled, _about(post, digest))
+        settled.changes.append(change)
 
     def _revise(self, version: Version, first_digest: str | None, place: int, keys: bytes, settled: Settled) -> None:
         post, digest, decisions = version.post, f"{version.digest:x}", settled.decisions

@@ -4,7 +4,7 @@
 """
 
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 import msgspec
@@ -64,19 +64,18 @@ class Offers:
 class _Table(Generic[_Value]):
     """Values in the order in which they were put, with a limit on their number and their size."""
 
-    def __init__(self, capacity: int) -> None:
-        self.rows = OrderedDict[str, tuple[_Value, int]]()
+    def __init__(self, capacity: int, characters: Callable[[str, _Value], int]) -> None:
+        self.rows, self._characters = OrderedDict[str, _Value](), characters
         self._capacity, self._spare = capacity, max(capacity, 100) * _CHARACTERS_A_POST
 
-    def put(self, name: str, value: _Value, characters: int) -> None:
-        self.rows[name] = value, characters
-        self._spare -= characters
+    def put(self, name: str, value: _Value) -> None:
+        self.rows[name] = value
+        self._spare -= self._characters(name, value)
 
     def pop(self, name: str) -> _Value | None:
-        if (row := self.rows.pop(name, None)) is None:
-            return None
-        self._spare += row[1]
-        return row[0]
+        if (value := self.rows.pop(name, None)) is not None:
+            self._spare += self._characters(name, value)
+        return value
 
     def excess(self) -> str | None:
         """The oldest name, while the table holds too much."""
@@ -95,8 +94,8 @@ class Threads:
         self.due = OrderedDict[str, Move | None]()
         self.by_parent: dict[str, dict[str, None]] = {}
         self._by_author: dict[str, dict[str, None]] = {}
-        self._waiting, self._matched = _Table[Reply](capacity), _Table[Reply](capacity)
-        self._own, self._passed = _Table[Offer](capacity), _Table[Offer](capacity)
+        self._waiting, self._matched = _Table(capacity, _size_of_reply), _Table(capacity, _size_of_reply)
+        self._own, self._passed = _Table(capacity, _size_of_offer), _Table(capacity, _size_of_offer)
         self._journal: dict[tuple[str, str], Reply | Offer | None] | None = {} if journal else None
         self._now = 0.0
         self.join(Offers())
@@ -105,7 +104,7 @@ class Threads:
         """Share these offers with other ledgers from now on."""
         self.offers = offers
         for table in (self._own, self._passed):
-            for post_id, (own, _) in table.rows.items():
+            for post_id, own in table.rows.items():
                 offers.set(post_id, own)
         offers.followers.append(self)
         for parent, replies in self.by_parent.items():
@@ -114,8 +113,7 @@ class Threads:
 
     def reply(self, post_id: str) -> Reply | None:
         """The reply of that id, if it is remembered."""
-        row = self._waiting.rows.get(post_id) or self._matched.rows.get(post_id)
-        return row[0] if row else None
+        return self._waiting.rows.get(post_id) or self._matched.rows.get(post_id)
 
     def offered_to(self, post: Post) -> Iterator[Inherited]:
         """What each parent has for the post. Of one that is forgotten, the post keeps what it took."""
@@ -148,7 +146,7 @@ class Threads:
         """Forget the replies with no match, and those with one, that have not changed for so many seconds."""
         self._now = now
         for table, seconds in ((self._waiting, waiting), (self._matched, matched)):
-            while table.rows and (oldest := next(iter(table.rows.values()))[0]).since < now - seconds:
+            while table.rows and (oldest := next(iter(table.rows.values()))).since < now - seconds:
                 self.set_reply(oldest.post.id, None)
 
     def take_journal(self) -> Iterator[tuple[tuple[str, str], tuple[str] | None]]:
@@ -185,9 +183,8 @@ class Threads:
         if reply:
             for index, key in self._places_of(reply.post):
                 index.setdefault(key, {})[post_id] = None
-            matches = len(reply.own) + (len(reply.inherited.matches) if reply.inherited else 0)
             table = self._matched if reply.inherited else self._waiting
-            table.put(post_id, reply, characters_of(reply.post) + matches * _CHARACTERS_A_MATCH)
+            table.put(post_id, reply)
             while (oldest := table.excess()) is not None:
                 self.set_reply(oldest, None)
 
@@ -197,10 +194,19 @@ class Threads:
         self.offers.set(post_id, offer)
         if offer:
             table = self._passed if offer.level else self._own
-            table.put(post_id, offer, len(post_id) + len(offer.matches) * _CHARACTERS_A_MATCH)
+            table.put(post_id, offer)
             while (oldest := table.excess()) is not None:
                 self.set_offer(oldest, None)
 
     def _places_of(self, post: Post) -> list[tuple[dict[str, dict[str, None]], str]]:
         places = [(self.by_parent, parent) for parent in {parent for _, parent in parents_of(post)}]
         return [*places, (self._by_author, post.author)] if post.author else places
+
+
+def _size_of_reply(_: str, reply: Reply) -> int:
+    matches = len(reply.own) + (len(reply.inherited.matches) if reply.inherited else 0)
+    return characters_of(reply.post) + matches * _CHARACTERS_A_MATCH
+
+
+def _size_of_offer(post_id: str, offer: Offer) -> int:
+    return len(post_id) + len(offer.matches) * _CHARACTERS_A_MATCH
