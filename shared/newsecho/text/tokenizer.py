@@ -48,10 +48,10 @@ _LONGEST_RUN = 500
 class Tokenizer:
     """Drops links, emoji, punctuation and stop words; keeps accents; splits hashtags and handles."""
 
-    def __init__(self, stop_words: frozenset[str] = STOP_WORDS) -> None:
+    def __init__(self, stop_words: frozenset[str] = STOP_WORDS, remembered: int = 500_000) -> None:
         self._stop_words = stop_words
         # Most space-separated chunks have been seen before, so most cost one look-up.
-        self._words_of_chunk = Memo(self._split_chunk).__getitem__
+        self._words_of_chunk = Memo(self._split_chunk, remembered).__getitem__
 
     def __call__(self, text: str) -> list[str]:
         if "@" in text[:_ADDRESS_WITHIN] and (address := _ADDRESS.match(text)):

@@ -1,0 +1,1 @@
+"""Bursts of talk that no article covers yet."""

@@ -1,0 +1,117 @@
+"""From terms that are in a burst to topics: which start one, which join one, and where each post goes."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from newsecho.core.records import stable_id
+from newsecho.topics.rates import Hit
+from newsecho.topics.rhythm import Rhythm
+from newsecho.topics.talk import Talk
+from newsecho.topics.topic import Topic, TopicRecord
+from newsecho.topics.words import keys_of
+
+FEWEST_AUTHORS = 5
+# A topic that has taken no post for this many seconds takes no more.
+QUIET = 2 * 3600.0
+MOST_POSTS_A_TOPIC = 10_000
+
+# The surprise that starts a topic at 1,000 posts an hour. It rises with the log of the pace, as chances do.
+_SURPRISE, _PACE, _SLOWEST_PACE = 14.0, 1000.0, 50.0
+# So much more is asked of a term whose posts share no other, and so much less of one that only joins a topic.
+_ALONE, _JOINING = 4.0, 4.0
+# A term is a topic's if this share of its posts are.
+_OVERLAP = 0.5
+# One term places a post only if it has this many times its usual rate.
+_RATIO_ALONE = 10.0
+_MOST_KEYS = 200
+
+
+class Bursts:
+    """The topics, earliest first. `dirty` has the ids of those that have changed, and `moved` their posts that have."""
+
+    def __init__(self) -> None:
+        self.topics: dict[str, Topic] = {}
+        self.rhythm = Rhythm()
+        self.dirty: set[str] = set()
+        self.moved: list[Talk] = []
+        self._owners: dict[int, Topic] = {}
+
+    def restore(self, topic: Topic) -> None:
+        """Take up a stored topic. Give them in the order in which they were detected."""
+        self.topics[topic.id] = topic
+        self._owners.update(dict.fromkeys(topic.record.keys, topic))
+
+    def remove(self, topic: Topic) -> None:
+        """Forget a topic."""
+        del self.topics[topic.id]
+        self.dirty.add(topic.id)
+        for key in topic.record.keys:
+            if self._owners.get(key) is topic:
+                del self._owners[key]
+
+    def follow(self, talk: Talk, hits: Sequence[Hit], posts_of: Callable[[Hit], list[Talk]]) -> None:
+        """Take a post, with those of its terms that are in a burst."""
+        now, needed = talk.scanned, _SURPRISE + math.log(max(hits[0].pace, _SLOWEST_PACE) / _PACE)
+        owned = [(topic, hit) for hit in hits if (topic := self._owner(hit.key, now)) is not None]
+        if len(owned) > 1 or (owned and owned[0][1].ratio >= _RATIO_ALONE):
+            self._place(talk, list(dict.fromkeys(topic for topic, _ in owned)), now)
+        for hit in sorted(hits, key=lambda hit: -hit.surprise):
+            if hit.surprise >= needed - _JOINING:
+                self.rhythm.note(hit.key, now)
+                if self._owner(hit.key, now) is None and not self.rhythm.explains(hit.key, now):
+                    self._weigh(hit, posts_of(hit), hit.surprise - needed, now)
+
+    def _owner(self, key: int, now: float) -> Topic | None:
+        topic = self._owners.get(key)
+        return topic if topic is not None and now <= topic.record.active + QUIET else None
+
+    def _weigh(self, hit: Hit, talks: list[Talk], margin: float, now: float) -> None:
+        """A term that no topic has joins the one that has its posts, or else may start one."""
+        voices = list({talk.author_key: talk for talk in talks}.values())
+        homes = Counter(talk.topic_id for talk in voices if talk.topic_id).most_common(1)
+        if homes and homes[0][1] >= _OVERLAP * len(voices):
+            topic = self.topics[homes[0][0]]
+        elif len(voices) >= FEWEST_AUTHORS and margin >= 0 and (margin >= _ALONE or _cohere(voices, hit.key)):
+            topic = Topic(TopicRecord(stable_id("topic", talks[-1].id, str(hit.key), repr(now)), now, now))
+            self.topics[topic.id] = topic
+        else:
+            return
+        if len(topic.record.keys) < _MOST_KEYS:
+            topic.record.keys.append(hit.key)
+            self._owners[hit.key] = topic
+        self.dirty.add(topic.id)
+        if not topic.posts or hit.ratio >= _RATIO_ALONE:
+            for talk in sorted(talks, key=lambda talk: talk.topic_id is not None):
+                self._place(talk, [topic], now)
+
+    def _place(self, talk: Talk, topics: list[Topic], now: float) -> None:
+        """Put a post in the topic that it fits best, which may be the one that it is in."""
+        home = self.topics[talk.topic_id] if talk.topic_id else None
+        if home is None and len(topics) == 1:
+            best = topics[0]
+        else:
+            keys = keys_of(talk.text)
+            best = max(topics, key=lambda topic: topic.fit(keys))
+            if home is not None:
+                # In its own topic it has counted itself.
+                if best is home or best.fit(keys) <= home.fit(keys) - len(keys) / len(home.posts):
+                    return
+                if len(home.authors) <= FEWEST_AUTHORS or len(best.posts) >= MOST_POSTS_A_TOPIC:
+                    return
+                home.remove(talk)
+                self.dirty.add(home.id)
+        if len(best.posts) < MOST_POSTS_A_TOPIC:
+            best.add(talk)
+            self.moved.append(talk)
+        elif talk.scanned == now:
+            minute, unkept = int(talk.time // 60), best.record.unkept
+            unkept[minute] = unkept.get(minute, 0) + 1
+        best.record.active = max(best.record.active, talk.scanned)
+        self.dirty.add(best.id)
+
+
+def _cohere(talks: list[Talk], key: int) -> bool:
+    """Whether half of the posts share a second term."""
+    uses = Counter(other for talk in talks for other in keys_of(talk.text) if other != key)
+    return max(uses.values(), default=0) >= len(talks) / 2

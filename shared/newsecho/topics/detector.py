@@ -1,0 +1,217 @@
+"""Topics as a fold over the ledger's changes and the window's log."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
+
+from newsecho.core.iteration import batched
+from newsecho.core.records import TOLERATED_SKEW, Post, epoch_seconds
+from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
+from newsecho.topics.bursts import Bursts
+from newsecho.topics.coverage import News
+from newsecho.topics.rates import AT_ONCE, SPAN, SPAN_POSTS, Hit, Rates, Usual
+from newsecho.topics.rhythm import Rhythm
+from newsecho.topics.talk import Talk, TalkPages
+from newsecho.topics.topic import Topic, TopicRecord
+
+# Past these, the earliest posts wait for their turn no longer, and the topics that have been quiet longest go.
+MOST_WAITING, MOST_TOPIC_POSTS, MOST_TOPICS = 100_000, 50_000, 2000
+# A topic that deletions and edits leave with fewer authors is withdrawn.
+_FEWEST_LEFT = 3
+_LONGEST_TEXT, _SKEW = 1000, TOLERATED_SKEW.total_seconds()
+# A topic is compared with all the news again once it has grown by this factor.
+_GROWTH = 1.25
+
+
+class TopicDetector:
+    """Finds bursts among the posts that no article covered when they were made. Times are seconds since 1970.
+
+    Posts wait until `advance` says that all up to their time are in, and are then taken in order of time and id. So
+    the topics depend neither on the size of batches, nor on how the posts were spread over partitions.
+    """
+
+    def __init__(self) -> None:
+        self.talk, self.rates, self.bursts, self.news = TalkPages(), Rates(), Bursts(), News()
+        self._waiting: dict[str, Talk] = {}
+        # By position, from `first` on. None stands for a post that has gone.
+        self._recent: deque[Talk | None] = deque()
+        self.first = 0
+        # The size of each topic when it was last compared with all the news.
+        self._compared: dict[str, float] = {}
+
+    @property
+    def topics(self) -> dict[str, Topic]:
+        """By id, in the order of their detection. Some were in the news already: see `Topic.came_first`."""
+        return self.bursts.topics
+
+    def follow(self, changes: Sequence[Change], present: float = math.inf) -> None:
+        """Take in the ledger's changes. A post with no time of day, or one well after `present`, is left out."""
+        by_id = self.talk.by_id
+        for change in changes:
+            if isinstance(change, Unmatched) and change.post.id not in by_id:
+                self._admit(change.post, None, present)
+            elif isinstance(change, Deleted):
+                self._drop([by_id[change.post_id]] if change.post_id in by_id else [])
+            elif isinstance(change, Closed):
+                self._drop([talk for talk in self.talk.by_author(change.author) if talk.time <= change.through])
+            else:
+                self._revise(change, present)
+        if len(self._waiting) > MOST_WAITING:
+            self._scan(sorted(talk.time for talk in self._waiting.values())[-MOST_WAITING // 2])
+
+    def advance(self, through: float = math.inf) -> list[Topic]:
+        """Take the posts up to a time, and join topics to stories. Returns the topics that made way for newer ones."""
+        self._scan(through)
+        self._join()
+        surplus, kept = [], sum(len(topic.posts) for topic in self.topics.values())
+        while kept > MOST_TOPIC_POSTS or len(self.topics) > MOST_TOPICS:
+            surplus.append(topic := min(self.topics.values(), key=lambda one: one.record.active))
+            kept -= len(topic.posts)
+            self._forget(topic)
+        return surplus
+
+    def expire(self, now: float, history: float) -> None:
+        """Let go of the topics that have been quiet for `history` seconds, and the other posts too old for a burst."""
+        self._trim(now - min(history, 2 * SPAN))
+        for topic in [topic for topic in self.topics.values() if topic.record.active < now - history]:
+            self._forget(topic)
+
+    def restore_topics(self, records: Iterable[TopicRecord], pages: Iterable[list[Talk]]) -> None:
+        """Take up the stored topics and posts. That is enough to show them, but to go on call `resume`."""
+        topics = {record.id: Topic(record) for record in sorted(records, key=attrgetter("at"))}
+        for page in pages:
+            self.talk.restore(page)
+        for talk in self.talk.by_id.values():
+            if talk.topic_id in topics:
+                topics[talk.topic_id].add(talk)
+            else:
+                talk.topic_id = None
+        for topic in topics.values():
+            if topic.posts:
+                self.bursts.restore(topic)
+
+    def resume(self, usual: Usual | None, rhythm: Rhythm, first: int) -> None:
+        """Take up the rates. `usual` must have counted all the posts before `first`, which was `self.first`."""
+        if usual:
+            self.rates.restore(usual)
+        self.bursts.rhythm, talks, counted = rhythm, self.talk.by_id.values(), self.rates.end
+        self._waiting = {talk.id: talk for talk in talks if talk.position < 0}
+        recent = {talk.position: talk for talk in talks if talk.position >= first}
+        in_order = [recent[position] for position in sorted(recent)]
+        for (is_counted, _), some in groupby(in_order, lambda talk: (talk.position < counted, talk.scanned // 3600)):
+            for batch in batched(some, AT_ONCE):
+                self.rates.add(batch, counted=is_counted)
+        self.first, self.rates.end = first, max(self.rates.end, first)
+        self._recent = deque(map(recent.get, range(first, self.rates.end)))
+        self.talk.remove([talk for talk in talks if 0 <= talk.position < first and not talk.topic_id])
+
+    def _admit(self, post: Post, story_id: str | None, present: float) -> None:
+        time = epoch_seconds(post.arrived_at or post.created_at)
+        # NaN, for no time, passes no test.
+        if 0 < time <= present + _SKEW and not post.created_until:
+            text = post.text[:_LONGEST_TEXT]
+            talk = Talk(post.id, min(time, present), post.author, text, post.handle, post.permalink, story_id)
+            self.talk.add(talk)
+            self._waiting[post.id] = talk
+
+    def _revise(self, change: Matched | Unmatched, present: float) -> None:
+        post, matches = change.post, change.matches if isinstance(change, Matched) else []
+        # A replay knows the later news, and must see the posts that came first as a live run did.
+        story_id, is_talk = matches[0].story_id if matches else None, all(match.led_by for match in matches)
+        talk = self.talk.by_id.get(post.id)
+        if talk and talk.text != post.text[:_LONGEST_TEXT]:
+            self._edit(talk, post.text[:_LONGEST_TEXT])
+            talk = self.talk.by_id.get(post.id)
+        if talk is None:
+            if is_talk:
+                self._admit(post, story_id, present)
+        elif is_talk or talk.topic_id:
+            if talk.story_id != story_id and talk.topic_id:
+                self._compared.pop(talk.topic_id, None)
+            talk.story_id = story_id
+            self.talk.dirty.add(talk.page)
+        else:
+            self._drop([talk])
+
+    def _edit(self, talk: Talk, text: str) -> None:
+        """A post keeps its place in a topic while it has one of its terms. Otherwise it is taken as a new one."""
+        topic = self.topics.get(talk.topic_id or "")
+        if topic is not None and topic.has_term_of(text):
+            topic.remove(talk)
+            talk.text = text
+            topic.add(talk)
+            if talk.position >= self.first:
+                self.rates.remove(talk.position)
+        else:
+            self._drop([talk])
+
+    def _drop(self, talks: list[Talk]) -> None:
+        self.talk.remove(talks)
+        topics = {talk.topic_id: self.topics[talk.topic_id] for talk in talks if talk.topic_id}
+        for talk in talks:
+            self._waiting.pop(talk.id, None)
+            if talk.position >= self.first:
+                self._recent[talk.position - self.first] = None
+                self.rates.remove(talk.position)
+            if talk.topic_id:
+                topics[talk.topic_id].remove(talk)
+        for topic in topics.values():
+            if len(topic.authors) < _FEWEST_LEFT:
+                self._forget(topic)
+
+    def _forget(self, topic: Topic) -> None:
+        self.bursts.remove(topic)
+        self._compared.pop(topic.id, None)
+        for talk in topic.posts.values():
+            talk.topic_id = None
+            self.talk.dirty.add(talk.page)
+        self.talk.remove([talk for talk in topic.posts.values() if talk.position < self.first])
+
+    def _scan(self, through: float) -> None:
+        due = sorted([talk for talk in self._waiting.values() if talk.time <= through], key=attrgetter("time", "id"))
+        if not due:
+            return
+        self._waiting = {talk.id: talk for talk in self._waiting.values() if talk.time > through}
+        reached = self.rates.time
+        # A post that is a little late takes the stream's time. One that is later than a whole span is of no use.
+        self.talk.remove(late := [talk for talk in due if talk.time < reached - SPAN])
+        for position, talk in enumerate(due := due[len(late) :], self.rates.end):
+            talk.position, talk.scanned = position, talk.time if talk.time > reached else reached
+        self.talk.dirty.update([talk.page for talk in due])
+        for _, some in groupby(due, lambda talk: talk.scanned // 3600):
+            for batch in batched(some, AT_ONCE):
+                self._recent.extend(batch)
+                for position, hits in groupby(self.rates.add(batch), attrgetter("position")):
+                    self.bursts.follow(batch[position - batch[0].position], list(hits), self._posts_of)
+                self._trim(self.rates.time - SPAN)
+        self.talk.dirty.update([talk.page for talk in self.bursts.moved])
+        self.bursts.moved.clear()
+
+    def _posts_of(self, hit: Hit) -> list[Talk]:
+        places = (position - self.first for position in self.rates.positions_of(hit) if position >= self.first)
+        return [talk for place in places if (talk := self._recent[place])]
+
+    def _trim(self, before: float) -> None:
+        recent, old = self._recent, []
+        while recent and (recent[0] is None or recent[0].scanned < before or len(recent) > SPAN_POSTS):
+            old.append(recent.popleft())
+        self.first += len(old)
+        self.talk.remove([talk for talk in old if talk and not talk.topic_id])
+
+    def _join(self) -> None:
+        for topic in self.topics.values():
+            known = topic.record.coverage
+            if known and self.news.is_outdated(known):
+                known = None
+                self._compared.pop(topic.id, None)
+            is_due = len(topic.posts) >= self._compared.get(topic.id, 0) * _GROWTH
+            if is_due:
+                self._compared[topic.id] = len(topic.posts)
+            found = self.news.covering(topic, None if is_due else self.news.fresh)
+            best = found if found and not (known and known.published <= found.published) else known
+            if best != topic.record.coverage:
+                topic.record.coverage = best
+                self.bursts.dirty.add(topic.id)
+        self.news.fresh.clear()
