@@ -1,4 +1,4 @@
-"""Stories, articles and posts as plain values."""
+"""Stories, articles, topics and posts as plain values."""
 
 import re
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from newsecho.monitor.period import Steps
 from newsecho.monitor.story import outlet_of
 from newsecho.text.headlines import headline
 from newsecho.text.tokenizer import Tokenizer
+from newsecho.topics.topic import Topic
 
 View = dict[str, Any]
 
@@ -66,6 +67,29 @@ def article_view(article: Article) -> View:
     }
 
 
+def topic_fields(topic: Topic) -> View:
+    """What both the page and `newsecho topics` say of a topic."""
+    summary, coverage = topic.summary(), topic.record.coverage
+    return {
+        "id": topic.id,
+        "at": moment(topic.record.at),
+        "words": list(summary.words),
+        "posts": len(topic),
+        "authors": len(topic.authors),
+        "copied": summary.copied,
+        "first_post_at": moment(topic.first_post_at),
+        "typical_post_id": summary.typical.id,
+        "story_id": coverage and coverage.story_id,
+        "article_id": coverage and coverage.article_id,
+        "led_by": topic.led_by,
+    }
+
+
+def unescaped(text: str) -> str:
+    """A post's text as its author wrote it."""
+    return _ESCAPED.sub(lambda found: _ESCAPES[found[0]], text)
+
+
 def post_time(mention: Mention) -> datetime | None:
     """None for a replayed post that has no date."""
     return None if mention.time == UNDATED else moment(mention.time)
@@ -73,7 +97,7 @@ def post_time(mention: Mention) -> datetime | None:
 
 def post_fields(mention: Mention) -> View:
     """What both the page and an export say of a post."""
-    text = _ESCAPED.sub(lambda found: _ESCAPES[found[0]], mention.text)
+    text = unescaped(mention.text)
     return {name: getattr(mention, name) for name in _POST_FIELDS} | {"created_at": post_time(mention), "text": text}
 
 

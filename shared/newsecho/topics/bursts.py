@@ -13,17 +13,17 @@ from newsecho.topics.words import keys_of
 
 FEWEST_AUTHORS = 5
 # A topic that has taken no post for this many seconds takes no more.
-QUIET = 2 * 3600.0
+QUIET = 3600.0
 MOST_POSTS_A_TOPIC = 10_000
 
 # The surprise that starts a topic at 1,000 posts an hour. It rises with the log of the pace, as chances do.
 _SURPRISE, _PACE, _SLOWEST_PACE = 14.0, 1000.0, 50.0
 # So much more is asked of a term whose posts share no other, and so much less of one that only joins a topic.
 _ALONE, _JOINING = 4.0, 4.0
-# A term is a topic's if this share of its posts are.
-_OVERLAP = 0.5
+# A term joins a topic whose posts are this alike. Less will do unless it has this many times its usual rate.
+_ALIKE, _RELATED, _RATIO_APART = 0.15, 0.05, 40.0
 # One term places a post only if it has this many times its usual rate.
-_RATIO_ALONE = 10.0
+_RATIO_ALONE = 20.0
 _MOST_KEYS = 200
 
 
@@ -36,6 +36,8 @@ class Bursts:
         self.dirty: set[str] = set()
         self.moved: list[Talk] = []
         self._owners: dict[int, Topic] = {}
+        # The post in hand. Only that can be counted in a full topic, since an earlier one may have been already.
+        self._uncounted: Talk | None = None
 
     def restore(self, topic: Topic) -> None:
         """Take up a stored topic. Give them in the order in which they were detected."""
@@ -53,6 +55,7 @@ class Bursts:
     def follow(self, talk: Talk, hits: Sequence[Hit], posts_of: Callable[[Hit], list[Talk]]) -> None:
         """Take a post, with those of its terms that are in a burst."""
         now, needed = talk.scanned, _SURPRISE + math.log(max(hits[0].pace, _SLOWEST_PACE) / _PACE)
+        self._uncounted = talk
         owned = [(topic, hit) for hit in hits if (topic := self._owner(hit.key, now)) is not None]
         if len(owned) > 1 or (owned and owned[0][1].ratio >= _RATIO_ALONE):
             self._place(talk, list(dict.fromkeys(topic for topic, _ in owned)), now)
@@ -67,25 +70,28 @@ class Bursts:
         return topic if topic is not None and now <= topic.record.active + QUIET else None
 
     def _weigh(self, hit: Hit, talks: list[Talk], margin: float, now: float) -> None:
-        """A term that no topic has joins the one that has its posts, or else may start one."""
+        """A term that no topic has joins the one whose posts are like its own, or else may start one."""
         voices = list({talk.author_key: talk for talk in talks}.values())
-        homes = Counter(talk.topic_id for talk in voices if talk.topic_id).most_common(1)
-        if homes and homes[0][1] >= _OVERLAP * len(voices):
-            topic = self.topics[homes[0][0]]
-        elif len(voices) >= FEWEST_AUTHORS and margin >= 0 and (margin >= _ALONE or _cohere(voices, hit.key)):
+        terms = {talk.id: keys_of(talk.text) for talk in talks}
+        uses = Counter(key for talk in voices for key in terms[talk.id])
+        homes = [self.topics[one] for one in dict.fromkeys(talk.topic_id for talk in voices) if one]
+        likeness = {one: _likeness(one, voices, terms, hit.key) for one in homes if now <= one.record.active + QUIET}
+        topic = max(likeness, key=likeness.__getitem__, default=None)
+        if topic is None or likeness[topic] < (_ALIKE if hit.ratio >= _RATIO_APART else _RELATED):
+            coheres = any(count >= len(voices) / 2 for key, count in uses.items() if key != hit.key)
+            if len(voices) < FEWEST_AUTHORS or margin < (0 if coheres else _ALONE):
+                return
             topic = Topic(TopicRecord(stable_id("topic", talks[-1].id, str(hit.key), repr(now)), now, now))
             self.topics[topic.id] = topic
-        else:
-            return
         if len(topic.record.keys) < _MOST_KEYS:
             topic.record.keys.append(hit.key)
             self._owners[hit.key] = topic
         self.dirty.add(topic.id)
         if not topic.posts or hit.ratio >= _RATIO_ALONE:
             for talk in sorted(talks, key=lambda talk: talk.topic_id is not None):
-                self._place(talk, [topic], now)
+                self._place(talk, [topic], now, is_seed=topic.record.at == now and len(topic.record.keys) == 1)
 
-    def _place(self, talk: Talk, topics: list[Topic], now: float) -> None:
+    def _place(self, talk: Talk, topics: list[Topic], now: float, *, is_seed: bool = False) -> None:
         """Put a post in the topic that it fits best, which may be the one that it is in."""
         home = self.topics[talk.topic_id] if talk.topic_id else None
         if home is None and len(topics) == 1:
@@ -95,7 +101,7 @@ class Bursts:
             best = max(topics, key=lambda topic: topic.fit(keys))
             if home is not None:
                 # In its own topic it has counted itself.
-                if best is home or best.fit(keys) <= home.fit(keys) - len(keys) / len(home.posts):
+                if best is home or (not is_seed and best.fit(keys) <= home.fit(keys) - len(keys) / len(home.posts)):
                     return
                 if len(home.authors) <= FEWEST_AUTHORS or len(best.posts) >= MOST_POSTS_A_TOPIC:
                     return
@@ -104,14 +110,23 @@ class Bursts:
         if len(best.posts) < MOST_POSTS_A_TOPIC:
             best.add(talk)
             self.moved.append(talk)
-        elif talk.scanned == now:
+        elif talk is self._uncounted:
+            self._uncounted = None
             minute, unkept = int(talk.time // 60), best.record.unkept
             unkept[minute] = unkept.get(minute, 0) + 1
         best.record.active = max(best.record.active, talk.scanned)
         self.dirty.add(best.id)
 
 
-def _cohere(talks: list[Talk], key: int) -> bool:
-    """Whether half of the posts share a second term."""
-    uses = Counter(other for talk in talks for other in keys_of(talk.text) if other != key)
-    return max(uses.values(), default=0) >= len(talks) / 2
+def _likeness(topic: Topic, talks: list[Talk], terms: dict[str, list[int]], term: int) -> float:
+    """The cosine of the terms that these posts share, and of those that the topic's other posts share."""
+    inside = [talk for talk in talks if talk.topic_id == topic.id]
+    if len(topic.posts) - len(inside) < FEWEST_AUTHORS:
+        return len(inside) / min(len(talks), len(topic.posts))
+    own, rest = Counter(key for talk in talks for key in terms[talk.id]), topic.uses.copy()
+    rest.subtract(key for talk in inside for key in terms[talk.id])
+    # It counts only as far as the topic has it elsewhere, or it would set any new word apart by its own weight.
+    own[term] = min(len(talks), rest[term])
+    left, right = ({key: count - 1 for key, count in uses.items() if count > 1} for uses in (own, rest))
+    product = sum(count * right.get(key, 0) for key, count in left.items())
+    return product and product / math.hypot(*left.values()) / math.hypot(*right.values())

@@ -51,7 +51,7 @@ class TopicDetector:
         by_id = self.talk.by_id
         for change in changes:
             if isinstance(change, Unmatched) and change.post.id not in by_id:
-                self._admit(change.post, None, present)
+                self._admit(change.post, change.post.text[:_LONGEST_TEXT], None, present)
             elif isinstance(change, Deleted):
                 self._drop([by_id[change.post_id]] if change.post_id in by_id else [])
             elif isinstance(change, Closed):
@@ -73,8 +73,8 @@ class TopicDetector:
         return surplus
 
     def expire(self, now: float, history: float) -> None:
-        """Let go of the topics that have been quiet for `history` seconds, and the other posts too old for a burst."""
-        self._trim(now - min(history, 2 * SPAN))
+        """Let go of the topics that have been quiet for `history` seconds, and of any other post as old."""
+        self._trim(now - history)
         for topic in [topic for topic in self.topics.values() if topic.record.active < now - history]:
             self._forget(topic)
 
@@ -107,11 +107,10 @@ class TopicDetector:
         self._recent = deque(map(recent.get, range(first, self.rates.end)))
         self.talk.remove([talk for talk in talks if 0 <= talk.position < first and not talk.topic_id])
 
-    def _admit(self, post: Post, story_id: str | None, present: float) -> None:
+    def _admit(self, post: Post, text: str, story_id: str | None, present: float) -> None:
         time = epoch_seconds(post.arrived_at or post.created_at)
         # NaN, for no time, passes no test.
         if 0 < time <= present + _SKEW and not post.created_until:
-            text = post.text[:_LONGEST_TEXT]
             talk = Talk(post.id, min(time, present), post.author, text, post.handle, post.permalink, story_id)
             self.talk.add(talk)
             self._waiting[post.id] = talk
@@ -120,19 +119,19 @@ class TopicDetector:
         post, matches = change.post, change.matches if isinstance(change, Matched) else []
         # A replay knows the later news, and must see the posts that came first as a live run did.
         story_id, is_talk = matches[0].story_id if matches else None, all(match.led_by for match in matches)
-        talk = self.talk.by_id.get(post.id)
-        if talk and talk.text != post.text[:_LONGEST_TEXT]:
-            self._edit(talk, post.text[:_LONGEST_TEXT])
+        talk, text = self.talk.by_id.get(post.id), post.text[:_LONGEST_TEXT]
+        if talk and talk.text != text and (talk.text or is_talk):
+            self._edit(talk, text)
             talk = self.talk.by_id.get(post.id)
         if talk is None:
-            if is_talk:
-                self._admit(post, story_id, present)
+            # A post about the news gives no words, but is part of the stream that a burst must stand out from.
+            self._admit(post, text if is_talk else "", story_id, present)
         elif is_talk or talk.topic_id:
             if talk.story_id != story_id and talk.topic_id:
                 self._compared.pop(talk.topic_id, None)
             talk.story_id = story_id
             self.talk.dirty.add(talk.page)
-        else:
+        elif talk.text:
             self._drop([talk])
 
     def _edit(self, talk: Talk, text: str) -> None:

@@ -65,6 +65,10 @@ class Usual(msgspec.Struct):
     slots: bytes
     counts: bytes
 
+    def __post_init__(self) -> None:
+        if len(self.slots) != len(self.counts) or len(self.slots) % 4:
+            raise ValueError("the slots and the counts do not pair up")
+
 
 class Rates:
     """Takes posts in order of time, each at the next position. Its memory is fixed."""
@@ -173,7 +177,8 @@ def _test(
         others = back + 2 - walked
         share = max(others / max(totals[0] - walked, 1.0), seconds / max(totals[1], 1.0))
         earlier = max(count - walked, 0.0) + _PRIOR_USES
-        if share >= 1 or _LEAST_RATIO * share * max(count - _MOST_STEPS, 0.0) > _MOST_AUTHORS:
+        # Most terms are at their usual rate, which shows within a step or two.
+        if share >= 1 or share * earlier > walked / 2:
             break
         if authors[place] < 0 or visits[authors[place] % _AUTHOR_SLOTS] == use:
             continue

@@ -1,8 +1,9 @@
-"""Writing matches and stories to standard output."""
+"""Writing matches, stories and topics to standard output."""
 
 import shutil
 import sys
 from collections.abc import Callable, Collection, Sequence
+from datetime import UTC, datetime
 
 import msgspec
 from rich.cells import cell_len, set_cell_size
@@ -13,8 +14,10 @@ from newsecho.formats.match_csv import MatchCsvWriter
 from newsecho.monitor.story import outlets_of
 from newsecho.stages.grouping import stories_of
 from newsecho.stages.ledger import Settled
+from newsecho.topics.topic import Topic
 from newsecho.window.log import Upsert
 from newsecho_services.infra.console.terminal import complain, printable
+from newsecho_services.monitor.views import topic_fields
 
 _SHOWN_PAIRS = 4
 _MOST_EXTRA_COLUMNS = 100
@@ -77,6 +80,23 @@ def write_stories(entries: Sequence[Upsert], name: str | None) -> None:
     for story in sorted(stories_of(entries), key=lambda story: -len(story.articles)):
         outlets = len(outlets_of(story.articles))
         _write_row((f"{len(story.articles):>8,}", f"{outlets or '-':>7}", story.id, story.headline), widths)
+
+
+def write_topics(topics: Sequence[Topic], name: str | None) -> None:
+    """A JSON line for each topic, or a table, which is the default on a terminal."""
+    if name == "jsonl" or not (name or sys.stdout.isatty()):
+        rows = [topic_fields(topic) | {"post_ids": [talk.id for talk in topic.in_order()]} for topic in topics]
+        sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(rows))
+        return
+    room = _terminal_width() - 50
+    widths = (16, 6, 7, 11, room * 45 // 100, room * 55 // 100)
+    _write_row(("DETECTED (UTC)", " POSTS", "AUTHORS", "LED NEWS BY", "WORDS", "TYPICAL POST"), widths)
+    for topic in topics:
+        at, summary = datetime.fromtimestamp(topic.record.at, UTC), topic.summary()
+        lead = "-" if topic.led_by is None else f"{topic.led_by / 60:,.0f} min"
+        figures = f"{at:%Y-%m-%d %H:%M}", f"{len(topic):>6,}", f"{len(topic.authors):>7,}", f"{lead:>11}"
+        text = f"(copy-paste) {summary.typical.text}" if summary.copied else summary.typical.text
+        _write_row((*figures, " ".join(summary.words), text), widths)
 
 
 def _json_lines() -> Writer:

@@ -1,0 +1,115 @@
+import random
+
+import pytest
+from msgspec.structs import replace
+
+from newsecho.core.records import Post
+from newsecho.stages.ledger import Ledger
+from newsecho.text.tokenizer import Tokenizer
+from newsecho.topics import bursts, detector
+from newsecho.topics.detector import TopicDetector
+from newsecho.window.indexer import ungrouped
+from tests.topics.town import APAGAO, OUTAGE, at, burst, chatter, detected, in_order, outage_article, outline, unmatched
+
+CHATTER = chatter()
+
+
+def ids(posts):
+    return {post.id for post in posts}
+
+
+def test_two_bursts_at_once_are_two_topics_with_their_own_words_and_posts():
+    english, portuguese = burst(), burst(APAGAO, 365, "p")
+    first, second = detected(CHATTER, english, portuguese).topics.values()
+    assert (set(first.posts), set(second.posts)) == (ids(english), ids(portuguese))
+    assert list(first.summary().words)[:2] == ["brindlemoor", "water"]
+    assert set(list(second.summary().words)[:2]) == {"apagão", "itaguaçaba"}
+    assert first.record.at <= english[7].created_at.timestamp()
+    assert "water" in first.summary().typical.text and not first.summary().copied
+
+
+@pytest.mark.parametrize(
+    "posts",
+    [
+        burst(OUTAGE * 5, every=0.2, author="one"),
+        burst(OUTAGE * 15, start=0),
+        burst(["Good morning everyone, happy Monday", "Bom dia, gente! Boa semana"] * 20, every=0.5),
+        burst(OUTAGE[:4]),
+    ],
+    ids=["one account's flood", "a steady subject", "greetings", "four people"],
+)
+def test_what_is_no_topic(posts):
+    assert outline(detected(CHATTER, posts)) == []
+
+
+def test_a_burst_that_comes_every_day_is_a_topic_only_at_first_or_when_far_larger():
+    texts = [f"Stuck on the ringway {word}" for word in "again forever today honestly still now sadly yet".split()] * 2
+    days = [burst(texts, 360 + 1440 * day, f"d{day}-", 1) for day in range(3)]
+    jam = burst(texts * 10, 360 + 1440 * 3, "jam", 0.1)
+    topics = detected(chatter(80, 30), *days, jam).topics.values()
+    assert [min(topic.posts)[:2] for topic in topics] == ["d0", "ja"]
+
+
+def test_the_same_text_from_many_accounts_is_marked_as_copied():
+    texts = [f"@user{n} Vote Quillfeather for harbourmaster! https://t.example/{n}" for n in range(12)]
+    [topic] = detected(CHATTER, burst(texts)).topics.values()
+    assert topic.summary().copied
+
+
+@pytest.mark.parametrize("partitions", [1, 3, 8])
+def test_the_topics_depend_on_neither_batches_nor_partitions(partitions):
+    posts, draw, found = in_order(CHATTER, burst(), burst(APAGAO, 365, "p")), random.Random(partitions), TopicDetector()
+    queues = [posts[number::partitions] for number in range(partitions)]
+    while queues := [queue for queue in queues if queue]:
+        queue, size = draw.choice(queues), draw.randint(1, 40)
+        found.follow(unmatched(queue[:size]))
+        del queue[:size]
+        found.advance(min([one[0].created_at.timestamp() - 1e-3 for one in queues if one], default=float("inf")))
+    assert outline(found) == outline(detected(posts)) != []
+
+
+def test_edits_deletions_and_closed_accounts_leave_a_topic_and_can_withdraw_it():
+    posts, ledger, found = burst(), Ledger(), TopicDetector()
+
+    def follow(records):
+        found.follow(ledger.follow(records))
+        found.advance()
+
+    follow(in_order(chatter(9), posts))
+    [topic] = found.topics.values()
+    follow([Post("b0", deleted=True), Post.account_deletion("b-author1"), posts[0]])
+    follow([replace(posts[2], text="Never mind"), replace(posts[3], text="Brindlemoor has a trickle")])
+    assert set(topic.posts) == ids(posts[3:])
+    assert topic.posts["b3"].text == "Brindlemoor has a trickle"
+    assert not {talk.text for page in found.talk.pages.values() for talk in page} & set(OUTAGE[:4])
+    follow([Post(post.id, deleted=True) for post in posts[5:]])
+    assert found.topics == {}
+
+
+def test_posts_deleted_before_a_burst_is_seen_do_not_count_towards_it():
+    posts, found = burst(OUTAGE[:8]), detected(chatter(6))
+    for batch in posts[:4], [Post(post.id, deleted=True) for post in posts[:4]], posts[4:]:
+        found.follow(Ledger().follow(batch))
+        found.advance()
+    assert found.topics == {} and detected(chatter(6), posts).topics
+
+
+def test_a_topic_joins_the_first_article_that_has_its_words_however_late():
+    found, article = detected(CHATTER, burst()), outage_article(900)
+    [topic] = found.topics.values()
+    other = replace(article, id="other", title="Water bills rise", text="Taps cost more.", published=at(500))
+    for one, lead in (other, None), (article, 540 * 60), (replace(article, id="later", published=at(950)), 540 * 60):
+        found.news.apply([ungrouped(one, at(1000), Tokenizer())])
+        found.advance()
+        assert (topic.led_by, topic.came_first) == (lead, True)
+
+
+def test_memory_is_bounded_and_a_topic_past_its_limit_is_still_counted(monkeypatch):
+    monkeypatch.setattr(bursts, "MOST_POSTS_A_TOPIC", 10)
+    monkeypatch.setattr(detector, "MOST_TOPICS", 1)
+    found = detected(CHATTER, burst(APAGAO, 200, "p"), burst())
+    [topic] = found.topics.values()
+    assert (len(topic.posts), len(topic)) == (10, 16)
+    assert len(found.talk.by_id) < 100
+    found.expire(at(2000).timestamp(), 3600)
+    assert (found.topics, found.talk.by_id, found.talk.pages) == ({}, {}, {})
