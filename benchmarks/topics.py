@@ -56,7 +56,10 @@ def streams(data: Path) -> Iterator[tuple[str, Stream]]:
     labels = dict(map(str.split, (data / "bursts/events.tsv").read_text().splitlines()))
     yield "bursts", (given, labels)
     origin = given[0].created_at
-    yield "bursts, ten times as fast", ([replace(p, created_at=origin + (p.created_at - origin) / 10) for p in given], labels)
+    yield (
+        "bursts, ten times as fast",
+        ([replace(p, created_at=origin + (p.created_at - origin) / 10) for p in given], labels),
+    )
     with gzip.open(data / "load/posts.jsonl.gz", "rt") as lines:
         is_crisis = ['"crisislex' in line for line in lines]
     load = [post.text for post in read_file(data / "load/posts.jsonl.gz", Post)]

@@ -43,7 +43,10 @@ def test_what_is_no_topic(posts):
 
 
 def test_a_burst_that_comes_every_day_is_a_topic_only_at_first_or_when_far_larger():
-    texts = [f"Stuck on the ringway {word}" for word in "again forever today honestly still now sadly yet".split()] * 2
+    texts = [
+        f"Stuck on the ringway {word}"
+        for word in ["again", "forever", "today", "honestly", "still", "now", "sadly", "yet"]
+    ] * 2
     days = [burst(texts, 360 + 1440 * day, f"d{day}-", 1) for day in range(3)]
     jam = burst(texts * 10, 360 + 1440 * 3, "jam", 0.1)
     topics = detected(chatter(80, 30), *days, jam).topics.values()

@@ -89,7 +89,7 @@ class Rates:
         return float(self._totals[2])
 
     def add(self, talks: Sequence[Talk], *, counted: bool = False) -> list[Hit]:
-        """Take up to `AT_ONCE` posts of one clock hour, at their positions. `counted` ones are in the counts already."""
+        """Take up to `AT_ONCE` posts of one clock hour, at their positions. `counted` ones are already counted."""
         if not counted:
             self._fade(talks[0].scanned)
         keys = [keys_of(talk.text) for talk in talks]
