@@ -7,11 +7,13 @@ from msgspec.structs import replace
 from newsecho.core.errors import NewsechoError
 from newsecho.monitor.clock import Clock
 from newsecho.monitor.journal import Progress
+from newsecho.stages.changes import Deleted
 from newsecho.window.log import Removal
 from newsecho_services.monitor.answers.requests import OutletsQuery, PeriodQuery, StoriesQuery, StoryQuery
 from newsecho_services.monitor.delivery.webhooks import Webhook
 from newsecho_services.monitor.reading import open_queries
-from newsecho_services.monitor.store import migrations
+from newsecho_services.monitor.store import migrations, totals
+from newsecho_services.monitor.store.archive import ALL_TIME
 from newsecho_services.monitor.store.database import StateError, open_database
 from tests.monitor.made_up import START, at, missed, open_monitor, queries_of, said, stored_bytes, upsert
 from tests.monitor.scripted_day import SECRET
@@ -66,6 +68,22 @@ def test_hourly_counts_outlive_the_posts_by_400_days_with_no_text_or_author(tmp_
     with contextlib.closing(sqlite3.connect(tmp_path / "state.sqlite")) as file:
         tables = "articles entries stories headlines coverage hourly outlet_counts outlet_authors"
         assert [table for table in tables.split() if file.execute(f"SELECT * FROM {table}").fetchall()] == []
+
+
+@pytest.mark.parametrize("most_changed", [0, 100])
+def test_the_totals_in_memory_follow_new_posts_deletions_and_pruning(tmp_path, monkeypatch, most_changed):
+    monkeypatch.setattr(totals, "_MOST_CHANGED", most_changed)
+    steps = [
+        ([about(["x1"], "a", 0), about(["x1"], "b", 90), about(["y1"], "c", 90)], [1, 2]),
+        ([Deleted("c"), about(["x1"], "d", 100), about(["z1"], "e", 100)], [1, 3]),
+        ([about(["x1"], "f", 300 * DAY)], [1, 4]),
+        ([missed("g", 402 * DAY)], [1]),
+    ]
+    with open_monitor(tmp_path, clock=Clock(lambda: at(999 * DAY).timestamp(), running=False)) as monitor:
+        for changes, expected in steps:
+            monitor.count(changes)
+            monitor.save()
+            assert sorted(monitor.store.archive.totals(ALL_TIME, "posts")[1]) == expected
 
 
 def test_the_expired_hours_of_version_2_are_kept(tmp_path, monkeypatch):

@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from newsecho.core.errors import InputError
+from newsecho.monitor.mention import Mention
 from newsecho.monitor.period import Period, Steps
 from newsecho.monitor.search import search_terms, searched_text
 from newsecho_services.monitor import views
 from newsecho_services.monitor.answers.context import Context
-from newsecho_services.monitor.answers.ranking import split_by_ours, totals_of
+from newsecho_services.monitor.answers.ranking import shared_twice, split_by_ours, totals_of
 from newsecho_services.monitor.answers.requests import (
     MOST_COMPARED,
     CompareQuery,
@@ -36,6 +37,26 @@ _ORDERS: dict[str, Callable[[View], Any]] = {
 }
 
 
+class _KeptAuthors:
+    """The author of each post of a period that is kept, as they stood when this was made."""
+
+    def __init__(self, context: Context, period: Period) -> None:
+        self.all: list[str] = []
+        self._mentions: list[Mention] = []
+        for story in context.counts.with_posts():
+            places = story.timeline.between(*period)
+            self.all += story.timeline.author_keys[places]
+            self._mentions += story.timeline.mentions[places]
+
+    @cached_property
+    def by_outlet(self) -> defaultdict[str, list[str]]:
+        authors = defaultdict(list)
+        for mention, key in zip(self._mentions, self.all, strict=True):
+            if not mention.ambiguous:
+                authors[mention.outlet].append(key)
+        return authors
+
+
 class _Table:
     """Every outlet's counts in a period, and in the one before."""
 
@@ -56,7 +77,7 @@ class _Table:
             | self._figures(figures[number], self.posts_before(number))
             for rank, number in enumerate(listed, 1)
         }
-        self._kept = _kept_authors(context, scope.period)
+        self._kept = _KeptAuthors(context, scope.period)
         self._authors: dict[int, Authors] = {}
 
     def posts_before(self, outlet: int) -> int | None:
@@ -69,7 +90,8 @@ class _Table:
         """They take the longest, so they are counted only for the rows that are shown."""
         if outlet not in self._authors:
             row = self.rows.get(outlet)
-            kept, posts = (self._kept[row["outlet"]], row["posts"]) if row else (self._kept[None], self.all.posts)
+            kept = self._kept.by_outlet[row["outlet"]] if row else self._kept.all
+            posts = row["posts"] if row else self.all.posts
             has_expired = self._scope.has_expired and posts > len(kept)
             expired = self._context.archive.outlet_authors(self._scope.period, outlet) if has_expired else None
             self._authors[outlet] = count_authors(set(kept), expired, posts)
@@ -175,7 +197,7 @@ def _table(context: Context, scope: Scope) -> _Table:
 def _our_part(context: Context, scope: Scope, table: _Table) -> View:
     rows = [row for row in table.rows.values() if row["ours"]]
     sums = {name: sum(row[name] for row in rows) for name in ("posts", "by_link", "shared", "first")}
-    sums["shared"] -= context.archive.shared_twice(scope.period, context.our_outlets())
+    sums["shared"] -= shared_twice(context, scope)
     before = scope.before and sum(row["posts_before"] for row in rows)
     return sums | {
         "outlets": [row["outlet"] for row in rows],
@@ -184,18 +206,6 @@ def _our_part(context: Context, scope: Scope, table: _Table) -> View:
         "change": _change(sums["posts"], before),
         "rank": rows[0]["rank"] if sums["posts"] else None,
     }
-
-
-def _kept_authors(context: Context, period: Period) -> defaultdict[str | None, list[str]]:
-    """The author of each kept post of the period, by the outlet credited. None has them all."""
-    authors: defaultdict[str | None, list[str]] = defaultdict(list)
-    for story in context.counts.with_posts():
-        places = story.timeline.between(*period)
-        authors[None] += (keys := story.timeline.author_keys[places])
-        for mention, key in zip(story.timeline.mentions[places], keys, strict=True):
-            if not mention.ambiguous:
-                authors[mention.outlet].append(key)
-    return authors
 
 
 def _outlet_posts(context: Context, scope: Scope, outlet: int, steps: Steps) -> list[int]:

@@ -29,7 +29,7 @@ class Totals(NamedTuple):
 def totals_of(context: Context, scope: Scope) -> Totals:
     """The stories that have posts in the period."""
     if scope.chosen:
-        counts, read = context.counts, partial(context.archive.totals, scope.period)
+        counts, read = context.counts, partial(context.archive.totals, scope.period, "posts")
         return Totals(*context.cache.get(("totals", scope.period), counts.revision, len(counts), read))
     pairs = [(key.number, len(context.story(key.id).timeline)) for key in context.with_kept_posts()]
     return Totals(*np.array(pairs, np.int64).reshape(-1, 2).T)
@@ -39,11 +39,26 @@ def split_by_ours(context: Context, scope: Scope, totals: Totals) -> dict[str, T
     """The stories of each `show` but `all`. Raises InputError if the user has named no outlet of their own."""
     if not context.ours:
         raise InputError("Say which outlets are yours first: on the page, or with --ours.")
-    ours, archive = context.our_outlets(), context.archive
-    carried, published = archive.carried_by(ours), np.unique(archive.carried_by(ours, scope.period))
+    carried = _our_stories(context)
+    published = np.unique(context.archive.carried_by(context.our_outlets(), scope.period))
     silent = Totals(published, np.zeros_like(published)).among(totals.stories, invert=True)
     both = Totals(*map(np.concatenate, zip(totals.among(carried), silent, strict=True)))
     return {"ours": both, "silent": silent, "missed": totals.among(carried, invert=True)}
+
+
+def shared_twice(context: Context, scope: Scope) -> int:
+    """By how much the sum of our outlets' ambiguous posts overstates them, since they carry the same stories."""
+    if len(context.our_outlets()) < 2:
+        return 0
+    stories, posts = context.archive.totals(scope.period, "ambiguous")
+    carriers = np.bincount(_our_stories(context), minlength=stories.max(initial=0) + 1)
+    return int(posts @ np.maximum(carriers[stories] - 1, 0))
+
+
+def _our_stories(context: Context) -> Longs:
+    """Each once for every outlet of ours that carries it."""
+    read = partial(context.archive.carried_by, context.our_outlets())
+    return context.cache.get("our stories", context.counts.revision, 0, read)
 
 
 def rank(context: Context, scope: Scope, query: StoriesQuery, count: int | None = None) -> tuple[list[int], int]:

@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from newsecho.core.arrays import Longs
 from newsecho.core.records import Article
 from newsecho.monitor.alert import Alert
@@ -14,11 +12,11 @@ from newsecho.monitor.counts import Counts
 from newsecho.monitor.period import HOUR, Period
 from newsecho_services.monitor.store import rows
 from newsecho_services.monitor.store.catalogue import Coverage, articles_of
-from newsecho_services.monitor.store.database import Database, unpack
+from newsecho_services.monitor.store.database import AMONG, Database, listed, unpack
 from newsecho_services.monitor.store.rollups import ALL_OUTLETS, COUNT_COLUMNS, OUTLET_COLUMNS, SPANS
+from newsecho_services.monitor.store.totals import StoryTotals
 
 ALL_TIME = Period(0, 1 << 38)
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Hour(NamedTuple):
@@ -40,8 +38,9 @@ class OutletCounts(NamedTuple):
 class Archive:
     """The queries that go to the file, rather than to the posts in memory."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, totals: StoryTotals) -> None:
         self._database, self._rows = database, database.rows
+        self.totals = totals.within
 
     def first_hour(self) -> int | None:
         """The first that has counts."""
@@ -63,23 +62,16 @@ class Archive:
         """None if the story is gone."""
         return next((row[0] for row in self._rows("SELECT id FROM stories WHERE number = ?", (story,))), None)
 
-    def totals(self, period: Period) -> tuple[Longs, Longs]:
-        """The stories with posts in a period, and how many each has. Only those across its ends have hours read."""
-        hours = "SELECT sum(posts) FROM hourly WHERE story = number AND article = 0 AND hour >= ?1 AND hour < ?2"
-        posts = f"CASE WHEN first >= ?1 AND last < ?2 THEN posts ELSE ({hours}) END"
-        packed = self._numbers(f"number << 32 | {posts}", "stories WHERE last >= ?1 AND first < ?2", period)
-        return packed >> 32, packed & 0xFFFFFFFF
-
     def carried_by(self, outlets: Collection[int], published: Period | None = None) -> Longs:
         """The stories that the outlets carry, or those that one of them took up in a period. A story may repeat."""
         when = " AND coalesce(published, 0) >= ? AND coalesce(published, 0) < ?" if published else ""
-        return self._numbers("story", f"coverage WHERE outlet {_AMONG}{when}", (_listed(outlets), *(published or ())))
+        return self._stories(f"coverage WHERE outlet {AMONG}{when}", (listed(outlets), *(published or ())))
 
     def containing(self, terms: Sequence[str], among: Longs) -> Longs:
         """The stories whose searched text has every term. It may add some whose numbers lie between those given."""
         where = f"story BETWEEN ? AND ?{' AND searched GLOB ?' * len(terms)}"
         bounds = int(among.min(initial=1 << 32)), int(among.max(initial=0))
-        return self._numbers("story", f"headlines WHERE {where}", (*bounds, *(f"*{term}*" for term in terms)))
+        return self._stories(f"headlines WHERE {where}", (*bounds, *(f"*{term}*" for term in terms)))
 
     def headline(self, story: int) -> Article:
         """The article that names a story."""
@@ -93,9 +85,9 @@ class Archive:
 
     def articles_from(self, story_id: str, outlets: Collection[int]) -> dict[str, int]:
         """The numbers, by id, of a story's articles from some outlets."""
-        names = f"SELECT name FROM outlets WHERE number {_AMONG}"
+        names = f"SELECT name FROM outlets WHERE number {AMONG}"
         query = f"SELECT id, number FROM articles WHERE story_id = ? AND outlet IN ({names})"
-        return dict(self._rows(query, (story_id, _listed(outlets))))
+        return dict(self._rows(query, (story_id, listed(outlets))))
 
     def extra_fields(self) -> list[str]:
         """The names of the articles' own fields, the most used first."""
@@ -110,15 +102,15 @@ class Archive:
     def hours(self, story: int, articles: Iterable[int], period: Period) -> list[Hour]:
         """The hours with posts of some articles, or with WHOLE_STORY of the story."""
         columns = f"hour, authors, {', '.join(COUNT_COLUMNS)}"
-        query = f"SELECT {columns} FROM hourly WHERE story = ? AND article {_AMONG} AND hour >= ? AND hour < ?"
-        found = self._rows(query, (story, _listed(articles), *period))
+        query = f"SELECT {columns} FROM hourly WHERE story = ? AND article {AMONG} AND hour >= ? AND hour < ?"
+        found = self._rows(query, (story, listed(articles), *period))
         return [Hour(row[0], Counts._make(row[2:]), row[1]) for row in found]
 
     def article_counts(self, story: int, articles: Iterable[int], period: Period) -> dict[int, Counts]:
         """The counts of those articles that have any."""
-        where = f"story = ? AND article {_AMONG} AND hour >= ? AND hour < ?"
+        where = f"story = ? AND article {AMONG} AND hour >= ? AND hour < ?"
         query = f"SELECT article, {_sums(COUNT_COLUMNS)} FROM hourly WHERE {where} GROUP BY article"
-        return {article: Counts(*sums) for article, *sums in self._rows(query, (story, _listed(articles), *period))}
+        return {article: Counts(*sums) for article, *sums in self._rows(query, (story, listed(articles), *period))}
 
     def outlets(self) -> dict[int, Article]:
         """Each outlet, as an article with its name and site alone."""
@@ -134,13 +126,6 @@ class Archive:
             parts[outlet].append(counts)
         totals = {outlet: list(map(sum, zip(*own, strict=True))) for outlet, own in parts.items()}
         return {outlet: OutletCounts(Counts(*own[:-2]), *own[-2:]) for outlet, own in totals.items() if any(own)}
-
-    def shared_twice(self, period: Period, outlets: Collection[int]) -> int:
-        """By how much the sum of some outlets' ambiguous posts overstates them, since they carry the same stories."""
-        repeats = f"SELECT story, count(*) - 1 AS repeats FROM coverage WHERE outlet {_AMONG} GROUP BY story"
-        hours = "SELECT sum(ambiguous) FROM hourly WHERE story = own.story AND article = 0 AND hour >= ? AND hour < ?"
-        query = f"SELECT total(repeats * ({hours})) FROM ({repeats}) AS own WHERE repeats"
-        return int(self._rows(query, (*period, _listed(outlets)))[0][0]) if len(outlets) > 1 else 0
 
     def outlet_authors(self, period: Period, outlet: int) -> list[bytes]:
         """The sketches of the authors whose posts have expired."""
@@ -167,16 +152,14 @@ class Archive:
         found = list(self._database.load("alerts", "alert", partial(unpack, kind=Alert), "ORDER BY rowid DESC LIMIT 1"))
         return found[0] if found else None
 
-    def _numbers(self, value: str, source: str, values: Sequence[object]) -> Longs:
-        """One column, passed as a single text, which is several times faster than a row for each number."""
-        listed = self._rows(f"SELECT group_concat({value}) FROM {source}", values)[0][0]
-        return np.fromstring(listed or "", np.int64, sep=",")
+    def _stories(self, source: str, values: Sequence[object]) -> Longs:
+        return self._database.numbers(["story"], source, values).ravel()
 
     def _in_cells(
         self, columns: str, table: str, period: Period, outlets: Collection[int], rest: str = ""
     ) -> list[Any]:
-        query = f"SELECT {columns} FROM {table} WHERE span = ? AND outlet {_AMONG} AND start >= ? AND start < ? {rest}"
-        return [row for span, run in period.cover(SPANS) for row in self._rows(query, (span, _listed(outlets), *run))]
+        query = f"SELECT {columns} FROM {table} WHERE span = ? AND outlet {AMONG} AND start >= ? AND start < ? {rest}"
+        return [row for span, run in period.cover(SPANS) for row in self._rows(query, (span, listed(outlets), *run))]
 
 
 def _alerts_in(period: Period, story_id: str) -> tuple[str, tuple[object, ...]]:
@@ -186,7 +169,3 @@ def _alerts_in(period: Period, story_id: str) -> tuple[str, tuple[object, ...]]:
 
 def _sums(columns: Iterable[str]) -> str:
     return ", ".join(f"sum({column})" for column in columns)
-
-
-def _listed(numbers: Iterable[int]) -> str:
-    return str(list(numbers))

@@ -4,18 +4,22 @@ import contextlib
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
+from newsecho.core.arrays import Longs
 from newsecho.core.errors import NewsechoError
 from newsecho_services.infra.health import log
 
 _Value = TypeVar("_Value")
 
 STATE_FILE = "state.sqlite"
+# A condition whose one value is made by `listed`.
+AMONG = "IN (SELECT value FROM json_each(?))"
 _DAMAGE_LOGGED = 10
 # A commit and another process's query wait for each other this many seconds.
 _LONGEST_WAIT = 60
@@ -91,6 +95,12 @@ class Database(sqlite3.Connection):
             "Check the disk; to have them back, restore the folder from a backup."
         )
 
+    def numbers(self, columns: Sequence[str], source: str, values: Sequence[object] = ()) -> Longs:
+        """Whole numbers, as (columns, rows). Each column comes as one text, several times faster than row by row."""
+        texts = ", ".join(f"group_concat(coalesce({column} | 0, 0))" for column in columns)
+        [row] = self.rows(f"SELECT {texts} FROM {source}", values)
+        return np.array([np.fromstring(text or "", np.int64, sep=",") for text in row])
+
     def read_note(self, name: str, kind: type[_Value]) -> _Value | None:
         """One of the single values that the state holds, or None."""
         values = list(self.load("notes", "value", lambda blob: unpack(blob, kind), f"WHERE name = '{name}'"))
@@ -111,6 +121,11 @@ class Database(sqlite3.Connection):
         except sqlite3.DatabaseError as error:
             self.failure = _explained(error, self.name)
             raise self.failure from error
+
+
+def listed(numbers: Iterable[int]) -> str:
+    """The value for `AMONG`."""
+    return str(list(numbers))
 
 
 @contextlib.contextmanager

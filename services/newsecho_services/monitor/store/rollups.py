@@ -12,6 +12,7 @@ from newsecho.monitor.mention import UNDATED, Mention
 from newsecho.monitor.period import DAY, HOUR, hour_of
 from newsecho_services.monitor.store.catalogue import Catalogue, Coverage
 from newsecho_services.monitor.store.database import Database
+from newsecho_services.monitor.store.totals import StoryTotals
 
 _Key = TypeVar("_Key")
 
@@ -32,6 +33,7 @@ class Rollups:
 
     def __init__(self, database: Database, catalogue: Catalogue) -> None:
         self._database, self._catalogue = database, catalogue
+        self.totals = StoryTotals(database)
         self.pruned_before = database.read_note("pruned_before", int) or 0
         database.create_function("merged", 2, sketch.merge, deterministic=True)
 
@@ -68,7 +70,7 @@ class Rollups:
                 _add(in_spans, (span, outlet, hour // span * span), counts)
         self._upsert("hourly", ("story", "article", "hour"), COUNT_COLUMNS, hourly)
         self._upsert("outlet_counts", ("span", "outlet", "start"), OUTLET_COLUMNS, in_spans)
-        self._sum_up({story for story, _, _ in hourly})
+        self.totals.sum_up({story for story, _, _ in hourly})
 
     def prune(self, before: int) -> None:
         """Drop the hours before a time, but for a replay's undated posts."""
@@ -79,7 +81,7 @@ class Rollups:
         stories = [story for (story,) in database.rows("SELECT number FROM stories WHERE first < ?", (before,))]
         old_hours = "DELETE FROM hourly WHERE story = ? AND hour > 0 AND hour < ?"
         database.executemany(old_hours, [(story, before) for story in stories])
-        self._sum_up(stories)
+        self.totals.sum_up(stories)
         old = "span = ? AND outlet IN (SELECT number FROM outlets) AND start <= ? AND start != 0"
         for table in ("outlet_counts", "outlet_authors"):
             database.executemany(f"DELETE FROM {table} WHERE {old}", [(span, before - span) for span in SPANS])
@@ -157,11 +159,6 @@ class Rollups:
         self._database.executemany(f"{insert} ON CONFLICT DO UPDATE SET {sums}", rows)
         empty = f"({', '.join(keys)}) = (?, ?, ?) AND max({', '.join(columns)}) <= 0"
         self._database.executemany(f"DELETE FROM {table} WHERE {empty}", [row[:3] for row in rows if min(row[3:]) < 0])
-
-    def _sum_up(self, stories: Iterable[int]) -> None:
-        hours = "SELECT min(hour), max(hour), coalesce(sum(posts), 0) FROM hourly WHERE story = ?1 AND article = 0"
-        update = f"UPDATE stories SET (first, last, posts) = ({hours}) WHERE number = ?1"
-        self._database.executemany(update, [(story,) for story in stories])
 
 
 def cell_of(mention: Mention) -> Cell:

@@ -85,9 +85,9 @@ CREATE INDEX articles_by_time ON articles (published);
 
 -- `first` and `last` are hours with posts.
 CREATE TABLE stories (
-    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, first INTEGER, last INTEGER, posts INTEGER NOT NULL DEFAULT 0
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, first INTEGER, last INTEGER, posts INTEGER NOT NULL DEFAULT 0,
+    ambiguous INTEGER NOT NULL DEFAULT 0
 );
-CREATE INDEX stories_by_time ON stories (last, first, posts);
 CREATE TABLE headlines (story INTEGER PRIMARY KEY, article INTEGER NOT NULL, searched TEXT NOT NULL);
 
 -- Outlet 0 stands for all posts.

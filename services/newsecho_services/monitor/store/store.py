@@ -42,10 +42,10 @@ class Store:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.archive = Archive(database)
         self.matcher_state = MatcherState(database)
         self._catalogue = Catalogue(database)
         self._rollups = Rollups(database, self._catalogue)
+        self.archive = Archive(database, self._rollups.totals)
 
     def commit(self) -> None:
         """Put all that was written since the last commit on disk, or none of it."""
