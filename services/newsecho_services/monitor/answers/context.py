@@ -125,7 +125,9 @@ class Context:
             return Selection(narrowing.of(timeline), period, hours)
 
         key = story.id, None if is_all else period, narrowing, *articles
-        return self.cache.get(key, timeline.revision, len(timeline), make)
+        # A story that has left the memory is given a new timeline each time.
+        revision = timeline.revision if story.id in self.counts.stories else -1 - self.counts.revision
+        return self.cache.get(key, revision, len(timeline), make)
 
     def select_chosen(self, chosen: Chosen, narrowing: Narrowing) -> Selection:
         """The posts of a story as a request narrows it."""
