@@ -75,6 +75,7 @@ def rows() -> dict[str, list[timeseries.Panel]]:
             panel("Top stories", "short", {"{{title}}": "max by (title) (newsecho_story_repercussion)"}).span(16),
             panel("Alerts since the start", "short", {"{{rule}}": total("alerts_total", "rule")}),
             panel("Deliveries of alerts", "short", {"{{outcome}}": total("alert_deliveries_total", "outcome")}),
+            panel("Topics with no article", "short", {"topics": "max(newsecho_open_topics)"}),
             panel("Posts waiting for an article", "short", {"held": "sum(newsecho_held_posts)"}),
             panel("Posts matched again, a second", "short", {"nominated": rate("nominated_posts_total")}),
         ],

@@ -11,6 +11,7 @@ from tests.monitor.scripted_day import DAM_POSTS, DAM_TITLE, EARLY, EXPECTED, SE
 from tests.monitor.web.client import page_of
 from tests.services.deployment import wait_for
 from tests.services.in_process import POST_STAGES, job_for, working
+from tests.topics import town
 
 DAY = scripted_day()
 QUICK = ["--session-timeout", "3s"]
@@ -64,6 +65,25 @@ def test_the_scripted_day_through_kafka_with_kills_and_a_lost_state(deployment, 
         page = page_of(standby)
         wait_for(lambda: page.counts() == EXPECTED, "the standby's counts")
         assert page("alerts")["alerts"] == deployment.values(Topic.ALERTS) == [alert]
+
+
+def test_partitions_give_the_topic_of_one_ordered_stream_and_one_alert_across_a_kill(deployment, tmp_path):
+    (rules := tmp_path / "rules.toml").write_text('[[rule]]\nkind = "topic"')
+    posts = town.in_order(town.chatter(7), town.burst())
+    [expected], cut = town.detected(posts).topics.values(), posts.index(town.burst()[3])
+    service = deployment.start("serve", "all", *QUICK, "--rules", rules)
+    deployment.send(posts=posts[:cut])
+    settle(deployment, "monitor")
+    assert len({record.partition for record in deployment.records(Topic.DECISIONS)}) > 1
+    service.stop(signal.SIGKILL)
+    deployment.send(posts=posts[cut:])
+    page = page_of(deployment.start(*service.arguments))
+    [alert] = wait_for(lambda: deployment.values(Topic.ALERTS), "the alert")
+    assert (alert["topic_id"], alert["at"]) == (expected.id, "2026-05-04T06:18:00Z")
+    wait_for(lambda: [one["posts"] for one in page("topics")["topics"]] == [16], "the topic's posts")
+    deployment.send([town.outage_article(425)])
+    [joined] = wait_for(lambda: page("topics?show=joined")["topics"], "the story")
+    assert (joined["led_by"], page("alerts")["alerts"]) == (65 * 60, [alert])
 
 
 def test_a_failing_disk_stops_only_the_monitor_which_then_catches_up(deployment):

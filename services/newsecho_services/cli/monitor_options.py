@@ -87,6 +87,7 @@ _MONITOR_OPTIONS = (
         metavar="OUTLET",
         help="Your own outlet, by name or site; can be repeated.  [default: as last set, here or on the page]",
     ),
+    setting("no-topics", is_flag=True, help="Do not look for bursts of posts that no article covers."),
     setting(
         "backlog",
         type=Duration(),
@@ -122,6 +123,7 @@ class MonitorOptions:
     history: timedelta | None
     keep_counts: timedelta
     ours: tuple[str, ...]
+    no_topics: bool
     backlog: timedelta
     hold: timedelta
     hold_posts: int
@@ -150,6 +152,7 @@ class MonitorOptions:
                 *(Mail(mail_server(self.smtp, self.mail_from), address, alert_mail) for address in self.mail),
             ],
             reports=report_schedule(self.report_every, self.report_timezone, readers),
+            finds_topics=not self.no_topics,
         )
 
     def engine(self, mode: "Mode") -> "EngineSettings":

@@ -17,7 +17,9 @@ class Queries(Reader):
     """Use it in the service's thread. What it is told raises `StateError` if it cannot be saved."""
 
     def __init__(self, service: MonitorService, words: DistinctiveWords) -> None:
-        super().__init__(Context(service.counts, service.store.archive, words, service.store.ours()))
+        super().__init__(
+            Context(service.counts, service.store.archive, words, service.store.ours(), service.topics.topics)
+        )
         self._service = service
 
     def status(self) -> View:

@@ -22,6 +22,7 @@ from newsecho_services.monitor.marking import marking
 from newsecho_services.monitor.metrics import ALERTS, TopStories
 from newsecho_services.monitor.store.marks import Marks, whole_article
 from newsecho_services.monitor.store.store import Store
+from newsecho_services.monitor.topic_tracker import TopicTracker
 
 # How long past the history an alert keeps its words and top posts.
 _ALERTS_KEPT_WHOLE = timedelta(days=7)
@@ -44,6 +45,7 @@ class MonitorService:
         *,
         read_only: bool = False,
         keep_counts: timedelta = KEEP_COUNTS,
+        finds_topics: bool = True,
     ) -> None:
         self.folder = folder
         self.store = store
@@ -64,6 +66,8 @@ class MonitorService:
         for rule in alerter.rules:
             ALERTS.labels(rule.name)
         store.restore(counts)
+        self._tracker, self._finds_topics = TopicTracker(store, alerter.rules), finds_topics
+        self.topics = self._tracker.detector
         alerter.restore(store.archive.alerts())
         if not read_only:
             self.marks.tidy(counts)
@@ -78,11 +82,14 @@ class MonitorService:
         """Follow the window's log. Returns the entries that change anything."""
         fresh = [entry for entry in entries if self.store.write_entry(entry)]
         self.counts.apply(fresh)
+        self.topics.news.apply(fresh)
         return fresh
 
     def count(self, changes: Sequence[Change], sequence: int = 0) -> None:
         """Follow the ledger's changes. On Kafka, `sequence` is the partition that they are from."""
         self.counts.count(changes, sequence)
+        # With topics off, what an earlier run stored must still follow deletions and edits.
+        self.topics.follow(changes if self._finds_topics else self.topics.concerning(changes), self.clock.present())
         if self.marks.follow(changes):
             self.counts.correct(self.marks.corrections())
 
@@ -119,7 +126,7 @@ class MonitorService:
         restarts too, and so does the expiry of their posts. With -infinity, no rule is checked.
         """
         if not self._read_only:
-            alerts = self._alerter.check(self.counts, through)
+            alerts = self._alerter.check(self.counts, through) + self._tracker.check(self.counts, through)
             self.outbox.queue(self.store.add_alerts(alerts))
             self.alerts_raised += len(alerts)
             for alert in alerts:
@@ -135,6 +142,7 @@ class MonitorService:
 
     def _commit(self) -> None:
         self._write()
+        self.store.topics.write(self.topics)
         self.store.commit()
 
     def _whole(self, article_id: str, story: Story) -> Article:

@@ -41,10 +41,13 @@ class MonitorSettings:
     rules: Sequence[Rule] = (DEFAULT_RULE,)
     destinations: Sequence[Destination] = ()
     reports: ReportSchedule | None = None
+    finds_topics: bool = True
 
     def __post_init__(self) -> None:
         checked_ours(self.ours)
         for rule in self.rules:
+            if rule.kind == "topic" and not self.finds_topics:
+                raise InputError(f"The rule {rule.name!r} is for topics, which --no-topics turns off.")
             if self.history and self.history < rule.least_history:
                 hours, minutes = (rule.least_history / timedelta(minutes=unit) for unit in (60, 1))
                 least = f"{hours:g}h" if hours.is_integer() else f"{minutes:g}m"
@@ -63,7 +66,14 @@ class MonitorSettings:
             counts, alerter = Monitor(clock, self.history, self.capacity), Alerter(self.rules, DistinctiveWords(model))
             destinations = () if self.read_only else self.destinations
             service = MonitorService(
-                folder, store, counts, alerter, destinations, read_only=self.read_only, keep_counts=self.keep_counts
+                folder,
+                store,
+                counts,
+                alerter,
+                destinations,
+                read_only=self.read_only,
+                keep_counts=self.keep_counts,
+                finds_topics=self.finds_topics,
             )
             if self.ours:
                 service.set_ours(self.ours)

@@ -8,13 +8,15 @@ ALERT_VERSION = 1
 
 
 class Alert(msgspec.Struct, frozen=True, kw_only=True):
-    """A story met a rule. It holds no post's text, which could not be recalled if the post were deleted."""
+    """A story or a topic met a rule. It holds no post's text, which could not be recalled if the post were deleted."""
 
     version: int = ALERT_VERSION
     # A repeat has the same id.
     id: str
     rule: str
+    # Empty for a topic's alert. No other has a `topic_id`.
     story_id: str
+    topic_id: str | msgspec.UnsetType = msgspec.UNSET
     title: str
     url: str | None
     outlets: tuple[str, ...]

@@ -66,7 +66,7 @@ class Alerter:
     def _check_story(self, monitor: Monitor, story: Story, timeline: Timeline, through: float) -> Iterator[Alert]:
         in_order = story.in_order()
         for rule in self.rules:
-            if len(timeline) >= rule.min_authors and (articles := rule.covered(in_order)):
+            if rule.kind == "story" and len(timeline) >= rule.min_authors and (articles := rule.covered(in_order)):
                 raised = self._raised.setdefault(story.id, {}).setdefault(rule.name, [])
                 scan = SpanScan(rule, timeline, raised, monitor.history, monitor.progress.complete_since)
                 for burst in scan.bursts(monitor.dirty[story.id], through):

@@ -134,10 +134,14 @@ class Monitor(Placement):
             self.progress.complete_since = max(self.progress.complete_since, mention.time)
         # Until the first post, the clock cannot tell a live stream from a backlog.
         if self.clock.anchor or math.isfinite(self.progress.newest):
-            now = self.clock.now() if through >= self.progress.newest else min(self.clock.now(), through)
+            now = self.now_within(through)
             if now >= self._swept + _SWEEP_EVERY:
                 self._swept = now
                 self._sweep(now - self.history)
+
+    def now_within(self, through: float) -> float:
+        """The clock's time, but no later than `through` while later posts have yet to be checked."""
+        return self.clock.now() if through >= self.progress.newest else min(self.clock.now(), through)
 
     def with_posts(self) -> list[Story]:
         """The stories for which any count."""

@@ -1,8 +1,10 @@
-"""An alert rule, and the stories that it covers."""
+"""An alert rule, and the stories or topics that it covers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property, lru_cache
+from typing import Literal
 
 from newsecho.core.errors import InputError
 from newsecho.core.records import Article
@@ -13,13 +15,19 @@ from newsecho.text.terms import term_of
 from newsecho.text.tokenizer import Tokenizer
 
 _MOST_BASELINE_SPANS = 10_000
+_FOR_STORIES = ("within", "spike", "baseline", "cooldown", "outlets")
+# A topic has a word if this share of its posts do.
+_SHARE_OF_POSTS = 0.2
 # With no stop words, so that "The Who" and "Casa de Papel" can be asked for.
 _tokenize = Tokenizer(frozenset())
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Met when a span of `within` has enough authors, and `spike` times as many as is usual for the story."""
+    """Met when a span of `within` has enough authors, and `spike` times as many as is usual for the story.
+
+    One of the kind `topic` is met once by each topic that has enough authors while no article covers it.
+    """
 
     name: str
     min_authors: int = 10
@@ -32,8 +40,12 @@ class Rule:
     outlets: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
     without_words: tuple[str, ...] = ()
+    kind: Literal["story", "topic"] = "story"
 
     def __post_init__(self) -> None:
+        for name in _FOR_STORIES if self.kind == "topic" else ():
+            if getattr(self, name) != getattr(Rule, name):
+                raise InputError(f"{name} is for stories: a topic raises one alert, when it has min_authors in all")
         if self.min_authors < 2:
             raise InputError("min_authors must be 2 or more, so that one author cannot raise an alert")
         if self.within <= timedelta(0) or self.cooldown <= timedelta(0):
@@ -64,6 +76,16 @@ class Rule:
             if (not self.outlets or any(is_from(article, outlet) for outlet in self.outlets))
             and (not wanted or _mentions(article, wanted))
         ]
+
+    def covers_talk(self, texts: Sequence[str]) -> bool:
+        """Whether a topic with these posts passes the filters."""
+        wanted, unwanted = self._phrases
+        posts = list(map(_terms, texts)) if wanted or unwanted else []
+
+        def has(phrases: list[str]) -> bool:
+            return sum(any(map(post.__contains__, phrases)) for post in posts) >= _SHARE_OF_POSTS * len(texts)
+
+        return (not wanted or has(wanted)) and not has(unwanted)
 
     @cached_property
     def _phrases(self) -> tuple[list[str], list[str]]:

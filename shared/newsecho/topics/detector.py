@@ -61,6 +61,11 @@ class TopicDetector:
         if len(self._waiting) > MOST_WAITING:
             self._scan(sorted(talk.time for talk in self._waiting.values())[-MOST_WAITING // 2])
 
+    def concerning(self, changes: Sequence[Change]) -> list[Change]:
+        """Those of the changes that may be about a post that it has."""
+        known = self.talk.by_id
+        return [one for one in changes if isinstance(one, Deleted | Closed) or one.post.id in known] if known else []
+
     def advance(self, through: float = math.inf) -> list[Topic]:
         """Take the posts up to a time, and join topics to stories. Returns the topics that made way for newer ones."""
         self._scan(through)

@@ -109,11 +109,14 @@ class Topic:
         return not self.record.coverage or self.record.coverage.published > self.record.at
 
     def summary(self) -> Summary:
-        """From one post of each author, or an even sample of those."""
-        if self._summary is None:
-            firsts = list({talk.author_key: talk for talk in reversed(self.in_order())}.values())[::-1]
-            self._summary = _summarise(firsts[:: len(firsts) // _POSTS_READ + 1], set(self.record.keys))
+        """That of all its posts."""
+        self._summary = self._summary or self.summary_of(self.in_order())
         return self._summary
+
+    def summary_of(self, talks: Sequence[Talk]) -> Summary:
+        """That of some of its posts, given in order: from the first of each author, or an even sample of those."""
+        firsts = list({talk.author_key: talk for talk in reversed(talks)}.values())[::-1]
+        return _summarise(firsts[:: len(firsts) // _POSTS_READ + 1], set(self.record.keys))
 
 
 def _summarise(talks: list[Talk], bursting: set[int]) -> Summary:

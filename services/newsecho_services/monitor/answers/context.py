@@ -1,7 +1,7 @@
 """What every answer is made from: the posts in memory, the store, and the user's own outlets."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from newsecho.monitor.mention import Mention
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.story import Story, is_from
 from newsecho.monitor.timeline import Timeline
+from newsecho.topics.topic import Topic
 from newsecho_services.monitor.answers.cache import Cache
 from newsecho_services.monitor.answers.requests import NotFoundError, PeriodQuery, StoryQuery
 from newsecho_services.monitor.answers.scope import Limits, Scope, clipped, scope_of
@@ -40,9 +41,16 @@ class Chosen(NamedTuple):
 class Context:
     """The archive must have all that the counts have."""
 
-    def __init__(self, counts: Monitor, archive: Archive, words: DistinctiveWords | None, ours: Sequence[str]) -> None:
+    def __init__(
+        self,
+        counts: Monitor,
+        archive: Archive,
+        words: DistinctiveWords | None,
+        ours: Sequence[str],
+        topics: Mapping[str, Topic],
+    ) -> None:
         self.counts, self.archive, self.words, self.ours = counts, archive, words, ours
-        self.cache = Cache()
+        self.topics, self.cache = topics, Cache()
         self._keys: dict[str, tuple[Story, StoryKey]] = {}
 
     def limits(self) -> Limits:

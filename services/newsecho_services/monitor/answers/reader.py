@@ -7,7 +7,7 @@ import msgspec
 
 from newsecho.monitor.mention import UNDATED
 from newsecho_services.monitor import views
-from newsecho_services.monitor.answers import outlets, posts, requests, stories
+from newsecho_services.monitor.answers import outlets, posts, requests, stories, topics
 from newsecho_services.monitor.answers.context import Context
 from newsecho_services.monitor.store.archive import ALL_TIME
 from newsecho_services.monitor.views import View
@@ -83,6 +83,14 @@ class Reader:
             **views.paging(query.offset, query.limit, archive.count_alerts(period, query.story)),
             "alerts": archive.alerts(query.limit, query.offset, period, query.story),
         }
+
+    def topics(self, query: requests.TopicsQuery) -> View:
+        """A page of the topics."""
+        return topics.topics(self._current(), query)
+
+    def topic(self, topic_id: str, query: requests.TopicQuery) -> View:
+        """A topic, with a page of its posts."""
+        return topics.topic(self._current(), topic_id, query)
 
     def story_rows(self, query: requests.StoriesQuery) -> Iterator[View]:
         """Every story of the list."""

@@ -108,3 +108,19 @@ class AlertsQuery(PeriodQuery, frozen=True):
     story: str = ""
     limit: _Limit = 50
     offset: _Number = 0
+
+
+class TopicsQuery(PeriodQuery, frozen=True):
+    """A page of the topics: those with no article, those that have joined a story, or both."""
+
+    show: Literal["all", "open", "joined"] = "all"
+    order: Literal["latest", "authors"] = "latest"
+    limit: _Limit = 20
+    offset: _Number = 0
+
+
+class TopicQuery(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A topic, with a page of its posts."""
+
+    limit: _Limit = 20
+    offset: _Number = 0

@@ -12,6 +12,7 @@ from newsecho_services.monitor.answers.ranking import rank
 from newsecho_services.monitor.answers.requests import StoriesQuery, StoryQuery
 from newsecho_services.monitor.answers.scope import Scope
 from newsecho_services.monitor.answers.selection import Narrowing, Selection
+from newsecho_services.monitor.answers.topics import leading
 from newsecho_services.monitor.store.catalogue import Coverage
 from newsecho_services.monitor.views import View
 
@@ -52,6 +53,7 @@ def story(context: Context, story_id: str, query: StoryQuery) -> View:
         "timeline": steps and views.series(steps, posts=selection.posts_in(steps), authors=selection.authors_in(steps)),
         "words": selection.words(context.words, headlines) if context.words else [],
         "articles": _articles(list(articles.values()), counts, set(context.our_outlets().values())),
+        "topic": leading(context, key.id),
         "wrong": len(context.set_aside(chosen, narrowing).kept),
     }
 

@@ -7,7 +7,7 @@ from newsecho.monitor.alert import Alert
 
 def alert_figures(alert: Alert) -> str:
     """How many posted, and when."""
-    minutes = (alert.span_end - alert.span_start).total_seconds() / 60
+    minutes = round((alert.span_end - alert.span_start).total_seconds() / 60, 1)
     usually = "" if alert.baseline is None else f" (usually {alert.baseline:g})"
     return f"{alert.authors} authors{usually} and {alert.posts} posts in {minutes:g} min to {alert.span_end:%H:%M} UTC"
 

@@ -11,6 +11,7 @@ from newsecho_services.monitor.answers.requests import (
     PeopleQuery,
     PeriodQuery,
     StoriesQuery,
+    TopicsQuery,
 )
 from newsecho_services.monitor.views import View
 
@@ -36,6 +37,7 @@ class Contents:
     # Each of the biggest stories, with the authors who drew most and the earliest one.
     people: list[tuple[View, list[View], View]]
     alerts: View
+    topics: View
 
 
 def gather(queries: Reader, period: PeriodQuery) -> Contents:
@@ -70,6 +72,7 @@ def gather(queries: Reader, period: PeriodQuery) -> Contents:
             if (drew := people(story, "drew", _PEOPLE))
         ],
         queries.alerts(AlertsQuery(**during, limit=_ALERTS)),
+        queries.topics(TopicsQuery(**during, order="authors", limit=_FEW)),
     )
 
 

@@ -138,5 +138,9 @@ def _expired_counts(database: Database, kept: list[Mention]) -> dict[Cell, Seque
     }
 
 
-_STEPS: tuple[Callable[[Database], None], ...] = (_create, _give_columns, _keep_history)
+def _add_topics(database: Database) -> None:
+    _run(database, schema.VERSION_4)
+
+
+_STEPS: tuple[Callable[[Database], None], ...] = (_create, _give_columns, _keep_history, _add_topics)
 VERSION = len(_STEPS)

@@ -111,3 +111,9 @@ CREATE TABLE outlet_counts (
 ) WITHOUT ROWID;
 CREATE TABLE outlet_authors (span INTEGER, outlet INTEGER, start INTEGER, authors BLOB, UNIQUE (span, outlet, start));
 """
+VERSION_4 = """
+-- A topic's record holds no word of its posts.
+CREATE TABLE topics (id TEXT PRIMARY KEY, topic BLOB NOT NULL);
+-- The posts of the last hour and those of the topics, up to 64 in a row.
+CREATE TABLE talk (page INTEGER PRIMARY KEY, has_topic INTEGER NOT NULL, posts BLOB NOT NULL);
+"""

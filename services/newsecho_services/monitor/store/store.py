@@ -22,6 +22,7 @@ from newsecho_services.monitor.store.database import Database, StateError, open_
 from newsecho_services.monitor.store.matcher_state import MatcherState
 from newsecho_services.monitor.store.migrations import VERSION, migrate, version_of
 from newsecho_services.monitor.store.rollups import Rollups
+from newsecho_services.monitor.store.topics import TopicState
 
 # More than most batches write.
 _PROBE_BYTES = 4 << 20
@@ -43,6 +44,7 @@ class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.matcher_state = MatcherState(database)
+        self.topics = TopicState(database)
         self._catalogue = Catalogue(database)
         self._rollups = Rollups(database, self._catalogue)
         self.archive = Archive(database, self._rollups.totals)

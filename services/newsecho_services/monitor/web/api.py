@@ -48,6 +48,8 @@ class Api:
             web.get("/api/stories/{id}", _answering(queries.story, requests.StoryQuery)),
             web.get("/api/stories/{id}/posts", _answering(queries.posts, requests.PostsQuery)),
             web.get("/api/stories/{id}/people", _answering(queries.people, requests.PeopleQuery)),
+            web.get("/api/topics", _answering(queries.topics, requests.TopicsQuery)),
+            web.get("/api/topics/{id}", _answering(queries.topic, requests.TopicQuery)),
             web.get("/api/outlets", _answering(queries.outlets, requests.OutletsQuery)),
             web.get("/api/compare", _answering(queries.compare, requests.CompareQuery)),
             web.get("/api/alerts", _answering(queries.alerts, requests.AlertsQuery)),

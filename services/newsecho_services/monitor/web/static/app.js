@@ -15,9 +15,10 @@ import * as ours from "./views/ours.js";
 import * as outlets from "./views/outlets.js";
 import * as sources from "./views/sources.js";
 import * as stories from "./views/stories.js";
+import * as topics from "./views/topics.js";
 import * as tryText from "./views/try.js";
 
-const VIEWS = new Map(Object.entries({ outlets, ours, compare, alerts, try: tryText, sources }));
+const VIEWS = new Map(Object.entries({ topics, outlets, ours, compare, alerts, try: tryText, sources }));
 
 function draw(state) {
   const { status, outage, shown, moving } = state;

@@ -18,6 +18,7 @@ export function header({ status, outage, shown }, unseen) {
       "nav",
       { "aria-label": "Views" },
       tab("", "Stories"),
+      tab("topics", "Topics"),
       tab("outlets", "Outlets"),
       tab("ours", "Ours"),
       tab("compare", "Compare", compared > 0 && el("span", { class: "tally" }, compared)),

@@ -1,4 +1,4 @@
-// The stories that met a rule, latest first.
+// The stories and topics that met a rule, latest first.
 
 import { periodOf, viewLink } from "../address.js";
 import { el } from "../dom.js";
@@ -26,6 +26,7 @@ export const draw = ({ period, alerts, total, next }, place) =>
 
 function drawAlert(alert) {
   const span = duration((Date.parse(alert.span_end) - Date.parse(alert.span_start)) / 1000);
+  const subject = alert.topic_id ? { view: "topics", topic: alert.topic_id } : { story: alert.story_id };
   const usually = alert.baseline === null ? "" : ` (usually ${number(alert.baseline)})`;
   return el(
     "li",
@@ -34,7 +35,7 @@ function drawAlert(alert) {
     el(
       "div",
       {},
-      el("a", { class: "title", href: viewLink({ story: alert.story_id }), dir: "auto" }, headline(alert.title)),
+      el("a", { class: "title", href: viewLink(subject), dir: "auto" }, headline(alert.title)),
       el(
         "p",
         { class: "byline" },

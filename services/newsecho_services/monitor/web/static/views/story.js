@@ -1,6 +1,6 @@
 // One story: its figures, timeline and articles, then its posts or its people.
 
-import { link, periodOf } from "../address.js";
+import { link, periodOf, viewLink } from "../address.js";
 import { storyPath } from "../api.js";
 import { el, outLink } from "../dom.js";
 import { count, duration, headline, number, outletName, when } from "../format.js";
@@ -104,6 +104,13 @@ function drawSummary(story, place, here, status) {
       ownFields(story.extra),
       compareButton(place.compare, "story", story.id, "this story"),
     ),
+    story.topic &&
+      el(
+        "p",
+        { class: "lead" },
+        `The talk led the news by ${duration(story.topic.led_by)}: `,
+        el("a", { href: viewLink({ view: "topics", topic: story.topic.id }) }, "see how it began"),
+      ),
     figures(
       [number(story.posts), story.posts === 1 ? "post" : "posts"],
       [authors(story), story.authors === 1 ? "author" : "authors"],

@@ -1,0 +1,56 @@
+"""Checking the rules of the kind `topic`."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+from newsecho.core.records import stable_id
+from newsecho.monitor.alert import Alert
+from newsecho.monitor.rules import Rule
+from newsecho.topics.topic import Topic
+
+_TITLE_WORDS = 4
+
+
+def topic_alerts(rules: Sequence[Rule], topics: Iterable[Topic]) -> list[Alert]:
+    """The new alerts, in order of time. A topic meets a rule once, which is noted in its record."""
+    alerts = []
+    for topic in topics:
+        for rule in rules:
+            if rule.name not in topic.record.alerted and (alert := _alert(rule, topic)):
+                topic.record.alerted.append(rule.name)
+                alerts.append(alert)
+    return sorted(alerts, key=lambda alert: (alert.at, alert.id))
+
+
+def _alert(rule: Rule, topic: Topic) -> Alert | None:
+    """As of the post with which the rule was met, or the topic's detection if that was later."""
+    if len(topic.authors) < rule.min_authors or len(topic.posts) < rule.min_posts or not topic.came_first:
+        return None
+    authors: set[str] = set()
+    talks = []
+    for talk in topic.in_order():
+        if len(authors) >= rule.min_authors and len(talks) >= rule.min_posts and talk.time > topic.record.at:
+            break
+        talks.append(talk)
+        authors.add(talk.author_key)
+    met, coverage, summary = max(talks[-1].time, topic.record.at), topic.record.coverage, topic.summary_of(talks)
+    if (coverage and coverage.published <= met) or not rule.covers_talk([talk.text for talk in talks]):
+        return None
+    at, words = datetime.fromtimestamp(met, UTC), tuple(summary.words)
+    return Alert(
+        id=stable_id("alert", rule.name, topic.id),
+        rule=rule.name,
+        story_id="",
+        topic_id=topic.id,
+        title=f"Not in the news yet{' (copy-paste)' if summary.copied else ''}: {', '.join(words[:_TITLE_WORDS])}",
+        url=None,
+        outlets=(),
+        at=at,
+        span_start=datetime.fromtimestamp(talks[0].time, UTC),
+        span_end=at,
+        posts=len(talks),
+        authors=len(authors),
+        baseline=None,
+        words=words,
+        top_post_ids=(summary.typical.id,),
+    )

@@ -1,0 +1,129 @@
+import contextlib
+import time
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+from prometheus_client import REGISTRY
+
+from newsecho.core.errors import InputError
+from newsecho.core.iteration import batched
+from newsecho.core.records import Post
+from newsecho.monitor.clock import Clock
+from newsecho.monitor.rules import DEFAULT_RULE, Rule
+from newsecho.stages.ledger import Ledger
+from newsecho_services.cli.rules_file import read_rules
+from newsecho_services.monitor.answers.requests import PeriodQuery, TopicsQuery
+from newsecho_services.monitor.reading import open_queries
+from newsecho_services.monitor.report.document import make_report
+from newsecho_services.monitor.settings import MonitorSettings
+from tests.monitor.web.served import served
+from tests.topics.town import APAGAO, OUTAGE, at, burst, chatter, detected, in_order, outage_article, outline, unmatched
+
+TIP = Rule("tip", kind="topic")
+POSTS = in_order(chatter(7), burst())
+
+
+@pytest.fixture
+def monitor(model, tmp_path):
+    @contextlib.contextmanager
+    def opened(rules=(TIP,), **choices):
+        with MonitorSettings(tmp_path, rules=rules, **choices).open(model, Clock(time.time, running=False)) as service:
+            yield service
+
+    return opened
+
+
+def feed(service, posts):
+    service.count(Ledger().follow(posts))
+    service.save()
+
+
+def test_restarts_neither_repeat_nor_lose_a_topic_or_its_alert(monitor):
+    before = [post for post in POSTS if post.created_at < at(358)]
+    for posts in *batched(before, 120), *batched(POSTS[len(before) :], 7):
+        # What a killed run had counted but not saved comes again.
+        with monitor() as service:
+            service.count(unmatched(posts))
+        with monitor() as service:
+            feed(service, posts)
+    with monitor() as service:
+        service.save()
+        assert outline(service.topics) == outline(detected(POSTS))
+        [alert], [topic_id] = service.store.archive.alerts(), service.topics.topics
+    assert (alert.topic_id, alert.authors, alert.at) == (topic_id, 10, at(378))
+    assert alert.title.startswith("Not in the news yet: brindlemoor, water")
+    assert REGISTRY.get_sample_value("newsecho_open_topics") == 1
+
+
+def test_posts_that_wait_for_other_partitions_survive_a_restart(monitor):
+    for number in range(3):
+        with monitor() as service:
+            service.count(unmatched(POSTS[number::3]), number)
+            service.save(float("-inf"))
+    with monitor() as service:
+        service.save(at(420).timestamp())
+        assert outline(service.topics) == outline(detected(POSTS))
+        assert service.alerts_raised == 1
+
+
+@pytest.mark.parametrize(
+    ("rule", "raised"),
+    [
+        (DEFAULT_RULE, []),
+        (Rule("tip", kind="topic", min_authors=11), ["brindlemoor"]),
+        (Rule("tip", kind="topic", words=("sem luz",)), ["apagão"]),
+        (Rule("tip", kind="topic", without_words=("water",)), ["apagão"]),
+    ],
+)
+def test_only_a_rule_for_topics_raises_their_alerts(monitor, rule, raised):
+    with monitor([rule]) as service:
+        feed(service, in_order(POSTS, burst(APAGAO, 370, "p")))
+        assert [alert.words[0] for alert in service.store.archive.alerts()] == raised
+
+
+def test_a_rule_for_topics_refuses_the_settings_of_stories(tmp_path):
+    (path := tmp_path / "rules.toml").write_text('[[rule]]\nname = "tip"\nkind = "topic"')
+    assert read_rules(path) == [TIP]
+    path.write_text('[[rule]]\nkind = "topic"\nspike = 3')
+    with pytest.raises(InputError, match="rule 1: spike is for stories"):
+        read_rules(path)
+
+
+@pytest.mark.parametrize("finds_topics", [True, False])
+def test_deleted_edited_and_expired_text_leaves_the_file(monitor, tmp_path, finds_topics):
+    def stored():
+        return [text for text in OUTAGE if text.encode() in (tmp_path / "state.sqlite").read_bytes()]
+
+    with monitor() as service:
+        feed(service, POSTS)
+    assert stored() == OUTAGE
+    with monitor((), finds_topics=finds_topics) as service:
+        edit = replace(burst()[2], text="Brindlemoor is fine")
+        feed(service, [Post("b0", deleted=True), Post.account_deletion("b-author1"), edit])
+        assert stored() == OUTAGE[3:]
+        feed(service, [Post("later", "Days on", at(5000))])
+        assert (stored(), list(service.topics.talk.by_id)) == ([], ["later"] * finds_topics)
+
+
+def test_a_topic_is_served_joins_its_story_and_is_in_the_report(tmp_path):
+    with served(tmp_path, rules=[TIP]) as page:
+        page.deliver(POSTS, [])
+        [topic] = page("topics?show=open")["topics"]
+        assert (topic["posts"], sum(topic["timeline"]["posts"]), topic["story_id"]) == (16, 16, None)
+        listed = page(f"topics/{topic['id']}?limit=3&offset=2")
+        assert ([post["text"] for post in listed["posts"]], listed["next"]) == (OUTAGE[2:5], 5)
+        assert page("topics?from=2026-05-05")["total"] == 0
+        assert [page.call(f"api/{path}")[0] for path in ("topics/none", "topics?show=some")] == [404, 400]
+
+        page.deliver([], [outage_article(425)])
+        assert page("topics?show=open")["topics"] == []
+        [joined] = page("topics?show=joined")["topics"]
+        story = page(f"stories/{joined['story_id']}")
+        assert (story["topic"]["id"], story["topic"]["led_by"], story["posts"] > 0) == (topic["id"], 65 * 60, True)
+        assert [alert["topic_id"] for alert in page("alerts")["alerts"]] == [topic["id"]]
+    with open_queries(tmp_path) as queries:
+        assert msgspec.json.decode(msgspec.json.encode(queries.topics(TopicsQuery())["topics"])) == [joined]
+        report = make_report(queries, PeriodQuery()).html
+    assert "brindlemoor, water" in report and "before <bdi>Burst main" in report
+    assert not any(text in report for text in OUTAGE)

@@ -1,0 +1,36 @@
+from playwright.sync_api import expect
+
+from newsecho.core.records import Article, Post
+from newsecho.formats.reading import read_file
+from newsecho.monitor.rules import Rule
+from newsecho_services import sample
+from tests.monitor.web.browser.reading import PHONE, assert_usable, link, refresh
+from tests.monitor.web.served import served
+
+GAS = "Gas leak empties Tanners Row in Marlow Cross"
+
+
+def test_the_demos_gas_leak_goes_from_alert_to_topic_to_story(tab, open_tab, tmp_path):
+    *news, article = [one for path in (sample.NEWS, sample.DAY_NEWS) for one in read_file(path, Article)]
+    posts = [post for post in read_file(sample.DAY_POSTS, Post) if post.created_at < article.published]
+    with served(tmp_path, rules=[Rule("tip", kind="topic")]) as page:
+        page.deliver([], news)
+        page.deliver(posts, [])
+        phone = open_tab(**PHONE)
+        phone.goto(f"{page.url}#view=topics")
+        expect(phone.locator("#topics li", has_text="tanners")).to_contain_text("16 posts by 16 authors")
+        assert_usable(phone)
+
+        tab.goto(f"{page.url}#view=alerts")
+        tab.locator("#alerts .title", has_text="tanners").click()
+        expect(tab.locator("#topic .badge").first).to_have_text("no article yet")
+        expect(tab.locator("#talk li")).to_have_count(16)
+        page.deliver([], [article])
+        refresh(tab)
+        expect(tab.locator("#topic .lead")).to_contain_text("In the news 1.4 h after the first post")
+        assert_usable(tab)
+        link(tab, GAS).click()
+        expect(tab.locator("#story-title")).to_have_text(GAS)
+        expect(tab.locator("#summary .lead")).to_contain_text("The talk led the news by 1.4 h")
+        link(tab, "see how it began").click()
+        expect(tab.locator("#talk li").first).to_contain_text("strong smell of gas")
