@@ -1,10 +1,10 @@
-"""Topics: bursts found, false topics a day, and cost. Run: python -m benchmarks.topics DATA [quality|cost|week]"""
+"""Topics: bursts found, false topics a day, and cost."""
 
+import argparse
 import gzip
 import random
 import resource
 import statistics
-import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,9 +13,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from newsecho import Post
+from newsecho import Article, Post
 from newsecho.batches.kinds import Reason
 from newsecho.core.iteration import batched
+from newsecho.core.settings import HISTORY
 from newsecho.formats.reading import read_file
 from newsecho.stages.changes import Unmatched
 from newsecho.topics.detector import TopicDetector
@@ -84,8 +85,6 @@ def streams(data: Path) -> Iterator[tuple[str, Stream]]:
 
 
 def portuguese_events(data: Path) -> Iterator[list[str]]:
-    from newsecho import Article
-
     events = dict(map(str.split, (data / "grouping/cstnews/events.tsv").read_text().splitlines()))
     sentences = defaultdict(list)
     for article in read_file(data / "grouping/cstnews/news.jsonl.gz", Article):
@@ -126,19 +125,22 @@ def judge(name: str, stream: Stream) -> None:
     print(f"{name:34}{figures}", flush=True)
 
 
-def cost(data: Path, posts: int, rate: float) -> None:
-    """The load posts over and over, each with a word of its own, and a burst of 200 posts in every 50,000."""
+def cost(data: Path, posts: int, rate: float, new_words: bool) -> None:
+    """The load posts over and over, with a burst of 200 posts in every 50,000, and perhaps a new word in each post."""
     texts, draw = [post.text for post in read_file(data / "load/posts.jsonl.gz", Post)], random.Random(0)
-    follow(TopicDetector(), [post_at(0, "compile the kernels", 0)])
+    follow(TopicDetector(), [post_at(0, "compile the kernels #withahashtag", 0)])
     detector, spent, before = TopicDetector(), 0.0, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+    def text_of(number: int) -> str:
+        is_burst = number % 50_000 >= 49_800
+        return f"{draw.choice(texts)} {f'quake{number // 50_000}' if is_burst else f'w{number}' * new_words}"
+
     for numbers in batched(range(posts), 1000):
-        batch = [
-            post_at(n, f"{draw.choice(texts)} {f'quake{n // 50_000}' if n % 50_000 >= 49_800 else f'w{n}'}", n / rate)
-            for n in numbers
-        ]
-        changes, started = [Unmatched(post, Reason.LOW_SCORE) for post in batch], time.process_time()
+        changes = [Unmatched(post_at(number, text_of(number), number / rate), Reason.LOW_SCORE) for number in numbers]
+        started = time.process_time()
         detector.follow(changes)
         detector.advance()
+        detector.expire(detector.rates.time, HISTORY.total_seconds())
         spent += time.process_time() - started
         if (done := numbers[-1] + 1) % (posts // 5) == 0:
             grown = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
@@ -148,10 +150,14 @@ def cost(data: Path, posts: int, rate: float) -> None:
 
 
 if __name__ == "__main__":
-    folder, part = Path(sys.argv[1]), (sys.argv[2:] or ["quality"])[0]
-    if part == "quality":
-        for one in streams(folder):
-            judge(*one)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cost", type=int, metavar="POSTS", help="time so many posts, a multiple of 5,000")
+    parser.add_argument("--rate", type=float, default=1000, help="posts a second of the stream's own time")
+    parser.add_argument("--known-words", action="store_true", help="give no post a word that was never seen")
+    options = parser.parse_args()
+    if options.cost:
+        cost(options.data, options.cost, options.rate, not options.known_words)
     else:
-        # A week at full rate is 605 million posts. At 20 a second every limit but that of the span is still reached.
-        cost(folder, *{"cost": (1_000_000, 1000), "week": (12_100_000, 20)}[part])
+        for one in streams(options.data):
+            judge(*one)

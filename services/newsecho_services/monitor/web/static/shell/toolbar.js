@@ -38,6 +38,7 @@ export function toolbar({ view, place, data }, status) {
 
 // Each of `exports` is a label, a path and a query.
 function exportMenu(exports, status) {
+  if (!exports.length && !status.marks) return null;
   const close = (menu) => {
     menu.open = false;
     menu.firstChild.focus();

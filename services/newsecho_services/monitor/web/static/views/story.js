@@ -107,7 +107,7 @@ function drawSummary(story, place, here, status) {
     story.topic &&
       el(
         "p",
-        { class: "lead" },
+        { class: "led" },
         `The talk led the news by ${duration(story.topic.led_by)}: `,
         el("a", { href: viewLink({ view: "topics", topic: story.topic.id }) }, "see how it began"),
       ),

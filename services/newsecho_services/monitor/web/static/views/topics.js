@@ -81,7 +81,7 @@ const outcome = (topic) =>
   topic.story_id &&
   el(
     "p",
-    { class: "lead" },
+    { class: "led" },
     topic.led_by > 0 ? `In the news ${duration(topic.led_by)} after the first post: ` : "Already in the news: ",
     el("a", { href: viewLink({ story: topic.story_id }), dir: "auto" }, headline(topic.title)),
   );
