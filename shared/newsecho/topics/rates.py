@@ -20,11 +20,11 @@ from newsecho.topics.talk import Talk
 from newsecho.topics.words import MOST_TERMS, keys_of
 
 # A burst is looked for among the posts of this many seconds, and at most this many posts.
-SPAN, SPAN_POSTS = 3600.0, 120_000
+SPAN, SPAN_POSTS = 3600.0, 60_000
 # The most posts for one call of `Rates.add`.
 AT_ONCE = 4096
 
-_POSTS, _SLOTS, _AUTHOR_SLOTS = 1 << 17, 1 << 20, 1 << 16
+_POSTS, _SLOTS, _AUTHOR_SLOTS = 1 << 16, 1 << 20, 1 << 16
 # The rings have room for a span, and for the posts that come after it in the same call.
 _USES, _REACH = _POSTS * MOST_TERMS, SPAN_POSTS * MOST_TERMS
 _FEWEST_AUTHORS, _MOST_AUTHORS, _MOST_STEPS = 4, 64, 256
