@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from newsecho.core.records import stable_id
 from newsecho.monitor.alert import Alert
 from newsecho.monitor.rules import Rule
+from newsecho.topics.talk import Talk
 from newsecho.topics.topic import Topic
 
 _TITLE_WORDS = 4
@@ -27,7 +28,7 @@ def _alert(rule: Rule, topic: Topic) -> Alert | None:
     if len(topic.authors) < rule.min_authors or len(topic.posts) < rule.min_posts or not topic.came_first:
         return None
     authors: set[str] = set()
-    talks = []
+    talks: list[Talk] = []
     for talk in topic.in_order():
         if len(authors) >= rule.min_authors and len(talks) >= rule.min_posts and talk.time > topic.record.at:
             break
