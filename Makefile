@@ -55,13 +55,12 @@ dashboard: install-dev
 	$(BIN)/python deploy/grafana/dashboard.py
 
 # The shipped weights: make weights DATA=folder-that-holds-streams
+STREAMS = $(addprefix $(DATA)/streams/,signal events factchecks crowded lookalikes reactions claims-pt)
+FIT = $(BIN)/newsecho calibrate --from-scratch --precision 0.84 $(STREAMS)
 weights: install
-	for weights in idf tf; do \
-	  $(BIN)/newsecho calibrate $(addprefix $(DATA)/streams/,signal events factchecks claims-pt) --verify \
-	    --precision 0.905 --weights $$weights --out shared/newsecho/scoring/weights/default-$$weights.json || exit; \
-	done
-	$(BIN)/newsecho calibrate $(addprefix $(DATA)/streams/,signal events factchecks claims-pt) --verify \
-	  --model multilingual --out shared/newsecho/scoring/weights/multilingual-idf.json
+	$(FIT) --out shared/newsecho/scoring/weights/default-idf.json
+	$(FIT) --weights tf --out shared/newsecho/scoring/weights/default-tf.json
+	$(FIT) $(DATA)/streams/pt-to-en --model multilingual --out shared/newsecho/scoring/weights/multilingual-idf.json
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import msgspec
 
-from benchmarks.quality import ENGLISH, run_matcher
+from benchmarks.streams import ENGLISH, run_matcher
 from newsecho import Bridging, Post, Settings, read_file
 from newsecho.lexicon.store import Store
 from newsecho.offline.evaluation.labelled import Labelled, load_labelled

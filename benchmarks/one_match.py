@@ -15,8 +15,8 @@ from newsecho_services.drivers.files.output import make_writer
 from newsecho_services.infra.console.files import InputFiles
 
 
-def main(news: str, posts: str, jobs: str = "1", verify: str = "") -> None:
-    setup, files = Setup.load(settings=Settings(verify=bool(verify))), InputFiles()
+def main(news: str, posts: str, jobs: str = "1", verify: str = "verify") -> None:
+    setup, files = Setup.load(settings=Settings(verify=verify == "verify")), InputFiles()
     # Loads the compiled kernels and word lists, which a process does once. The word caches stay cold.
     warm = Matcher(setup)
     warm.add_news(next(files.batches([str(sample.NEWS)], Article)))

@@ -15,6 +15,7 @@ from benchmarks import rivals
 from benchmarks.workloads import Workloads
 from newsecho import Article, Post, load_model
 from newsecho.formats.reading import encode_records
+from newsecho.offline.evaluation.variations import summarised
 from newsecho.text.tokenizer import Tokenizer
 
 _RIVAL_POSTS = 3000
@@ -52,13 +53,24 @@ def rivals_side_by_side(loads: Workloads) -> None:
     bm25, transformer = _indexes(news)
     files = loads.write("news", news), loads.write("posts", posts)
     # Interleaved, so that a change in the machine's pace touches both alike.
-    rounds = [(_rate(rivals.Hybrid(bm25, transformer), news, posts[::33]), time_match(*files)) for _ in range(3)]
-    hybrid = float(np.median([rate for rate, _ in rounds]))
-    ours = {name: float(np.median([figures[name] for _, figures in rounds])) for name in rounds[0][1]}
+    rounds = [
+        (
+            _rate(rivals.Hybrid(bm25, transformer), news, posts[::33]),
+            time_match(*files),
+            time_match(*files, "1", "no-verify"),
+            _rate(bm25, news, posts),
+        )
+        for _ in range(3)
+    ]
+    hybrids, defaults, fast_runs, bm25_rates = zip(*rounds, strict=True)
+    hybrid = float(np.median(hybrids))
+    ours, fast = (
+        {name: float(np.median([run[name] for run in runs])) for name in runs[0]} for runs in (defaults, fast_runs)
+    )
     print("| System | Posts per CPU second | Times the hybrid |")
     _row("newsecho", len(posts) / ours["match"], hybrid)
-    _row("newsecho --verify", len(posts) / time_match(*files, "1", "verify")["match"], hybrid)
-    _row("BM25 (bm25s)", _rate(bm25, news, posts), hybrid)
+    _row("newsecho --no-verify", len(posts) / fast["match"], hybrid)
+    _row("BM25 (bm25s)", float(np.median(bm25_rates)), hybrid)
     _row("MiniLM", _rate(transformer, news, posts[::33]), hybrid)
     _row("Hybrid", hybrid, hybrid)
     cascade = rivals.TextbookCascade(news, model)
@@ -74,10 +86,12 @@ def rivals_side_by_side(loads: Workloads) -> None:
 
 def other_inputs(loads: Workloads) -> None:
     english = rivals.Hybrid(*_indexes(loads.news))
+    summaries = [summarised(article) for article in loads.news]
     portuguese_news, portuguese_posts = loads.portuguese()
     portuguese = rivals.Hybrid(*_indexes(portuguese_news, "portuguese"))
     print("| Input | Posts per CPU second | Times the hybrid |")
     for name, hybrid, news, posts in (
+        ("Against summaries", rivals.Hybrid(*_indexes(summaries)), summaries, loads.posts[::3]),
         ("All news-related", english, loads.news, loads.news_related(30_000)),
         ("All news-related, and retweets", english, loads.news, loads.retweets(30_000)),
         ("All chatter", english, loads.news, loads.chatter()),

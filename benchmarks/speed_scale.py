@@ -19,7 +19,7 @@ def ten_times_the_articles(loads: Workloads) -> None:
     pieces, posts = loads.pieces(), loads.write("posts", loads.posts)
     print("| Articles | Indexing, CPU s | Peak MB | µs a post |")
     for name, news in (("whole", loads.news), ("pieces", pieces[:10_000]), ("pieces", pieces)):
-        figures = time_match(loads.write("news", news), posts)
+        figures = time_match(loads.write("news", news), posts, "1", "no-verify")
         each = figures["match"] / len(loads.posts) * 1e6
         print(f"| {len(news):,} {name} | {figures['index']:.1f} | {figures['megabytes']:,.0f} | {each:.0f} |")
     _pauses(pieces)
@@ -46,7 +46,7 @@ def _recalls(loads: Workloads, pieces: list[Article]) -> None:
     retold = loads.news_related(5000, among=1000)
     sources = {post.id: {f"{post.id.split()[0]} {part}" for part in range(10)} for post in retold}
     streams = [load_labelled(loads.data / "streams" / name) for name in _STREAMS]
-    matcher = Matcher(settings=Settings(min_score=0, top=CONTENDERS))
+    matcher = Matcher(settings=Settings(min_score=0, top=CONTENDERS, verify=False))
     print(f"| A right story is among the contenders | Retold headlines | {' | '.join(_STREAMS)} |")
     for more in (pieces[:10_000], pieces[10_000:]):
         matcher.add_news(more)

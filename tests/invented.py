@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from newsecho import Article, Matcher, Post, Settings
 from newsecho.formats.reading import encode_records, read_file
+from newsecho.text.languages import is_english
 from newsecho.text.stop_words import STOP_WORDS
 from newsecho_services import sample
 
@@ -15,9 +16,12 @@ SAMPLE_POSTS = list(read_file(sample.POSTS, Post))
 
 
 class Inventor:
-    def __init__(self, model, seed=0):
+    def __init__(self, model, seed=0, english=False):
+        """The sentence encoder reads only `english` texts. Others mix English and Portuguese."""
         self.draw = random.Random(seed)
         self.words = [word for word in model.words[200:6000] if word.isalpha() and word not in STOP_WORDS]
+        if english:
+            self.words = list(filter(is_english, self.words))
 
     def text(self, length):
         # Skewed, so that some words are in most articles.

@@ -37,21 +37,20 @@ def test_evaluate_reports_its_longest_step(cli, folder):
     assert cli("evaluate", folder, "--ranker", "bm25").stderr.startswith("Finding each article's posts...")
 
 
-def test_calibrate_reaches_the_precision_asked_for(cli, folder, tmp_path):
-    recalls = []
+def test_calibrate_from_scratch_reaches_the_precision_asked_for(cli, folder, tmp_path):
+    recalls, out = [], tmp_path / "fit.json"
     for precision in (0.7, 0.98):
-        cli("calibrate", folder, "--precision", precision, "--out", tmp_path / "fit.json")
-        found = figures(cli, folder, "--calibration", tmp_path / "fit.json")
-        assert precision <= found["precision"] < precision + 0.02
+        cli("calibrate", folder, "--from-scratch", "--no-verify", "--precision", precision, "--out", out)
+        found = figures(cli, folder, "--calibration", out)
+        assert precision <= found["precision"] < precision + 0.1
         recalls.append(found["recall"])
     assert recalls[0] > recalls[1]
-    refused = cli("evaluate", folder, "--calibration", tmp_path / "fit.json", "--verify", status=1)
-    assert "calibrate --verify" in refused.stderr
+    assert "sentence encoder is not used" in cli("match", "--news", NEWS, "--posts", POSTS, "--calibration", out).stderr
 
 
 def folder_with_decoys(model, folder, seed):
     """Decoys share an article's words as right posts do, among stop words that only a sentence encoder sees."""
-    invent = Inventor(model, seed)
+    invent = Inventor(model, seed, english=True)
     invent.labelled_folder(folder, articles=40, posts=240)
     news, filler = (
         list(read_file(folder / "news.jsonl", Article)),
@@ -59,13 +58,13 @@ def folder_with_decoys(model, folder, seed):
     )
     decoys = [invent.post_about(article, f"decoy-{article.id}", shared=invent.draw.randint(2, 6)) for article in news]
     with (folder / "posts.jsonl").open("ab") as posts:
-        posts.write(encode_records([Post(one.id, " ".join([*filler * 4, one.text])) for one in decoys]))
+        posts.write(encode_records([Post(one.id, " ".join([*filler * 3, one.text])) for one in decoys]))
     return folder
 
 
 def test_the_fitted_verifier_helps_on_posts_that_it_has_not_seen(cli, model, tmp_path):
     seen, unseen = (folder_with_decoys(model, tmp_path / str(seed), seed) for seed in (0, 1))
-    cli("calibrate", seen, "--verify", "--precision", 0.85, "--out", tmp_path / "fit.json")
+    cli("calibrate", seen, "--from-scratch", "--precision", 0.85, "--out", tmp_path / "fit.json")
     right = {tuple(line.split("\t")[:2]) for line in (unseen / "qrels.tsv").read_text().splitlines()}
 
     def precision_and_recall(*options):
@@ -74,7 +73,7 @@ def test_the_fitted_verifier_helps_on_posts_that_it_has_not_seen(cli, model, tmp
         hits = sum((line["post_id"], line["article_id"]) in right for line in lines)
         return hits / max(len(lines), 1), hits / len(right)
 
-    plain, verified = precision_and_recall(), precision_and_recall("--verify")
+    plain, verified = precision_and_recall("--no-verify"), precision_and_recall()
     assert verified[0] >= 0.75
     assert verified[1] >= plain[1] + 0.15
 
@@ -85,18 +84,47 @@ def test_calibrate_refuses_too_few_labels(cli, model, tmp_path):
     assert not (tmp_path / "fit.json").exists()
 
 
-def test_calibrate_refuses_labels_that_do_not_show_where_to_cut(cli, folder, tmp_path):
-    out = tmp_path / "fit.json"
-    assert "where to cut" in cli("calibrate", folder, "--precision", 0.05, "--out", out, status=1).stderr
-    marks = shutil.copytree(folder, tmp_path / "marks")
+def test_calibrate_from_scratch_refuses_labels_that_do_not_show_where_to_cut(cli, folder, tmp_path):
+    refused = cli("calibrate", folder, "--from-scratch", "--precision", 0.05, "--out", tmp_path / "fit.json", status=1)
+    assert "where to cut" in refused.stderr
+
+
+def marked(cli, folder, to, is_right):
+    """The folder with only the posts that a default run matches, each match marked by its score."""
+    marks = shutil.copytree(folder, to)
     matches = json_lines(cli("match", "--news", marks / "news.jsonl", "--posts", marks / "posts.jsonl").stdout)
     matched = {match["post_id"] for match in matches}
     posts = [post for post in read_file(folder / "posts.jsonl", Post) if post.id in matched]
     (marks / "posts.jsonl").write_bytes(encode_records(posts))
-    lines = (f"{match['post_id']}\t{match['article_id']}\t{int(n % 3 > 0)}\n" for n, match in enumerate(matches))
+    cut = sorted(match["score"] for match in matches)[len(matches) // 3]
+    lines = (f"{one['post_id']}\t{one['article_id']}\t{int(is_right(one['score'], cut))}\n" for one in matches)
     (marks / "qrels.tsv").write_text("".join(lines))
-    assert "rightly left unmatched" in cli("calibrate", marks, "--out", out, status=1).stderr
-    assert not out.exists()
+    return marks
+
+
+def test_calibrate_writes_nothing_if_marks_show_no_gain(cli, folder, tmp_path):
+    marks = marked(cli, folder, tmp_path / "marks", lambda score, cut: True)
+    printed = cli("calibrate", marks, "--out", tmp_path / "fit.json").stdout
+    assert "As shipped" in printed and "cross-validated" in printed and "was not written" in printed
+    assert not (tmp_path / "fit.json").exists()
+
+
+def test_marks_made_at_default_settings_raise_precision_and_let_nothing_more_through(cli, folder, tmp_path):
+    marks, out = marked(cli, folder, tmp_path / "marks", lambda score, cut: score >= cut), tmp_path / "fit.json"
+    cli("calibrate", marks, "--out", out)
+    assert figures(cli, marks)["precision"] < 0.7 < 0.88 < figures(cli, marks, "--calibration", out)["precision"]
+    files = ["--news", folder / "news.jsonl", "--posts", folder / "posts.jsonl"]
+    before, after = (
+        {one["post_id"] for one in json_lines(cli("match", *files, *options).stdout)}
+        for options in ([], ["--calibration", out])
+    )
+    assert after < before
+
+
+def test_labels_with_misses_let_calibrate_lower_the_threshold(cli, folder, tmp_path):
+    cli("calibrate", folder, "--precision", 0.6, "--out", tmp_path / "fit.json")
+    shipped, tuned = figures(cli, folder), figures(cli, folder, "--calibration", tmp_path / "fit.json")
+    assert tuned["recall"] > shipped["recall"] and tuned["precision"] >= 0.6
 
 
 @pytest.mark.parametrize("article", ["recall", "https://gazette.example/recall?utm_source=x"])

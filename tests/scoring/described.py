@@ -24,7 +24,7 @@ class Described:
         window = Window(model)
         window.apply(Indexer().index(news))
         self.story_of = {one.id: window[window.slot_of(one.id)].story_id for one in news}
-        batch = Embed(model).run(Tokenize().run(posts))
+        batch = Embed(model).run(Tokenize().run(posts, passages=False))
         queries = make_queries(batch, window, timedelta(hours=48))
         candidates, quick, _ = find_candidates(window, queries, comparable_posts(queries), Settings(rank="wmd"))
         kept, clouds, _ = compare_pairs(window, queries, batch.words, candidates, by_idf)

@@ -1,6 +1,7 @@
 """The features in plain Python and NumPy, from their definitions. No kernel, index or constant is the product's.
 
-It takes from the product only what features are computed from: words, their terms, vectors and general frequencies.
+It takes from the product only what features are computed from: words, their terms, vectors and general frequencies,
+and the directions of places and people.
 """
 
 import math
@@ -13,6 +14,8 @@ import scipy.optimize
 
 from newsecho.text.terms import term_of
 from newsecho.text.tokenizer import Tokenizer
+from newsecho.vectors.name_probe import name_probe
+from tests.scoring.reference_names import Names, Word, conflicts
 
 words_of = Tokenizer()
 
@@ -40,6 +43,7 @@ class Reference:
         held = {(story_of[name], term) for name, terms in self.terms.items() for term in terms}
         self.stories_with = Counter(term for _, term in held)
         self.known = {}
+        self.names = Names(name_probe(model), self.vector, self.general_idf)
         self.means = {name: self.article_mean(words) for name, words in self.words.items()}
 
     def look_up(self, word):
@@ -120,8 +124,41 @@ class Reference:
             "title_overlap": math.log1p(idf[firsts < self.title_length[article]].sum()),
             "phrases": math.log1p(follows.sum()),
             "bm25_by_phrase": math.log1p((idf - 0.7 * follows * np.minimum(idf, np.roll(idf, 1))) @ impacts),
-            "one_name": float(len(rows) <= 2 and not abs(firsts[0] - firsts[-1]) > 1),
+            "rarest": max(idf[counts > 0], default=0),
+            "brevity": max(7 - len(rows), 0) / 6,
         }
+
+    def lead_kinds(self, article):
+        """Each word of the lead with its kinds, which a word has only the first time."""
+        one, seen, lead = self.news[article], set(), []
+        title = self.names.read(one.title)[:40]
+        for word, kinds in title + self.names.read(one.text, 40 - len(title)):
+            lead.append((word, dict.fromkeys(kinds, 0) if word in seen else kinds))
+            seen.add(word)
+        return lead
+
+    def shared_names(self, post, article):
+        rows, lead = self.evidence(post, article), self.lead_kinds(article)
+        kinds = [lead[first][1] if count and first < 40 else Counter() for _, _, count, first in rows]
+        is_name = [one["name"] > 0.5 for one in kinds]
+        telling = [not name and (row[2] > 0 or row[1] > 4.5) for name, row in zip(is_name, rows, strict=True)]
+        apart = rows[0][2] and rows[-1][2] and abs(rows[0][3] - rows[-1][3]) > 1
+        return {
+            "shared_people": math.log1p(sum(one["person"] for one in kinds)),
+            "one_name": float(len(rows) <= 2 and not apart),
+            "bare_name": float(len(rows) <= 2 and not (apart or sum(is_name) == sum(telling) == 1)),
+        }
+
+    def conflicts(self, post, article, nearest):
+        story = [name for name, story in self.story_of.items() if story == self.story_of[article]]
+        written, own = dict(reversed(self.names.read(post.text))), []
+        for word, idf, count, _ in self.evidence(post, article):
+            leads = sum(term_of(word) in self.terms[name][:40] for name in story)
+            near = np.interp(1 - nearest.get(word, 2**0.5) ** 2 / 2, [0.58, 0.75], [0, 1]) * (not word[0].isdigit())
+            is_had = count or (idf and leads * 32 >= len(story))
+            own.append(Word(term_of(word), written[word], idf, 0 if is_had else 1 - near))
+        lead = [Word(term_of(word), kinds, 1, 1) for word, kinds in self.lead_kinds(article)]
+        return conflicts(own, lead, self.title_length[article] or 12)
 
     def pooled(self, post, article):
         story = [name for name, story in self.story_of.items() if story == self.story_of[article]]
@@ -138,7 +175,10 @@ class Reference:
         """The features that need no rivals and no transport."""
         words = list(dict.fromkeys(words_of(post.text)))
         stories = len(self.eligible(post)) * self.story_count / len(self.news)
-        own = self.lexical(post, article) | {
+        own = self.lexical(post, article) | self.shared_names(post, article)
+        own |= {
+            "translated": 0,
+            "translated_bm25": 0,
             "cosine": unit(sum(self.idf(word) * self.vector(word) for word in words)) @ self.means[article],
             "overlap": self.overlap(post, article, nearest),
             "pooled": self.pooled(post, article),
@@ -157,7 +197,8 @@ class Reference:
         plain = {article: self.alone(post, article) for article in candidates}
         for article in candidates:
             words, left, right, costs = self.transport(post, article)
-            own = self.alone(post, article, dict(zip(words, costs.min(axis=1), strict=True)))
+            nearest = dict(zip(words, costs.min(axis=1), strict=True))
+            own = self.alone(post, article, nearest) | self.conflicts(post, article, nearest)
             rivals = [other for other in leaders if self.story_of[other] != self.story_of[article]]
             unrelated = [other for other in rivals if self.means[other] @ self.means[article] < 0.5]
 
@@ -186,7 +227,9 @@ class Reference:
     def quick(self, post, leading):
         """The quick features, given the post's best three articles by BM25."""
         pairs = [self.alone(post, article) for article in leading]
-        highest = {name: max(pair[name] for pair in pairs) for name in pairs[0] if name != "one_name"}
+        highest = {
+            name: max(pair[name] for pair in pairs) for name in pairs[0] if name not in ("one_name", "bare_name")
+        }
         best, *others = self.search(post)
         return highest | {
             "margin_over_next": best - others[0],

@@ -97,7 +97,7 @@ def redefine(monkeypatch, tmp_path):
         ("cosine", {"score", "verification"}),
         ("margin_over_next", {"score", "verification"}),
         ("wmd", {"score", "wmd", "verification"}),
-        ("dissent", {"verification"}),
+        ("encoder_cosine", {"verification"}),
     ],
 )
 def test_a_model_that_weighs_a_redefined_feature_gives_way(model, own_fit, redefine, name, replaced, drop):
@@ -116,7 +116,7 @@ def test_a_model_that_weighs_a_redefined_feature_gives_way(model, own_fit, redef
 
 def test_a_calibration_that_weighs_no_redefined_feature_stays_whole(model, own_fit, redefine):
     content = json.loads(own_fit.read_text())
-    del content["score"]["model"]["weights"]["one_name"], content["wmd"]["model"]["weights"]["one_name"]
+    del content["wmd"]["model"]["weights"]["one_name"]
     own_fit.write_text(json.dumps(content))
     before = Calibration.load(own_fit, model, "idf")
     redefine("one_name")
@@ -147,7 +147,7 @@ def test_the_shipped_threshold_is_refused_for_unnormalised_vectors(toy_model):
         Matcher(toy_model({"flood": (3, 0)}, unit=False))
 
 
-@pytest.mark.parametrize("settings", [{"min_score": 2}, {"top": 0}, {"rank": "luck"}, {"rank": "wmd", "verify": True}])
+@pytest.mark.parametrize("settings", [{"min_score": 2}, {"top": 0}, {"rank": "luck"}])
 def test_settings_out_of_range_are_refused(settings):
     with pytest.raises(NewsechoError):
         Settings(**settings)

@@ -16,6 +16,9 @@ def awkward_stream(model, seed):
     news += [replace(one, id=f"copy-{one.id}") for one in news[8:11]]
     news.append(Article("sequel", "Flood waters rise in river town", "Rescue boats reach flooded homes 東京で"))
     news.append(Article("retold", "Port Alder under water", "Army helps families as the river Wend floods homes"))
+    news.append(
+        Article("quake", "Magnitude 6.2 earthquake strikes off northern Chile", "Mayor Pedro Silva saw no harm")
+    )
     titles = [one.title.split() for one in invent.draw.sample(news[8:], 3)]
     texts = [
         *(" ".join(words) for title in titles for words in (title[:1], title[:2], title[:3:2], title + title[:2])),
@@ -27,6 +30,10 @@ def awkward_stream(model, seed):
         "floods flooding flood river 東京で qwrtzxp boats",
         "army rescue boats on the river Wend in Port Alder",
         "zebras zebra river floood",
+        "Magnitude 6.1 earthquake strikes off northern Japan",
+        "so the Chilean earthquake was magnitude 7.4, says Helen Murphy on Tuesday",
+        "Earthquake Strikes Off Northern Peru, AWFUL",
+        "Chile evacuates",
     ]
     posts = [*SAMPLE_POSTS[:5], *invent.posts(news, 12, hours=100), *(Post(text, text) for text in texts)]
     return news, posts
@@ -54,7 +61,8 @@ def test_each_pairs_features_are_the_references(both):
             assert own == pytest.approx(expected, abs=1e-4)
             for name in FEATURES:
                 values[name].add(own[name])
-    assert [name for name in FEATURES if len(values[name]) < 2] == []
+    # Nothing is translated here. The tests of matching across languages have those two.
+    assert tuple(name for name in FEATURES if len(values[name]) < 2) == GROUPS["translation"]
 
 
 def test_the_quick_features_are_the_references(both):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from newsecho import Article, Post, Settings
-from newsecho.scoring.calibration import Linear, log_odds, probability
+from newsecho.scoring.calibration import GATE, Linear, log_odds, probability
 from newsecho.scoring.reranker import EncoderReranker, RankedPost, Reranked
 from newsecho.stages.score import Score
 from newsecho.stages.setup import Setup
@@ -12,32 +12,81 @@ from newsecho.window.window import Window
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS
 
 
-class Compass:
-    """An encoder whose vectors, like those of 8-bit weights, vary with the batch."""
+class Table:
+    """Cosines by the article's title. A text in capitals is in a language that it cannot read."""
 
     def __init__(self):
         self.read = []
 
-    def encode(self, texts):
-        self.read += texts
-        angles = np.radians([float(text.split(".")[0]) for text in texts]) + len(texts) - 1
-        return np.column_stack([np.cos(angles), np.sin(angles)])
+    def can_read(self, text):
+        return not text.isupper()
+
+    def can_read_article(self, article):
+        return self.can_read(article.text)
+
+    def between(self, text, article):
+        self.read.append((text, article.id))
+        return float(article.title)
 
 
-def ranked(text, *scores):
-    return RankedPost(text, [Article(title, title) for title in ("0", "60", "90")], list(map(log_odds, scores)))
+def reranked(pairs, text="post", body="summary"):
+    """The probabilities after a revision that adds 10 times the cosine's excess over 0.5, and the articles read."""
+    articles = [Article("abcd"[place], str(cosine), body) for place, (_, cosine) in enumerate(pairs)]
+    post, table = RankedPost(text, articles, [log_odds(score) for score, _ in pairs]), Table()
+    (answer,) = EncoderReranker(Linear(-5, {"log_odds": 1, "encoder_cosine": 10}), table).rerank([post])
+    assert answer.verified == bool(table.read)
+    return list(map(probability, answer.log_odds)), "".join(article for _, article in table.read)
 
 
-def test_dissent_is_measured_in_doubt_and_assumed_elsewhere_whatever_the_batch():
-    posts = [ranked("0", 0.5, 0.4, 0.3), ranked("170", 0.95, 0.5, 0.3), ranked("180", 0.01, 0.005, 0.001)]
-    posts += [ranked("90 https://gazette.example/x", 0.5, 0.01, 0.01), posts[0]]
-    dissent, encoder = Linear(0, {"dissent": 1}), Compass()
-    answers = EncoderReranker(dissent, encoder).rerank(posts)
-    expected = [[0, 0.15, 0.65], [0, 0, 0], [0.45, 0.45, 0.45], [0.65, 0.45, 0.45], [0, 0.15, 0.65]]
-    np.testing.assert_allclose([answer.log_odds for answer in answers], expected, atol=1e-9)
-    assert [answer.verified for answer in answers] == [True, False, False, True, True]
-    assert sorted(encoder.read) == ["0", "0. ", "60. ", "90 ", "90. "]
-    assert [EncoderReranker(dissent, Compass()).rerank([post])[0] for post in posts] == answers
+def test_the_encoder_raises_and_lowers_the_pairs_in_doubt():
+    scores, read = reranked([(0.5, 0.3), (0.4, 0.4), (0.1, 0.9), (0.1, 0.9)])
+    assert read == "abc"
+    assert scores[:3] == pytest.approx([0.119, 0.197, 0.858], abs=1e-3)
+    assert scores[3] < 0.1
+
+
+@pytest.mark.parametrize(
+    ("pairs", "body", "read"),
+    [
+        ([(0.999, 0.1), (0.5, 0.9)], "summary", ""),
+        ([(0.04, 0.9)], "summary", ""),
+        ([(0.1, 0.9)], "summary", "a"),
+        ([(0.1, 0.9)], "a full text " * 50, ""),
+        ([(0.9, 0.8), (0.2, 0.9)], "summary", "a"),
+    ],
+    ids=["sure", "hopeless", "in doubt", "hopeless beside a full text", "the second cannot win"],
+)
+def test_only_pairs_that_the_encoder_could_decide_are_read(pairs, body, read):
+    assert reranked(pairs, body=body)[1] == read
+
+
+@pytest.mark.parametrize("score", np.geomspace(1e-9, GATE * 0.999, 12))
+def test_a_pair_under_the_gate_is_never_raised(score):
+    post = RankedPost("post", [Article("a", "1")], [log_odds(score)])
+    generous = EncoderReranker(Linear(3, {"log_odds": 0.5, "encoder_cosine": 10}), Table())
+    assert generous.rerank([post])[0].log_odds[0] <= log_odds(score)
+
+
+@pytest.mark.parametrize("unread", [{"text": "POST"}, {"body": "SUMMARY"}])
+def test_a_pair_that_the_encoder_cannot_read_keeps_its_score(unread):
+    assert reranked([(0.6, 0.0), (0.3, 0.0)], **unread) == (pytest.approx([0.6, 0.3]), "")
+
+
+def test_the_real_encoder_reads_english_alone_and_knows_a_paraphrase(model):
+    cosines = Setup.load(model).sentence_cosines()
+    strike, cake = Article("a", "Rail workers walk out over pay"), Article("b", "How to bake a lemon cake")
+    post = "@rail no trains today, the drivers are on strike!! https://gazette.example/x"
+    assert cosines.between(post, strike) > cosines.between(post, cake) + 0.3
+    assert cosines.between(post, strike) == cosines.between("no trains today the drivers are on strike", strike)
+    texts = [
+        post,
+        "KLITSCHKO KEEPS HIS WORLD TITLES",
+        "hoje não tem trem por causa da greve",
+        "Die Bahn streikt",
+        "東京で地震",
+    ]
+    assert list(map(cosines.can_read, texts)) == [True, True, False, False, False]
+    assert not cosines.can_read_article(Article("c", "Ferroviários entram em greve por salário"))
 
 
 def test_score_hands_over_a_batch_at_once_and_takes_the_new_order(model):
@@ -46,7 +95,7 @@ def test_score_hands_over_a_batch_at_once_and_takes_the_new_order(model):
             calls.append(posts)
             return [Reranked([-odds for odds in post.log_odds], True) for post in posts]
 
-    calls, settings, window = [], Settings(min_score=0, top=2), Window(model)
+    calls, settings, window = [], Settings(min_score=0, top=2, verify=False), Window(model)
     setup = Setup.load(model, settings)
     window.apply(Indexer().index(SAMPLE_NEWS))
     posts = [SAMPLE_POSTS[0], Post("link", SAMPLE_NEWS[0].url), Post("empty", ""), SAMPLE_POSTS[2]]

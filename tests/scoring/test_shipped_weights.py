@@ -16,11 +16,14 @@ def test_the_shipped_weights_tell_posts_from_chatter_by_the_present_features(mod
     news = invent.news(200)
     related = [Post(one.id, f"{' '.join(one.title.split()[:5])} {invent.text(4)}") for one in news[:100]]
     chatter = [Post(f"chatter-{number}", invent.text(9)) for number in range(300)]
-    matcher = Matcher(named, Settings(weights=weights), bridging=Bridging(news_lang="none"))
+    matcher = Matcher(named, Settings(weights=weights, verify=name == "default"), bridging=Bridging(news_lang="none"))
     matcher.add_news(news)
     fit = matcher.setup.calibration
     assert (fit.model_name, fit.weights) == (name, weights)
-    assert (set(fit.score.model.weights), set(fit.score.ceiling.weights)) == (set(FEATURES), set(QUICK_FEATURES))
+    assert (set(fit.score.model.weights), set(fit.score.ceiling.weights)) == (
+        set(FEATURES) - {"one_name"},
+        set(QUICK_FEATURES),
+    )
     matches = matcher.match(related + chatter)
     right = sum(match.post_id == match.article_id for match in matches)
     assert right >= 70

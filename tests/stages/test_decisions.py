@@ -1,8 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from newsecho import Article, Match, Matcher, Post, Reason, Retraction, Settings
-from newsecho.scoring.calibration import log_odds, probability
+from newsecho import Article, Match, Matcher, Post, Reason, Retraction
+from newsecho.scoring.calibration import GATE
 from newsecho.stages.ledger import Ledger
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor, matcher_of
 
@@ -121,27 +121,25 @@ def test_text_is_carried_only_on_request(model, matcher):
     assert matcher_of(model, SAMPLE_NEWS, include_text=True).match([FLOOD_POST])[0].text == FLOOD_POST.text
 
 
-def test_verify_rescores_only_posts_in_doubt_whatever_the_batch(model):
-    news = SAMPLE_NEWS + Inventor(model).news(2500)
-    texts = [
-        "stuck in traffic jams, no commuter service",
-        "mortgage climbing for borrowers",
-        "green tail on my parrot in April",
-    ]
-    posts = [*SAMPLE_POSTS, *(Post(text, text) for text in texts)]
-    plain, verifying = (matcher_of(model, news, min_score=0, verify=verify) for verify in (False, True))
-    before, after = plain.decide(posts), verifying.decide(posts)
-    revision = plain.setup.calibration.verification.revised.model
-    unopposed = {
-        place: probability(revision.intercept + revision.weights["log_odds"] * log_odds(best.score))
-        for place, (best,) in before.matches.items()
-    }
-    in_doubt = {place for place, (best,) in before.matches.items() if 0.02 <= best.score < 0.9}
-    assert after.tally.verified == len(in_doubt) > 0
-    assert after.matches[len(posts) - 1][0].score < unopposed[len(posts) - 1] / 2
-    assert after.matches[0][0].score == pytest.approx(unopposed[0])
-    default = Matcher(model, Settings(verify=True))
-    default.add_news(news)
-    cut = [best for (best,) in after.matches.values() if best.score >= default.setup.threshold]
-    found = {match.id: match.score for post in posts for match in default.match([post])}
-    assert found == pytest.approx({match.id: match.score for match in cut}, abs=1e-6)
+def test_the_encoder_changes_scores_both_ways_whatever_the_batch_or_the_threshold(model):
+    invent = Inventor(model, seed=4, english=True)
+    news = SAMPLE_NEWS + [replace(one, text=one.text[:200]) for one in invent.news(300)]
+    posts = [*SAMPLE_POSTS, *(invent.post_about(news[n + 8], n, shared=n % 5 + 1) for n in range(100))]
+    before, after = (matcher_of(model, news, min_score=0, verify=verify).decide(posts) for verify in (False, True))
+    in_doubt = [place for place, (best,) in before.matches.items() if GATE <= best.score < 0.99]
+    assert 20 < after.tally.verified <= len(in_doubt)
+    changes = [after.matches[place][0].score - before.matches[place][0].score for place in in_doubt]
+    assert min(changes) < -0.1 and max(changes) > 0.05
+    for settings in ({}, {"min_score": 0.02}, {"min_score": 0.9}, {"top": 3}):
+        matcher = matcher_of(model, news, **settings)
+        cut = {best.id: best.score for (best,) in after.matches.values() if best.score >= matcher.setup.threshold}
+        alone = [best[0] for post in posts for best in matcher.decide([post]).matches.values()]
+        assert {match.id: match.score for match in alone} == pytest.approx(cut, abs=1e-6)
+
+
+def test_a_post_in_another_language_scores_as_it_does_with_no_encoder(model):
+    news = [Article("greve", "Ferroviários entram em greve por salário", "Os trens ficam parados até sexta-feira.")]
+    posts = [Post("p", "sem trens hoje de novo por causa da greve"), Post("q", "hoje o almoço foi ótimo, sem greve")]
+    plain, default = (matcher_of(model, SAMPLE_NEWS + news, min_score=0, verify=verify) for verify in (False, True))
+    assert default.match(posts) == plain.match(posts)
+    assert matcher_of(model, news).setup.threshold == matcher_of(model, news, verify=False).setup.threshold

@@ -69,7 +69,7 @@ def unpruned(matcher, posts):
 )
 def test_pruning_changes_nothing(model, stream, settings, weights):
     news, posts = stream
-    setup = Setup.load(model, Settings(**settings))
+    setup = Setup.load(model, Settings(verify=False, **settings))
     setup.calibration.score.model.weights.update(weights)
     pruned = Matcher(setup)
     pruned.add_news(news)

@@ -1,11 +1,11 @@
 import tracemalloc
 
-import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from newsecho import Post, Settings
 from newsecho.stages import slicing
+from newsecho.stages.tokenize import Tokenize
 from tests.invented import Inventor, matcher_of
 
 
@@ -34,7 +34,7 @@ def test_slices_give_what_the_whole_batch_gives(model, monkeypatch):
     matcher = matcher_of(model, news, top=2, min_score=0.01)
     whole = matcher.decide(posts)
     monkeypatch.setattr(slicing, "SLICE_BYTES", 150_000)
-    assert len(slicing.slices(np.diff(matcher.pipeline.tokenize.run(posts).offsets), matcher.setup.settings)) > 8
+    assert len(slicing.slices(matcher.pipeline.tokenize.run(posts), matcher.setup.settings)) > 8
     cut = matcher.decide(posts)
     assert (cut.posts, cut.reasons.tolist(), cut.tally) == (posts, whole.reasons.tolist(), whole.tally)
     assert list(cut.matches) == list(whole.matches)
@@ -45,5 +45,5 @@ def test_slices_give_what_the_whole_batch_gives(model, monkeypatch):
 
 @pytest.mark.parametrize(("length", "count"), [(0, 1), (30, 1), (500, 16)])
 def test_only_batches_of_long_posts_are_cut(length, count):
-    word_counts = np.full(4096, length)
-    assert len(slicing.slices(word_counts, Settings())) == count
+    batch = Tokenize().run([Post("p", "flood " * length)] * 4096)
+    assert len(slicing.slices(batch, Settings(verify=False))) == count

@@ -86,7 +86,11 @@ _OPTIONS = {
         "rank", type=click.Choice(["score", "wmd"]), default="score", help="The fitted score, or WMD alone."
     ),
     "weights": weights_option,
-    "verify": setting("verify", is_flag=True, help="Rescore the posts in doubt with a sentence encoder."),
+    "verify": setting(
+        "verify/--no-verify",
+        default=True,
+        help="Rescore the posts in doubt with a sentence encoder.",
+    ),
     "include-text": setting("include-text", is_flag=True, help="Carry each post's text in its matches."),
     "inherit": setting(
         "no-inherit",

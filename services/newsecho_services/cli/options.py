@@ -13,7 +13,7 @@ Option = Callable[[Command], Command]
 
 def setting(flag: str, *names: str, **attributes: Any) -> Option:
     """An option that can also come from the environment: `--kafka-tls` from NEWSECHO_KAFKA_TLS."""
-    variable = f"NEWSECHO_{flag.upper().replace('-', '_')}"
+    variable = f"NEWSECHO_{flag.partition('/')[0].upper().replace('-', '_')}"
     return click.option(f"--{flag}", *names, envvar=variable, show_envvar=True, show_default=True, **attributes)
 
 

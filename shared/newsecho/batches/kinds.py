@@ -9,6 +9,7 @@ import numpy as np
 
 from newsecho.core.arrays import Bytes, Doubles, Flags, Floats, Ints, Longs
 from newsecho.core.records import Article, Match, Post
+from newsecho.text.passages import Passage
 from newsecho.text.terms import key_of
 from newsecho.transport.clouds import CloudPairs
 
@@ -64,12 +65,20 @@ class TokenizedPosts(msgspec.Struct):
     """What `tokenize` gives."""
 
     posts: list[Post]
-    # The batch's distinct words. Post `i` is `tokens[offsets[i]:offsets[i + 1]]`, as places in `words`.
+    # The batch's texts are each post's own, and then the `passages`. Text `i` is `tokens[offsets[i]:offsets[i + 1]]`,
+    # as places among the distinct `words`, and `cases` says how each token was written.
     words: list[str]
     tokens: Ints
+    cases: Bytes
     offsets: Longs
     # By the post's place in the batch.
     links: dict[int, list[str]]
+    passages: list[Passage]
+
+    @property
+    def owners(self) -> Longs:
+        """For each text, the place of its post."""
+        return np.append(np.arange(len(self.posts)), np.array([passage.post for passage in self.passages], np.int64))
 
     def words_of(self, post: int) -> list[str]:
         """The words of the post at that place, in order."""
@@ -79,7 +88,12 @@ class TokenizedPosts(msgspec.Struct):
         """Each post's first terms as little-endian 16-bit keys, given the term of each of the batch's words."""
         packed = np.fromiter(map(key_of, terms), "<u2", len(self.words))[self.tokens].tobytes()
         starts, ends = self.offsets[:-1], np.minimum(self.offsets[1:], self.offsets[:-1] + _KEYED_WORDS)
-        return list(map(packed.__getitem__, map(slice, (2 * starts).tolist(), (2 * ends).tolist())))
+        keys = list(map(packed.__getitem__, map(slice, (2 * starts).tolist(), (2 * ends).tolist())))
+        for passage, more in zip(self.passages, keys[len(self.posts) :], strict=True):
+            # A discounted passage is part of the post's own text.
+            if not passage.discount:
+                keys[passage.post] = (keys[passage.post] + more)[: 2 * _KEYED_WORDS]
+        return keys[: len(self.posts)]
 
 
 class EmbeddedPosts(TokenizedPosts):
@@ -113,7 +127,8 @@ class ShortlistedPosts(msgspec.Struct):
     # A `Reason` for each post: why it has no match, should it end with none.
     reasons: Bytes
     tally: Tally
-    # Each post's shortlist, or -1. Posts that repeat one another share theirs.
+    passages: list[Passage]
+    # The shortlist of each post's own text and then of each passage, or -1. Texts that repeat one another share theirs.
     shortlist_of: Longs
     # Shortlist `i` is the pairs from `offsets[i]` up to `offsets[i + 1]`.
     offsets: Longs
@@ -126,6 +141,10 @@ class ShortlistedPosts(msgspec.Struct):
     features: Floats
     # Each post's `term_keys`, in a live run.
     keys: list[bytes] = []
+
+    def passage(self, text: int) -> Passage:
+        """The text of that number, be it a post's own."""
+        return Passage(text, self.posts[text].text) if text < len(self.posts) else self.passages[text - len(self.posts)]
 
 
 class Decisions(msgspec.Struct):

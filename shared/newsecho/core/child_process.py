@@ -11,6 +11,7 @@ import pkgutil
 import signal
 import subprocess
 import sys
+import threading
 import traceback
 import weakref
 from typing import Any
@@ -24,7 +25,7 @@ class ChildProcess:
     """Starts at once, and ends when it is closed or collected, or with this process."""
 
     def __init__(self, purpose: str) -> None:
-        self._purpose = purpose
+        self._purpose, self._lock = purpose, threading.Lock()
         command = [sys.executable, "-c", _PROGRAM, *map(str, sys.path)]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._finalizer = weakref.finalize(self, _end, self._process)
@@ -45,9 +46,10 @@ class ChildProcess:
         requests, answers = self._process.stdin, self._process.stdout
         assert requests and answers
         try:
-            pickle.dump(request, requests)
-            requests.flush()
-            answer = pickle.load(answers)
+            with self._lock:
+                pickle.dump(request, requests)
+                requests.flush()
+                answer = pickle.load(answers)
         except (OSError, EOFError, pickle.UnpicklingError):
             status = self._process.wait()
             raise NewsechoError(

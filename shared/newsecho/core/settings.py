@@ -14,7 +14,6 @@ Weighting = Literal["tf", "idf"]
 MAX_TOP = 50
 # People post about an event before a feed lists the article.
 HEAD_START = timedelta(hours=2)
-VERIFIED_PAIRS = 3
 
 
 def eligible_ages(window: timedelta) -> tuple[float, float]:
@@ -34,8 +33,8 @@ class Settings:
     window: timedelta | None = timedelta(hours=48)
     rank: Literal["score", "wmd"] = "score"
     weights: Weighting = "idf"
-    # Rescore the posts in doubt with a sentence encoder.
-    verify: bool = False
+    # Rescore the posts in doubt with a sentence encoder. WMD alone is never rescored.
+    verify: bool = True
     # Carry the post's text in its matches.
     include_text: bool = False
     # A reply or a quote with no match of its own takes its parent's.
@@ -52,13 +51,11 @@ class Settings:
             raise InputError(f"window must be longer than zero, not {self.window}.")
         if self.rank not in ("score", "wmd") or self.weights not in ("tf", "idf"):
             raise InputError(f"rank is score or wmd, and weights tf or idf, not {self.rank} and {self.weights}.")
-        if self.verify and self.rank == "wmd":
-            raise InputError("verify rescores the fitted score, so it cannot be used with rank wmd.")
 
     @property
-    def wanted_pairs(self) -> int:
-        """How many of a post's best pairs need their exact score."""
-        return max(self.top, VERIFIED_PAIRS) if self.verify else self.top
+    def reranks(self) -> bool:
+        """Whether the sentence encoder has a part."""
+        return self.verify and self.rank == "score"
 
 
 @dataclass(frozen=True)

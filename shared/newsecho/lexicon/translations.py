@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from newsecho.batches.kinds import EmbeddedPosts
 from newsecho.core.arrays import Flags, Floats, Ints, Longs, kernel
 from newsecho.retrieval.queries import SHORT_POST
+from newsecho.text.cases import UNTRANSLATED
 from newsecho.text.idf import general_idf
 from newsecho.text.terms import term_of
 from newsecho.vectors.model import Model
@@ -48,13 +49,14 @@ def beside_words(batch: EmbeddedPosts, posts: Flags, bridge: Bridge, table_rows:
     Readings take their words' places, so that phrases survive, and the words themselves follow the post.
     """
     batch, read = _enter(batch, posts, bridge, table_rows)
-    owners = np.repeat(np.arange(len(posts)), np.diff(batch.offsets))
+    owners = np.repeat(np.arange(len(batch.offsets) - 1), np.diff(batch.offsets))
     # Doubled, a bare name or a greeting would slip past the guard against very short posts.
     places = np.flatnonzero((read >= 0) & _are_long(batch.tokens, batch.offsets)[owners])
     tokens = batch.tokens.copy()
     tokens[places] = read[places]
-    tokens = np.insert(tokens, batch.offsets[owners[places] + 1], batch.tokens[places])
-    return replace(batch, tokens=tokens, offsets=batch.offsets + np.searchsorted(places, batch.offsets))
+    ends = batch.offsets[owners[places] + 1]
+    tokens, cases = np.insert(tokens, ends, batch.tokens[places]), np.insert(batch.cases, ends, UNTRANSLATED)
+    return replace(batch, tokens=tokens, cases=cases, offsets=batch.offsets + np.searchsorted(places, batch.offsets))
 
 
 @kernel
@@ -73,7 +75,7 @@ def _are_long(tokens: Ints, offsets: Longs) -> Flags:
 
 def _enter(batch: EmbeddedPosts, posts: Flags, bridge: Bridge, table_rows: int) -> tuple[EmbeddedPosts, Longs]:
     """List the translations among the batch's words. Also gives each token's translation, or -1."""
-    is_shown = np.repeat(posts, np.diff(batch.offsets))
+    is_shown = np.repeat(posts[batch.owners], np.diff(batch.offsets))
     shown = np.flatnonzero(np.bincount(batch.tokens[is_shown], minlength=len(batch.words)))
     translations = bridge.read([batch.words[word] for word in shown.tolist()])
     words, numbers = shown[translations.places], np.arange(len(translations.places))

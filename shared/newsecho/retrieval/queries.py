@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from newsecho.batches.kinds import EmbeddedPosts
-from newsecho.core.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
+from newsecho.core.arrays import Bytes, Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
 from newsecho.core.records import epoch_seconds, last_moment
 from newsecho.core.settings import eligible_ages
 from newsecho.text.idf import blended_idf
+from newsecho.window.names import roots_of
 from newsecho.window.window import Window
 
 # A post of this many distinct words or fewer is a greeting or a bare name, more often than not.
@@ -24,12 +25,14 @@ class Words(NamedTuple):
     idf: Floats
     general_idf: Floats
     rows: Longs
+    roots: Longs
 
 
 class Queries(NamedTuple):
-    """A batch's posts. Tokens, offsets and the two tables of vectors are as in `EmbeddedPosts`."""
+    """A batch's texts, each searched as a post. Tokens, cases, offsets and vectors are as in `EmbeddedPosts`."""
 
     tokens: Ints
+    cases: Bytes
     offsets: Longs
     words: Words
     table: Floats
@@ -55,10 +58,13 @@ def make_queries(batch: EmbeddedPosts, window: Window, span: timedelta | None) -
         for place, post in enumerate(batch.posts):
             if post.created_until:
                 latest[place] = last_moment(post) - youngest
+    owners = batch.owners
+    earliest, latest = earliest[owners], latest[owners]
     return Queries(
         batch.tokens,
+        batch.cases,
         batch.offsets,
-        Words(terms, idf, batch.general_idf, batch.rows),
+        Words(terms, idf, batch.general_idf, batch.rows, roots_of(batch.terms)),
         window.model.table,
         batch.composed,
         earliest,
@@ -79,6 +85,12 @@ def _weigh(terms: Longs, general: Floats, story_counts: Longs, story_count: int)
 def tokens_of(queries: Queries, post: int) -> Ints:
     """The post's words in order, as places among the batch's."""
     return queries.tokens[queries.offsets[post] : queries.offsets[post + 1]]
+
+
+@inlined
+def cases_of(queries: Queries, post: int) -> Bytes:
+    """How each of the post's tokens was written."""
+    return queries.cases[queries.offsets[post] : queries.offsets[post + 1]]
 
 
 @inlined

@@ -4,7 +4,7 @@ import numpy as np
 
 from newsecho.batches.kinds import Reason
 from newsecho.core.arrays import Bytes, Flags, Longs, hot_kernel, kernel
-from newsecho.retrieval.queries import SHORT_POST, Queries, distinct_words, tokens_of
+from newsecho.retrieval.queries import SHORT_POST, Queries, cases_of, distinct_words, tokens_of
 
 _HASH_FACTOR = 1_000_003
 
@@ -35,7 +35,7 @@ def comparable_posts(queries: Queries) -> Longs:
 
 @kernel
 def find_originals(queries: Queries, among: Flags) -> Longs:
-    """For each post, the first with the same words and eligible articles, and so the same outcome, or else itself."""
+    """For each post, the first with the same words, cases and eligible articles, or else itself."""
     originals, posts = np.arange(len(among)), np.flatnonzero(among)
     hashes = queries.too_old[posts] * _HASH_FACTOR + queries.eligible[posts]
     for place in range(len(posts)):
@@ -51,8 +51,10 @@ def find_originals(queries: Queries, among: Flags) -> Longs:
 @hot_kernel
 def _is_repeat(queries: Queries, post: int, other: int) -> bool:
     tokens, others = tokens_of(queries, post), tokens_of(queries, other)
+    cases, other_cases = cases_of(queries, post), cases_of(queries, other)
     same = queries.too_old[post] == queries.too_old[other] and queries.eligible[post] == queries.eligible[other]
     same &= len(tokens) == len(others)
     for place in range(len(tokens) if same else 0):
         same &= tokens[place] == others[place]
+        same &= cases[place] == other_cases[place]
     return bool(same)

@@ -9,6 +9,7 @@ from newsecho.core.arrays import Doubles, Flags, Floats, Longs, hot_kernel, kern
 from newsecho.retrieval.queries import Queries, distinct_words, dot
 from newsecho.scoring.candidates import Candidates
 from newsecho.scoring.clouds import compare, post_cloud
+from newsecho.scoring.conflicts import post_names
 from newsecho.scoring.feature_table import FEATURE_COUNT, WMD
 from newsecho.scoring.features import add_distances, is_sibling, most_gain, unmarked_terms
 from newsecho.text.numbering import used_words
@@ -80,6 +81,7 @@ def _compare(
     own_weights, lead_weights, all_costs = [np.empty(0)], [np.empty(0)], [np.empty(0, np.float32)]
     for row, post in enumerate(candidates.posts):
         words, cloud = distinct_words(queries, post)[0], post_cloud(queries, post, by_idf)
+        own_names = post_names(window, queries, post, words)
         # What the best pairs so far are sure to score, the lowest first.
         floors = np.full(bounds.wanted, -np.inf)
         for column, slot in enumerate(candidates.slots[row]):
@@ -93,7 +95,9 @@ def _compare(
             lead, weights, costs = compare(window, cloud, slot, by_idf)
             # Only a link brings a pair with no words to compare.
             if costs.size:
-                add_distances(window, queries, words, slot, (cloud.weights, weights, costs), place_of_term, pair)
+                add_distances(
+                    window, queries, words, own_names, slot, (cloud.weights, weights, costs), place_of_term, pair
+                )
             most = dot(pair, bounds.weights)
             kept[row, column] = bounds.exempt[row] or most >= bounds.least
             # A story gives one match, so it may hold only one of the floors.

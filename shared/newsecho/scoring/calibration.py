@@ -20,6 +20,8 @@ from newsecho.vectors.cache import write_atomically
 from newsecho.vectors.model import Model
 
 FORMAT_VERSION = 1
+# A pair that scores less is not worth the sentence encoder's time, and so is never raised by it.
+GATE = 0.05
 # Above even odds a ceiling rises so many times faster, and leaves the order of likely matches to the full score.
 _CEILING_RISE = 4
 
@@ -44,7 +46,7 @@ class Ranking(msgspec.Struct, frozen=True):
 
     model: Linear
     threshold: float
-    # No pair scores above what this quicker model allows its post, so early rejection loses nothing.
+    # No pair scores above what this quicker model allows its post, so a post can be rejected by it alone.
     ceiling: Linear | None = None
 
     def at(self, threshold: float | None) -> "Ranking":
@@ -69,17 +71,10 @@ def ceiling_excess(best: float | Doubles, ceiling: float | Doubles) -> Doubles:
 
 
 class Verification(msgspec.Struct, frozen=True):
-    """How a sentence encoder revises a score: `revised` weighs the score's `log_odds` and the encoder's `dissent`."""
+    """How a sentence encoder revises a score: `revised` weighs the score's `log_odds` and the `encoder_cosine`."""
 
     encoder: str
     revised: Ranking
-
-    def least_score(self, threshold: float | None) -> float:
-        """Dissent only lowers a score, so a pair under this cannot reach the threshold and need not be verified."""
-        model = self.revised.model
-        return probability(
-            (log_odds(self.revised.at(threshold).threshold) - model.intercept) / model.weights["log_odds"]
-        )
 
 
 class Calibration(msgspec.Struct, frozen=True, kw_only=True):
@@ -140,11 +135,9 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
 
     def ranking(self, settings: Settings) -> Ranking:
         """The ranking that the settings ask for, with the least score at which a pair is still of interest."""
-        if not settings.verify:
+        if not (settings.reranks and self.verification):
             return (self.wmd if settings.rank == "wmd" else self.score).at(settings.min_score)
-        if self.verification is None:
-            raise ModelError("This calibration was fitted without --verify. Run `newsecho calibrate --verify`.")
-        return self.score.at(self.verification.least_score(settings.min_score))
+        return self.score.at(min(GATE, self.verification.revised.at(settings.min_score).threshold))
 
     @classmethod
     def _decode(cls, text: bytes, place: str) -> tuple[Self, int]:
@@ -184,8 +177,9 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
         if redefined(self.wmd):
             changes["wmd"] = shipped.wmd.at(self.wmd.threshold)
         # The reranker was fitted on the score's log-odds, so it goes with the score.
-        if self.verification and (redefined(self.score) or redefined(self.verification.revised)):
-            threshold, standard = self.verification.revised.threshold, shipped.verification
+        if redefined(self.score) or (self.verification and redefined(self.verification.revised)):
+            threshold = (self.verification.revised if self.verification else self.score).threshold
+            standard = shipped.verification
             changes["verification"] = standard and replace(standard, revised=standard.revised.at(threshold))
         notify(
             f"{cause} The shipped weights are used in place of those, with this file's thresholds. "
@@ -210,8 +204,8 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
 
     def _check_weights(self, place: str) -> None:
         revision = self.verification.revised.model.weights if self.verification else None
-        if revision is not None and not revision.get("log_odds", 0) > 0 >= revision.get("dissent", 0):
-            raise ModelError(f"{place} must give log_odds a positive weight, and dissent none or a negative one.")
+        if revision is not None and not revision.get("log_odds", 0) > 0 <= revision.get("encoder_cosine", 0):
+            raise ModelError(f"{place} must give log_odds a positive weight, and encoder_cosine no negative one.")
         if revision and (unknown := revision.keys() - set(RERANK_FEATURES)):
             raise ModelError(f"{place} has a verifier with unknown features: {', '.join(sorted(unknown))}.")
         for ranking in (self.score, self.wmd):

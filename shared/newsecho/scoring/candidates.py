@@ -47,6 +47,11 @@ def contender_count(settings: Settings) -> int:
     return stories + SIBLINGS
 
 
+def wanted_pairs(settings: Settings) -> int:
+    """How many of a post's best pairs need their exact score. A reranker may prefer any."""
+    return contender_count(settings) if settings.reranks else settings.top
+
+
 def find_candidates(
     window: Window, queries: Queries, posts: Longs, settings: Settings, ranking: Ranking | None = None
 ) -> Retrieved:

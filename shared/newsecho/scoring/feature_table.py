@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 # Calibration files carry this. One that has none was fitted on version 1.
-FEATURES_VERSION = 2
+FEATURES_VERSION = 3
 
 
 class Use(enum.Flag):
@@ -53,6 +53,14 @@ FEATURE_TABLE = (
     # "San Diego" is one piece of evidence rather than two.
     Feature("bm25_by_phrase", "lexical", _BOTH, 1, "Log of BM25 with the words that continue a phrase discounted."),
     Feature("topicality", "lexical", _BOTH, 2, "How much commoner the post's words are in the window than in general."),
+    Feature("rarest", "lexical", _BOTH, 3, "The highest IDF among the terms that the article has."),
+    Feature("shared_people", "names", _BOTH, 3, "Log of how many of the lead's names of people the post has."),
+    # A conflict is the share of the post's words of one kind that the story lacks, times the share of the lead's that
+    # the post lacks. Texts are alike as far as the story has the post's plain words, which are no names or numbers.
+    Feature("name_conflict", "conflicts", _PAIR, 3, "The greatest conflict: of all names, of places or of people."),
+    Feature("person_conflict", "conflicts", _PAIR, 3, "Whether each has a person that the other lacks, if alike."),
+    Feature("number_conflict", "conflicts", _PAIR, 3, "The square of the conflict of numbers, if alike."),
+    Feature("swapped_names", "conflicts", _PAIR, 3, "How surely the post is the headline with other names in it."),
     # A term that k other leads of the story have counts k / (k + 1).
     Feature("pooled", "story", _BOTH, 2, "What the story's other leads add to lead_overlap."),
     # Rivals are the post's candidates from other stories, one each. Unrelated ones are on another subject.
@@ -68,13 +76,19 @@ FEATURE_TABLE = (
     # A post of many distinct words shares a good few with any article by chance, which these correct.
     Feature("wordiness", "long posts", _BOTH, 1, "0 up to 20 distinct words, then the logarithm of their number / 20."),
     Feature("wordy_share", "long posts", _BOTH, 1, "wordiness times bm25_share."),
+    # A post of few words cannot share many, which this corrects.
+    Feature("brevity", "short posts", _BOTH, 3, "1 for a post of one distinct word, falling to 0 for one of 7."),
+    # Translation word by word blurs distances and phrases more than it does BM25.
+    Feature("translated", "translation", _BOTH, 3, "The share of the post's words that were translated."),
+    Feature("translated_bm25", "translation", _BOTH, 3, "translated times bm25."),
     # "Good morning" or a bare name fits every article that has it, while "Alder flood" may well mean one.
     Feature("one_name", "guard", _PAIR, 1, "1 for a post of one word, or of two that are a phrase or not both shared."),
+    Feature("bare_name", "guard", _PAIR, 3, "one_name, unless the two are a name and a word that tells what happened."),
     Feature("margin_over_next", "search margins", _QUICK, 2, "Log of the best story's BM25, less the second's."),
     Feature("margin_over_rest", "search margins", _QUICK, 2, "Log of the best story's BM25, less the others' mean."),
     Feature("small_margin", "search margins", _QUICK, 2, "smallness times margin_over_rest."),
     Feature("log_odds", "reranking", _RERANK, 1, "The log-odds of the pair's score."),
-    Feature("dissent", "reranking", _RERANK, 1, "How far the sentence encoder's cosine falls short of agreement."),
+    Feature("encoder_cosine", "reranking", _RERANK, 3, "The sentence encoder's cosine of the post and the opening."),
 )
 
 
@@ -123,4 +137,14 @@ SMALL_OVERLAP = FEATURES.index("small_overlap")
 SMALL_SHARE = FEATURES.index("small_share")
 WORDINESS = FEATURES.index("wordiness")
 WORDY_SHARE = FEATURES.index("wordy_share")
+TRANSLATED = FEATURES.index("translated")
+TRANSLATED_BM25 = FEATURES.index("translated_bm25")
+BARE_NAME = FEATURES.index("bare_name")
 ONE_NAME = FEATURES.index("one_name")
+RAREST = FEATURES.index("rarest")
+SHARED_PEOPLE = FEATURES.index("shared_people")
+NAME_CONFLICT = FEATURES.index("name_conflict")
+PERSON_CONFLICT = FEATURES.index("person_conflict")
+NUMBER_CONFLICT = FEATURES.index("number_conflict")
+SWAPPED_NAMES = FEATURES.index("swapped_names")
+BREVITY = FEATURES.index("brevity")

@@ -4,46 +4,59 @@ import numpy as np
 
 from newsecho.core.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
 from newsecho.retrieval.bm25 import MOST_IMPACT, saturation, term_impact
-from newsecho.retrieval.queries import SHORT_POST, Queries, distinct_words, dot
+from newsecho.retrieval.queries import SHORT_POST, Queries, cases_of, distinct_words, dot
+from newsecho.scoring.conflicts import PostNames, add_conflicts
 from newsecho.scoring.feature_table import (
+    BARE_NAME,
     BM25,
     BM25_BY_PHRASE,
     BM25_MARGIN_UNRELATED,
     BM25_SHARE,
     BM25_SHORTFALL,
+    BREVITY,
     COSINE,
     COSINE_MARGIN,
     COSINE_MARGIN_UNRELATED,
     FEATURE_COUNT,
     FEATURES,
     LEAD_OVERLAP,
+    NAME_CONFLICT,
+    NUMBER_CONFLICT,
     ONE_NAME,
     OVERLAP,
     OVERLAP_MARGIN,
+    PERSON_CONFLICT,
     PHRASES,
     POOLED,
     QUICK_FEATURES,
+    RAREST,
     REPETITION,
     RWMD_LEAD,
     RWMD_POST,
+    SHARED_PEOPLE,
     SMALL_OVERLAP,
     SMALL_SHARE,
     SMALLNESS,
+    SWAPPED_NAMES,
     TITLE_OVERLAP,
     TOPICALITY,
+    TRANSLATED,
+    TRANSLATED_BM25,
     WMD,
     WORDINESS,
     WORDY_SHARE,
 )
+from newsecho.text.cases import UNTRANSLATED
 from newsecho.transport.solver import Problem, relax
 from newsecho.window.leads import LEAD_WORDS
+from newsecho.window.names import NAME, PERSON, ramp
 from newsecho.window.ragged import row_of
 from newsecho.window.term_index import COUNT_BITS, COUNT_MASK, TITLE_BOOST
 from newsecho.window.window import WindowArrays
 
 # The quick features are taken over this many of a post's best articles by BM25.
 _LEADING = 3
-_LONG_POST = 20
+_BRIEF_POST, _LONG_POST = 7, 20
 _LARGE_WINDOW = 2000
 # Two articles whose means have at least this cosine cover the same subject.
 _SAME_SUBJECT = 0.5
@@ -51,6 +64,8 @@ _SAME_SUBJECT = 0.5
 _UNRELATED, _SYNONYM = 0.25, 0.8
 _SYNONYM_WORTH = 0.8
 _PHRASE_DISCOUNT = 0.7
+# Beside a name, a word tells what happened if the article has it, or if it is as rare as "resigns".
+_SURE_NAME, _TELLING_IDF = 0.5, 4.5
 _POOLED_STEPS = 1 << 20
 # A shared word is worth 1 in the title, and falls towards this through the body.
 _LATE_WORTH, _HALF_LIFE = 0.4, 15.0
@@ -72,6 +87,14 @@ def topicality(queries: Queries, words: Longs) -> float:
     return total / len(words)
 
 
+@hot_kernel
+def _translated(queries: Queries, post: int) -> float:
+    cases, originals = cases_of(queries, post), 0
+    for case in cases:
+        originals += case == UNTRANSLATED
+    return originals / (len(cases) - originals)
+
+
 @kernel
 def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats) -> Floats:
     """The features of each post's candidates, as far as they go without word distances, which cost the most.
@@ -80,21 +103,23 @@ def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs,
     """
     features = np.zeros((len(posts), slots.shape[1], FEATURE_COUNT), np.float32)
     place_of_term = unmarked_terms(window)
-    no_costs = np.empty(0, np.float32)
+    no_cosines = np.empty(0, np.float32)
     for row, post in enumerate(posts):
         words = distinct_words(queries, post)[0]
         small, topical = smallness(window, queries, post), topicality(queries, words)
-        idf = _mark_terms(queries, words, place_of_term)
+        idf, translated = _mark_terms(queries, words, place_of_term), _translated(queries, post)
         counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
         column = 0
         while column < slots.shape[1] and slots[row, column] >= 0:
             slot, pair = slots[row, column], features[row, column]
             _find_terms(window, slot, place_of_term, counts, firsts)
             _lexical_features(window, slot, idf, counts, firsts, pair)
-            pair[OVERLAP] = _overlap(window, queries, slot, words, idf, counts, firsts, no_costs)
+            _name_features(window, slot, idf, counts, firsts, pair)
+            pair[OVERLAP] = _overlap(window, slot, idf, counts, firsts, no_cosines)
             pair[POOLED] = _pooled(window, slot, place_of_term, idf, counts, firsts, pair[LEAD_OVERLAP])
             pair[COSINE] = dot(means[row], window.leads.means[slot])
             pair[TOPICALITY], pair[SMALLNESS] = topical, small
+            pair[TRANSLATED], pair[TRANSLATED_BM25] = translated, translated * pair[BM25]
             pair[SMALL_OVERLAP], pair[SMALL_SHARE] = small * pair[OVERLAP], small * pair[BM25_SHARE]
             column += 1
         _margins(window, slots[row, :column], features[row])
@@ -120,7 +145,14 @@ def quick_features(
 
 @kernel
 def add_distances(
-    window: WindowArrays, queries: Queries, words: Longs, slot: int, problem: Problem, place_of_term: Ints, pair: Floats
+    window: WindowArrays,
+    queries: Queries,
+    words: Longs,
+    names: PostNames,
+    slot: int,
+    problem: Problem,
+    place_of_term: Ints,
+    pair: Floats,
 ) -> None:
     """Complete one pair's features. RWMD stands in for WMD, and near words now count towards the overlap."""
     relaxed = relax(*problem)
@@ -128,16 +160,24 @@ def add_distances(
     idf = _mark_terms(queries, words, place_of_term)
     counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
     _find_terms(window, slot, place_of_term, counts, firsts)
+    cosines, known = np.zeros(len(words), np.float32), 0
+    for place, word in enumerate(words):
+        if queries.words.rows[word] >= 0:
+            cosines[place] = 1 - relaxed.nearest[known] ** 2 / 2
+            known += 1
+    add_conflicts(window, slot, place_of_term, names, (idf, counts, cosines), pair)
     _unmark_terms(queries, words, place_of_term)
-    overlap = _overlap(window, queries, slot, words, idf, counts, firsts, relaxed.nearest)
+    overlap = _overlap(window, slot, idf, counts, firsts, cosines)
     pair[OVERLAP_MARGIN] += overlap - pair[OVERLAP]
     pair[OVERLAP], pair[SMALL_OVERLAP] = overlap, pair[SMALLNESS] * overlap
 
 
 @hot_kernel
 def most_gain(queries: Queries, words: Longs, pair: Floats, weights: Doubles) -> float:
-    """The most that `add_distances` can add to the pair's weighted sum: no distance, and all words overlapping."""
+    """The most that `add_distances` can add to the pair's weighted sum: no distance or conflict, all words shared."""
     if max(weights[WMD], weights[RWMD_POST], weights[RWMD_LEAD]) > 0:
+        return np.inf
+    if max(weights[NAME_CONFLICT], weights[PERSON_CONFLICT], weights[NUMBER_CONFLICT], weights[SWAPPED_NAMES]) > 0:
         return np.inf
     mass = 0.0
     for word in words:
@@ -204,29 +244,33 @@ def _lexical_features(
     pair[PHRASES], pair[BM25_BY_PHRASE] = np.log1p(phrases), np.log1p(by_phrase)
     pair[WORDINESS] = np.log(max(len(counts) / _LONG_POST, 1.0))
     pair[WORDY_SHARE] = pair[WORDINESS] * pair[BM25_SHARE]
-    if len(counts) <= SHORT_POST:
-        pair[ONE_NAME] = not (counts[0] > 0 and counts[-1] > 0 and abs(firsts[0] - firsts[-1]) > 1)
+    pair[BREVITY] = max(_BRIEF_POST - len(counts), 0) / (_BRIEF_POST - 1)
 
 
 @hot_kernel
-def _overlap(
-    window: WindowArrays,
-    queries: Queries,
-    slot: int,
-    words: Longs,
-    idf: Doubles,
-    counts: Longs,
-    firsts: Longs,
-    nearest: Floats,
-) -> float:
-    """`nearest` has the cost to the lead of each word with a vector, or is empty."""
-    overlap, known = 0.0, 0
-    for place, word in enumerate(words):
-        worth = 0.0
-        if known < len(nearest) and queries.words.rows[word] >= 0:
-            cosine = 1 - nearest[known] ** 2 / 2
-            worth = _SYNONYM_WORTH * min(max((cosine - _UNRELATED) / (_SYNONYM - _UNRELATED), 0), 1)
-            known += 1
+def _name_features(window: WindowArrays, slot: int, idf: Doubles, counts: Longs, firsts: Longs, pair: Floats) -> None:
+    rarest = people = 0.0
+    names = telling = 0
+    for place, count in enumerate(counts):
+        is_name = False
+        if count and firsts[place] < LEAD_WORDS:
+            people += window.leads.kinds[slot, firsts[place], PERSON]
+            is_name = window.leads.kinds[slot, firsts[place], NAME] > _SURE_NAME
+        rarest = max(rarest, idf[place] * (count > 0))
+        names += is_name
+        telling += not is_name and (count > 0 or idf[place] > _TELLING_IDF)
+    pair[RAREST], pair[SHARED_PEOPLE] = rarest, np.log1p(people)
+    if len(counts) <= SHORT_POST:
+        are_apart = counts[0] > 0 and counts[-1] > 0 and abs(firsts[0] - firsts[-1]) > 1
+        pair[ONE_NAME], pair[BARE_NAME] = not are_apart, not (are_apart or names == telling == 1)
+
+
+@hot_kernel
+def _overlap(window: WindowArrays, slot: int, idf: Doubles, counts: Longs, firsts: Longs, cosines: Floats) -> float:
+    """`cosines` says how near each word is to one of the lead, or is empty."""
+    overlap = 0.0
+    for place in range(len(idf)):
+        worth = _SYNONYM_WORTH * ramp(cosines[place], _UNRELATED, _SYNONYM) if len(cosines) else 0.0
         if counts[place]:
             depth = max(firsts[place] - window.terms.title_lengths[slot], 0)
             worth = max(worth, _LATE_WORTH + (1 - _LATE_WORTH) / (1 + depth / _HALF_LIFE))

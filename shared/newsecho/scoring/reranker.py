@@ -1,34 +1,26 @@
 """Revising the scores of a batch's posts with a slower model: a sentence encoder, for the posts in doubt."""
 
-import functools
-import html
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from newsecho.core.arrays import Doubles, Floats
 from newsecho.core.records import Article
-from newsecho.core.settings import VERIFIED_PAIRS
-from newsecho.scoring.calibration import Linear, log_odds
-from newsecho.scoring.feature_table import RERANK_FEATURES
-from newsecho.text.links import LINK
-from newsecho.text.outlets import headline_of
-from newsecho.vectors.encoder import Encoder, OnnxEncoder
+from newsecho.scoring.calibration import GATE, Linear, log_odds
+from newsecho.scoring.sentence_cosines import SentenceCosines
 
-# Pairs that score between these are in doubt.
-_HOPELESS, _SURE = log_odds(0.02), log_odds(0.9)
-# Dissent is how far the cosine falls short of this, at which two texts plainly agree.
-_AGREEMENT = 0.65
-# What the encoder usually says of a hopeless pair.
-_ASSUMED_DISSENT = 0.45
-_MAX_TOKENS = 128
-_MAX_CHARACTERS = 700
-_CACHED_TEXTS = 20_000
+# A pair is in doubt between these log-odds. Shared words say more where there is a full text, and more chatter
+# comes near one by chance, so there doubt starts higher.
+_HOPELESS, _HOPELESS_IN_FULL, _SURE = log_odds(GATE), log_odds(0.2), log_odds(0.99)
+_SUMMARY_CHARACTERS = 400
+_MOST_READ = 3
+# The cosine that the encoder usually gives a pair: so much at even odds, rising with the log-odds between two limits.
+USUAL_COSINE, _USUAL_RISE, _USUAL_LIMITS = 0.48, 0.045, (0.15, 0.75)
+# Few cosines are higher than usual by more than this.
+_SURPRISE = 0.2
 
 
 class RankedPost(NamedTuple):
-    """A post's text, and its one or more best articles with their log-odds, best first."""
+    """A text of a post, and its one or more best articles with their log-odds, best first."""
 
     text: str
     articles: Sequence[Article]
@@ -46,53 +38,43 @@ class Reranker(Protocol):
     """What the `score` stage needs of a slower model."""
 
     def rerank(self, posts: Sequence[RankedPost]) -> list[Reranked]:
-        """An answer for each post of a batch, which must not depend on the other posts."""
+        """An answer for each post of a batch, which must not depend on the other posts.
 
-
-def pairs_in_doubt(odds: Sequence[float]) -> int:
-    """How many of a post's pairs, best first, go to the encoder."""
-    return 0 if odds[0] >= _SURE else sum(one >= _HOPELESS for one in odds[:VERIFIED_PAIRS])
-
-
-def load_rerank_encoder(repository: str) -> Encoder:
-    """The encoder that a calibration names, set up as it is for both fitting and matching."""
-    return OnnxEncoder(repository, max_tokens=_MAX_TOKENS, threads=1)
-
-
-class EncoderFeatures:
-    """Computes `RERANK_FEATURES`, for fitting and for matching. It remembers the vectors of recent texts."""
-
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
-        self._vector = functools.lru_cache(_CACHED_TEXTS)(self._encode)
-
-    def describe(self, posts: Sequence[RankedPost]) -> list[Doubles]:
-        """For each post, an array of its articles × `RERANK_FEATURES`."""
-        columns = ({"log_odds": post.log_odds, "dissent": self._dissent(post)} for post in posts)
-        return [np.column_stack([by_name[name] for name in RERANK_FEATURES]) for by_name in columns]
-
-    def _dissent(self, post: RankedPost) -> list[float]:
-        dissent = [0.0 if post.log_odds[0] >= _SURE else _ASSUMED_DISSENT] * len(post.articles)
-        for place, article in enumerate(post.articles[: pairs_in_doubt(post.log_odds)]):
-            own = self._vector(LINK.sub("", html.unescape(post.text[:_MAX_CHARACTERS])))
-            opening = self._vector(f"{headline_of(article)}. {article.text}"[:_MAX_CHARACTERS])
-            dissent[place] = max(_AGREEMENT - float(own @ opening), 0.0)
-        return dissent
-
-    def _encode(self, text: str) -> Floats:
-        # One at a time: 8-bit activations are scaled by batch, so neighbours would change a post's score.
-        return self._encoder.encode([text])[0]
+        Log-odds under those of `GATE` must not rise, since the earlier stages may have dropped such pairs.
+        """
 
 
 class EncoderReranker:
-    """The `Reranker` of `--verify`. `model` weighs `RERANK_FEATURES`; only posts in doubt are encoded."""
+    """Weighs a pair's log-odds and its encoder cosine by `model`. A pair that is not read has the usual cosine.
 
-    def __init__(self, model: Linear, encoder: Encoder) -> None:
-        self._model, self._features = model, EncoderFeatures(encoder)
+    A pair in a language that the encoder cannot read keeps its log-odds.
+    """
+
+    def __init__(self, model: Linear, cosines: SentenceCosines) -> None:
+        self._cosines, self._intercept = cosines, model.intercept
+        self._odds_weight = model.weights["log_odds"]
+        self._cosine_weight = model.weights.get("encoder_cosine", 0.0)
 
     def rerank(self, posts: Sequence[RankedPost]) -> list[Reranked]:
         """Each post's revised log-odds."""
-        return [
-            Reranked(self._model.log_odds(features, RERANK_FEATURES).tolist(), pairs_in_doubt(post.log_odds) > 0)
-            for post, features in zip(posts, self._features.describe(posts), strict=True)
-        ]
+        return list(map(self._rerank, posts))
+
+    def _rerank(self, post: RankedPost) -> Reranked:
+        if not self._cosines.can_read(post.text):
+            return Reranked(list(post.log_odds), False)
+        revised, best, verified = list[float](), -math.inf, False
+        may_read = _MOST_READ if post.log_odds[0] < _SURE else 0
+        for place, (article, odds) in enumerate(zip(post.articles, post.log_odds, strict=True)):
+            usual = min(max(USUAL_COSINE + _USUAL_RISE * odds, _USUAL_LIMITS[0]), _USUAL_LIMITS[1])
+            if odds < (_HOPELESS if len(article.text) <= _SUMMARY_CHARACTERS else _HOPELESS_IN_FULL):
+                odds = min(self._revised(odds, usual), odds)
+            elif self._cosines.can_read_article(article):
+                is_read = place < may_read and self._revised(odds, usual + _SURPRISE) > best
+                odds = self._revised(odds, self._cosines.between(post.text, article) if is_read else usual)
+                verified |= is_read
+            revised.append(odds)
+            best = max(best, odds)
+        return Reranked(revised, verified)
+
+    def _revised(self, odds: float, cosine: float) -> float:
+        return self._intercept + self._odds_weight * odds + self._cosine_weight * cosine

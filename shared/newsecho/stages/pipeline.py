@@ -8,8 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
-import numpy as np
-
 from newsecho.batches.kinds import Decisions, EmbeddedPosts, Failure, ShortlistedPosts, TokenizedPosts
 from newsecho.core.errors import NewsechoError
 from newsecho.core.records import Post
@@ -17,7 +15,7 @@ from newsecho.stages.embed import Embed
 from newsecho.stages.prefilter import Prefilter
 from newsecho.stages.score import Score
 from newsecho.stages.setup import Setup
-from newsecho.stages.slicing import joined, slice_shortlisted, slice_tokenized, slices
+from newsecho.stages.slicing import joined, slice_shortlisted, slices
 from newsecho.stages.tokenize import Tokenize
 from newsecho.window.window import Window
 
@@ -106,10 +104,10 @@ class Pipeline:
         """
         stage, posts = _stage_for(batch), batch if isinstance(batch, list) else batch.posts
         if stage == Stage.EMBED and isinstance(batch, TokenizedPosts):
-            parts = slices(np.diff(batch.offsets), self.setup.settings)
+            parts = slices(batch, self.setup.settings)
             if len(parts) > 1:
                 for some in parts:
-                    yield from self.run(slice_tokenized(batch, some), last, only)
+                    yield from self.run(posts[some], last, only)
                 return
         try:
             with self._meter.working(stage, len(posts)) if self._meter else contextlib.nullcontext():

@@ -13,8 +13,9 @@ from newsecho.retrieval.screening import find_originals, screen
 from newsecho.retrieval.siblings import are_ambiguous
 from newsecho.scoring.bounds import PruneBounds, compare_pairs
 from newsecho.scoring.calibration import Ranking, log_odds
-from newsecho.scoring.candidates import Candidates, find_against, find_candidates
+from newsecho.scoring.candidates import Candidates, find_against, find_candidates, wanted_pairs
 from newsecho.scoring.feature_table import FEATURES
+from newsecho.stages.named_tags import with_named_tags
 from newsecho.text.subjects import same_subject
 from newsecho.window.window import Window, is_eligible
 
@@ -34,19 +35,25 @@ class Prefilter:
 
     def run(self, batch: EmbeddedPosts, only: int | None = None) -> ShortlistedPosts:
         """Given `only`, the article in that slot is the sole candidate."""
-        window = self._window
-        queries = make_queries(batch, window, self._settings.window)
+        window, unsplit = self._window, batch
+        batch = with_named_tags(batch, window)
+        queries, owners = make_queries(batch, window, self._settings.window), batch.owners
         reasons, comparable = screen(queries)
+        reasons = reasons[: len(batch.posts)]
+        reasons[owners[len(reasons) :][comparable[len(reasons) :]]] = Reason.LOW_SCORE
         reasons[_too_old(batch.posts, queries, window)] = Reason.TOO_OLD
         reasons[[place for place, post in enumerate(batch.posts) if post.deleted]] = Reason.DELETED
         links = linking_posts(window, queries, batch, only)
-        comparable[list(links)] = False
+        comparable[np.isin(owners, list(links))] = False
+        if self._settings.rank == "wmd":
+            # The pure method compares whole texts.
+            comparable[len(reasons) :] &= np.array([not one.discount for one in batch.passages], np.bool_)
         originals = find_originals(queries, comparable)
         searched = np.flatnonzero(comparable & (originals == np.arange(len(originals))))
         by_text, ceilings = self._search(queries, searched, only)
         found = _with_links(by_text, links)
         linked = np.arange(len(found.posts)) >= len(by_text.posts)
-        bar = PruneBounds(self._weights, self._least_sum, self._settings.wanted_pairs, linked)
+        bar = PruneBounds(self._weights, self._least_sum, wanted_pairs(self._settings), linked)
         by_idf = self._settings.weights == "idf"
         kept, clouds, outranked = compare_pairs(window, queries, batch.words, found, by_idf, bar)
         rows = np.flatnonzero(kept.any(axis=1))
@@ -54,8 +61,8 @@ class Prefilter:
         shortlist_of[found.posts[rows]] = np.arange(len(rows))
         pairs = np.count_nonzero(by_text.slots >= 0)
         tally = Tally(
-            words=len(batch.tokens),
-            unknown_words=int(np.count_nonzero(batch.rows[batch.tokens] < 0)),
+            words=len(unsplit.tokens),
+            unknown_words=int(np.count_nonzero(batch.rows[unsplit.tokens] < 0)),
             repeats=int(np.count_nonzero(comparable)) - len(searched),
             rejected_early=len(searched) - len(by_text.posts),
             pairs=int(pairs),
@@ -68,6 +75,7 @@ class Prefilter:
             batch.alignments,
             reasons,
             tally,
+            batch.passages,
             shortlist_of=shortlist_of[originals],
             offsets=np.append(0, kept[rows].sum(axis=1).cumsum()),
             ceilings=np.append(ceilings, np.full(len(links), np.inf))[rows],
@@ -168,7 +176,7 @@ def _too_old(posts: Sequence[Post], queries: Queries, window: Window) -> list[in
     """The places of the posts whose articles may have expired. For one with only a date, even at its day's end."""
     return [
         place
-        for place in np.flatnonzero(queries.earliest <= window.expired_through).tolist()
+        for place in np.flatnonzero(queries.earliest[: len(posts)] <= window.expired_through).tolist()
         if queries.earliest[place] + (last_moment(posts[place]) - epoch_seconds(posts[place].time))
         <= window.expired_through
     ]

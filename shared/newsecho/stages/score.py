@@ -9,7 +9,7 @@ from newsecho.batches.kinds import Decisions, Reason, ShortlistedPosts, Tally
 from newsecho.core.records import Match, WordPair, stable_id
 from newsecho.core.settings import Settings
 from newsecho.core.times import lead_of
-from newsecho.scoring.best_pairs import BestPairs, Scored, rescored
+from newsecho.scoring.best_pairs import BestPairs, Scored, one_a_story, ranked, rescored
 from newsecho.scoring.calibration import Ranking, log_odds, probability
 from newsecho.scoring.reranker import RankedPost, Reranker
 
@@ -35,31 +35,29 @@ class Score:
     def run(self, batch: ShortlistedPosts) -> Decisions:
         """The batch's decisions. Each depends on its own post alone."""
         decisions = Decisions(batch.posts, batch.reasons.copy(), {}, copy.copy(batch.tally))
-        places = np.flatnonzero(batch.shortlist_of >= 0)
-        if not len(places):
+        texts = np.flatnonzero(batch.shortlist_of >= 0)
+        if not len(texts):
             return decisions
         best_of, failed = self._solve(batch, decisions.tally)
-        plans = {one.pair: one.plan for best in best_of for one in best if one.plan is not None}
+        shortlists = dict(zip(texts.tolist(), batch.shortlist_of[texts].tolist(), strict=True))
+        linked = set(texts[batch.linked[batch.shortlist_of[texts]]].tolist())
+        for text in (text for text, shortlist in shortlists.items() if shortlist in failed):
+            decisions.reasons[batch.passage(text).post] = Reason.SOLVE_FAILED
+        by_text = {text: best_of[shortlist] for text, shortlist in shortlists.items() if best_of[shortlist]}
+        by_text |= self._rerank(batch, {text: by_text[text] for text in by_text.keys() - linked}, decisions.tally)
+        chosen = self._choose(batch, by_text)
+        plans = {one.pair: one.plan for best in chosen.values() for one in best if one.plan is not None}
         explanations = batch.clouds.explain(plans, _EXPLAINED_PAIRS, _RELATED)
-        linked = batch.linked.tolist()
-        shortlists = dict(zip(places.tolist(), batch.shortlist_of[places].tolist(), strict=True))
-        reranked = self._rerank(batch, shortlists, best_of, decisions.tally)
-        for place, shortlist in shortlists.items():
-            best = reranked.get(place, best_of[shortlist])
-            if matches := [
-                self._match(batch, place, one, linked[shortlist], explanations.get(one.pair, ()))
-                for one in best[: self._settings.top]
-                if one.log_odds >= self._threshold
-            ]:
-                decisions.matches[place] = matches
-            elif shortlist in failed:
-                decisions.reasons[place] = Reason.SOLVE_FAILED
-        decisions.reasons[list(decisions.matches)] = Reason.MATCHED
+        for place, best in chosen.items():
+            decisions.matches[place] = [
+                self._match(batch, place, one, place in linked, explanations.get(one.pair, ())) for one in best
+            ]
+        decisions.reasons[list(chosen)] = Reason.MATCHED
         return decisions
 
     def _solve(self, batch: ShortlistedPosts, tally: Tally) -> tuple[list[list[Scored]], set[int]]:
         """Each shortlist's best pairs, and the shortlists in which a solve failed."""
-        best, best_of, failed = BestPairs(batch, self._ranking, self._settings.wanted_pairs, tally), [], set()
+        best, best_of, failed = BestPairs(batch, self._ranking, self._settings, tally), [], set()
         shortlists = zip(pairwise(batch.offsets.tolist()), batch.linked.tolist(), batch.ceilings.tolist(), strict=True)
         for shortlist, (span, linked, ceiling) in enumerate(shortlists):
             failures = tally.failed_solves
@@ -69,20 +67,36 @@ class Score:
         return best_of, failed
 
     def _rerank(
-        self, batch: ShortlistedPosts, shortlists: dict[int, int], best_of: list[list[Scored]], tally: Tally
+        self, batch: ShortlistedPosts, by_text: dict[int, list[Scored]], tally: Tally
     ) -> dict[int, list[Scored]]:
-        """The revised pairs by the post's place. Posts that share a shortlist can still differ in their full text."""
+        """Texts that share a shortlist can still differ in what the reranker reads."""
         if self._reranker is None:
             return {}
-        by_text = {place: best_of[own] for place, own in shortlists.items() if best_of[own] and not batch.linked[own]}
+        texts = sorted(by_text)
         answers = self._reranker.rerank(
             [
-                RankedPost(batch.posts[place].text, [one.article for one in best], [one.log_odds for one in best])
-                for place, best in by_text.items()
+                RankedPost(batch.passage(text).text, [one.article for one in best], [one.log_odds for one in best])
+                for text, best in zip(texts, map(by_text.__getitem__, texts), strict=True)
             ]
         )
         tally.verified += sum(answer.verified for answer in answers)
-        return {place: rescored(by_text[place], one.log_odds) for place, one in zip(by_text, answers, strict=True)}
+        return {text: rescored(by_text[text], one.log_odds) for text, one in zip(texts, answers, strict=True)}
+
+    def _choose(self, batch: ShortlistedPosts, by_text: dict[int, list[Scored]]) -> dict[int, list[Scored]]:
+        """By the post's place, its matches: for each story, the best pair of any of its texts."""
+        by_post: dict[int, list[Scored]] = {}
+        for text, best in by_text.items():
+            if text < len(batch.posts):
+                by_post[text] = best
+            else:
+                place, _, discount = batch.passage(text)
+                lowered = rescored(best, [one.log_odds - discount for one in best])
+                by_post[place] = ranked(by_post.get(place, []) + lowered)
+        return {
+            place: [one for one in one_a_story(best, self._settings.top) if one.log_odds >= self._threshold]
+            for place, best in sorted(by_post.items())
+            if best[0].log_odds >= self._threshold
+        }
 
     def _match(
         self, batch: ShortlistedPosts, place: int, scored: Scored, linked: bool, explanation: tuple[WordPair, ...]

@@ -54,12 +54,12 @@ class Search:
         window, settings = self._window, self._setup.settings
         queries = make_queries(batch, window, settings.window)
         posts, model = comparable_posts(queries), self._setup.calibration.ranking(settings).model
-        means = mean_vectors(queries, posts)
+        means, owners = mean_vectors(queries, posts), batch.owners
         for slot in slots:
             found = find_against(window, queries, posts, means, slot, rivals=False)
             features = complete_features(window, queries, found, settings.weights == "idf")
             odds = np.full(len(batch.posts), -np.inf)
-            odds[found.posts] = model.log_odds(features[:, 0], FEATURES)
+            np.maximum.at(odds, owners[found.posts], model.log_odds(features[:, 0], FEATURES))
             odds[list(linking_posts(window, queries, batch, slot))] = np.inf
             yield odds
 

@@ -1,5 +1,6 @@
 """The model, calibration and settings that the stages are made from."""
 
+import functools
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,7 +13,8 @@ from newsecho.core.progress import show_progress
 from newsecho.core.settings import Bridging, Settings
 from newsecho.lexicon.bridges import Bridges
 from newsecho.scoring.calibration import Calibration
-from newsecho.scoring.reranker import EncoderReranker, load_rerank_encoder
+from newsecho.scoring.reranker import EncoderReranker
+from newsecho.scoring.sentence_cosines import SentenceCosines
 from newsecho.stages.embed import Embed
 from newsecho.stages.prefilter import Prefilter
 from newsecho.stages.score import Score
@@ -21,6 +23,8 @@ from newsecho.vectors.model import Model
 from newsecho.window.indexer import Indexer
 from newsecho.window.profiles import Translate
 from newsecho.window.window import Window
+
+_sentence_cosines = functools.cache(SentenceCosines)
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Setup:
             fitted = Calibration.shipped(model, settings.weights)
         else:
             fitted = Calibration.load(Path(calibration), model, settings.weights, notify)
+            if settings.reranks and not fitted.verification:
+                notify(f"{calibration} was fitted with --no-verify, so the sentence encoder is not used.")
         return cls(model, fitted, settings, Bridges.load(bridging or Bridging(), model, progress or silent))
 
     def indexer(self, keep: timedelta | None = None) -> Indexer:
@@ -71,17 +77,20 @@ class Setup:
 
     def score(self) -> Score:
         """The `score` stage, with the reranker if the settings ask for it."""
-        ranking, verification = self.calibration.ranking(self.settings), self.calibration.verification
-        reranker = None
-        if self.settings.verify and verification:
-            reranker = EncoderReranker(verification.revised.model, load_rerank_encoder(verification.encoder))
-        return Score(ranking, self.threshold, self.settings, reranker)
+        verification, cosines = self.calibration.verification, self.sentence_cosines()
+        reranker = EncoderReranker(verification.revised.model, cosines) if verification and cosines else None
+        return Score(self.calibration.ranking(self.settings), self.threshold, self.settings, reranker)
+
+    def sentence_cosines(self) -> SentenceCosines | None:
+        """The calibration's sentence encoder, if it has one and the settings ask for it. All setups share each."""
+        verification = self.calibration.verification
+        return _sentence_cosines(verification.encoder) if verification and self.settings.reranks else None
 
     @property
     def threshold(self) -> float:
         """The least score of a match."""
         verification = self.calibration.verification
-        if self.settings.verify and verification:
+        if self.settings.reranks and verification:
             return verification.revised.at(self.settings.min_score).threshold
         return self.calibration.ranking(self.settings).threshold
 

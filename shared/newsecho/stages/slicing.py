@@ -7,10 +7,8 @@ import numpy as np
 from msgspec.structs import astuple, replace
 
 from newsecho.batches.kinds import Decisions, Failure, ShortlistedPosts, Tally, TokenizedPosts
-from newsecho.core.arrays import Longs
 from newsecho.core.settings import Settings
-from newsecho.scoring.candidates import contender_count
-from newsecho.text.numbering import used_words
+from newsecho.scoring.candidates import contender_count, wanted_pairs
 from newsecho.window.leads import LEAD_WORDS
 
 # A full batch of ordinary posts stays whole, and needs a small part of this, since few of its pairs are kept.
@@ -19,24 +17,19 @@ SLICE_BYTES = 320 << 20
 _COST_BYTES, _PLAN_BYTES = 2 * 4, 2 * 8
 
 
-def slices(word_counts: Longs, settings: Settings) -> list[slice]:
+def slices(batch: TokenizedPosts, settings: Settings) -> list[slice]:
     """Runs of posts, each of which stays within `SLICE_BYTES` and one post more, were all its pairs kept."""
-    sizes = word_counts * LEAD_WORDS * (contender_count(settings) * _COST_BYTES + settings.wanted_pairs * _PLAN_BYTES)
+    word_counts = np.bincount(batch.owners, np.diff(batch.offsets), len(batch.posts))
+    sizes = word_counts * LEAD_WORDS * (contender_count(settings) * _COST_BYTES + wanted_pairs(settings) * _PLAN_BYTES)
     starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // SLICE_BYTES)) + 1
     return [slice(*span) for span in pairwise([0, *starts.tolist(), len(sizes)])]
 
 
-def slice_tokenized(batch: TokenizedPosts, some: slice) -> TokenizedPosts:
-    """Those posts, with only their own words."""
-    offsets = batch.offsets[some.start : some.stop + 1]
-    words, tokens = used_words(batch.words, batch.tokens[offsets[0] : offsets[-1]])
-    links = {place - some.start: urls for place, urls in batch.links.items() if some.start <= place < some.stop}
-    return TokenizedPosts(batch.posts[some], words, tokens, offsets - offsets[0], links)
-
-
 def slice_shortlisted(batch: ShortlistedPosts, some: slice) -> ShortlistedPosts:
-    """Those posts, with the shortlists from the first to the last that they use: for one post, its own alone."""
-    places, own = range(len(batch.posts))[some], batch.shortlist_of[some]
+    """Those posts, with the shortlists from the first to the last that they use."""
+    places = range(len(batch.posts))[some]
+    passages = {text: one for text, one in enumerate(batch.passages, len(batch.posts)) if one.post in places}
+    own = batch.shortlist_of[[*places, *passages]]
     used = own[own >= 0].tolist()
     first, stop = min(used, default=0), max(used, default=-1) + 1
     return replace(
@@ -45,6 +38,7 @@ def slice_shortlisted(batch: ShortlistedPosts, some: slice) -> ShortlistedPosts:
         alignments={place - places.start: version for place, version in batch.alignments.items() if place in places},
         reasons=batch.reasons[some],
         tally=Tally(),
+        passages=[one._replace(post=one.post - places.start) for one in passages.values()],
         shortlist_of=np.where(own >= 0, own - first, -1),
         offsets=batch.offsets[first : stop + 1],
         ceilings=batch.ceilings[first:stop],

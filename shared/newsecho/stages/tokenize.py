@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from newsecho.batches.kinds import TokenizedPosts
 from newsecho.core.records import Post, check_records
+from newsecho.text.cases import number_marked
 from newsecho.text.links import links_of
-from newsecho.text.numbering import number_words
+from newsecho.text.passages import LONG_POST, Passage, context_passages, message_passages
 from newsecho.text.tokenizer import Tokenizer
 
 # Later words of a longer post are left out.
@@ -13,19 +14,31 @@ MAX_POST_WORDS = 500
 
 
 class Tokenize:
-    """Cuts posts into words and finds their links. It needs no model."""
+    """Cuts posts into passages and words, and finds their links. It needs no model."""
 
     def __init__(self) -> None:
         self._tokenize = Tokenizer()
 
-    def run(self, posts: Sequence[Post]) -> TokenizedPosts:
+    def run(self, posts: Sequence[Post], *, passages: bool = True) -> TokenizedPosts:
         """A deletion has no words. Raises InputError for a record that is no valid `Post`."""
         check_records(posts, Post)
-        tokenize = self._tokenize
+        tokenize = self._tokenize.with_cases
         texts = [[] if post.deleted else tokenize(post.text)[:MAX_POST_WORDS] for post in posts]
+        further = self._passages(posts, texts) if passages else []
+        texts += [tokenize(passage.text)[:MAX_POST_WORDS] for passage in further]
         links = {
             place: found
             for place, post in enumerate(posts)
             if (post.urls or "/" in post.text) and not post.deleted and (found := links_of(post))
         }
-        return TokenizedPosts(list(posts), *number_words(texts), links)
+        (words, tokens, offsets), cases = number_marked(texts)
+        return TokenizedPosts(list(posts), words, tokens, cases, offsets, links, further)
+
+    def _passages(self, posts: Sequence[Post], texts: list[list[str]]) -> list[Passage]:
+        found: list[Passage] = []
+        for place, post in enumerate(posts):
+            if post.context and not post.deleted:
+                found += context_passages(place, post.context)
+            if len(texts[place]) > LONG_POST:
+                found += message_passages(place, post.text, self._tokenize)
+        return found

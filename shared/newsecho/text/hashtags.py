@@ -2,15 +2,25 @@
 
 import functools
 import math
+import re
+from collections.abc import Callable, Iterable, KeysView
 
 import regex
 
+from newsecho.text.terms import Memo
+
+HASHTAG = re.compile(r"#\w+")
 _PIECE = regex.compile(r"\p{Lu}+(?!\p{Ll})\p{N}*|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{N}+")
 _SHORTEST_COMPOUND = 7
 _LONGEST_COMPOUND = 40
 # Costs are negative log frequencies. A split must beat the cost of taking the piece as one rare word.
 _UNLISTED_COST = 14.0
 _UNLISTED_COST_A_LETTER = 1.3
+# A word of the news costs no more than a fairly common one, if it is long enough not to fit by chance.
+_NEWS_COST, _SHORTEST_NAME = 9.0, 4
+# A split is in doubt if it has a short word, or one that costs more than this.
+_RARE_COST = 11.5
+_REMEMBERED = 100_000
 
 
 def split_cased(tag: str) -> list[str]:
@@ -18,13 +28,58 @@ def split_cased(tag: str) -> list[str]:
     return _PIECE.findall(tag)
 
 
-def split_compound(piece: str) -> list[str]:
-    """The likeliest words in a lower-case run such as `refugeecrisis`, or the run itself."""
-    if not _SHORTEST_COMPOUND <= len(piece) <= _LONGEST_COMPOUND:
-        return [piece]
-    cost_of, size = _word_costs().get, len(piece)
-    if cost_of(piece, math.inf) < math.inf:
-        return [piece]
+def _split_compound(piece: str) -> tuple[str, ...]:
+    return _cheapest_split(piece, _word_costs().get) if _is_compound(piece) else (piece,)
+
+
+# The likeliest words in a lower-case run such as `refugeecrisis`, or the run itself.
+split_compound = Memo(_split_compound, _REMEMBERED).__getitem__
+
+
+def split_with_news(piece: str, news_words: KeysView[str]) -> tuple[str, ...]:
+    """As `split_compound`, knowing the rare words of the news too, such as names that no dictionary has."""
+    words, listed = split_compound(piece), _word_costs().get
+    if not _is_compound(piece):
+        return words
+    inside = news_words & map(piece.__getitem__, _stretches(len(piece)))
+    names = {word for word in inside if listed(word, math.inf) > _RARE_COST and word not in words}
+    return (
+        _cheapest_split(piece, lambda word: _NEWS_COST if word in names else listed(word, math.inf)) if names else words
+    )
+
+
+def spelled_out(text: str, split: Callable[[str], Iterable[str]]) -> str:
+    """The text with each hashtag as words, given a way to split lower-case runs."""
+    return HASHTAG.sub(
+        lambda tag: " ".join(word for piece in split_cased(tag[0]) for word in split(piece.lower())), text
+    )
+
+
+def _doubtful_runs(tag: str) -> tuple[str, ...]:
+    cost_of = _word_costs().get
+    return tuple(
+        piece
+        for piece in filter(_is_compound, map(str.lower, split_cased(tag)))
+        if any(len(word) < _SHORTEST_NAME or cost_of(word, math.inf) > _RARE_COST for word in split_compound(piece))
+    )
+
+
+# A hashtag's lower-case runs that the dictionary splits badly, or not at all.
+doubtful_runs = Memo(_doubtful_runs, _REMEMBERED).__getitem__
+
+
+@functools.cache
+def _stretches(size: int) -> list[slice]:
+    return [slice(start, end) for start in range(size) for end in range(start + _SHORTEST_NAME, size + 1)]
+
+
+def _is_compound(piece: str) -> bool:
+    return _SHORTEST_COMPOUND <= len(piece) <= _LONGEST_COMPOUND and _word_costs().get(piece, math.inf) == math.inf
+
+
+def _cheapest_split(piece: str, cost_of: Callable[[str], float | None]) -> tuple[str, ...]:
+    """A cost of None says that no word starts so."""
+    size = len(piece)
     # For each end: the least cost of the words up to it, and where the last of them starts.
     costs, starts = [0.0] + [_UNLISTED_COST + _UNLISTED_COST_A_LETTER * size] * size, [0] * (size + 1)
     for start in range(size - 1):
@@ -38,7 +93,7 @@ def split_compound(piece: str) -> list[str]:
     while size:
         words.append(piece[starts[size] : size])
         size = starts[size]
-    return words[::-1]
+    return tuple(reversed(words))
 
 
 @functools.cache

@@ -8,6 +8,7 @@ from itertools import chain
 
 import regex
 
+from newsecho.text.cases import marked
 from newsecho.text.hashtags import split_cased, split_compound
 from newsecho.text.links import LINK
 from newsecho.text.stop_words import STOP_WORDS
@@ -52,11 +53,16 @@ class Tokenizer:
         self._stop_words = stop_words
         # Most space-separated chunks have been seen before, so most cost one look-up.
         self._words_of_chunk = Memo(self._split_chunk, remembered).__getitem__
+        self._marked_words_of_chunk = Memo(
+            lambda chunk: marked(self._split_chunk(chunk), chunk), remembered
+        ).__getitem__
 
     def __call__(self, text: str) -> list[str]:
-        if "@" in text[:_ADDRESS_WITHIN] and (address := _ADDRESS.match(text)):
-            text = text[address.end() :]
-        return list(chain.from_iterable(map(self._words_of_chunk, text.split())))
+        return list(chain.from_iterable(map(self._words_of_chunk, _chunks(text))))
+
+    def with_cases(self, text: str) -> list[str]:
+        """The same words, each marked with its case as `cases.marked` does."""
+        return list(chain.from_iterable(map(self._marked_words_of_chunk, _chunks(text))))
 
     def _split_chunk(self, chunk: str) -> tuple[str, ...]:
         if chunk.startswith(("http://", "https://")):
@@ -70,6 +76,12 @@ class Tokenizer:
         else:
             words = (_spell(bare),) if bare[0].isalnum() else _scan(chunk)
         return tuple([word for word in words if word not in self._stop_words and len(word) <= _LONGEST_WORD])
+
+
+def _chunks(text: str) -> list[str]:
+    if "@" in text[:_ADDRESS_WITHIN] and (address := _ADDRESS.match(text)):
+        text = text[address.end() :]
+    return text.split()
 
 
 def _scan(chunk: str) -> Iterator[str]:

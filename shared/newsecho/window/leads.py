@@ -4,17 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.core.arrays import Flags, Floats, Ints, Longs, grown, kernel, nonzero_rows, unit_rows
+from newsecho.core.arrays import Bytes, Flags, Floats, Ints, Longs, grown, kernel, nonzero_rows, unit_rows
+from newsecho.text.cases import cases_marked
 from newsecho.text.idf import general_idf
 from newsecho.text.numbering import Numbered, used_words
+from newsecho.text.outlets import headline_of
 from newsecho.text.terms import term_of
+from newsecho.text.tokenizer import Tokenizer
 from newsecho.vectors.model import Model
+from newsecho.vectors.name_probe import name_probe
+from newsecho.window.log import Upsert
+from newsecho.window.names import KINDS, fill_kinds, roots_of
 from newsecho.window.ragged import Ragged, Rows
 from newsecho.window.vocabulary import Vocabulary
 
 # Against a whole article, WMD mostly measures what the post leaves out.
 LEAD_WORDS = 40
 _MEAN_WORDS = 120
+_CASED_CHARACTERS, _REMEMBERED_CHUNKS = 12 * LEAD_WORDS, 100_000
 # A word's share of the mean halves at this position.
 _MEAN_HALF_LIFE = 20.0
 # An entry of a lead is a word's number and, in its low bits, the word's count.
@@ -22,10 +29,15 @@ WORD_SHIFT = 8
 
 
 class LeadArrays(NamedTuple):
-    """The leads as kernels read them. All but `entries` and `means` have a row for each word."""
+    """The leads as kernels read them. `vectors`, `general_idf` and `terms` have a row for each word."""
 
     entries: Rows
     means: Floats
+    # Slots × the first `LEAD_WORDS` words × `KINDS`. A word that comes again has no kind.
+    kinds: Floats
+    # Slots × the same words.
+    roots: Longs
+    name_probe: Floats
     vectors: Floats
     general_idf: Floats
     terms: Longs
@@ -37,7 +49,10 @@ class Leads:
     def __init__(self, model: Model) -> None:
         self.vocabulary = Vocabulary()
         self.means = np.zeros((0, model.dim), np.float32)
-        self._model = model
+        self._model, self._tokenize = model, Tokenizer(remembered=_REMEMBERED_CHUNKS)
+        self._kinds = np.zeros((0, LEAD_WORDS, KINDS), np.float32)
+        self._roots = np.zeros((0, LEAD_WORDS), np.int64)
+        self._name_probe = name_probe(model)
         self._entries = Ragged()
         self._vectors = np.zeros((0, model.dim), np.float32)
         self._general_idf = np.zeros(0, np.float32)
@@ -45,15 +60,25 @@ class Leads:
 
     def arrays(self) -> LeadArrays:
         """The leads as kernels read them, valid until the next change."""
-        return LeadArrays(self._entries.rows, self.means, self._vectors, self._general_idf, self._terms)
+        return LeadArrays(
+            self._entries.rows,
+            self.means,
+            self._kinds,
+            self._roots,
+            self._name_probe,
+            self._vectors,
+            self._general_idf,
+            self._terms,
+        )
 
-    def add(self, slots: Longs, texts: Numbered, terms: Vocabulary, slot_count: int) -> None:
-        """Store each text's lead and mean in its slot. `terms` must already have the texts' terms."""
-        names, tokens, offsets = _openings(texts)
+    def add(self, slots: Longs, entries: list[Upsert], texts: Numbered, terms: Vocabulary, slot_count: int) -> None:
+        """Store each entry's lead and mean in its slot. `texts` are their words, whose terms `terms` must have."""
+        names, tokens, offsets = openings = _openings(texts)
         vectors = self._model.vectors(names)
         idf = general_idf(self._model.surprisal(self._model.rows(names)))
         self.means = grown(self.means, slot_count)
         self.means[slots] = unit_rows(_sum_vectors(tokens, offsets, vectors, idf))
+        self._add_names(slots, entries, openings, vectors, idf)
 
         owners, words, counts = _pick_leads(tokens, offsets, nonzero_rows(vectors))
         numbers, new = self.vocabulary.acquire(*used_words(names, words))
@@ -67,6 +92,26 @@ class Leads:
     def remove(self, slots: Longs) -> None:
         """Empty the slots, and forget the words that no other lead has."""
         self.vocabulary.release(self._entries.take(slots) >> WORD_SHIFT)
+
+    def _add_names(self, slots: Longs, entries: list[Upsert], texts: Numbered, vectors: Floats, idf: Floats) -> None:
+        count = int(slots.max()) + 1
+        self._kinds, self._roots = grown(self._kinds, count), grown(self._roots, count)
+        # Past a short text's end the roots are the next one's, and are never read.
+        roots = np.pad(roots_of(map(term_of, texts.words))[texts.tokens], (0, LEAD_WORDS))
+        self._roots[slots] = roots[texts.offsets[:-1, None] + np.arange(LEAD_WORDS)]
+        cases, titles = np.array(list(map(self._cases, entries))), np.array([entry.title_length for entry in entries])
+        self._kinds[slots] = _lead_kinds(texts.tokens, texts.offsets, cases, titles, vectors, idf, self._name_probe)
+
+    def _cases(self, entry: Upsert) -> Bytes:
+        """How each word of the lead was written. The log has the words in lower case, and the opening as it was."""
+        cases, with_cases = np.zeros(LEAD_WORDS, np.uint8), self._tokenize.with_cases
+        for start, text in (
+            (0, headline_of(entry.article)),
+            (entry.title_length, entry.article.text[:_CASED_CHARACTERS]),
+        ):
+            found = cases_marked(with_cases(text)[: len(cases[start:])])
+            cases[start : start + len(found)] = found
+        return cases
 
     def _make_room(self, word_count: int) -> None:
         self._vectors = grown(self._vectors, word_count)
@@ -91,6 +136,24 @@ def _sum_vectors(tokens: Ints, offsets: Longs, vectors: Floats, idf: Floats) -> 
             for axis in range(len(total)):
                 total[axis] += weight * vector[axis]
     return sums
+
+
+@kernel
+def _lead_kinds(
+    tokens: Ints, offsets: Longs, cases: Bytes, title_lengths: Longs, vectors: Floats, idf: Floats, probe: Floats
+) -> Floats:
+    """Texts × `LEAD_WORDS` × `KINDS`. The title and the body are each a text to themselves."""
+    kinds = np.zeros((len(cases), LEAD_WORDS, KINDS), np.float32)
+    last_text = np.full(len(idf), -1, np.int64)
+    for text, title in enumerate(title_lengths):
+        for position, word in enumerate(tokens[offsets[text] : offsets[text + 1]][:LEAD_WORDS]):
+            if last_text[word] != text:
+                last_text[word] = text
+                start, stop = (0, title) if position < title else (title, LEAD_WORDS)
+                fill_kinds(
+                    kinds[text, position], cases[text, start:stop], position - start, idf[word], vectors[word], probe
+                )
+    return kinds
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Small numbers for strings, reused once nothing refers to them."""
 
-from collections.abc import Sequence
+from collections.abc import KeysView, Sequence
 from itertools import repeat
 
 import numpy as np
@@ -19,6 +19,10 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self._numbers)
+
+    def in_use(self) -> KeysView[str]:
+        """A live view of the names that have a reference."""
+        return self._numbers.keys()
 
     def find(self, names: Sequence[str]) -> Longs:
         """Each name's number, or -1."""

@@ -190,7 +190,7 @@ class Window:
             self.urls.add(slot, entry.article)
         texts = number_words([entry.words.split() for entry in entries])
         self.terms.add(slots, texts, [entry.title_length for entry in entries], count)
-        self.leads.add(slots, texts, self.terms.vocabulary, count)
+        self.leads.add(slots, entries, texts, self.terms.vocabulary, count)
         self.sketches.add(slots, self.leads.means[slots], count)
 
     def _rank(self, slots: Longs, sorted_ids: list[str]) -> None:

@@ -1,7 +1,7 @@
 """`newsecho calibrate`."""
 
-from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,6 +9,9 @@ from newsecho_services.cli.matcher_options import MatcherOptions, matcher_option
 from newsecho_services.cli.options import OutputPath
 from newsecho_services.infra.console.file_options import FilesCommand
 from newsecho_services.infra.console.terminal import printable, show_progress
+
+if TYPE_CHECKING:
+    from newsecho.offline.evaluation.tuning import Tuned
 
 
 @click.command(cls=FilesCommand)
@@ -20,26 +23,48 @@ from newsecho_services.infra.console.terminal import printable, show_progress
     show_default=True,
     help="The share of matches that must be right.",
 )
+@click.option(
+    "--from-scratch",
+    is_flag=True,
+    help="Ignore the shipped weights, and always write the file. This needs thousands of labels, of several streams.",
+)
 @click.option("--out", type=OutputPath(), default="calibration.json", show_default=True)
-@matcher_options(without=("min-score", "top", "rank", "include-text", "inherit", "calibration"))
-def calibrate(folders: tuple[Path, ...], precision: float, out: Path, matching: MatcherOptions) -> None:
-    """Refit the score and its threshold on labelled folders.
+@matcher_options(without=("min-score", "top", "rank", "include-text", "calibration", "inherit"))
+def calibrate(
+    folders: tuple[Path, ...], precision: float, from_scratch: bool, out: Path, matching: MatcherOptions
+) -> None:
+    """Tune the shipped score and its threshold to labelled folders.
 
-    Give the result to other commands as --calibration. With --verify, the verifier is fitted too.
+    The file is written only if cross-validation shows a gain. Give it to other commands as --calibration.
     """
-    from newsecho.offline.evaluation.examples import draw_examples
-    from newsecho.offline.evaluation.fitting import fit_calibration, precision_and_recall
-    from newsecho.vectors.encoder import MINILM
+    from newsecho.offline.evaluation.examples import draw_examples, draw_varied_examples
+    from newsecho.offline.evaluation.fitting import fit_calibration
+    from newsecho.offline.evaluation.tuning import tune
     from newsecho_services.cli.labelled_folders import read_labelled
 
     streams = [read_labelled(folder, matching.settings) for folder in folders]
-    setup = replace(matching, settings=replace(matching.settings, verify=False)).load(note=False)
-    examples = [draw_examples(stream, setup) for stream in show_progress(streams, "Describing pairs")]
-    encoder = MINILM if matching.settings.verify else None
-    calibration = fit_calibration([one for drawn in examples for one in drawn], setup, precision, encoder)
+    setup = matching.load(note=False)
+    cosines, steps = setup.sentence_cosines(), show_progress(streams, "Describing pairs")
+    if from_scratch:
+        examples = [one for stream in steps for one in draw_varied_examples(stream, setup)]
+        calibration = fit_calibration(examples, setup, precision, cosines)
+    else:
+        tuned = tune([draw_examples(stream, setup) for stream in steps], setup, precision, cosines)
+        _print_figures(tuned)
+        if tuned.calibration is None:
+            click.echo(printable(f"Tuning is no better than the shipped weights here, so {out} was not written."))
+            return
+        calibration = tuned.calibration
     calibration.save(out)
-    click.echo(f"Threshold {calibration.score.threshold:.3f}. On the labels it was fitted on, which flatters it:")
-    for stream, drawn in zip(streams, examples, strict=True):
-        right, found = precision_and_recall(drawn, calibration.score)
-        click.echo(printable(f"  {stream.name}: precision {right:.3f}, recall {found:.3f}"))
-    click.echo(printable(f"Wrote {out}. Use it with --calibration {out}"))
+    click.echo(printable(f"Threshold {calibration.score.threshold:.3f}. Wrote {out}. Use it with --calibration {out}"))
+
+
+def _print_figures(tuned: "Tuned") -> None:
+    rows = {
+        "As shipped": tuned.shipped,
+        "Threshold moved, cross-validated": tuned.threshold_moved,
+        "Weights refitted, cross-validated": tuned.weights_refitted,
+    }
+    click.echo(f"{'':34}  Average precision  Precision  Recall")
+    for name, (average_precision, precision, recall) in rows.items():
+        click.echo(f"{name:34}  {average_precision:17.3f}  {precision:9.3f}  {recall:6.3f}")

@@ -31,9 +31,10 @@ class Curve:
         return 0.0 if cut is None else float(self.recall[cut])
 
 
-def precision_recall(scores: Doubles, right: Flags, posts_with_article: int) -> Curve:
+def precision_recall(scores: Doubles, right: Flags, posts_with_article: float, weights: Doubles | None = None) -> Curve:
     """The curve of each post's best score and whether it is right. Recall is out of `posts_with_article`."""
     order = np.argsort(-scores, kind="stable")
     ends = np.flatnonzero(np.diff(scores[order], append=-np.inf) != 0)
-    hits = np.cumsum(right[order])[ends]
-    return Curve(scores[order][ends], hits / (ends + 1), hits / max(posts_with_article, 1))
+    counted = np.ones(len(order)) if weights is None else weights[order]
+    hits = np.cumsum(counted * right[order])[ends]
+    return Curve(scores[order][ends], hits / np.cumsum(counted)[ends], hits / (posts_with_article or 1))

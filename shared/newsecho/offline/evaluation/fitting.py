@@ -1,150 +1,162 @@
-"""Fitting a calibration: the score, its ceiling, its threshold and verification."""
+"""Fitting a calibration from scratch: the score, its ceiling, its threshold and verification."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from newsecho.core.arrays import Doubles, Flags, Longs
+from newsecho.core.arrays import Flags
 from newsecho.core.errors import InputError
-from newsecho.core.settings import VERIFIED_PAIRS
-from newsecho.offline.evaluation.curves import precision_recall
 from newsecho.offline.evaluation.examples import Examples
-from newsecho.offline.evaluation.logistic import fit_logistic
-from newsecho.scoring.calibration import Calibration, Linear, Ranking, Verification, log_odds, probability
-from newsecho.scoring.feature_table import FEATURES, ONE_NAME, QUICK_FEATURES, RERANK_FEATURES
-from newsecho.scoring.reranker import EncoderFeatures, RankedPost, load_rerank_encoder, pairs_in_doubt
+from newsecho.offline.evaluation.logistic import Rows, fit_logistic
+from newsecho.offline.evaluation.outcomes import Outcomes, joined, outcomes_of
+from newsecho.scoring.calibration import Calibration, Linear, Ranking, Verification, log_odds
+from newsecho.scoring.feature_table import BARE_NAME, FEATURES, GROUPS, QUICK_FEATURES
+from newsecho.scoring.reranker import USUAL_COSINE, EncoderReranker
+from newsecho.scoring.sentence_cosines import SentenceCosines
 from newsecho.stages.setup import Setup
 
 DEFAULT_PRECISION = 0.9
 LEAST_LABELLED = 20
-# Below 0, so that RWMD bounds the score.
-_WMD_AT_MOST = -0.5
-# Most labelled streams have one report of each event, and so cannot show what the others add.
-_POOLED_AT_LEAST = 0.5
-# Set, not fitted: labelled collections have too few such posts.
-_ONE_NAME_WEIGHT = -12.0
+# The score can tell what a name and one more word mean. WMD alone cannot, and keeps the stricter guard.
+SCORE_FEATURES = tuple(name for name in FEATURES if name != "one_name")
+_UP, _DOWN = (0.0, np.inf), (-np.inf, 0.0)
+# Where a feature has a plain meaning its weight's sign is known, and holding to that carries over to other streams.
+_LIMITS = {
+    **dict.fromkeys([*GROUPS["transport"], *GROUPS["conflicts"]], _DOWN),
+    **dict.fromkeys([*GROUPS["names"], "rarest"], _UP),
+    # Below 0, so that RWMD bounds the score.
+    "wmd": (-np.inf, -0.5),
+    # Most labelled streams have one report of each event, and so cannot show what the others add.
+    "pooled": (0.5, np.inf),
+    # A likelihood undervalues the margins: it is not hurt by a wrong article as much as a ranking is.
+    "overlap_margin": (1.0, np.inf),
+    "cosine_margin": (3.5, np.inf),
+    "phrases": (0.8, np.inf),
+}
+# Set, not fitted. Labelled collections have too few posts of one name. And some count a post as right if it is about
+# an event of the same kind, such as another town's missing person.
+_SET_WEIGHTS = {"one_name": -12.0, "bare_name": -12.0, "swapped_names": -15.0}
+# What a unit of the encoder's cosine may be worth, in log-odds of the score.
+_COSINE_WORTHS = (4.0, 7.0, 10.0, 13.0)
+# In posts' worth of evidence, for each standard deviation that a weight strays.
+_PENALTY = 100.0
+# A post that was made for the fit weighs this much beside a real one.
+_VARIED_WORTH = 0.3
+# Only a post's leading candidates are ever matched, so the weights should not be spent on ordering the rest.
+_CONTENDERS, _LEAST_ODDS = 2, -6.0
 # The ceiling overrules this share of the full model's matches: those with the least evidence in plain words.
 _OVERRULED = 0.02
 # Flatter than the score, so that under the threshold it seldom binds and leaves the order of posts alone.
 _CEILING_SLOPE = 0.3
 _LEAST_FOR_A_CEILING = 300
-_CONTENDERS = 3
-_MORE_MISSES = "Add posts that are about no article, or mark the matches of a run with --min-score 0.05."
 
 
 def fit_calibration(
-    examples: Sequence[Examples], setup: Setup, precision: float = DEFAULT_PRECISION, encoder: str | None = None
+    examples: Sequence[Examples],
+    setup: Setup,
+    precision: float = DEFAULT_PRECISION,
+    cosines: SentenceCosines | None = None,
 ) -> Calibration:
-    """Thresholds are the lowest that give `precision` on the whole windows, pooled."""
+    """Thresholds are the lowest that give `precision` on the whole windows. Given `cosines`, it can verify too."""
     _check_enough(examples)
-    _check_unselected(examples, setup.calibration.score)
-    score, wmd = fit_ranking(examples, precision), Ranking(fit_score(examples, ("wmd",)), 1.0)
+    score, wmd = fit_ranking(examples, precision), Ranking(fit_score(examples, ("wmd", "one_name")), 1.0)
     return Calibration(
         model=setup.model.fingerprint,
         model_name=setup.model.name,
         unit_vectors=setup.model.unit,
         weights=setup.settings.weights,
         score=score,
-        wmd=wmd.at(_threshold(examples, _best_odds(examples, wmd), precision)),
-        verification=_fit_verification(examples, score, precision, encoder) if encoder else None,
+        wmd=wmd.at(outcomes_of(examples, wmd).threshold_for(precision)),
+        verification=_fit_verification(examples, score, precision, cosines) if cosines else None,
     )
 
 
 def fit_ranking(examples: Sequence[Examples], precision: float) -> Ranking:
     """The score, its ceiling and its threshold. Raises InputError if the labels do not show where to cut."""
     ranking = Ranking(fit_score(examples), 0)
-    odds, right = _best_odds(examples, ranking)
-    threshold = _threshold(examples, (odds, right), precision)
+    outcomes = outcomes_of(examples, ranking)
+    threshold = outcomes.threshold_for(precision)
     if threshold is None:
         raise InputError(f"No threshold gives a precision of {precision} on these labels. Ask for less.")
-    if right.mean() >= precision:
+    if outcomes.right.mean() >= precision:
         raise InputError(
-            f"Matching every labelled post gives a precision of {right.mean():.2f}, so the labels do not show where "
-            f"to cut for {precision}. {_MORE_MISSES}"
+            f"Matching every labelled post gives a precision of {outcomes.right.mean():.2f}, so the labels do not show "
+            f"where to cut for {precision}. Add posts that are about no article."
         )
     ranking = Ranking(ranking.model, threshold, _fit_ceiling(examples, ranking.at(threshold)))
-    return ranking.at(_threshold(examples, _best_odds(examples, ranking), precision))
+    return ranking.at(outcomes_of(examples, ranking).threshold_for(precision))
 
 
-def fit_score(examples: Sequence[Examples], names: Sequence[str] = FEATURES) -> Linear:
+def fit_score(examples: Sequence[Examples], names: Sequence[str] = SCORE_FEATURES) -> Linear:
     """Weights that pick a post's best-graded article, rescaled to the chance that its top candidate is right."""
-    names = [name for name in names if name != "one_name"]
-    masks = [(one.grades >= 0) & (one.features[:, :, ONE_NAME] == 0) for one in examples]
-    rough = _fit_pairs(examples, masks, names)
-    # Only a post's leading candidates are ever matched, so the weights should not be spent on ordering the rest.
-    rough_odds = [
-        np.where(mask, rough.log_odds(one.features, FEATURES), -np.inf)
-        for one, mask in zip(examples, masks, strict=True)
-    ]
-    leading = [(odds >= np.sort(odds)[:, -_CONTENDERS, None]) & np.isfinite(odds) for odds in rough_odds]
-    fitted = _fit_pairs(examples, leading, names)
-    guarded = Linear(fitted.intercept, fitted.weights | {"one_name": _ONE_NAME_WEIGHT})
-    odds, right = _best_odds(examples, Ranking(guarded, 0))
-    plain = odds > _ONE_NAME_WEIGHT
-    # Fitted on minus the odds, so that the limit keeps their order.
-    rescaling = fit_logistic(-odds[plain, None], right[plain], ["odds"], {"odds": -0.1})
-    slope = -rescaling.weights["odds"]
-    weights = {name: slope * weight for name, weight in fitted.weights.items()} | {"one_name": _ONE_NAME_WEIGHT}
-    return _rounded(Linear(rescaling.intercept + slope * fitted.intercept, weights))
+    guards = {name: weight for name, weight in _SET_WEIGHTS.items() if name in names}
+    fitted = _fit_pairs(examples, _fit_pairs(examples, None, names), names)
+    intercept, slope = _rescaling(outcomes_of(examples, Ranking(Linear(fitted.intercept, fitted.weights | guards), 0)))
+    weights = {name: slope * weight for name, weight in fitted.weights.items()} | guards
+    return rounded(Linear(intercept + slope * fitted.intercept, weights))
 
 
-def precision_and_recall(examples: Sequence[Examples], ranking: Ranking) -> tuple[float, float]:
-    """Of the posts' top candidates at the ranking's threshold, over the whole windows."""
-    odds, right = _best_odds(examples, ranking)
-    accepted = right[odds >= log_odds(ranking.threshold)]
-    return accepted.sum() / max(len(accepted), 1), accepted.sum() / max(_posts_with_article(examples), 1)
+def refit_score(examples: Sequence[Examples], prior: Linear) -> Linear:
+    """The prior's weights, moved as far as the labels bear out."""
+    fitted = _fit_pairs(examples, prior, list(prior.weights), prior)
+    return rounded(Linear(fitted.intercept, prior.weights | fitted.weights))
 
 
-def _posts_with_article(examples: Sequence[Examples]) -> int:
-    return sum(one.posts_with_article for one in examples if one.is_whole)
-
-
-def _fit_pairs(examples: Sequence[Examples], masks: Sequence[Flags], names: Sequence[str]) -> Linear:
-    chosen = list(zip(examples, masks, strict=True))
-    values = np.concatenate([one.features[mask] for one, mask in chosen])[:, [FEATURES.index(name) for name in names]]
-    # A story brings only some of its articles, so the best-graded among the candidates is right.
-    labels = np.concatenate(
-        [(one.grades >= one.grades.max(axis=1, initial=1, keepdims=True))[mask] for one, mask in chosen]
+def verification_at(encoder: str, revision: Linear, own_threshold: float, score: Ranking) -> Verification:
+    """The revision, shifted to be cut at the score's threshold, so that a post that it cannot read loses nothing."""
+    shift = log_odds(score.threshold) - log_odds(own_threshold)
+    return Verification(
+        encoder, Ranking(rounded(Linear(revision.intercept + shift, revision.weights)), score.threshold)
     )
-    return fit_logistic(values, labels, names, {"wmd": _WMD_AT_MOST}, {"pooled": _POOLED_AT_LEAST})
+
+
+def rounded(model: Linear) -> Linear:
+    """As a file has it."""
+    return Linear(round(model.intercept, 4), {name: round(weight, 4) for name, weight in model.weights.items()})
+
+
+def _fit_pairs(
+    examples: Sequence[Examples], rough: Linear | None, names: Sequence[str], prior: Linear | None = None
+) -> Linear:
+    """On the pairs that lead by the rough model. Each stream has its own intercept, as each has its own base rate."""
+    names = [name for name in names if name not in _SET_WEIGHTS]
+    columns, streams = [FEATURES.index(name) for name in names], list(dict.fromkeys(one.stream for one in examples))
+    parts = []
+    for one in examples:
+        chosen = _leading(one, rough)
+        # A story brings only some of its articles, so the best-graded among the candidates is right.
+        labels = (one.grades >= one.grades.max(axis=1, initial=1, keepdims=True))[chosen]
+        weights = np.full(len(labels), one.weight * (1.0 if one.is_whole else _VARIED_WORTH))
+        parts.append(
+            (one.features[chosen][:, columns], labels, weights, np.full(len(labels), streams.index(one.stream)))
+        )
+    rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
+    limits = _LIMITS
+    if prior:
+        # Rescaling may have taken a shipped weight past its limit.
+        limits = {
+            name: (min(low, prior.weights.get(name, low)), max(high, prior.weights.get(name, high)))
+            for name, (low, high) in limits.items()
+        }
+    return fit_logistic(rows, names, limits, _PENALTY, prior)
+
+
+def _leading(examples: Examples, rough: Linear | None) -> Flags:
+    plain = (examples.grades >= 0) & (examples.features[:, :, BARE_NAME] == 0)
+    if rough is None:
+        return plain & (np.arange(plain.shape[1]) == 0)
+    odds = np.where(plain, rough.log_odds(examples.features, FEATURES), -np.inf)
+    return (odds >= np.sort(odds)[:, -_CONTENDERS, None]) & (odds > _LEAST_ODDS)
 
 
 def _check_enough(examples: Sequence[Examples]) -> None:
-    whole = [one for one in examples if one.is_whole]
-    right = sum(int((one.grades > 0).any(axis=1).sum()) for one in whole)
-    wrong = sum(int((one.best_grades <= 0).sum()) for one in whole)
-    if min(right, wrong) < LEAST_LABELLED:
+    found = np.concatenate([(one.grades > 0).any(axis=1) for one in examples if one.is_whole])
+    if min(found.sum(), (~found).sum()) < LEAST_LABELLED:
         raise InputError(
-            f"Fitting needs at least {LEAST_LABELLED} posts whose article is among their candidates and as many "
-            f"with no article; these labels have {right} and {wrong}. If the posts are dated far from their "
-            "articles, give --window none."
+            f"Fitting from scratch needs at least {LEAST_LABELLED} posts whose article is among their candidates and "
+            f"as many others; these labels have {found.sum()} and {(~found).sum()}. If the posts are dated far from "
+            "their articles, give --window none."
         )
-
-
-def _check_unselected(examples: Sequence[Examples], current: Ranking) -> None:
-    """Labels given only to what was matched say nothing of chatter, and a score fitted on them lets it through."""
-    odds, right = _best_odds(examples, current)
-    if (misses := np.count_nonzero(~right & (odds < log_odds(current.threshold)))) < LEAST_LABELLED:
-        raise InputError(
-            f"Fitting needs at least {LEAST_LABELLED} posts that are rightly left unmatched now, and these labels "
-            f"have {misses}. {_MORE_MISSES}"
-        )
-
-
-def _best_odds(examples: Sequence[Examples], ranking: Ranking) -> tuple[Doubles, Flags]:
-    """The log-odds of each post's top candidate and whether it is right, over the whole windows."""
-    scored = [(one.odds(ranking), one.grades) for one in examples if one.is_whole]
-    odds, grades = (np.concatenate(part) for part in zip(*scored, strict=True))
-    return odds.max(axis=1), grades[np.arange(len(odds)), odds.argmax(axis=1)] > 0
-
-
-def _threshold(examples: Sequence[Examples], best: tuple[Doubles, Flags], precision: float) -> float | None:
-    curve = precision_recall(*best, _posts_with_article(examples))
-    cut = curve.cut_for(precision)
-    if cut is None:
-        return None
-    # Midway to the next score, so that rounding cannot move the cut.
-    return round(probability(float(curve.scores[cut : cut + 2].mean())), 6)
 
 
 def _fit_ceiling(examples: Sequence[Examples], ranking: Ranking) -> Linear | None:
@@ -154,42 +166,37 @@ def _fit_ceiling(examples: Sequence[Examples], ranking: Ranking) -> Linear | Non
     if min(passes.sum(), (~passes).sum()) < _LEAST_FOR_A_CEILING:
         return None
     values = np.concatenate([one.quick_features for one in examples])
-    fitted = fit_logistic(values, passes, QUICK_FEATURES)
+    fitted = fit_logistic(Rows(values, passes, np.ones(len(passes))), QUICK_FEATURES)
     cut = float(np.quantile(fitted.log_odds(values[passes], QUICK_FEATURES), _OVERRULED))
     weights = {name: weight * _CEILING_SLOPE for name, weight in fitted.weights.items()}
-    return _rounded(Linear(threshold + (fitted.intercept - cut) * _CEILING_SLOPE, weights))
+    return rounded(Linear(threshold + (fitted.intercept - cut) * _CEILING_SLOPE, weights))
 
 
-def _fit_verification(examples: Sequence[Examples], score: Ranking, precision: float, encoder: str) -> Verification:
-    posts, grades, best_grades = zip(*_ranked_posts(examples, score), strict=True)
-    features = EncoderFeatures(load_rerank_encoder(encoder)).describe(posts)
-    values, labels = [], []
-    for post, own, graded, best_grade in zip(posts, features, grades, best_grades, strict=True):
-        # An article that is right, but not the post's best, teaches neither way.
-        clear = [place for place in range(pairs_in_doubt(post.log_odds)) if graded[place] in (0, best_grade)]
-        values += list(own[clear])
-        labels += list(graded[clear] > 0)
-    if min(sum(labels), len(labels) - sum(labels)) < LEAST_LABELLED:
-        raise InputError(f"Fitting --verify needs {LEAST_LABELLED} right and as many wrong pairs in doubt. Label more.")
-    # The score's odds are turned round, so that an upper limit keeps their weight positive.
-    signs = [-1 if name == "log_odds" else 1 for name in RERANK_FEATURES]
-    fitted = fit_logistic(np.array(values) * signs, np.array(labels), RERANK_FEATURES, {"log_odds": -0.1, "dissent": 0})
-    revised = _rounded(Linear(fitted.intercept, fitted.weights | {"log_odds": -fitted.weights["log_odds"]}))
-    odds = [revised.log_odds(own, RERANK_FEATURES) for own in features]
-    right = [graded[own.argmax()] > 0 for own, graded in zip(odds, grades, strict=True)]
-    threshold = _threshold(examples, (np.array([own.max() for own in odds]), np.array(right)), precision)
-    return Verification(encoder, Ranking(revised, threshold or 1.0))
+def _fit_verification(
+    examples: Sequence[Examples], score: Ranking, precision: float, cosines: SentenceCosines
+) -> Verification:
+    """The cosine's worth is the one that ranks best. A likelihood would give it half as much."""
+
+    def outcomes(revision: Linear) -> list[Outcomes]:
+        reranker = EncoderReranker(revision, cosines)
+        return [outcomes_of([one], score, reranker) for one in examples if one.is_whole]
+
+    def revision_of(worth: float, intercept: float = 0.0, slope: float = 1.0) -> Linear:
+        weights = {"log_odds": slope, "encoder_cosine": slope * worth}
+        return Linear(intercept - slope * worth * USUAL_COSINE, weights)
+
+    tried = {worth: outcomes(revision_of(worth)) for worth in _COSINE_WORTHS}
+    worth = max(
+        tried, key=lambda worth: sum(one.curve.average_precision * one.posts_with_article for one in tried[worth])
+    )
+    revision = revision_of(worth, *_rescaling(joined(tried[worth])))
+    threshold = joined(outcomes(revision)).threshold_for(precision)
+    return verification_at(cosines.repository, revision, threshold or score.threshold, score)
 
 
-def _ranked_posts(examples: Sequence[Examples], score: Ranking) -> Iterator[tuple[RankedPost, Longs, int]]:
-    """Each post of the whole windows as the reranker gets it, its articles' grades, and the best that it has."""
-    for one in (one for one in examples if one.is_whole):
-        for row, odds in enumerate(one.odds(score)):
-            columns = np.argsort(-odds)[: min(VERIFIED_PAIRS, len(one.articles[row]))]
-            articles = [one.articles[row][column] for column in columns]
-            post = RankedPost(one.posts[row].text, articles, odds[columns].tolist())
-            yield post, one.grades[row, columns], one.best_grades[row]
-
-
-def _rounded(model: Linear) -> Linear:
-    return Linear(round(model.intercept, 4), {name: round(weight, 4) for name, weight in model.weights.items()})
+def _rescaling(outcomes: Outcomes) -> tuple[float, float]:
+    """The intercept and slope that turn those odds into the chance that a post's top candidate is right."""
+    plain = outcomes.odds > _LEAST_ODDS
+    rows = Rows(outcomes.odds[plain, None], outcomes.right[plain], outcomes.weights[plain])
+    fitted = fit_logistic(rows, ["odds"], {"odds": (0.1, np.inf)})
+    return fitted.intercept, fitted.weights["odds"]

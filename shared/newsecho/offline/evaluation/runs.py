@@ -36,7 +36,10 @@ class Runs:
         texts = {self._slots[entry.id]: entry.words.split() for entry in entries}
         self._rankers = Rankers(matcher.window, self._batch, queries, texts)
         every_candidate = setup.with_settings(rank="wmd", verify=False).settings
-        found = find_candidates(matcher.window, queries, comparable_posts(queries), every_candidate).candidates
+        # The other rankers read each post's own text alone.
+        texts_read = comparable_posts(queries)
+        own = texts_read[texts_read < len(stream.posts)]
+        found = find_candidates(matcher.window, queries, own, every_candidate).candidates
         self._candidates = found.posts[np.nonzero(found.slots >= 0)[0]], found.slots[found.slots >= 0]
         self._comparable = np.isin(np.arange(len(stream.posts)), found.posts)
         self._pools = self._draw_pools(options, progress)
