@@ -9,6 +9,7 @@ from newsecho.window.log import Removal
 from newsecho_services.monitor.answers import cache
 from newsecho_services.monitor.answers.requests import (
     AlertsQuery,
+    CompareQuery,
     OutletsQuery,
     PeopleQuery,
     PeriodQuery,
@@ -79,6 +80,20 @@ def test_a_held_list_offers_new_posts_and_recounts_its_copies_after_a_deletion(m
     assert [[post["posted_by"] for post in answer["posts"]] for answer in (first, pinned)] == [[5, 5], [4, 4]]
     assert (pinned["new"], pinned["total"]) == (1, 5)
     assert [post["post_id"] for post in queries.posts("story", replace(held, offset=2))["posts"]] == ["p2", "p1"]
+
+
+def test_a_long_period_does_not_squeeze_a_short_story(monitor, queries):
+    monitor.count([said(f"p{n}", 10 * n) for n in range(6)] + [said("later", 20 * 60, story="other")])
+    monitor.save()
+    story = queries.story("story", StoryQuery(last="30d"))["timeline"]
+    (compared,) = queries.compare(CompareQuery(last="30d", story=("story",)))["series"]
+    assert [list(filter(None, chart["posts"])) for chart in (story, compared)] == [[1] * 6] * 2
+    assert queries.overview(PeriodQuery(last="30d"))["timeline"]["start"] == at(0)
+
+
+def test_posts_with_no_text_are_not_copies_of_one_another(monitor, queries):
+    monitor.count([said(f"p{n}", n, text="", via="quote", quote_of=f"parent-{n}") for n in range(3)])
+    assert [post["posted_by"] for post in queries.posts("story", PostsQuery(order="latest"))["posts"]] == [1, 1, 1]
 
 
 def test_a_shared_snapshot_shows_no_text_or_author_that_has_gone(monitor, queries, monkeypatch):

@@ -37,8 +37,8 @@ def top_posts(mentions: Sequence[Mention], count: int | None = None) -> list[Men
 
 
 def authors_by_text(mentions: Iterable[Mention]) -> Counter[str]:
-    """How many distinct authors posted each text."""
-    return Counter([text for text, _ in {(one.text, one.author or one.id) for one in mentions}])
+    """How many distinct authors posted each text. Posts with none are not copies of one another."""
+    return Counter([text for text, _ in {(one.text, one.author_key) for one in mentions if one.text}])
 
 
 class DistinctiveWords:

@@ -170,14 +170,12 @@ def compare(context: Context, query: CompareQuery) -> View:
     if not 1 <= len(query.story) + len(query.outlet) <= MOST_COMPARED:
         raise InputError(f"Give from 1 to {MOST_COMPARED} of story and outlet.")
     scope, series = context.scope(query), []
-    steps = scope.steps(_STEPS, hourly=bool(query.outlet))
-    for story_id in query.story:
-        key = context.choose(story_id, StoryQuery()).key
-        selection, label = context.select(key, scope), context.archive.headline(key.number).title
-        posts = selection.posts_in(steps) if steps else []
-        series.append(
-            {"kind": "story", "id": story_id, "label": label, "total": selection.counts.posts, "posts": posts}
-        )
+    keys = [context.choose(story_id, StoryQuery()).key for story_id in query.story]
+    selections = [context.select(key, scope) for key in keys]
+    steps = scope.steps(_STEPS, hourly=True) if query.outlet else scope.steps_around(selections, _STEPS)
+    for key, selection in zip(keys, selections, strict=True):
+        label, posts = context.archive.headline(key.number).title, selection.posts_in(steps) if steps else []
+        series.append({"kind": "story", "id": key.id, "label": label, "total": selection.counts.posts, "posts": posts})
     for name in query.outlet:
         number = context.outlet(name)
         counts = context.archive.outlet_counts(scope.period, [number]).get(number, OutletCounts()).counts

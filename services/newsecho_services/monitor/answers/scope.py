@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from newsecho.core.errors import InputError
 from newsecho.monitor.period import DAY, HOUR, Period, Steps, hour_of
 from newsecho_services.monitor.answers.requests import PeriodQuery
+from newsecho_services.monitor.answers.selection import Selection
 from newsecho_services.monitor.store.archive import ALL_TIME
 from newsecho_services.monitor.views import View, moment
 
@@ -58,12 +60,31 @@ class Scope(NamedTuple):
         return before if before and since and since <= before.start < before.end else None
 
     def steps(self, most: int, *, hourly: bool = False) -> Steps | None:
-        """The steps of a chart of the period, up to the present. They are under an hour only if all posts are kept."""
+        """The steps of a chart of the period, as far as it was counted. Under an hour only if all posts are kept."""
         if not (shown := self.shown):
             return None
-        last = max(min(shown.end - 1, self.limits.now), shown.start)
-        shortest = HOUR if hourly or self.has_expired else 60
-        return Steps.covering(shown.start, last, most, shortest=shortest, origin=shown.start * self.chosen)
+        last = self._last(shown)
+        # Before the counts begin, a line at zero would pass for a quiet time.
+        first = min(max(shown.start, self.limits.counts_from or 0), last)
+        return self._covering(first, last, most, hourly or self.has_expired)
+
+    def steps_around(self, selections: Sequence[Selection], most: int) -> Steps | None:
+        """The steps of a chart of some stories, over the part of the period in which they had posts."""
+        if not (self.shown and (extents := [one.extent for one in selections if one.extent])):
+            return self.steps(most)
+        end = self._last(self.shown)
+        first = max(min(end - HOUR / 2, *(extent[0] for extent in extents)), self.period.start)
+        last = max(extent[1] for extent in extents)
+        # The quiet that followed is shown, but does not squeeze the posts against the left edge.
+        last = min(end, last + max(last - first, HOUR))
+        return self._covering(first, last, most, not all(one.is_whole for one in selections))
+
+    def _last(self, shown: Period) -> float:
+        return max(min(shown.end - 1, self.limits.now), shown.start)
+
+    def _covering(self, first: float, last: float, most: int, hourly: bool) -> Steps:
+        origin = self.period.start if self.chosen else 0
+        return Steps.covering(first, last, most, shortest=HOUR if hourly else 60, origin=origin)
 
     def view(self) -> View:
         """What an answer says of its period."""

@@ -43,7 +43,8 @@ def story(context: Context, story_id: str, query: StoryQuery) -> View:
     chosen, narrowing = context.choose(story_id, query), Narrowing(query.article, query.outlet)
     key, scope, articles = chosen.key, chosen.scope, chosen.articles
     selection = context.select_chosen(chosen, narrowing)
-    row, steps = _row(context, key, scope, selection), _timeline_steps(context, key, scope)
+    row = _row(context, key, scope, selection)
+    steps = scope.steps_around([context.select(key, scope), selection], _TIMELINE_STEPS)
     counts = _article_counts(context, key, scope, {article.id: number for number, article in articles.items()})
     headlines = [article.title for article in articles.values()]
     return {
@@ -132,14 +133,3 @@ def _sparkline_steps(context: Context, scope: Scope, query: StoriesQuery) -> Ste
     return Steps.covering(
         max(start, now - _SPARKLINE_SECONDS) if query.order == "now" else start, now, _SPARKLINE_STEPS
     )
-
-
-def _timeline_steps(context: Context, key: StoryKey, scope: Scope) -> Steps | None:
-    if scope.chosen:
-        return scope.steps(_TIMELINE_STEPS)
-    now, timeline = scope.limits.now, context.story(key.id).timeline
-    if not (extent := timeline.extent()):
-        return Steps.covering(now - 1800, now, _TIMELINE_STEPS) if context.has_dates() and not len(timeline) else None
-    start = min(extent[0], now - 1800)
-    # A story that is long over would be squeezed against the left edge.
-    return Steps.covering(start, min(now, extent[1] + max(extent[1] - start, HOUR)), _TIMELINE_STEPS)
