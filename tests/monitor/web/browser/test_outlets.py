@@ -72,5 +72,9 @@ def test_up_to_five_stories_and_outlets_share_a_chart(tab, fortnight):
 
     tab.goto(f"{fortnight.url}#view=compare&compare=story:expired")
     expect(tab.locator(".card .empty").first).to_contain_text(re.compile("no such story", re.IGNORECASE))
+    expect(tab.locator("#export")).to_have_count(0)
     link(tab, "Largest outlets").click()
+    expect(tab.locator(".legend")).to_contain_text(GAZETTE)
+    tab.get_by_role("searchbox").fill("nowhere")
+    expect(tab.locator("#offered-outlet")).to_contain_text("None was found")
     expect(tab.locator(".legend")).to_contain_text(GAZETTE)

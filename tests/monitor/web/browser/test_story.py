@@ -12,7 +12,8 @@ from tests.monitor.web.served import served
 
 def test_a_story_says_how_its_posts_came_who_was_first_and_what_people_add(tab, fortnight):
     tab.goto(story_url(fortnight, DAM_TITLE))
-    for label, value in {"posts": 30, "by text": 14, "by link": 11, "by reply": 3, "by quote": 2}.items():
+    figures = {"posts": 30, "by text": 14, "by link": 11, "by reply": 3, "by quote or repost": 2}
+    for label, value in figures.items():
         expect(figure(tab, label)).to_have_text(str(value))
     expect(tab.locator(".articles .byline")).to_have_text(
         [re.compile(one) for one in ("Wirefirst", "Gazetteours.*8 min later", "Herald.*20 min later")]

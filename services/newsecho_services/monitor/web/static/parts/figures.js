@@ -2,6 +2,7 @@
 
 import { el } from "../dom.js";
 import { number, percent, when } from "../format.js";
+import { empty } from "./controls.js";
 
 const ESTIMATE = "An estimate, good to about 2%: the older posts themselves are no longer kept.";
 
@@ -27,6 +28,10 @@ export const expiredNote = (period) =>
   note(
     `Posts are kept from ${when(period.posts_from)}. The counts cover the whole period; posts, people and words, the time since then.`,
   );
+
+// Stands for an empty list of a story's posts or people. Its authors are estimated only if some posts have expired.
+export const noPosts = (story) =>
+  empty(story.authors_estimated ? "No such post of this period is kept." : "There are no such posts.");
 
 export const note = (...children) => el("p", { class: "note" }, children);
 

@@ -62,7 +62,7 @@ function exportMenu(exports, status) {
     el(
       "div",
       { class: "menu" },
-      exports.filter(Boolean).map(item),
+      exports.map(item),
       status.marks > 0 && item([count(status.marks, "mark"), "marks.zip", {}]),
     ),
   );

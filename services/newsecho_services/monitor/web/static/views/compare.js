@@ -13,20 +13,27 @@ export const title = "Compare";
 
 const OFFERED = 8;
 
-export async function load(get, place) {
-  const query = { ...periodOf(place), search: place.search, limit: OFFERED };
+async function largest(get, place, search) {
+  const query = { ...periodOf(place), search, limit: OFFERED };
   const [{ period, stories }, { outlets }] = await Promise.all([
     get("stories", { ...query, order: "total" }),
     get("outlets", query),
   ]);
-  const offers = {
+  return {
+    period,
     story: stories.map(({ id, title, posts }) => ({ id, label: headline(title), posts })),
     outlet: outlets.filter((row) => row.outlet).map(({ outlet, posts }) => ({ id: outlet, label: outlet, posts })),
   };
+}
+
+export async function load(get, place) {
+  const { period, ...offers } = await largest(get, place, place.search);
   const kind = place.top === "outlet" ? "outlet" : "story";
+  // A search narrows what is offered, and leaves the chart alone.
+  const leading = place.search && !place.compare.length ? await largest(get, place) : offers;
   const chosen = place.compare.length
     ? place.compare
-    : offers[kind].slice(0, MOST_COMPARED).map(({ id }) => compared(kind, id));
+    : leading[kind].slice(0, MOST_COMPARED).map(({ id }) => compared(kind, id));
   const data = { period, offers, kind, query: { ...periodOf(place), ...compareQuery(chosen) } };
   try {
     return { ...data, chart: chosen.length > 0 && (await get("compare", data.query)) };
@@ -37,10 +44,10 @@ export async function load(get, place) {
   }
 }
 
-export const exports = ({ chart, query }) => [chart && ["This chart", "compare.csv", query]];
+export const exports = ({ chart, query }) => (chart ? [["This chart", "compare.csv", query]] : []);
 
 export function draw({ offers, kind, chart, refusal }, place, status) {
-  const largest = { story: "Largest stories", outlet: "Largest outlets" };
+  const readyMade = { story: "Largest stories", outlet: "Largest outlets" };
   const noChart = status.dated
     ? "There are no posts to compare in this period."
     : "Posts with no times cannot be charted.";
@@ -52,7 +59,7 @@ export function draw({ offers, kind, chart, refusal }, place, status) {
         "div",
         { class: "lead" },
         heading("h1", "title", title),
-        tabs("Ready-made comparisons", largest, place.compare.length ? null : kind, (top) =>
+        tabs("Ready-made comparisons", readyMade, place.compare.length ? null : kind, (top) =>
           link({ top, compare: [], search: null }),
         ),
       ),

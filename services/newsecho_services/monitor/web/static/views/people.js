@@ -3,8 +3,8 @@
 import { storyPath } from "../api.js";
 import { el, outLink } from "../dom.js";
 import { number, personName, when } from "../format.js";
-import { empty, pager, tabs } from "../parts/controls.js";
-import { note, table } from "../parts/figures.js";
+import { pager, tabs } from "../parts/controls.js";
+import { noPosts, note, table } from "../parts/figures.js";
 
 const PAGE = 20;
 
@@ -55,7 +55,7 @@ export function drawPeople({ people, total, next }, { story, place, here, status
     ),
     people.length
       ? table("People", columns, people, (person) => ({ key: person.author ?? person.post_id }))
-      : empty("No post of this period is kept."),
+      : noPosts(story),
     pager(place, {
       name: "skip",
       size: PAGE,
@@ -67,7 +67,7 @@ export function drawPeople({ people, total, next }, { story, place, here, status
     }),
     people.length > 0 &&
       note(
-        "Replies and quotes are those that others made in this story. Reposts, likes and followers are as the network gave them with the post.",
+        "Replies and quotes are those that others made in this story. Likes and followers are as the network gave them with the post, and so are reposts, unless more were seen here.",
       ),
   ];
 }

@@ -4,14 +4,14 @@ import { go, viewLink } from "../address.js";
 import { storyPath } from "../api.js";
 import { el, outLink } from "../dom.js";
 import { count, duration, number, percent, personName, when } from "../format.js";
-import { empty, filter, pager, select, tabs } from "../parts/controls.js";
+import { filter, pager, select, tabs } from "../parts/controls.js";
 import { explained, WAYS } from "../parts/explanation.js";
-import { badge } from "../parts/figures.js";
+import { badge, noPosts } from "../parts/figures.js";
 import { redraw } from "../updates.js";
 import { markButtons, markOutcome } from "./marks.js";
 
 const PAGE = 20;
-const KINDS = { "": "All kinds", text: "By text", link: "Links", reply: "Replies", quote: "Quotes" };
+const KINDS = { "": "All kinds", text: "By text", link: "Links", reply: "Replies", quote: "Quotes and reposts" };
 
 // The page on show is pinned, so that no post moves under a reader who is about to mark it.
 let pinned = {};
@@ -68,8 +68,7 @@ export function drawPosts(page, { story, place, here }) {
       { id: "posts", class: "entries" },
       page.posts.map((post) => drawPost(post, story, here)),
     ),
-    !page.posts.length &&
-      empty(story.period.posts_from ? "No post of this period is kept." : "There are no such posts."),
+    !page.posts.length && noPosts(story),
     // The top posts leave out repeats, so they are fewer than the total.
     pager(place, {
       name: "skip",
@@ -104,7 +103,7 @@ function drawPost(post, story, here) {
       time && outLink(post.permalink, time),
       post.led_by > 0 && badge(`${duration(post.led_by)} before the article`),
     ),
-    text,
+    post.text ? text : el("p", { class: "text quiet" }, post.quote_of ? "(a repost)" : "(no text)"),
     el(
       "div",
       { class: "byline" },

@@ -16,7 +16,7 @@ import { drawPosts, loadPosts, postsChoice } from "./posts.js";
 const LIST_RESET = { tab: null, sort: null, via: null, author: null, skip: null };
 export const CLOSED = { story: null, article: null, only: null, ...LIST_RESET };
 
-const WAYS = ["text", "link", "reply", "quote"];
+const WAYS = { text: "by text", link: "by link", reply: "by reply", quote: "by quote or repost" };
 const ARTICLES_SHOWN = 5;
 
 const scopeOf = (place) => ({ ...periodOf(place), article: place.article, outlet: place.only });
@@ -97,7 +97,7 @@ function drawSummary(story, place, here, status) {
           place.only ? `Only ${narrowed}` : `Only this article of ${narrowed}`,
           here({ article: null, only: null }),
         ),
-      story.first_post_at && el("span", {}, `First post ${when(story.first_post_at)}`),
+      story.first_post_at && el("span", {}, firstPost(story)),
       story.period.chosen &&
         !(place.last || place.from || place.to) &&
         el("span", {}, "An older story, shown over its whole life"),
@@ -114,9 +114,9 @@ function drawSummary(story, place, here, status) {
     figures(
       [number(story.posts), story.posts === 1 ? "post" : "posts"],
       [authors(story), story.authors === 1 ? "author" : "authors"],
-      status.dated && !story.period.chosen && [number(story.posts_last_hour), "in the last hour"],
+      status.dated && !story.period.chosen && [number(story.posts_last_hour), "posts in the last hour"],
     ),
-    figures(...WAYS.map((way) => [number(story[`by_${way}`]), `by ${way}`])),
+    figures(...Object.entries(WAYS).map(([way, label]) => [number(story[`by_${way}`]), label])),
     timeline(story.id, story.timeline && { ...story.timeline, estimated: story.authors_estimated }),
     estimateNote([story]),
     story.words.length > 0 &&
@@ -128,6 +128,10 @@ function drawSummary(story, place, here, status) {
       ),
   );
 }
+
+// Of a post that is no longer kept, only the hour is known.
+const firstPost = ({ first_post_at: time, period, authors_estimated: expired }) =>
+  `First post${period.chosen ? " of the period" : ""}${expired ? " in the hour from" : ""} ${when(time)}`;
 
 function drawArticles(story, place, here) {
   const most = Math.max(...story.articles.map((article) => article.posts), 1);
