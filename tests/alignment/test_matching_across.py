@@ -17,6 +17,9 @@ from newsecho.alignment.space import Space
 from newsecho.core.arrays import unit_rows
 from newsecho.core.errors import InputError
 from newsecho.offline.alignment.fitting import fit_supervised
+from newsecho.retrieval.queries import make_queries, mean_vectors
+from newsecho.scoring.feature_table import BM25, CROSSED, CROSSED_BM25
+from newsecho.scoring.features import describe
 from newsecho.text.stop_words import STOP_WORDS
 from newsecho.text.terms import term_of
 from newsecho.vectors.fasttext_file import FastTextFile, write_fasttext
@@ -158,6 +161,18 @@ def test_translation_does_not_make_two_words_enough_for_a_match(bilingual):
     phrase = foreign(" ".join(NEWS[3].title.split()[:2]), "pt")
     decisions = matcher_of(bilingual, settings=Settings(), news_lang="en").decide([Post("1", f"{phrase} {phrase}")])
     assert decisions.reason(0) == Reason.TOO_FEW_WORDS
+
+
+def test_a_pair_is_crossed_only_if_the_article_shares_the_translations(bilingual):
+    own = Article("own", foreign(NEWS[0].title, "pt"))
+    matcher = matcher_of(bilingual, news_lang="en")
+    matcher.add_news([own])
+    batch = matcher.pipeline.embedded([Post("pt", own.title), Post("en", NEWS[0].title)])
+    queries, posts = make_queries(batch, matcher.window, None), np.arange(2)
+    slots = np.array([list(map(matcher.window.slot_of, (NEWS[0].id, "own")))] * 2)
+    features = describe(matcher.window.arrays(), queries, posts, slots, mean_vectors(queries, posts))
+    assert features[:, :, CROSSED].tolist() == [[1, 0], [0, 0]]
+    assert features[0, 0, CROSSED_BM25] == pytest.approx(features[0, 0, BM25] - 3.2, abs=1e-5)
 
 
 def test_a_few_borrowed_words_do_not_make_a_language(model):

@@ -177,8 +177,8 @@ class Reference:
         stories = len(self.eligible(post)) * self.story_count / len(self.news)
         own = self.lexical(post, article) | self.shared_names(post, article)
         own |= {
-            "translated": 0,
-            "translated_bm25": 0,
+            "crossed": 0,
+            "crossed_bm25": 0,
             "cosine": unit(sum(self.idf(word) * self.vector(word) for word in words)) @ self.means[article],
             "overlap": self.overlap(post, article, nearest),
             "pooled": self.pooled(post, article),

@@ -3,7 +3,7 @@ import copy
 import pytest
 
 from newsecho import Bridging, Matcher, Post, Settings
-from newsecho.scoring.feature_table import FEATURES, QUICK_FEATURES
+from newsecho.scoring.feature_table import FEATURES, GROUPS, QUICK_FEATURES
 from tests.invented import Inventor
 
 
@@ -20,8 +20,9 @@ def test_the_shipped_weights_tell_posts_from_chatter_by_the_present_features(mod
     matcher.add_news(news)
     fit = matcher.setup.calibration
     assert (fit.model_name, fit.weights) == (name, weights)
+    unweighed = {"one_name", *GROUPS["translation"] * (name == "default")}
     assert (set(fit.score.model.weights), set(fit.score.ceiling.weights)) == (
-        set(FEATURES) - {"one_name"},
+        set(FEATURES) - unweighed,
         set(QUICK_FEATURES),
     )
     matches = matcher.match(related + chatter)

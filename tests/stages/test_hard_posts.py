@@ -14,6 +14,7 @@ NEWS = [
     Article("actor", "Stage actor Nell Varrow dies aged 77", "She was known for fifty years of comedies."),
     Article("chief", "Penhallow steps down as Corby Vale fire chief", "She was blamed for a slow response to a blaze."),
     Article("recall", "Brindlemoor recalls 40,000 prams over faulty brakes", "Parents were told to stop using them."),
+    Article("ban", "Delacourt bans social media for children under 16", "The prime minister signed the law."),
     Article("comet", "Comet will be visible to the naked eye in spring", "Astronomers say it is best after sunset."),
 ]
 
@@ -47,6 +48,7 @@ def test_an_event_of_the_same_kind_with_other_names_is_no_match(matcher, text):
         ("so an earthquake shakes the southern Italian coast, magnitude 5.8", "quake"),
         ("Magnitude 5.8 earthquake shakes southern Italy, says Helen Murphy of Reuters", "quake"),
         ("Stage actor dies aged 77", "actor"),
+        ("Canada bans social media for children under 16", "ban"),
         ("Brindlemoor recalls prams over faulty brakes. DISGRACEFUL, Kevin had one", "recall"),
     ],
 )
@@ -102,7 +104,7 @@ def test_passages_change_no_other_posts_result(matcher):
         Post("long", ". ".join(one.title for one in NEWS)),
         Post("lower", "stage actor gordon mitchell dies aged 77"),
         Post("cased", "Stage actor Gordon Mitchell dies aged 77"),
-        Post("plain", NEWS[4].title),
+        Post("plain", NEWS[5].title),
     ]
     together = matcher.decide(posts).matches
     assert len(together) >= 4

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from newsecho.batches.kinds import EmbeddedPosts
 from newsecho.core.arrays import Flags, Floats, Ints, Longs, kernel
 from newsecho.retrieval.queries import SHORT_POST
-from newsecho.text.cases import UNTRANSLATED
+from newsecho.text.cases import TRANSLATION, UNTRANSLATED
 from newsecho.text.idf import general_idf
 from newsecho.text.terms import term_of
 from newsecho.vectors.model import Model
@@ -52,10 +52,10 @@ def beside_words(batch: EmbeddedPosts, posts: Flags, bridge: Bridge, table_rows:
     owners = np.repeat(np.arange(len(batch.offsets) - 1), np.diff(batch.offsets))
     # Doubled, a bare name or a greeting would slip past the guard against very short posts.
     places = np.flatnonzero((read >= 0) & _are_long(batch.tokens, batch.offsets)[owners])
-    tokens = batch.tokens.copy()
-    tokens[places] = read[places]
+    tokens, cases = batch.tokens.copy(), batch.cases.copy()
+    tokens[places], cases[places] = read[places], TRANSLATION
     ends = batch.offsets[owners[places] + 1]
-    tokens, cases = np.insert(tokens, ends, batch.tokens[places]), np.insert(batch.cases, ends, UNTRANSLATED)
+    tokens, cases = np.insert(tokens, ends, batch.tokens[places]), np.insert(cases, ends, UNTRANSLATED)
     return replace(batch, tokens=tokens, cases=cases, offsets=batch.offsets + np.searchsorted(places, batch.offsets))
 
 

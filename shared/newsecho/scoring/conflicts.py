@@ -58,7 +58,8 @@ def add_conflicts(
     post, headline, body = np.zeros((2, KINDS + 1)), np.zeros((2, KINDS + 1)), np.zeros((2, KINDS + 1))
     title = window.terms.title_lengths[slot]
     headline_length = title if title else _FIRST_WORDS
-    for position, term in enumerate(row_of(window.terms.sequences, slot)[:LEAD_WORDS]):
+    terms = row_of(window.terms.sequences, slot)[:LEAD_WORDS]
+    for position, term in enumerate(terms):
         own, place = window.leads.kinds[slot, position], int(place_of_term[term])
         if place < 0 and own[NAME]:
             place = _place_of(names.roots, window.leads.roots[slot, position])
@@ -71,7 +72,12 @@ def add_conflicts(
     for place in range(len(idf)):
         if idf[place]:
             _tally(post, kinds[place], idf[place], lacked[place])
-    _set_conflicts(post, headline, body, _stands_in(kinds, lacked, in_headline), pair)
+    # A place that opens a text may be its government, and so the same actor as the other text's person.
+    own_actor = _likely(kinds[0, PLACE]) * lacked[0] * max(1 - headline[_LACKED, PLACE], 0.0)
+    their_actor = _likely(window.leads.kinds[slot, 0, PLACE]) * max(1 - post[_LACKED, PLACE], 0.0)
+    their_actor *= place_of_term[terms[0]] < 0
+    stands_in = _stands_in(kinds, lacked, in_headline) * (1 - max(own_actor, their_actor))
+    _set_conflicts(post, headline, body, stands_in, pair)
 
 
 @kernel

@@ -79,8 +79,8 @@ FEATURE_TABLE = (
     # A post of few words cannot share many, which this corrects.
     Feature("brevity", "short posts", _BOTH, 3, "1 for a post of one distinct word, falling to 0 for one of 7."),
     # Translation word by word blurs distances and phrases more than it does BM25.
-    Feature("translated", "translation", _BOTH, 3, "The share of the post's words that were translated."),
-    Feature("translated_bm25", "translation", _BOTH, 3, "translated times bm25."),
+    Feature("crossed", "translation", _BOTH, 3, "1 where the article shares the translations and not the originals."),
+    Feature("crossed_bm25", "translation", _BOTH, 3, "crossed times what bm25 has over 3.2."),
     # "Good morning" or a bare name fits every article that has it, while "Alder flood" may well mean one.
     Feature("one_name", "guard", _PAIR, 1, "1 for a post of one word, or of two that are a phrase or not both shared."),
     Feature("bare_name", "guard", _PAIR, 3, "one_name, unless the two are a name and a word that tells what happened."),
@@ -137,8 +137,8 @@ SMALL_OVERLAP = FEATURES.index("small_overlap")
 SMALL_SHARE = FEATURES.index("small_share")
 WORDINESS = FEATURES.index("wordiness")
 WORDY_SHARE = FEATURES.index("wordy_share")
-TRANSLATED = FEATURES.index("translated")
-TRANSLATED_BM25 = FEATURES.index("translated_bm25")
+CROSSED = FEATURES.index("crossed")
+CROSSED_BM25 = FEATURES.index("crossed_bm25")
 BARE_NAME = FEATURES.index("bare_name")
 ONE_NAME = FEATURES.index("one_name")
 RAREST = FEATURES.index("rarest")

@@ -4,7 +4,7 @@ import numpy as np
 
 from newsecho.core.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
 from newsecho.retrieval.bm25 import MOST_IMPACT, saturation, term_impact
-from newsecho.retrieval.queries import SHORT_POST, Queries, cases_of, distinct_words, dot
+from newsecho.retrieval.queries import SHORT_POST, Queries, cases_of, distinct_words, dot, tokens_of
 from newsecho.scoring.conflicts import PostNames, add_conflicts
 from newsecho.scoring.feature_table import (
     BARE_NAME,
@@ -17,6 +17,8 @@ from newsecho.scoring.feature_table import (
     COSINE,
     COSINE_MARGIN,
     COSINE_MARGIN_UNRELATED,
+    CROSSED,
+    CROSSED_BM25,
     FEATURE_COUNT,
     FEATURES,
     LEAD_OVERLAP,
@@ -40,13 +42,11 @@ from newsecho.scoring.feature_table import (
     SWAPPED_NAMES,
     TITLE_OVERLAP,
     TOPICALITY,
-    TRANSLATED,
-    TRANSLATED_BM25,
     WMD,
     WORDINESS,
     WORDY_SHARE,
 )
-from newsecho.text.cases import UNTRANSLATED
+from newsecho.text.cases import TRANSLATION, UNTRANSLATED
 from newsecho.transport.solver import Problem, relax
 from newsecho.window.leads import LEAD_WORDS
 from newsecho.window.names import NAME, PERSON, ramp
@@ -63,6 +63,8 @@ _SAME_SUBJECT = 0.5
 # A word counts as shared not at all at the first cosine, and fully at the second.
 _UNRELATED, _SYNONYM = 0.25, 0.8
 _SYNONYM_WORTH = 0.8
+# About the log of the BM25 at which a translated post is as likely right as wrong.
+_EVEN_BM25 = 3.2
 _PHRASE_DISCOUNT = 0.7
 # Beside a name, a word tells what happened if the article has it, or if it is as rare as "resigns".
 _SURE_NAME, _TELLING_IDF = 0.5, 4.5
@@ -88,11 +90,20 @@ def topicality(queries: Queries, words: Longs) -> float:
 
 
 @hot_kernel
-def _translated(queries: Queries, post: int) -> float:
-    cases, originals = cases_of(queries, post), 0
-    for case in cases:
-        originals += case == UNTRANSLATED
-    return originals / (len(cases) - originals)
+def _crossed(queries: Queries, post: int, place_of_term: Ints, idf: Doubles, counts: Longs) -> float:
+    """How surely the article is in the language that the post was translated into, and not in the post's own."""
+    cases, tokens = cases_of(queries, post), tokens_of(queries, post)
+    if cases[-1] != UNTRANSLATED:
+        return 0.0
+    translations = by_translation = by_original = 0.0
+    for position, case in enumerate(cases):
+        term = queries.words.terms[tokens[position]]
+        shared = idf[place_of_term[term]] * (counts[place_of_term[term]] > 0) if term >= 0 else 0.0
+        translations += case == TRANSLATION
+        by_translation += shared * (case == TRANSLATION)
+        by_original += shared * (case == UNTRANSLATED)
+    is_foreign = ramp(translations / (len(cases) - translations), 0.1, 0.3)
+    return is_foreign * ramp(by_translation / max(by_translation + by_original, 1e-6), 0.5, 0.9)
 
 
 @kernel
@@ -107,7 +118,7 @@ def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs,
     for row, post in enumerate(posts):
         words = distinct_words(queries, post)[0]
         small, topical = smallness(window, queries, post), topicality(queries, words)
-        idf, translated = _mark_terms(queries, words, place_of_term), _translated(queries, post)
+        idf = _mark_terms(queries, words, place_of_term)
         counts, firsts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
         column = 0
         while column < slots.shape[1] and slots[row, column] >= 0:
@@ -119,7 +130,8 @@ def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs,
             pair[POOLED] = _pooled(window, slot, place_of_term, idf, counts, firsts, pair[LEAD_OVERLAP])
             pair[COSINE] = dot(means[row], window.leads.means[slot])
             pair[TOPICALITY], pair[SMALLNESS] = topical, small
-            pair[TRANSLATED], pair[TRANSLATED_BM25] = translated, translated * pair[BM25]
+            pair[CROSSED] = _crossed(queries, post, place_of_term, idf, counts)
+            pair[CROSSED_BM25] = pair[CROSSED] * (pair[BM25] - _EVEN_BM25)
             pair[SMALL_OVERLAP], pair[SMALL_SHARE] = small * pair[OVERLAP], small * pair[BM25_SHARE]
             column += 1
         _margins(window, slots[row, :column], features[row])

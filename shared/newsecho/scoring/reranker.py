@@ -66,9 +66,11 @@ class EncoderReranker:
         may_read = _MOST_READ if post.log_odds[0] < _SURE else 0
         for place, (article, odds) in enumerate(zip(post.articles, post.log_odds, strict=True)):
             usual = min(max(USUAL_COSINE + _USUAL_RISE * odds, _USUAL_LIMITS[0]), _USUAL_LIMITS[1])
-            if odds < (_HOPELESS if len(article.text) <= _SUMMARY_CHARACTERS else _HOPELESS_IN_FULL):
+            is_hopeless = odds < (_HOPELESS if len(article.text) <= _SUMMARY_CHARACTERS else _HOPELESS_IN_FULL)
+            is_readable = self._cosines.can_read_article(article)
+            if is_readable and is_hopeless:
                 odds = min(self._revised(odds, usual), odds)
-            elif self._cosines.can_read_article(article):
+            elif is_readable:
                 is_read = place < may_read and self._revised(odds, usual + _SURPRISE) > best
                 odds = self._revised(odds, self._cosines.between(post.text, article) if is_read else usual)
                 verified |= is_read

@@ -3,7 +3,9 @@
 import functools
 import html
 import os
-import re
+from importlib.util import find_spec
+
+import regex
 
 from newsecho.core.arrays import Floats
 from newsecho.core.errors import ModelError, NewsechoError
@@ -11,6 +13,7 @@ from newsecho.core.records import Article
 from newsecho.text.languages import is_english
 from newsecho.text.links import LINK
 from newsecho.text.outlets import headline_of
+from newsecho.text.tokenizer import without_address
 from newsecho.vectors.encoder import MULTILINGUAL_MINILM, Encoder, OnnxEncoder, TorchEncoder
 
 # The cost grows with the tokens, and an article's next 80 measured no better.
@@ -19,7 +22,12 @@ _MAX_CHARACTERS = 400
 # Each vector takes 1.5 kB. Articles have a cache of their own, or a burst of posts would push them out.
 _CACHED_POSTS, _CACHED_ARTICLES = 20_000, 50_000
 # Each mark would be a token, and says little of the subject.
-_MARKS = re.compile(r"^(?:[.\s]*(?:RT )?@\w+:?)+|[^\w\s%$'’.,-]+|(?<!\d)[.,-]+|[.,-]+(?!\d)")
+_MARKS = regex.compile(r"[^\w\s%$'’.,-]+|(?<!\d)[.,-]+|[.,-]+(?!\d)")
+
+
+def can_run(repository: str) -> bool:
+    """Whether what runs that encoder is installed. The multilingual one needs the `torch` extra."""
+    return repository != MULTILINGUAL_MINILM or all(map(find_spec, ("torch", "transformers")))
 
 
 class SentenceCosines:
@@ -74,4 +82,4 @@ class SentenceCosines:
 
 
 def _plain(text: str) -> str:
-    return " ".join(_MARKS.sub(" ", LINK.sub(" ", html.unescape(text[:_MAX_CHARACTERS]))).split())
+    return " ".join(_MARKS.sub(" ", LINK.sub(" ", html.unescape(without_address(text[:_MAX_CHARACTERS])))).split())

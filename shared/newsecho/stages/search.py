@@ -16,6 +16,7 @@ from newsecho.scoring.candidates import find_against
 from newsecho.scoring.feature_table import FEATURES
 from newsecho.stages.changes import Closed, Deleted
 from newsecho.stages.ledger import Ledger
+from newsecho.stages.named_tags import with_named_tags
 from newsecho.stages.pipeline import Pipeline
 from newsecho.stages.prefilter import linking_posts
 from newsecho.stages.setup import Setup
@@ -52,6 +53,7 @@ class Search:
     def upper_bounds(self, slots: Iterable[int], batch: EmbeddedPosts) -> Iterator[Doubles]:
         """For each of the articles: each post's log-odds, were that article the only one and WMD its bound."""
         window, settings = self._window, self._setup.settings
+        batch = with_named_tags(batch, window)
         queries = make_queries(batch, window, settings.window)
         posts, model = comparable_posts(queries), self._setup.calibration.ranking(settings).model
         means, owners = mean_vectors(queries, posts), batch.owners

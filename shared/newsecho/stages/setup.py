@@ -14,7 +14,7 @@ from newsecho.core.settings import Bridging, Settings
 from newsecho.lexicon.bridges import Bridges
 from newsecho.scoring.calibration import Calibration
 from newsecho.scoring.reranker import EncoderReranker
-from newsecho.scoring.sentence_cosines import SentenceCosines
+from newsecho.scoring.sentence_cosines import SentenceCosines, can_run
 from newsecho.stages.embed import Embed
 from newsecho.stages.prefilter import Prefilter
 from newsecho.stages.score import Score
@@ -56,6 +56,9 @@ class Setup:
             fitted = Calibration.load(Path(calibration), model, settings.weights, notify)
             if settings.reranks and not fitted.verification:
                 notify(f"{calibration} was fitted with --no-verify, so the sentence encoder is not used.")
+        if settings.reranks and fitted.verification and not can_run(fitted.verification.encoder):
+            notify(f"The sentence encoder of {model.name} needs the extra `torch`, so this is as with --no-verify.")
+            settings = replace(settings, verify=False)
         return cls(model, fitted, settings, Bridges.load(bridging or Bridging(), model, progress or silent))
 
     def indexer(self, keep: timedelta | None = None) -> Indexer:

@@ -10,8 +10,8 @@ from newsecho.text.numbering import Numbered, number_words
 
 # A word's case. Days and months have capitals in English, yet name no place or person.
 LOWER, CAPITAL, NUMBER, CALENDAR = range(4)
-# A word that follows its post as it was, since a translation has taken its place.
-UNTRANSLATED = 4
+# A translation, and the word whose place it has taken, which then follows the post.
+TRANSLATION, UNTRANSLATED = 4, 5
 # No word starts with one of these, so one can mark its case.
 _MARKS = {CAPITAL: "^", NUMBER: "=", CALENDAR: "~"}
 _CASE_OF_MARK = np.zeros(128, np.uint8)

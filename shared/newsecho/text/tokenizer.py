@@ -58,11 +58,11 @@ class Tokenizer:
         ).__getitem__
 
     def __call__(self, text: str) -> list[str]:
-        return list(chain.from_iterable(map(self._words_of_chunk, _chunks(text))))
+        return list(chain.from_iterable(map(self._words_of_chunk, without_address(text).split())))
 
     def with_cases(self, text: str) -> list[str]:
         """The same words, each marked with its case as `cases.marked` does."""
-        return list(chain.from_iterable(map(self._marked_words_of_chunk, _chunks(text))))
+        return list(chain.from_iterable(map(self._marked_words_of_chunk, without_address(text).split())))
 
     def _split_chunk(self, chunk: str) -> tuple[str, ...]:
         if chunk.startswith(("http://", "https://")):
@@ -78,10 +78,11 @@ class Tokenizer:
         return tuple([word for word in words if word not in self._stop_words and len(word) <= _LONGEST_WORD])
 
 
-def _chunks(text: str) -> list[str]:
+def without_address(text: str) -> str:
+    """The text less the handles that open a reply or a retweet."""
     if "@" in text[:_ADDRESS_WITHIN] and (address := _ADDRESS.match(text)):
-        text = text[address.end() :]
-    return text.split()
+        return text[address.end() :]
+    return text
 
 
 def _scan(chunk: str) -> Iterator[str]:

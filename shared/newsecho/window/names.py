@@ -13,7 +13,7 @@ from newsecho.text.terms import key_of
 NAME, PLACE, PERSON, NUMBER = range(4)
 KINDS = 4
 
-_LOWER, _CAPITAL, _NUMBER = cases.LOWER, cases.CAPITAL, cases.NUMBER
+_LOWER, _CAPITAL, _NUMBER, _TRANSLATION = cases.LOWER, cases.CAPITAL, cases.NUMBER, cases.TRANSLATION
 # A capital shows a name only if a word this near has none, which is not so in title case.
 _NEIGHBOURS = 2
 _ROOT_LETTERS = 4
@@ -40,7 +40,7 @@ def fill_kinds(kinds: Floats, text: Bytes, position: int, general_idf: float, ve
         name = max(ramp(max(place, person), 0.2, 0.45), ramp(general_idf, 5.0, 7.0))
         if position and _is_prose(text, position):
             name = max(name, ramp(general_idf, 1.0, 3.0))
-    elif text[position] == _LOWER and general_idf > 2:
+    elif _is_lower(text[position]) and general_idf > 2:
         name = ramp(max(place, person), 0.5, 0.7)
     kinds[NAME], kinds[NUMBER] = name, text[position] == _NUMBER
     kinds[PLACE], kinds[PERSON] = name * ramp(place, 0.2, 0.45), name * ramp(person, 0.2, 0.45)
@@ -58,5 +58,10 @@ def _along(direction: Floats, vector: Floats) -> float:
 def _is_prose(text: Bytes, position: int) -> bool:
     found = False
     for case in text[max(position - _NEIGHBOURS, 0) : position + _NEIGHBOURS + 1]:
-        found |= case == _LOWER
+        found |= _is_lower(case)
     return found
+
+
+@hot_kernel
+def _is_lower(case: int) -> bool:
+    return bool((case == _LOWER) | (case == _TRANSLATION))

@@ -21,6 +21,7 @@ from newsecho.scoring.candidates import find_candidates
 from newsecho.scoring.feature_table import FEATURES, WMD
 from newsecho.scoring.reranker import RankedPost
 from newsecho.stages.pipeline import Pipeline
+from newsecho.stages.prefilter import linking_posts
 from newsecho.stages.setup import Setup
 from newsecho.transport.solver import solve
 from newsecho.window.log import Upsert
@@ -76,8 +77,9 @@ class Examples:
 
 
 def draw_examples(stream: Labelled, setup: Setup) -> Examples:
-    """The labelled pairs of the stream as it is."""
-    sample = Sample(_entries(stream, setup), stream.posts, stream.grades)
+    """The stream's labelled pairs, less the posts whose labels a parent or a context may have earned."""
+    posts = [post for post in stream.posts if not (post.reply_to or post.quote_of or post.context)]
+    sample = Sample(_entries(stream, setup), posts, stream.grades)
     return _describe(stream.name, Pipeline(setup), sample, is_whole=True)
 
 
@@ -121,7 +123,8 @@ def _describe(
     # A label is of the whole post, and does not say which passage earned it.
     batch = pipeline.embed.run(pipeline.tokenize.run(posts, passages=False))
     queries = make_queries(batch, window, setup.settings.window)
-    found, quick_features, _ = find_candidates(window, queries, comparable_posts(queries), setup.settings)
+    by_text = np.setdiff1d(comparable_posts(queries), list(linking_posts(window, queries, batch, None)))
+    found, quick_features, _ = find_candidates(window, queries, by_text, setup.settings)
     kept, clouds, _ = compare_pairs(window, queries, batch.words, found, setup.settings.weights == "idf")
     found.features[kept, WMD] = [solve(*clouds.problem(pair))[0] for pair in range(kept.sum())]
     rows = np.flatnonzero(found.slots[:, 0] >= 0)

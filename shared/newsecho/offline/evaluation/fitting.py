@@ -32,6 +32,8 @@ _LIMITS = {
     "overlap_margin": (1.0, np.inf),
     "cosine_margin": (3.5, np.inf),
     "phrases": (0.8, np.inf),
+    # Across languages, BM25 must outweigh the other features to rank as well as it does alone.
+    "crossed_bm25": (10.0, np.inf),
 }
 # Set, not fitted. Labelled collections have too few posts of one name. And some count a post as right if it is about
 # an event of the same kind, such as another town's missing person.
@@ -119,7 +121,9 @@ def _fit_pairs(
     examples: Sequence[Examples], rough: Linear | None, names: Sequence[str], prior: Linear | None = None
 ) -> Linear:
     """On the pairs that lead by the rough model. Each stream has its own intercept, as each has its own base rate."""
-    names = [name for name in names if name not in _SET_WEIGHTS]
+    # A feature that the labels never show, as translation with a model of one language, is left out.
+    shown = np.any([one.features.any(axis=(0, 1)) for one in examples], axis=0)
+    names = [name for name in names if name not in _SET_WEIGHTS and shown[FEATURES.index(name)]]
     columns, streams = [FEATURES.index(name) for name in names], list(dict.fromkeys(one.stream for one in examples))
     parts = []
     for one in examples:

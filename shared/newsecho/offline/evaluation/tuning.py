@@ -1,7 +1,8 @@
 """Tuning a calibration to a user's labels, starting from the shipped one, and only if that proves better."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ FOLDS = 5
 _SHORTFALL_COST = 5
 # Smaller gains are chance, on a few hundred labels.
 _LEAST_GAIN = 0.01
+# A few marked matches look like misses here, since the marks keep no link cards.
+_LEAST_MISSES = 0.15
 
 
 class Figures(NamedTuple):
@@ -53,8 +56,8 @@ def tune(examples: Sequence[Examples], setup: Setup, precision: float, cosines: 
             f"have {right}. If the posts are dated far from their articles, give --window none."
         )
     tuner = _Tuner(examples, setup, precision, cosines)
-    shipped = _figures(tuner.cut_outcomes(examples, tuner.shipped))
-    moved, refitted = tuner.cross_validate(refit=False), tuner.cross_validate(refit=True)
+    shipped = tuner.cross_validate(lambda _: tuner.shipped)
+    moved, refitted = (tuner.cross_validate(partial(tuner.fit, refit=refit)) for refit in (False, True))
     refit = refitted.merit(precision) > moved.merit(precision) and refitted.average_precision > moved.average_precision
     gains = (refitted if refit else moved).merit(precision) > shipped.merit(precision) + _LEAST_GAIN
     return Tuned(shipped, moved, refitted, tuner.fit(examples, refit=refit) if gains else None)
@@ -70,15 +73,16 @@ class _Tuner:
             setup.calibration, model=setup.model.fingerprint, model_name=setup.model.name, verification=verification
         )
         # Marks on what was matched say nothing of the posts under the threshold, so they cannot let more through.
-        outcomes = self.cut_outcomes(examples, self.shipped)
-        self._may_loosen = np.count_nonzero(~outcomes.right & (outcomes.odds < 0)) >= LEAST_LABELLED
+        outcomes = self._cut_outcomes(examples, self.shipped)
+        misses = np.count_nonzero(~outcomes.right & (outcomes.odds < 0))
+        self._may_loosen = misses >= max(LEAST_LABELLED, _LEAST_MISSES * len(outcomes.odds))
 
-    def cut_outcomes(self, examples: Sequence[Examples], calibration: Calibration) -> Outcomes:
+    def _cut_outcomes(self, examples: Sequence[Examples], calibration: Calibration) -> Outcomes:
         """With the log-odds counted from the calibration's threshold."""
         outcomes = self._outcomes(examples, calibration)
         return outcomes._replace(odds=outcomes.odds - log_odds(calibration.score.threshold))
 
-    def cross_validate(self, *, refit: bool) -> Figures:
+    def cross_validate(self, fit: Callable[[Sequence[Examples]], Calibration]) -> Figures:
         """Posts with one best candidate share a fold, since they tend to be right or wrong together."""
         folds = [
             np.array([zlib.crc32(best[0].id.encode(errors="replace")) % FOLDS for best in one.articles], np.int64)
@@ -89,8 +93,12 @@ class _Tuner:
             seen = [one.only(of_rows != fold) for one, of_rows in zip(self._examples, folds, strict=True)]
             unseen = [one.only(of_rows == fold) for one, of_rows in zip(self._examples, folds, strict=True)]
             has_labels = any((one.grades > 0).any() for one in seen)
-            parts.append(self.cut_outcomes(unseen, self.fit(seen, refit=refit) if has_labels else self.shipped))
-        return _figures(joined(parts))
+            parts.append(self._cut_outcomes(unseen, fit(seen) if has_labels else self.shipped))
+        # Each fold has its own scale, so their rankings are not pooled.
+        precisions, weights = zip(
+            *((one.curve.average_precision, one.posts_with_article) for one in parts), strict=True
+        )
+        return Figures(float(np.average(precisions, weights=weights)), *joined(parts).at(0.5))
 
     def fit(self, examples: Sequence[Examples], *, refit: bool) -> Calibration:
         score, wmd = (
@@ -126,10 +134,6 @@ class _Tuner:
         verification, cosines = calibration.verification, self._cosines
         reranker = EncoderReranker(verification.revised.model, cosines) if verification and cosines else None
         return outcomes_of(examples, calibration.score, reranker)
-
-
-def _figures(cut: Outcomes) -> Figures:
-    return Figures(cut.curve.average_precision, *cut.at(0.5))
 
 
 def _raised(model: Linear, rise: float) -> Linear:

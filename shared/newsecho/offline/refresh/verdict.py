@@ -32,7 +32,9 @@ class LinkedPosts:
                 self._stories.append(stories)
                 posts.append(linking[place])
         self._stories = self._stories[-_MOST_POSTS:]
-        self._batch = Embed(setup.model).run(replace(matcher.pipeline.tokenize.run(posts[-_MOST_POSTS:]), links={}))
+        # A link card would give the answer away, as the link would.
+        own_texts = matcher.pipeline.tokenize.run(posts[-_MOST_POSTS:], passages=False)
+        self._batch = Embed(setup.model).run(replace(own_texts, links={}))
 
     def __len__(self) -> int:
         return len(self._stories)
