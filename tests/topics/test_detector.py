@@ -116,3 +116,20 @@ def test_memory_is_bounded_and_a_topic_past_its_limit_is_still_counted(monkeypat
     assert len(found.talk.by_id) < 100
     found.expire(at(2000).timestamp(), 3600)
     assert (found.topics, found.talk.by_id, found.talk.pages) == ({}, {}, {})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_tangled_bursts_of_few_authors_with_edits_and_deletions_keep_every_post_in_one_place(seed):
+    draw, ledger, found, sent = random.Random(seed), Ledger(), detected(chatter(6)), []
+    for step in range(60):
+        words, authors = [f"zq{draw.randrange(step, step + 12)}x" for _ in range(3)], draw.choice([5, 6, 30])
+        texts = [" ".join(draw.sample(words, draw.randint(1, 3))) for _ in range(draw.randint(3, 15))]
+        posts = burst(texts, 360 + step * 4, f"s{step}-", 0.2)
+        sent += [replace(post, author=f"a{draw.randrange(authors)}") for post in posts]
+        undone = [Post(draw.choice(sent).id, deleted=True), replace(draw.choice(sent), text=draw.choice(words))]
+        found.follow(ledger.follow(sent[-len(posts) :] + undone))
+        found.advance()
+        placed = {talk.id: topic.id for topic in found.topics.values() for talk in topic.posts.values()}
+        assert placed == {talk.id: talk.topic_id for talk in found.talk.by_id.values() if talk.topic_id}
+        assert all(topic.summary().typical.id in topic.posts for topic in found.topics.values())
+    assert len(found.topics) > 1

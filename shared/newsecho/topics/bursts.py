@@ -92,7 +92,7 @@ class Bursts:
                 self._place(talk, [topic], now, is_seed=topic.record.at == now and len(topic.record.keys) == 1)
 
     def _place(self, talk: Talk, topics: list[Topic], now: float, *, is_seed: bool = False) -> None:
-        """Put a post in the topic that it fits best, which may be the one that it is in."""
+        """Put a post in the topic that it fits best, perhaps the one that it is in. A new topic takes its seeds."""
         home = self.topics[talk.topic_id] if talk.topic_id else None
         if home is None and len(topics) == 1:
             best = topics[0]
@@ -101,9 +101,9 @@ class Bursts:
             best = max(topics, key=lambda topic: topic.fit(keys))
             if home is not None:
                 # In its own topic it has counted itself.
-                if best is home or (not is_seed and best.fit(keys) <= home.fit(keys) - len(keys) / len(home.posts)):
-                    return
-                if len(home.authors) <= FEWEST_AUTHORS or len(best.posts) >= MOST_POSTS_A_TOPIC:
+                fits_better = best.fit(keys) > home.fit(keys) - len(keys) / len(home.posts)
+                can_move = len(home.authors) > FEWEST_AUTHORS and len(best.posts) < MOST_POSTS_A_TOPIC
+                if best is home or not (is_seed or (fits_better and can_move)):
                     return
                 home.remove(talk)
                 self.dirty.add(home.id)
