@@ -126,8 +126,8 @@ def test_an_outlet_rule_fires_when_that_outlets_copy_arrives():
 
 
 def test_an_article_is_read_once_however_many_rules_and_checks_there_are(monkeypatch):
-    read, tokenize = [], rules._tokenize
-    monkeypatch.setattr(rules, "_tokenize", lambda text: read.append(text) or tokenize(text))
+    read, tokenize = [], rules.terms_of
+    monkeypatch.setattr(rules, "terms_of", lambda text: read.append(text) or tokenize(text))
     watcher = Watcher(articles=[upsert("story", title="A headline of this test alone")])
     watcher.alerter.rules = [Rule(f"r{n}", words=(f"word{n}",)) for n in range(20)]
     read.clear()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from newsecho.core.durations import parse_duration
 from newsecho.core.errors import InputError
 from newsecho.core.settings import MAX_TOP, Bridging, Settings
 from newsecho.text.languages import primary_language
@@ -18,8 +19,6 @@ from newsecho_services.infra.console.terminal import complain, show_progress
 
 if TYPE_CHECKING:
     from newsecho.stages.setup import Setup
-
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 class Duration(click.ParamType[timedelta | None]):
@@ -36,10 +35,10 @@ class Duration(click.ParamType[timedelta | None]):
             return value
         if self._allow_none and value.lower() == "none":
             return None
-        found = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([smhdw])", value.strip().lower())
-        if not found:
-            self.fail(f"{value!r} is not a number and a unit (s, m, h, d or w), such as 48h.", param, ctx)
-        return timedelta(**{_UNITS[found[2]]: float(found[1])})
+        try:
+            return parse_duration(value)
+        except InputError as error:
+            self.fail(f"{error}.", param, ctx)
 
 
 model_option = setting(

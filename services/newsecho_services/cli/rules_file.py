@@ -1,23 +1,19 @@
 """Reading alert rules from TOML."""
 
 import difflib
-import re
 import tomllib
 from dataclasses import fields
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-import click
 import msgspec
 
+from newsecho.core.durations import parse_duration
 from newsecho.core.errors import InputError
-from newsecho.monitor.rules import Rule
-from newsecho_services.cli.matcher_options import Duration
+from newsecho.monitor.rules import LIST_COMMA, MOST_RULES, Rule
 
-_MOST_BYTES, _MOST_RULES = 1 << 20, 200
-# In one string, "flood, fire" would be a phrase that no article has.
-_LIST_COMMA = re.compile(r",(?!\d)")
+_MOST_BYTES = 1 << 20
 _KINDS = {field.name: field.type for field in fields(Rule)}
 
 
@@ -32,8 +28,8 @@ def read_rules(path: Path) -> list[Rule]:
     tables = document.get("rule")
     if set(document) != {"rule"} or not isinstance(tables, list) or not all(isinstance(t, dict) for t in tables):
         raise InputError(f"{path}: each rule starts with a line [[rule]], and the file holds nothing else.")
-    if len(tables) > _MOST_RULES:
-        raise InputError(f"{path}: {len(tables):,} rules are more than the {_MOST_RULES} allowed.")
+    if len(tables) > MOST_RULES:
+        raise InputError(f"{path}: {len(tables):,} rules are more than the {MOST_RULES} allowed.")
     rules: dict[str, Rule] = {}
     for number, table in enumerate(tables, 1):
         try:
@@ -52,14 +48,14 @@ def _value(key: str, value: object) -> Any:
         raise InputError(f"{key!r} is not a setting; try {', '.join(nearest or _KINDS)}")
     try:
         if _KINDS[key] is timedelta:
-            return Duration().convert(str(value), None, None)
-        return _texts(key, value) if _KINDS[key] == tuple[str, ...] else msgspec.convert(value, _KINDS[key])
-    except (click.BadParameter, msgspec.ValidationError) as error:
+            return parse_duration(str(value))
+        return _texts(value) if _KINDS[key] == tuple[str, ...] else msgspec.convert(value, _KINDS[key])
+    except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"{key}: {str(error).rstrip('.')}") from None
 
 
-def _texts(key: str, value: object) -> tuple[str, ...]:
+def _texts(value: object) -> tuple[str, ...]:
     texts = msgspec.convert([value] if isinstance(value, str) else value, tuple[str, ...])
-    if any(map(_LIST_COMMA.search, texts)):
-        raise InputError(f'{key}: write each in its own quotes, as in ["flood", "fire"], with no comma inside')
+    if any(map(LIST_COMMA.search, texts)):
+        raise InputError('write each in its own quotes, as in ["flood", "fire"], with no comma inside')
     return texts

@@ -25,4 +25,5 @@ def open_queries(folder: Path, words: DistinctiveWords | None = None, ours: Sequ
     with read_store(folder / STATE_FILE) as store:
         counts = Monitor(Clock(time.time, running=False), history=None)
         store.restore(counts)
-        yield Reader(Context(counts, store.archive, words, ours or store.ours(), store.topics.read().topics))
+        topics, watches = store.topics.read().topics, store.watches.restore(counts)
+        yield Reader(Context(counts, store, words, ours or store.ours(), topics, watches))

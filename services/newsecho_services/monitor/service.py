@@ -1,4 +1,4 @@
-"""The monitor's counts, rules, marks and deliveries, kept in step with the store."""
+"""The monitor's counts, watches, rules, marks and deliveries, kept in step with the store."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -13,16 +13,20 @@ from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.period import HOUR
 from newsecho.monitor.story import Story
+from newsecho.monitor.watching.subject import Subject
 from newsecho.stages.changes import Change
 from newsecho.text.links import host_of
 from newsecho.window.log import Entry
 from newsecho_services.infra.source_status import SourceStatus
 from newsecho_services.monitor.delivery.outbox import Destination, Outbox
+from newsecho_services.monitor.forms import RuleForm
 from newsecho_services.monitor.marking import marking
 from newsecho_services.monitor.metrics import ALERTS, TopStories
+from newsecho_services.monitor.rule_book import RuleBook
 from newsecho_services.monitor.store.marks import Marks, whole_article
 from newsecho_services.monitor.store.store import Store
 from newsecho_services.monitor.topic_tracker import TopicTracker
+from newsecho_services.monitor.watch_tracker import WatchTracker
 
 # How long past the history an alert keeps its words and top posts.
 _ALERTS_KEPT_WHOLE = timedelta(days=7)
@@ -41,6 +45,7 @@ class MonitorService:
         store: Store,
         counts: Monitor,
         alerter: Alerter,
+        rule_book: RuleBook,
         destinations: Sequence[Destination],
         *,
         read_only: bool = False,
@@ -58,16 +63,16 @@ class MonitorService:
         # What the driver has to tell the page, by subject.
         self.notes: dict[str, str | None] = {"news": None, "posts": None}
         self.sources: Callable[[], Sequence[SourceStatus]] = tuple
-        self._alerter = alerter
+        self._alerter, self.rule_book = alerter, rule_book
         self._read_only = read_only
         self._keep_counts = keep_counts.total_seconds()
         self._pruned_at, self._written = counts.horizon, counts.revision
         self._top_stories = TopStories()
-        for rule in alerter.rules:
-            ALERTS.labels(rule.name)
+        self._use_rules()
         store.restore(counts)
-        self._tracker, self._finds_topics = TopicTracker(store, alerter.rules), finds_topics
+        self._tracker, self._finds_topics = TopicTracker(store), finds_topics
         self.topics = self._tracker.detector
+        self.watch_tracker = WatchTracker(store, counts, self.topics)
         alerter.restore(store.archive.alerts())
         if not read_only:
             self.marks.tidy(counts)
@@ -88,6 +93,7 @@ class MonitorService:
     def count(self, changes: Sequence[Change], sequence: int = 0) -> None:
         """Follow the ledger's changes. On Kafka, `sequence` is the partition that they are from."""
         self.counts.count(changes, sequence)
+        self.watch_tracker.watches.count(changes, sequence, only_sequence=len(self.counts.progress.reached) == 1)
         # With topics off, what an earlier run stored must still follow deletions and edits.
         self.topics.follow(changes if self._finds_topics else self.topics.concerning(changes), self.clock.present())
         if self.marks.follow(changes):
@@ -110,6 +116,38 @@ class MonitorService:
         self.store.write_ours(checked_ours(outlets))
         self._commit()
 
+    def put_watch(self, watch_id: str | None, name: str, subject: Subject) -> str:
+        """Add a watch, or change the one with that id. Returns its id, for `fill_watch`."""
+        watch = self.watch_tracker.put(watch_id, name, subject)
+        self._commit()
+        return watch.id
+
+    def fill_watch(self, watch_id: str) -> bool:
+        """Show a new watch some more of the posts that are held. False once it has seen all."""
+        if not (has_more := self.watch_tracker.fill(watch_id)):
+            self._commit()
+        return has_more
+
+    def remove_watch(self, watch_id: str) -> None:
+        """Remove a watch, with the stored rules that are for it alone."""
+        self.watch_tracker.remove(watch_id)
+        self.rule_book.forget_watch(watch_id)
+        self._use_rules()
+        self._commit()
+
+    def put_rule(self, rule_id: str | None, form: RuleForm) -> str:
+        """Add a rule, or change the one with that id, for the posts that come from now on. Returns its id."""
+        rule_id = self.rule_book.put(rule_id, self.rule_book.checked(form, self.watch_tracker.watches.by_id.values()))
+        self._use_rules()
+        self._commit()
+        return rule_id
+
+    def remove_rule(self, rule_id: str) -> None:
+        """Remove a stored rule."""
+        self.rule_book.remove(rule_id)
+        self._use_rules()
+        self._commit()
+
     def flush(self) -> None:
         """Let the store's queries see all that has been counted, with no commit."""
         if self._written != self.counts.revision:
@@ -126,7 +164,9 @@ class MonitorService:
         restarts too, and so does the expiry of their posts. With -infinity, no rule is checked.
         """
         if not self._read_only:
-            alerts = self._alerter.check(self.counts, through) + self._tracker.check(self.counts, through)
+            alerts = self._alerter.check(self.counts, through)
+            alerts += self._tracker.check(self._alerter.rules, self.counts, through)
+            alerts += self.watch_tracker.check(self._alerter, through)
             self.outbox.queue(self.store.add_alerts(alerts))
             self.alerts_raised += len(alerts)
             for alert in alerts:
@@ -136,6 +176,11 @@ class MonitorService:
             self._commit()
         self._top_stories.refresh(self.counts)
 
+    def _use_rules(self) -> None:
+        self._alerter.rules = self.rule_book.active()
+        for rule in self._alerter.rules:
+            ALERTS.labels(rule.name)
+
     def _write(self) -> None:
         self._written = self.counts.revision
         self.store.write(self.counts)
@@ -143,6 +188,7 @@ class MonitorService:
     def _commit(self) -> None:
         self._write()
         self.store.topics.write(self.topics)
+        self.store.watches.write(self.watch_tracker.watches.by_id.values())
         self.store.commit()
 
     def _whole(self, article_id: str, story: Story) -> Article:
@@ -152,7 +198,8 @@ class MonitorService:
     def _prune(self) -> None:
         if self._pruned_at != (horizon := self.counts.horizon):
             self._pruned_at = horizon
-            whole = max([_ALERTS_KEPT_WHOLE, *(rule.cooldown + rule.within for rule in self._alerter.rules)])
+            rules = [one.rule for one in self.rule_book.listed()]
+            whole = max([_ALERTS_KEPT_WHOLE, *(rule.cooldown + rule.within for rule in rules)])
             alerts_before = horizon - whole.total_seconds()
             counts_before = min(horizon - HOUR, self.clock.now() - self._keep_counts)
             self.store.prune_alerts(min(alerts_before, counts_before), alerts_before)

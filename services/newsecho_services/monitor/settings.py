@@ -17,6 +17,7 @@ from newsecho.monitor.rules import DEFAULT_RULE, Rule
 from newsecho.vectors.model import Model
 from newsecho_services.monitor.delivery.outbox import Destination
 from newsecho_services.monitor.report.schedule import ReportSchedule
+from newsecho_services.monitor.rule_book import RuleBook
 from newsecho_services.monitor.service import MonitorService, checked_ours
 from newsecho_services.monitor.store.database import STATE_FILE
 from newsecho_services.monitor.store.folder import locked
@@ -38,6 +39,7 @@ class MonitorSettings:
     keep_counts: timedelta = KEEP_COUNTS
     # The user's own outlets. If there are any, they take the place of those stored.
     ours: Sequence[str] = ()
+    # Those of a rules file, or the default. The ones that users have stored are in force beside them.
     rules: Sequence[Rule] = (DEFAULT_RULE,)
     destinations: Sequence[Destination] = ()
     reports: ReportSchedule | None = None
@@ -46,12 +48,8 @@ class MonitorSettings:
     def __post_init__(self) -> None:
         checked_ours(self.ours)
         for rule in self.rules:
-            if rule.kind == "topic" and not self.finds_topics:
-                raise InputError(f"The rule {rule.name!r} is for topics, which --no-topics turns off.")
-            if self.history and self.history < rule.least_history:
-                hours, minutes = (rule.least_history / timedelta(minutes=unit) for unit in (60, 1))
-                least = f"{hours:g}h" if hours.is_integer() else f"{minutes:g}m"
-                raise InputError(f"The rule {rule.name!r} needs a --history of {least} or more.")
+            if need := rule.unmet_need(self.history, finds_topics=self.finds_topics):
+                raise InputError(need)
 
     @contextlib.contextmanager
     def open(self, model: Model, clock: Clock, *, probe: bool = False) -> Iterator[MonitorService]:
@@ -63,13 +61,14 @@ class MonitorSettings:
             store = stack.enter_context(open_store(path, read_only=self.read_only))
             if probe:
                 store.probe()
-            counts, alerter = Monitor(clock, self.history, self.capacity), Alerter(self.rules, DistinctiveWords(model))
+            counts, alerter = Monitor(clock, self.history, self.capacity), Alerter((), DistinctiveWords(model))
             destinations = () if self.read_only else self.destinations
             service = MonitorService(
                 folder,
                 store,
                 counts,
                 alerter,
+                RuleBook(store, self.rules, self.history, finds_topics=self.finds_topics),
                 destinations,
                 read_only=self.read_only,
                 keep_counts=self.keep_counts,

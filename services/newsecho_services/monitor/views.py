@@ -1,7 +1,7 @@
 """Stories, articles, topics and posts as plain values."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -123,14 +123,19 @@ def explained(text: str, article: Article, pairs: Sequence[WordPair]) -> View:
     }
 
 
-def _pieces(text: str, words: set[str]) -> list[tuple[str, list[str]]]:
-    pieces: list[tuple[str, list[str]]] = []
+def pieces(text: str, words_in: Callable[[str], list[str]]) -> list[tuple[str, list[str]]]:
+    """A text cut so that each run with no spaces in which `words_in` finds any is a piece, with what it found."""
+    cut: list[tuple[str, list[str]]] = []
     plain = ""
     for chunk in _CHUNK.split(text[:_LONGEST_SHOWN]):
-        if held := words and not chunk.isspace() and [word for word in _tokenize(chunk) if word in words]:
+        if held := not chunk.isspace() and words_in(chunk):
             before, core, after = chunk.partition(chunk.strip(_AROUND_WORDS))
-            pieces += [(plain + before, []), (core, held)]
+            cut += [(plain + before, []), (core, held)]
             plain = after
         else:
             plain += chunk
-    return [piece for piece in [*pieces, (plain, [])] if piece[0]]
+    return [piece for piece in [*cut, (plain, [])] if piece[0]]
+
+
+def _pieces(text: str, words: set[str]) -> list[tuple[str, list[str]]]:
+    return pieces(text, lambda chunk: [word for word in _tokenize(chunk) if word in words] if words else [])

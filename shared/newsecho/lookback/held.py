@@ -4,7 +4,7 @@ Posts outnumber articles by thousands to one, so holding a post is only a copy a
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +75,10 @@ class HeldPosts:
     def get(self, number: int) -> Post | None:
         """The post of that number, if it is still held."""
         return self._posts[number % self.capacity] if self.first <= number < self.end else None
+
+    def posts(self) -> Iterator[Post]:
+        """Those held now, in order of arrival. One that has gone by the time that its turn comes is left out."""
+        return filter(None, map(self.get, range(self.first, self.end)))
 
     def is_flooding(self, author: str | None, entering: int) -> bool:
         """Whether a post of this author, after that many others, would only push out someone else's."""

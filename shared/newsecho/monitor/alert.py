@@ -8,15 +8,16 @@ ALERT_VERSION = 1
 
 
 class Alert(msgspec.Struct, frozen=True, kw_only=True):
-    """A story or a topic met a rule. It holds no post's text, which could not be recalled if the post were deleted."""
+    """A story, topic or watch met a rule. It holds no post's text, which could not be recalled once deleted."""
 
     version: int = ALERT_VERSION
     # A repeat has the same id.
     id: str
     rule: str
-    # Empty for a topic's alert. No other has a `topic_id`.
+    # Empty for a topic's alert, which alone has a `topic_id`, and for a watch's, which alone has a `watch_id`.
     story_id: str
     topic_id: str | msgspec.UnsetType = msgspec.UNSET
+    watch_id: str | msgspec.UnsetType = msgspec.UNSET
     title: str
     url: str | None
     outlets: tuple[str, ...]
@@ -31,3 +32,8 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     baseline: float | None
     words: tuple[str, ...]
     top_post_ids: tuple[str, ...]
+
+    @property
+    def subject_id(self) -> str:
+        """The id of the story, topic or watch."""
+        return self.story_id or self.topic_id or self.watch_id or ""

@@ -2,7 +2,7 @@
 
 import heapq
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, KeysView
 from operator import attrgetter
 
 from newsecho.monitor.mention import Mention
@@ -17,7 +17,7 @@ class KeptPosts:
     """Each post's mentions: one for each story that it was matched to."""
 
     def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
+        self.capacity = capacity
         self._by_id: dict[str, tuple[Mention, ...]] = {}
         self._by_author: dict[str, set[str]] = {}
         self._by_parent: dict[str, set[str]] = {}
@@ -32,6 +32,10 @@ class KeptPosts:
     def counted(self) -> int:
         """How many of the posts count for a story."""
         return len(self._by_id) - len(self._wrong)
+
+    def ids(self) -> KeysView[str]:
+        """Those of all the posts."""
+        return self._by_id.keys()
 
     def get(self, post_id: str) -> tuple[Mention, ...]:
         """The mentions of a post, or none if it is not kept."""
@@ -70,9 +74,9 @@ class KeptPosts:
 
     def flooding(self) -> list[Mention]:
         """If over the capacity, the oldest posts of the largest accounts, which cuts those down to one size."""
-        if len(self) <= self._capacity:
+        if len(self) <= self.capacity:
             return []
-        flood = max(int(self._capacity * _FLOOD_SHARE), _LEAST_FLOOD)
+        flood = max(int(self.capacity * _FLOOD_SHARE), _LEAST_FLOOD)
         floods = [posts for posts in self._by_author.values() if len(posts) > flood]
         sizes = [len(posts) for posts in floods]
         # From the highest down, to find the first that frees enough.
@@ -83,14 +87,14 @@ class KeptPosts:
 
     def surplus(self) -> list[Mention]:
         """If over the capacity, the oldest posts of all."""
-        return self._oldest(self._by_id, self._excess()) if len(self) > self._capacity else []
+        return self._oldest(self._by_id, self._excess()) if len(self) > self.capacity else []
 
     def _oldest(self, post_ids: Iterable[str], count: int) -> list[Mention]:
         return heapq.nsmallest(count, [self._by_id[post_id][0] for post_id in post_ids], key=in_order)
 
     def _excess(self) -> int:
         """Making room visits every post, so it frees a hundredth more than it must."""
-        return len(self) - self._capacity * 99 // 100
+        return len(self) - self.capacity * 99 // 100
 
 
 def _unfile(index: dict[str, set[str]], key: str, post_id: str) -> None:

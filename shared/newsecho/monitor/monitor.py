@@ -32,6 +32,11 @@ class Monitor(Placement):
         # Posts from before this time are no longer counted.
         self.horizon = self._swept = -math.inf
 
+    @property
+    def baselines_from(self) -> float:
+        """The time from which it has all the posts that a rule's baseline counts."""
+        return self.progress.complete_since
+
     def apply(self, entries: Iterable[Entry]) -> None:
         """Follow the window's log. An article that has left it stays until a sweep finds no use for it."""
         for entry in entries:
@@ -112,12 +117,8 @@ class Monitor(Placement):
             progress.last_number = max(progress.last_number, mention.number)
             if mention.time != UNDATED:
                 progress.newest = max(progress.newest, mention.time)
-        self.dirty, self.progress, self.clock.anchor = dirty, progress, progress.anchor
-        if math.isfinite(progress.newest):
-            self.clock.start = progress.newest
-        # A running clock passes the posts' dates unaided, so its anchor may be as old as the run.
-        if progress.anchor and not self.clock.running:
-            self.clock.follow(dated for dated, _ in progress.reached.values())
+        self.dirty, self.progress = dirty, progress
+        self._resume_clock()
 
     def note_checked(self, through: float) -> None:
         """The rules have seen the spans that end up to `through`."""
@@ -157,6 +158,15 @@ class Monitor(Placement):
         journal, self.journal = self.journal, Journal()
         journal.forgotten = [pair for pair in journal.forgotten if self.in_window.get(pair[0]) != pair[1]]
         return journal
+
+    def _resume_clock(self) -> None:
+        progress = self.progress
+        self.clock.anchor = progress.anchor
+        if math.isfinite(progress.newest):
+            self.clock.start = progress.newest
+        # A running clock passes the posts' dates unaided, so its anchor may be as old as the run.
+        if progress.anchor and not self.clock.running:
+            self.clock.follow(dated for dated, _ in progress.reached.values())
 
     def _follow(self, change: Matched | Unmatched, time: float, reached: float) -> None:
         post, matches = change.post, change.matches if isinstance(change, Matched) else []

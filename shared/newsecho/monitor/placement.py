@@ -1,6 +1,6 @@
 """Keeping each post in the story where the matcher and the marks put it."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, KeysView, Set
 
 from msgspec.structs import asdict, astuple, replace
 
@@ -35,6 +35,14 @@ class Placement:
     def mentions_of(self, post_id: str) -> tuple[Mention, ...]:
         """One for each story that the post was matched to, whether or not a mark has taken it out."""
         return self._posts.get(post_id)
+
+    def post_ids(self) -> KeysView[str]:
+        """Those of the posts that are kept."""
+        return self._posts.ids()
+
+    def set_capacity(self, capacity: int) -> None:
+        """Keep so many posts from the next expiry on."""
+        self._posts.capacity = capacity
 
     def story_of(self, article_id: str) -> Story | None:
         """The story that has the article, if that is still known."""

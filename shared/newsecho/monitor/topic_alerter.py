@@ -17,14 +17,14 @@ def topic_alerts(rules: Sequence[Rule], topics: Iterable[Topic]) -> list[Alert]:
     alerts = []
     for topic in topics:
         for rule in rules:
-            if rule.name not in topic.record.alerted and (alert := _alert(rule, topic)):
+            if rule.name not in topic.record.alerted and (alert := topic_alert(rule, topic)):
                 topic.record.alerted.append(rule.name)
                 alerts.append(alert)
     return sorted(alerts, key=lambda alert: (alert.at, alert.id))
 
 
-def _alert(rule: Rule, topic: Topic) -> Alert | None:
-    """As of the post with which the rule was met, or the topic's detection if that was later."""
+def topic_alert(rule: Rule, topic: Topic) -> Alert | None:
+    """If the rule is met: as of the post with which it was, or of the topic's detection if that was later."""
     if len(topic.authors) < rule.min_authors or len(topic.posts) < rule.min_posts or not topic.came_first:
         return None
     authors: set[str] = set()

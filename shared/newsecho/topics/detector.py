@@ -46,6 +46,12 @@ class TopicDetector:
         """By id, in the order of their detection. Some were in the news already: see `Topic.came_first`."""
         return self.bursts.topics
 
+    @property
+    def recent_since(self) -> float:
+        """The time from which it keeps every unmatched post. Infinity if it has none."""
+        first = next((talk.scanned for talk in self._recent if talk), math.inf)
+        return min([first, *(talk.time for talk in self._waiting.values())])
+
     def follow(self, changes: Sequence[Change], present: float = math.inf) -> None:
         """Take in the ledger's changes. A post with no time of day, or one well after `present`, is left out."""
         by_id = self.talk.by_id

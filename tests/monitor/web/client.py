@@ -12,19 +12,20 @@ class Client:
     def __init__(self, url):
         self.url = url
 
-    def call(self, path, body=None, **headers):
+    def call(self, path, body=None, method=None, **headers):
         """The status, the headers and the body."""
         headers = {"Content-Type": "application/json"} | {key.replace("_", "-"): one for key, one in headers.items()}
         data = body if isinstance(body, bytes | None) else json.dumps(body).encode()
+        request = urllib.request.Request(self.url + path, data, headers, method=method)
         try:
-            response = urllib.request.urlopen(urllib.request.Request(self.url + path, data, headers), timeout=120)
+            response = urllib.request.urlopen(request, timeout=120)
         except urllib.error.HTTPError as error:
             response = error
         with response:
             return response.status, response.headers, response.read()
 
-    def __call__(self, path, body=None):
-        status, _, answer = self.call(f"api/{path}", body)
+    def __call__(self, path, body=None, method=None):
+        status, _, answer = self.call(f"api/{path}", body, method)
         assert status == 200, answer
         return json.loads(answer)
 

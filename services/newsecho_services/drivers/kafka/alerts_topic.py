@@ -41,5 +41,5 @@ class AlertsTopic:
                 raise DeliveryError(str(error)) from error
 
     def _write(self, alert: Alert) -> None:
-        self._producer.send(Topic.ALERTS, msgspec.json.encode(alert), key=(alert.topic_id or alert.story_id).encode())
+        self._producer.send(Topic.ALERTS, msgspec.json.encode(alert), key=alert.subject_id.encode())
         self._producer.flush()

@@ -59,6 +59,7 @@ class Engine:
         holds = self._is_live or self._state.has_held()
         self.lookback = Lookback(span, settings.hold, settings.hold_posts if holds else 0)
         HELD.set_function(self.lookback.held.__len__)
+        monitor.watch_tracker.held = self.lookback.held.posts
         self._restore()
         self.queries = Queries(monitor, DistinctiveWords(setup.model))
 

@@ -12,13 +12,14 @@ from newsecho.monitor.mention import Mention
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.story import Story, is_from
 from newsecho.monitor.timeline import Timeline
+from newsecho.monitor.watching.watches import Watches
 from newsecho.topics.topic import Topic
 from newsecho_services.monitor.answers.cache import Cache
 from newsecho_services.monitor.answers.requests import NotFoundError, PeriodQuery, StoryQuery
 from newsecho_services.monitor.answers.scope import Limits, Scope, clipped, scope_of
 from newsecho_services.monitor.answers.selection import Narrowing, Selection
-from newsecho_services.monitor.store.archive import Archive
 from newsecho_services.monitor.store.rollups import WHOLE_STORY
+from newsecho_services.monitor.store.store import Store
 
 
 class StoryKey(NamedTuple):
@@ -39,17 +40,19 @@ class Chosen(NamedTuple):
 
 
 class Context:
-    """The archive must have all that the counts have."""
+    """The store must have all that the counts have."""
 
     def __init__(
         self,
         counts: Monitor,
-        archive: Archive,
+        store: Store,
         words: DistinctiveWords | None,
         ours: Sequence[str],
         topics: Mapping[str, Topic],
+        watches: Watches,
     ) -> None:
-        self.counts, self.archive, self.words, self.ours = counts, archive, words, ours
+        self.counts, self.archive, self.words, self.ours = counts, store.archive, words, ours
+        self.watches, self.watch_state = watches, store.watches
         self.topics, self.cache = topics, Cache()
         self._keys: dict[str, tuple[Story, StoryKey]] = {}
 

@@ -1,13 +1,13 @@
 """A story's posts, and their authors. Those that have gone since a snapshot was made are never shown."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 from newsecho.core.errors import InputError
 from newsecho.core.records import Article
 from newsecho.monitor.corrections import grade_in
 from newsecho.monitor.mention import Mention
-from newsecho.monitor.people import Person
+from newsecho.monitor.people import PeopleOrder, Person
 from newsecho.monitor.story import outlet_of
 from newsecho.text.headlines import headline
 from newsecho_services.monitor import views
@@ -74,7 +74,7 @@ def people(context: Context, story_id: str, query: PeopleQuery) -> View:
     chosen = context.choose(story_id, query)
     selection = context.select_chosen(chosen, Narrowing(query.article, query.outlet))
     authors = selection.people_in_order(query.order)
-    rows = _people(context, selection, authors[query.offset : query.offset + query.limit], query)
+    rows = people_of(selection, authors[query.offset : query.offset + query.limit], query.order, context.current)
     return {
         "period": chosen.scope.view(),
         **views.paging(query.offset, query.limit, len(authors)),
@@ -85,7 +85,14 @@ def people(context: Context, story_id: str, query: PeopleQuery) -> View:
 def people_rows(context: Context, story_id: str, query: PeopleQuery) -> Iterator[View]:
     """Every author of the view. Each row is made when it is asked for."""
     selection = context.select_chosen(context.choose(story_id, query), Narrowing(query.article, query.outlet))
-    return _people(context, selection, selection.people_in_order(query.order), query)
+    return people_of(selection, selection.people_in_order(query.order), query.order, context.current)
+
+
+def people_of(
+    selection: Selection, authors: list[str], order: PeopleOrder, stands: Callable[[Mention], object]
+) -> Iterator[View]:
+    """The rows of some authors. `stands` says whether a post is still there."""
+    return (_person(one, one.first if order == "earliest" else one.best) for one in selection.persons(authors, stands))
 
 
 def _selection(context: Context, chosen: Chosen, query: PostsQuery, *, in_list: bool = False) -> Selection:
@@ -121,11 +128,6 @@ def _post_row(context: Context, mention: Mention) -> View:
         "url": article.url,
         "extra": article.extra or {},
     }
-
-
-def _people(context: Context, selection: Selection, authors: list[str], query: PeopleQuery) -> Iterator[View]:
-    found = selection.persons(authors, context.current)
-    return (_person(one, one.first if query.order == "earliest" else one.best) for one in found)
 
 
 def _person(person: Person, post: Mention) -> View:

@@ -7,7 +7,7 @@ import msgspec
 
 from newsecho.monitor.mention import UNDATED
 from newsecho_services.monitor import views
-from newsecho_services.monitor.answers import outlets, posts, requests, stories, topics
+from newsecho_services.monitor.answers import outlets, posts, requests, stories, topics, watches
 from newsecho_services.monitor.answers.context import Context
 from newsecho_services.monitor.store.archive import ALL_TIME
 from newsecho_services.monitor.views import View
@@ -77,11 +77,11 @@ class Reader:
     def alerts(self, query: requests.AlertsQuery) -> View:
         """A page of the alerts, latest first."""
         scope, archive = self._current().scope(query), self._context.archive
-        period = scope.period if scope.chosen else ALL_TIME
+        period, subject = scope.period if scope.chosen else ALL_TIME, query.story or query.watch
         return {
             "period": scope.view(),
-            **views.paging(query.offset, query.limit, archive.count_alerts(period, query.story)),
-            "alerts": archive.alerts(query.limit, query.offset, period, query.story),
+            **views.paging(query.offset, query.limit, archive.count_alerts(period, subject)),
+            "alerts": archive.alerts(query.limit, query.offset, period, subject),
         }
 
     def topics(self, query: requests.TopicsQuery) -> View:
@@ -91,6 +91,30 @@ class Reader:
     def topic(self, topic_id: str, query: requests.TopicQuery) -> View:
         """A topic, with a page of its posts."""
         return topics.topic(self._current(), topic_id, query)
+
+    def watches(self, query: requests.PeriodQuery) -> View:
+        """All the watches."""
+        return watches.watches(self._current(), query)
+
+    def watch(self, watch_id: str, query: requests.PeriodQuery) -> View:
+        """The figures of a watch."""
+        return watches.watch(self._current(), watch_id, query)
+
+    def watch_posts(self, watch_id: str, query: requests.WatchPostsQuery) -> View:
+        """A page of a watch's posts."""
+        return watches.posts(self._current(), watch_id, query)
+
+    def watch_people(self, watch_id: str, query: requests.WatchPeopleQuery) -> View:
+        """A page of a watch's authors."""
+        return watches.people(self._current(), watch_id, query)
+
+    def watch_post_rows(self, watch_id: str, query: requests.WatchPostsQuery) -> Iterator[View]:
+        """Every post of a watch."""
+        return watches.post_rows(self._current(), watch_id, query)
+
+    def watch_people_rows(self, watch_id: str, query: requests.WatchPeopleQuery) -> Iterator[View]:
+        """Every author of a watch."""
+        return watches.people_rows(self._current(), watch_id, query)
 
     def story_rows(self, query: requests.StoriesQuery) -> Iterator[View]:
         """Every story of the list."""
@@ -111,7 +135,7 @@ class Reader:
     def alert_rows(self, query: requests.AlertsQuery) -> Iterator[View]:
         """Every alert of the list."""
         every = self.alerts(msgspec.structs.replace(query, limit=-1))["alerts"]
-        return map(msgspec.structs.asdict, every)
+        return (msgspec.structs.asdict(alert) | {"watch_id": alert.watch_id or None} for alert in every)
 
     def extra_fields(self) -> list[str]:
         """The names of the articles' own fields, the most used first."""

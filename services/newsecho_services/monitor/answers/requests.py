@@ -106,6 +106,7 @@ class AlertsQuery(PeriodQuery, frozen=True):
     """A page of the alerts. With no period, of all that are stored."""
 
     story: str = ""
+    watch: str = ""
     limit: _Limit = 50
     offset: _Number = 0
 
@@ -123,4 +124,21 @@ class TopicQuery(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A topic, with a page of its posts."""
 
     limit: _Limit = 20
+    offset: _Number = 0
+
+
+class WatchPostsQuery(PeriodQuery, frozen=True):
+    """A page of a watch's posts."""
+
+    author: str = ""
+    order: Literal["latest", "earliest", "top", "popular"] = "latest"
+    limit: _Limit = 20
+    offset: _Number = 0
+
+
+class WatchPeopleQuery(PeriodQuery, frozen=True):
+    """A page of a watch's authors."""
+
+    order: PeopleOrder = "drew"
+    limit: _Limit = 10
     offset: _Number = 0

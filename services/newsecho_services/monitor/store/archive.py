@@ -147,6 +147,10 @@ class Archive:
         where, values = _alerts_in(period, story_id)
         return self._rows(f"SELECT count(*) FROM alerts {where}", values)[0][0]
 
+    def alerts_of_rule(self, name: str) -> tuple[int, float | None]:
+        """How many are stored, and the time of the latest."""
+        return self._rows("SELECT count(*), max(at) FROM alerts WHERE rule = ?", (name,))[0]
+
     def last_raised(self) -> Alert | None:
         """The alert that was raised last, whatever its time."""
         found = list(self._database.load("alerts", "alert", partial(unpack, kind=Alert), "ORDER BY rowid DESC LIMIT 1"))

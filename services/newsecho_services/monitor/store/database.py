@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from newsecho.core.arrays import Longs
-from newsecho.core.errors import NewsechoError
+from newsecho.core.errors import InputError, NewsechoError
 from newsecho_services.infra.health import log
 
 _Value = TypeVar("_Value")
@@ -70,7 +70,7 @@ class Database(sqlite3.Connection):
         for rowid, *values in self.execute(f"SELECT rowid, {columns} FROM {table} {rest}", parameters):
             try:
                 yield decode(*values)
-            except (ValueError, TypeError, OverflowError, RecursionError):
+            except (ValueError, TypeError, OverflowError, RecursionError, InputError):
                 damaged.append(rowid)
         for rowid in damaged:
             if not self.is_reader:

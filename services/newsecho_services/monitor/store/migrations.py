@@ -142,5 +142,9 @@ def _add_topics(database: Database) -> None:
     _run(database, schema.VERSION_4)
 
 
-_STEPS: tuple[Callable[[Database], None], ...] = (_create, _give_columns, _keep_history, _add_topics)
+def _add_watches(database: Database) -> None:
+    _run(database, schema.VERSION_5)
+
+
+_STEPS: tuple[Callable[[Database], None], ...] = (_create, _give_columns, _keep_history, _add_topics, _add_watches)
 VERSION = len(_STEPS)

@@ -11,7 +11,7 @@ from newsecho.monitor.alert import Alert
 from newsecho.monitor.mention import Mention
 from newsecho.monitor.story import outlet_of
 from newsecho.text.headlines import headline
-from newsecho_services.monitor.store.database import pack
+from newsecho_services.monitor.store.database import pack, unpack
 
 _LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
@@ -32,7 +32,15 @@ def mention_from(*row: Any) -> Mention:
     """Raises ValueError or TypeError if the row is damaged."""
     *plain, ambiguous, wrong, urls, origin = row
     rest = msgspec.json.decode(urls) if urls else (), origin and msgspec.json.decode(origin)
-    mention = msgspec.convert((*plain, bool(ambiguous), bool(wrong), *rest), Mention)
+    return _checked(msgspec.convert((*plain, bool(ambiguous), bool(wrong), *rest), Mention))
+
+
+def mention_in(blob: bytes) -> Mention:
+    """A packed one. Raises ValueError or TypeError if it is damaged."""
+    return _checked(unpack(blob, Mention))
+
+
+def _checked(mention: Mention) -> Mention:
     if not 0 <= mention.time < _LAST_TIME:
         raise ValueError("not a time")
     mention.check_explanation()
@@ -55,8 +63,8 @@ def article_from(*row: Any) -> Article:
 
 
 def alert_row(alert: Alert) -> tuple[object, ...]:
-    """The values of a row of `alerts`."""
-    return alert.id, alert.at.timestamp(), alert.rule, alert.story_id, pack(alert)
+    """The values of a row of `alerts`. A watch counts as a story there."""
+    return alert.id, alert.at.timestamp(), alert.rule, alert.story_id or alert.watch_id or "", pack(alert)
 
 
 def _json(value: object) -> str | None:

@@ -117,3 +117,15 @@ CREATE TABLE topics (id TEXT PRIMARY KEY, topic BLOB NOT NULL);
 -- The posts of the last hour and those of the topics, up to 64 in a row.
 CREATE TABLE talk (page INTEGER PRIMARY KEY, has_topic INTEGER NOT NULL, posts BLOB NOT NULL);
 """
+VERSION_5 = """
+-- The rules that users have stored. Where alerts go is no part of them.
+CREATE TABLE rules (id TEXT PRIMARY KEY, rule BLOB NOT NULL);
+CREATE INDEX alerts_by_rule ON alerts (rule, at);
+
+CREATE TABLE watches (id TEXT PRIMARY KEY, watch BLOB NOT NULL, progress BLOB NOT NULL, dirty BLOB NOT NULL);
+CREATE TABLE watched (watch TEXT NOT NULL, number INTEGER NOT NULL, mention BLOB NOT NULL, UNIQUE (watch, number));
+-- Only of the posts that are no longer in `watched`. `authors` is a sketch.
+CREATE TABLE watch_hours (
+    watch TEXT, hour INTEGER, posts INTEGER NOT NULL, authors BLOB NOT NULL, PRIMARY KEY (watch, hour)
+) WITHOUT ROWID;
+"""

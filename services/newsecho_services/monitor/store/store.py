@@ -14,7 +14,9 @@ from newsecho.monitor.dirty import Dirty
 from newsecho.monitor.journal import Progress
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.period import DAY
+from newsecho.monitor.rules import Rule
 from newsecho.window.log import Entry, Removal, Upsert
+from newsecho_services.monitor.forms import RuleForm
 from newsecho_services.monitor.store import rows
 from newsecho_services.monitor.store.archive import Archive
 from newsecho_services.monitor.store.catalogue import Catalogue
@@ -23,6 +25,7 @@ from newsecho_services.monitor.store.matcher_state import MatcherState
 from newsecho_services.monitor.store.migrations import VERSION, migrate, version_of
 from newsecho_services.monitor.store.rollups import Rollups
 from newsecho_services.monitor.store.topics import TopicState
+from newsecho_services.monitor.store.watches import WatchState
 
 # More than most batches write.
 _PROBE_BYTES = 4 << 20
@@ -45,6 +48,7 @@ class Store:
         self._database = database
         self.matcher_state = MatcherState(database)
         self.topics = TopicState(database)
+        self.watches = WatchState(database)
         self._catalogue = Catalogue(database)
         self._rollups = Rollups(database, self._catalogue)
         self.archive = Archive(database, self._rollups.totals)
@@ -103,6 +107,7 @@ class Store:
         if (day := int(max(before, 0) // DAY) * DAY) > self._rollups.pruned_before:
             self._rollups.prune(day)
             self._catalogue.prune(day)
+            self.watches.prune(day)
 
     def prune_alerts(self, before: float, posts_before: float) -> None:
         """Drop the alerts from before one time, and take the posts' words and ids out of those before another."""
@@ -152,6 +157,18 @@ class Store:
     def write_ours(self, outlets: tuple[str, ...]) -> None:
         """Replace them."""
         self._database.write_note("ours", outlets)
+
+    def rules(self) -> dict[str, tuple[RuleForm, Rule]]:
+        """The rules that users have stored, by id, in the order in which they were added."""
+        return dict(self._database.load("rules", "id, rule", _rule_from, "ORDER BY rowid"))
+
+    def write_rule(self, rule_id: str, form: RuleForm | None) -> None:
+        """Store it, or with None remove it."""
+        if form:
+            upsert = "INSERT INTO rules VALUES (?1, ?2) ON CONFLICT DO UPDATE SET rule = ?2"
+            self._database.execute(upsert, (rule_id, pack(form)))
+        else:
+            self._database.execute("DELETE FROM rules WHERE id = ?", (rule_id,))
 
     def add_alerts(self, alerts: Iterable[Alert]) -> list[Alert]:
         """Returns those that are new."""
@@ -241,6 +258,11 @@ def read_store(path: Path) -> Iterator[Store]:
 def _entry_from(in_window: int, blob: bytes) -> tuple[Article, str, bool]:
     entry = unpack(blob, Upsert)
     return entry.article, entry.story_id, bool(in_window)
+
+
+def _rule_from(rule_id: str, blob: bytes) -> tuple[str, tuple[RuleForm, Rule]]:
+    form = unpack(blob, RuleForm)
+    return rule_id, (form, form.rule())
 
 
 def _delivery_from(number: int, queued: float, blob: bytes) -> Delivery:

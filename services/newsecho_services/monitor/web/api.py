@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler
 
 from newsecho_services.monitor import views
 from newsecho_services.monitor.answers import requests
+from newsecho_services.monitor.forms import RuleForm, WatchForm
 from newsecho_services.monitor.queries import Queries
 from newsecho_services.monitor.web.parameters import NoQuery, body_of, query_of
 from newsecho_services.monitor.web.text_matcher import TextMatcher
@@ -50,6 +51,18 @@ class Api:
             web.get("/api/stories/{id}/people", _answering(queries.people, requests.PeopleQuery)),
             web.get("/api/topics", _answering(queries.topics, requests.TopicsQuery)),
             web.get("/api/topics/{id}", _answering(queries.topic, requests.TopicQuery)),
+            web.get("/api/watches", _answering(queries.watches, requests.PeriodQuery)),
+            web.post("/api/watches", self._put_watch),
+            web.get("/api/watches/{id}", _answering(queries.watch, requests.PeriodQuery)),
+            web.put("/api/watches/{id}", self._put_watch),
+            web.delete("/api/watches/{id}", _answering(lambda key, _: queries.remove_watch(key), NoQuery)),
+            web.get("/api/watches/{id}/posts", _answering(queries.watch_posts, requests.WatchPostsQuery)),
+            web.get("/api/watches/{id}/people", _answering(queries.watch_people, requests.WatchPeopleQuery)),
+            web.get("/api/rules", _answering(lambda _: queries.rules(), NoQuery)),
+            web.post("/api/rules", self._put_rule),
+            web.post("/api/rules/preview", self._preview),
+            web.put("/api/rules/{id}", self._put_rule),
+            web.delete("/api/rules/{id}", _answering(lambda key, _: queries.remove_rule(key), NoQuery)),
             web.get("/api/outlets", _answering(queries.outlets, requests.OutletsQuery)),
             web.get("/api/compare", _answering(queries.compare, requests.CompareQuery)),
             web.get("/api/alerts", _answering(queries.alerts, requests.AlertsQuery)),
@@ -67,6 +80,15 @@ class Api:
 
     async def _settings(self, request: web.Request) -> web.Response:
         return _json(**self._queries.set_ours((await body_of(request, _Settings)).ours))
+
+    async def _put_watch(self, request: web.Request) -> web.Response:
+        return _json(**await self._queries.put_watch(await body_of(request, WatchForm), request.match_info.get("id")))
+
+    async def _put_rule(self, request: web.Request) -> web.Response:
+        return _json(**self._queries.put_rule(await body_of(request, RuleForm), request.match_info.get("id")))
+
+    async def _preview(self, request: web.Request) -> web.Response:
+        return _json(**self._queries.preview(await body_of(request, RuleForm)))
 
     async def _try(self, request: web.Request) -> web.Response:
         tried, window = await body_of(request, _Text), self._text_matcher.window

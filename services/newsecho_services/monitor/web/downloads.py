@@ -37,9 +37,17 @@ _OUTLET_COLUMNS = (
 )
 _ALERT_COLUMNS = (
     *("id", "at", "rule", "story_id", "title", "url", "outlets", "span_start", "span_end"),
-    *("posts", "authors", "baseline", "words"),
+    *("posts", "authors", "baseline", "words", "watch_id"),
 )
-_LISTS = ("outlets", "words")
+_WATCH_COLUMNS = (
+    *("id", "name", "posts", "authors", "authors_estimated", "posts_last_hour", "first_post_at", "last_post_at"),
+    *("since", "sentence", "words", "all_words", "without_words"),
+)
+_WATCH_POST_COLUMNS = (
+    *("post_id", "created_at", "author", "text", "story_id", "title"),
+    *("handle", "permalink", "likes", "reposts", "followers", "reply_to", "quote_of"),
+)
+_LISTS = ("outlets", "words", "all_words", "without_words")
 _MOST_EXTRA_COLUMNS = 200
 # Matching and other requests get a turn after this many rows.
 _ROWS_A_TURN = 100
@@ -60,6 +68,9 @@ class Downloads:
             web.get("/api/outlets.csv", self._outlets),
             web.get("/api/compare.csv", self._compare),
             web.get("/api/alerts.csv", self._alerts),
+            web.get("/api/watches.csv", self._watches),
+            web.get("/api/watches/{id}/posts.csv", self._watch_posts),
+            web.get("/api/watches/{id}/people.csv", self._watch_people),
             web.get("/api/marks.zip", self._marks),
         ]
 
@@ -83,6 +94,18 @@ class Downloads:
     async def _alerts(self, request: web.Request) -> web.StreamResponse:
         rows = self._queries.alert_rows(query_of(request, requests.AlertsQuery, PAGING))
         return await _send_rows(request, _ALERT_COLUMNS, rows)
+
+    async def _watches(self, request: web.Request) -> web.StreamResponse:
+        rows = self._queries.watches(query_of(request, requests.PeriodQuery))["watches"]
+        return await _send_rows(request, _WATCH_COLUMNS, rows)
+
+    async def _watch_posts(self, request: web.Request) -> web.StreamResponse:
+        watch_id, query = request.match_info["id"], query_of(request, requests.WatchPostsQuery, PAGING)
+        return await _send_rows(request, _WATCH_POST_COLUMNS, self._queries.watch_post_rows(watch_id, query))
+
+    async def _watch_people(self, request: web.Request) -> web.StreamResponse:
+        watch_id, query = request.match_info["id"], query_of(request, requests.WatchPeopleQuery, PAGING)
+        return await _send_rows(request, _PEOPLE_COLUMNS, self._queries.watch_people_rows(watch_id, query))
 
     async def _compare(self, request: web.Request) -> web.StreamResponse:
         chart = self._queries.compare(query_of(request, requests.CompareQuery))

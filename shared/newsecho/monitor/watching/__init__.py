@@ -1,0 +1,1 @@
+"""Watches: subjects that a user names, counted like stories."""
