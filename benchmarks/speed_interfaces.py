@@ -5,11 +5,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks.speed_matching import time_match
 from benchmarks.workloads import Workloads
-from newsecho import Matcher, distance
+from newsecho import Matcher, Post, Settings, distance
+from newsecho.stages.inheritance import Inheritance
+from newsecho.stages.ledger import Ledger
 
 _NEWSECHO = Path(sys.executable).with_name("newsecho")
 
@@ -65,6 +68,41 @@ def interfaces(loads: Workloads) -> None:
         ("distance, two texts of 2,000 characters", lambda n: distance(long[n].text, long[n + 1].text, model), 50),
     ):
         print(f"| {name} | {_median_seconds(call, repeats) * 1000:.2f} ms |", flush=True)
+
+
+def _cpu_seconds(call: Callable[[], object]) -> float:
+    start = time.process_time()
+    call()
+    return time.process_time() - start
+
+
+def _fresh(matcher: Matcher) -> Matcher:
+    """With the same news, and no memory of posts."""
+    matcher.ledger = Ledger(inheritance=Inheritance.of(matcher.setup))
+    return matcher
+
+
+def frames(loads: Workloads, rounds: int = 3) -> None:
+    """`match_frame` against `match` on ready-made posts, with no sentence encoder to hide the difference."""
+    import pandas
+    import polars
+    import pyarrow
+
+    matcher = Matcher(settings=Settings(verify=False))
+    news, dated = loads.dated()
+    matcher.add_news(news)
+    # As tables usually are: with whole numbers for ids, and a column of times.
+    posts = [Post(str(n), one.text, one.created_at, author=f"user{n % 5000}") for n, one in enumerate(dated)]
+    columns = {name: [getattr(post, name) for post in posts] for name in ("text", "created_at", "author")}
+    columns["id"] = list(range(len(posts)))
+    calls = {"match": lambda: _fresh(matcher).match(posts)}
+    for name, make in ("pandas", pandas.DataFrame), ("Polars", polars.DataFrame), ("Arrow", pyarrow.table):
+        calls[f"match_frame, {name}"] = partial(matcher.match_frame, make(columns))
+    times = [{name: _cpu_seconds(call) for name, call in calls.items()} for _ in range(rounds)]
+    best = {name: min(one[name] for one in times) for name in calls}
+    print(f"| {len(posts):,} posts, by CPU time | Posts a second | Of match's rate |")
+    for name, seconds in best.items():
+        print(f"| {name} | {len(posts) / seconds:,.0f} | {best['match'] / seconds:.0%} |", flush=True)
 
 
 def cores(loads: Workloads) -> None:

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from newsecho.batches.kinds import Reason
-    from newsecho.core.errors import NewsechoError
+    from newsecho.core.errors import InputError, NewsechoError
     from newsecho.core.records import Article, Match, Post, Retraction
     from newsecho.core.settings import Bridging, Settings
+    from newsecho.formats.entry_reader import BadRecord
+    from newsecho.formats.options import ReadOptions
     from newsecho.formats.reading import read_file
     from newsecho.stages.grouping import Story, group_news
     from newsecho.stages.matcher import Matcher
@@ -16,11 +18,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Article",
+    "BadRecord",
     "Bridging",
+    "InputError",
     "Match",
     "Matcher",
     "NewsechoError",
     "Post",
+    "ReadOptions",
     "Reason",
     "Retraction",
     "Settings",
@@ -33,9 +38,12 @@ __all__ = [
 
 # Imported on first use: the numerical libraries take a second, which a program that needs only records is spared.
 _MODULES = {
+    "BadRecord": "formats.entry_reader",
     "Bridging": "core.settings",
+    "InputError": "core.errors",
     "Matcher": "stages.matcher",
     "NewsechoError": "core.errors",
+    "ReadOptions": "formats.options",
     "Reason": "batches.kinds",
     "Settings": "core.settings",
     "Story": "stages.grouping",
@@ -50,3 +58,7 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'newsecho' has no attribute {name!r}")
     return getattr(importlib.import_module(f"newsecho.{_MODULES.get(name, 'core.records')}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -13,7 +13,7 @@ NAIVE = datetime.fromisoformat("2026-03-02T10:00")
 @pytest.mark.parametrize(
     ("post", "cause"),
     [
-        ("a flood", "Expected Post records, not str"),
+        (Article("a", "A flood"), "Expected Post records, not Article"),
         (Post(7, "a flood"), "Post 7: id must be a string, not int"),
         (Post("p", None), "Post 'p': text must be a string, not NoneType"),
         (Post("p", "a flood", "2026-03-02"), "created_at must be a datetime or None, not str"),
@@ -29,7 +29,7 @@ def test_a_malformed_post_is_named(model, post, cause):
 @pytest.mark.parametrize(
     ("article", "cause"),
     [
-        ({"id": "a"}, "Expected Article records, not dict"),
+        (Post("a"), "Expected Article records, not Post"),
         (Article(7, "Flood"), "Article 7: id must be a string"),
         (Article("a", "Flood", float("nan")), "text must be a string, not float"),
         (Article("a", "Flood", published=NAIVE), "published needs a time zone"),

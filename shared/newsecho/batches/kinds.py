@@ -18,7 +18,19 @@ _KEYED_WORDS = 48
 
 
 class Reason(enum.IntEnum):
-    """Why a post has the matches it has."""
+    """Why a post has the matches it has. Tables and JSON give the name in lower case.
+
+    Attributes:
+        MATCHED: It has a match.
+        DELETED: It is deleted, or the record is a deletion.
+        TOO_FEW_WORDS: It has too few content words to judge.
+        UNKNOWN_WORDS: The model knows too few of its words.
+        NO_CANDIDATE: There is no article in its time window.
+        LOW_SCORE: No article is near enough.
+        TOO_OLD: The articles of its time have expired.
+        SOLVE_FAILED: The solver did not reach the exact distance.
+        SUPERSEDED: The record is a version of its post that an edit has replaced.
+    """
 
     MATCHED = 0
     DELETED = 1
@@ -28,7 +40,6 @@ class Reason(enum.IntEnum):
     LOW_SCORE = 5
     TOO_OLD = 6
     SOLVE_FAILED = 7
-    # The record is a version of its post that an edit has replaced.
     SUPERSEDED = 8
 
 

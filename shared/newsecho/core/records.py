@@ -1,12 +1,13 @@
 """The records that users send and receive."""
 
+import dataclasses
 import hashlib
 import math
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from operator import attrgetter
 from types import UnionType
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import msgspec
 
@@ -15,9 +16,42 @@ from newsecho.core.errors import InputError
 # In a stream, a record dated further ahead than this takes its arrival time.
 TOLERATED_SKEW = timedelta(hours=2)
 
+_Struct = TypeVar("_Struct", bound=type[msgspec.Struct])
 
+
+def _tabular(struct: _Struct) -> _Struct:
+    """Let it pass for a dataclass, which is how pandas and Polars know to make a column of each field."""
+    twin = dataclasses.make_dataclass(struct.__name__, struct.__annotations__.items(), init=False, repr=False, eq=False)
+    for name in ("__dataclass_fields__", "__dataclass_params__"):
+        setattr(struct, name, getattr(twin, name))
+    return struct
+
+
+@_tabular
 class Post(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """A post, an edit of one (the same id again) or a deletion, as users write it."""
+    """A post, an edit of one (the same id again) or a deletion. Every time needs a zone.
+
+    Attributes:
+        id: What tells it from other posts.
+        text: What it says.
+        created_at: When it was made. With None, it can match articles of any date.
+        lang: Its language, such as "pt".
+        author: The id of its account.
+        urls: The links that it shares, beside any in its text.
+        deleted: Whether this record deletes the post with that id.
+        edited_at: When this text replaced an earlier one. It orders a post's versions, however they arrive.
+        arrived_at: Set by a stream, on a post that has no usable time of its own, and on a closing of an account that
+            has lost its place in the order.
+        created_until: For a post dated with no time, the last moment of the day that starts at `created_at`.
+        context: What it shows besides its text, a line each: a link card, a quoted post's text, an image's alt text.
+        reply_to: The id of the post that it answers.
+        quote_of: The id of the post that it quotes or reposts.
+        handle: The author's name on the network, with no @.
+        permalink: Its own address.
+        likes: As counted when the record was made.
+        reposts: Likewise.
+        followers: The author's, likewise.
+    """
 
     id: str
     text: str = ""
@@ -26,28 +60,28 @@ class Post(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     author: str | None = None
     urls: tuple[str, ...] = ()
     deleted: bool = False
-    # When this text replaced an earlier one. It orders a post's versions, however they arrive.
     edited_at: datetime | None = None
-    # Set by a stream, on a post that has no usable time of its own, and on a closing that has lost its place.
     arrived_at: datetime | None = None
-    # For a post dated with no time: the last moment of the day that starts at `created_at`.
     created_until: datetime | None = None
-    # What the post shows besides its text, a line each: a link card, a quoted post's text, an image's alt text.
     context: str = ""
-    # The ids of the post that this one answers, and of the one that it quotes.
     reply_to: str | None = None
     quote_of: str | None = None
-    # The author's name on the network, with no @, and the post's own address.
     handle: str | None = None
     permalink: str | None = None
-    # As counted when the record was made. `followers` are the author's.
     likes: int | None = None
     reposts: int | None = None
     followers: int | None = None
 
     @classmethod
     def account_deletion(cls, author: str) -> Self:
-        """The event that deletes every post of an author."""
+        """Make the record that deletes every post of an author.
+
+        Args:
+            author: The `author` of those posts.
+
+        Returns:
+            A record to give to `Matcher.match` as any post is.
+        """
         return cls(id="", author=author, deleted=True)
 
     @property
@@ -61,8 +95,23 @@ class Post(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         return self.created_at or self.arrived_at
 
 
+@_tabular
 class Article(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """A news article, an edit of one (the same id again) or its removal."""
+    """A news article, an edit of one (the same id again) or its removal. Every time needs a zone.
+
+    Attributes:
+        id: What tells it from other articles.
+        title: Its headline.
+        text: Its body or summary.
+        published: When it came out. With None, it can match posts of any date.
+        url: Its address. A post that links to it matches it.
+        source: The name of its outlet.
+        lang: Its language, such as "pt".
+        deleted: Whether this record removes the article with that id.
+        published_until: For an article dated with no time, the last moment of the day that starts at `published`.
+        extra: Your own fields, such as a fact check's verdict. Matches carry them.
+        canonical_url: The address that its page gives for itself. Posts match by a link to this one too.
+    """
 
     id: str
     title: str = ""
@@ -72,14 +121,12 @@ class Article(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     source: str | None = None
     lang: str | None = None
     deleted: bool = False
-    # For an article dated with no time: the last moment of the day that starts at `published`.
     published_until: datetime | None = None
-    # The user's own fields, such as a fact check's verdict. Matches carry them.
     extra: dict[str, str] | None = None
-    # Another address of the article: the one that its page gives for itself. Posts match by a link to either.
     canonical_url: str | None = None
 
 
+@_tabular
 class WordPair(msgspec.Struct, frozen=True, gc=False):
     """One move of a transport plan: `mass` goes from a word of the post to a word of the article."""
 
@@ -89,15 +136,38 @@ class WordPair(msgspec.Struct, frozen=True, gc=False):
     cost: float
 
 
+@_tabular
 class Match(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """A post is about an article. Subscribers upsert by `id`."""
+    """A post is about an article.
+
+    Attributes:
+        id: The same for the same post and article, so that a later record with it replaces this one.
+        post_id: The post's id.
+        article_id: The article's id.
+        story_id: Shared by all the articles that report the same event.
+        score: The probability that the match is right, from 0 to 1.
+        wmd: The Word Mover's Distance between the two. None for a match taken from a parent, and for a link whose post
+            or article has no word with a vector.
+        via: What made the match: "text", "link", or the post that this one is a "reply" to or a "quote" of.
+        title: The article's headline.
+        url: The article's address.
+        model: The fingerprint of the word vectors.
+        explanation: The pairs of words that weigh most, each with `post_word`, `article_word`, `mass` and `cost`.
+        source: The article's outlet.
+        published: When the article came out.
+        led_by: Seconds by which the post came before the article, if it did.
+        alignment: The version of the matrix that mapped the post's words, if one did.
+        text: The post's own text, with `Settings(include_text=True)`.
+        ambiguous: Another article of the story fits about as well. The story is sure, and the choice of outlet is not.
+        extra: The article's own `extra` fields.
+        published_until: For an article dated with no time, the last moment of the day that starts at `published`.
+    """
 
     id: str
     post_id: str
     article_id: str
     story_id: str
     score: float
-    # None for a match taken from a parent, and for a link whose post or article has no word with a vector.
     wmd: float | None
     via: Literal["text", "link", "reply", "quote"]
     title: str
@@ -106,22 +176,24 @@ class Match(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     explanation: tuple[WordPair, ...]
     source: str | None = None
     published: datetime | None = None
-    # Seconds by which the post came before the article.
     led_by: float | None = None
-    # The version of the matrix that mapped the post's words, if one did.
     alignment: str | None = None
-    # The post's own text, only on request.
     text: str | None = None
-    # Another article of the story fits the post about as well: the story is sure, and the choice of outlet is not.
     ambiguous: bool = False
-    # The article's own `extra` fields.
     extra: dict[str, str] | None = None
-    # For an article dated with no time: the last moment of the day that starts at `published`.
     published_until: datetime | None = None
 
 
+@_tabular
 class Retraction(msgspec.Struct, frozen=True, gc=False):
-    """An earlier match no longer holds: its post was deleted, or edited, or found a better article."""
+    """An earlier match no longer holds: its post was deleted, or edited, or found a better article.
+
+    Attributes:
+        id: The id of that match.
+        post_id: Its post's id.
+        article_id: Its article's id.
+        retracted: Always true, which tells it from a match in JSON.
+    """
 
     id: str
     post_id: str

@@ -23,21 +23,29 @@ def eligible_ages(window: timedelta) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Settings:
-    """What counts as a match, and how it is ranked."""
+    """What counts as a match, and how it is ranked.
 
-    # The least probability of a match. None is the calibration's threshold.
+    Attributes:
+        min_score: The least probability of a match. None is the calibration's threshold.
+        top: The most matches for a post, each from a different story. It can be 50 at most.
+        window: How long after publication an article can be matched. None ignores times.
+        rank: "score" ranks by the probability, and "wmd" by the Word Mover's Distance alone.
+        weights: How much each word weighs in that distance: by its rarity with "idf", or its count alone with "tf".
+        verify: Rescore the posts in doubt with a sentence encoder. WMD alone is never rescored.
+        include_text: Carry the post's text in its matches.
+        inherit: A reply or a quote with no match of its own takes its parent's.
+
+    Raises:
+        InputError: If a value is of the wrong type or out of range.
+    """
+
     min_score: float | None = None
-    # The most matches for a post, each from a different story.
     top: int = 1
-    # How long after publication an article can be matched. None ignores times.
     window: timedelta | None = timedelta(hours=48)
     rank: Literal["score", "wmd"] = "score"
     weights: Weighting = "idf"
-    # Rescore the posts in doubt with a sentence encoder. WMD alone is never rescored.
     verify: bool = True
-    # Carry the post's text in its matches.
     include_text: bool = False
-    # A reply or a quote with no match of its own takes its parent's.
     inherit: bool = True
 
     def __post_init__(self) -> None:
@@ -60,15 +68,19 @@ class Settings:
 
 @dataclass(frozen=True)
 class Bridging:
-    """How the words of posts reach the news model's space, when they are not already in it."""
+    """How the words of posts reach the news model's space, when they are not already in it.
 
-    # A post model and its matrix, by the posts' language. The pair under None takes every other post.
+    Attributes:
+        post_models: A post model and its matrix, by the posts' language. The pair under None takes every other post.
+        news_lang: What a model of several languages translates into, or "none". The multilingual model's default
+            is "en".
+        refreshed: The folder that `newsecho align refresh` publishes to.
+        notify: Called with a message when a refreshed version is taken up or refused.
+    """
+
     post_models: Mapping[str | None, tuple[str | Path, str | Path]] = field(default_factory=dict)
-    # What a model of several languages translates into, or "none". The multilingual model's default is "en".
     news_lang: str | None = None
-    # The folder that `align refresh` publishes to.
     refreshed: str | Path | None = None
-    # Told when a refreshed version is taken up or refused.
     notify: Callable[[str], object] = lambda _: None
 
 

@@ -9,10 +9,9 @@ from datetime import date, time
 from itertools import islice
 from typing import IO, Any
 
-import msgspec
-
 from newsecho.core.iteration import batched
-from newsecho.formats.entries import MAX_RECORD, TOO_LONG, Entries, UnreadableError, check_inflation
+from newsecho.formats.entries import Entries, UnreadableError, check_inflation
+from newsecho.formats.objects import object_entries
 from newsecho.formats.survey import Survey
 from newsecho.formats.tables import HEADER_WITHIN, Columns, HeaderSearch
 
@@ -20,7 +19,6 @@ _ROWS_AT_ONCE = 1024
 _MOST_BYTES_AT_ONCE = 1 << 28
 # Excel's own limit. A damaged sheet can name any row, and the empty ones before it would take for ever.
 _MOST_SHEET_ROWS = 1 << 20
-_encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 @contextlib.contextmanager
@@ -55,8 +53,7 @@ def parquet_entries(blocks: Iterable[bytes]) -> Iterator[Entries]:
         for batch in table.iter_batches(rows_at_once, use_threads=False):
             inflated += batch.nbytes
             check_inflation(inflated, size)
-            rows = map(_encode, _with_plain_types(batch).to_pylist())
-            yield [(at, row if len(row) <= MAX_RECORD else ValueError(TOO_LONG)) for at, row in enumerate(rows, number)]
+            yield object_entries(_with_plain_types(batch).to_pylist(), number)
             number += batch.num_rows
 
 

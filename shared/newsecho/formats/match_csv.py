@@ -8,12 +8,14 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import BinaryIO
 
-from newsecho.core.records import Match, Retraction
+from newsecho.core.records import Match, Retraction, WordPair
 
 COLUMNS = (
     *("id", "post_id", "article_id", "story_id", "score", "wmd", "via", "title", "url", "source"),
     *("published", "led_by", "explanation", "model", "alignment", "text", "retracted"),
 )
+# Articles with ever new names for their own fields must not make a table without end.
+MOST_EXTRA_COLUMNS = 100
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 # A spreadsheet set to semicolons starts a cell after each one, whatever the quotes say.
@@ -52,6 +54,11 @@ def inert(text: str) -> str:
     return f"'{text}" if _ALTERED_NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", text)
 
 
+def explanation_text(pairs: Iterable[WordPair]) -> str:
+    """A match's explanation in one cell."""
+    return ", ".join([f"{pair.post_word} → {pair.article_word}" for pair in pairs])
+
+
 def _cell(value: object) -> str:
     match value:
         case None:
@@ -63,5 +70,5 @@ def _cell(value: object) -> str:
         case datetime():
             return (value.astimezone(UTC) if value.tzinfo else value).strftime("%Y-%m-%dT%H:%M:%SZ")
         case tuple():
-            return inert(", ".join(f"{pair.post_word} → {pair.article_word}" for pair in value))
+            return inert(explanation_text(value))
     return inert(str(value))

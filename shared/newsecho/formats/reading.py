@@ -4,64 +4,36 @@ import io
 import os
 import re
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any
 
 import msgspec
 
 from newsecho.core.errors import InputError
 from newsecho.core.records import Article, Post
 from newsecho.formats.blocks import PARQUET, ZIP, byte_blocks, text_blocks
-from newsecho.formats.dates import AmbiguousDateError, DateReader
-from newsecho.formats.entries import MAX_FEED_BYTES, MAX_RECORD, TOO_LONG, Entries, LostFieldError, PartlyReadError
+from newsecho.formats.dates import DateReader
+from newsecho.formats.entries import MAX_FEED_BYTES, MAX_RECORD, TOO_LONG, Entries
 from newsecho.formats.entries import Record as Record
+from newsecho.formats.entry_reader import ARTICLES_A_BATCH, POSTS_A_BATCH, EntryReader
+from newsecho.formats.entry_reader import BadRecord as BadRecord
+from newsecho.formats.entry_reader import Batch as Batch
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES
 from newsecho.formats.json_text import document_entries, line_entries, unfinished_list
-from newsecho.formats.mastodon import MastodonReader
 from newsecho.formats.options import ReadOptions
 from newsecho.formats.shapes import Parser
-from newsecho.formats.survey import Survey
 from newsecho.formats.tables import HeaderSearch, table_entries
 from newsecho.formats.x_archive import Archive
 
-_BATCH_SIZES = {Post: 4096, Article: 512}
-# How many entries of a file may wait for a date that settles day and month.
-_MOST_WAITING = 200_000
-# How many posts a Mastodon reply may wait for its parent.
-_PARENT_WITHIN = 10_000
+_BATCH_SIZES = {Post: POSTS_A_BATCH, Article: ARTICLES_A_BATCH}
 _OPENING_BYTES = 1 << 16
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 _REMARKS = re.compile(r"\A(?:(?://|```)[^\n]*\n\s*)+")
 _JSON_DOCUMENT = re.compile(r"\[\s*(?:[\[\]{]|\Z)|\{(?:[^\n]*(?:[\[{]|[^}\s],))?[ \t]*\n")
 _JSON_LINES = re.compile(r'\{|(?:[^\n]*\n){1,5}?\s*\{\s*"')
-
-
-class BadRecord(msgspec.Struct, frozen=True):
-    """A record that could not be read, or not whole. The cause never quotes a post's text."""
-
-    source: str
-    line: int
-    cause: str
-    # Only one field was bad, and the record is given without it.
-    kept: bool = False
-
-    def __str__(self) -> str:
-        return f"{self.source}:{self.line}: {self.cause}"
-
-
-class Batch(msgspec.Struct, Generic[Record]):
-    """The records that arrived together, with those that could not be read."""
-
-    records: list[Record]
-    bad: list[BadRecord]
-    # The last of `bad` is why the rest of the file was not read.
-    gave_up: bool = False
-    # What the user should know of the file, though no record is bad. Each names the file.
-    notes: list[str] = []
 
 
 def read_file(
@@ -71,10 +43,23 @@ def read_file(
     *,
     on_bad: Callable[[BadRecord], object] | None = None,
 ) -> Iterator[Record]:
-    """The posts or articles in a file. A bad record raises InputError, unless `on_bad` takes it.
+    """Read the posts or articles in a file of any format that the commands read.
 
     A note about the file, such as that a column with dates was not used, is given as a `UserWarning`. With no
     `on_bad`, so is the cause when a record is kept without one of its fields.
+
+    Args:
+        path: The file, which may be compressed. Its format is told from its content.
+        kind: The class `Post` or `Article`.
+        options: Column names, the order of dates and the like, for a file that needs them.
+        on_bad: Called with each record that cannot be read, after which reading goes on.
+
+    Yields:
+        The records, in the file's order, as they are read.
+
+    Raises:
+        InputError: For the first bad record, unless `on_bad` is given.
+        OSError: If the file cannot be opened.
     """
     with Path(path).open("rb") as stream:
         for batch in read_records(stream, os.fspath(path), kind, options):
@@ -156,39 +141,9 @@ def _feed_batch(document: bytes, source: str, kind: type[Record], dates: DateRea
     return Batch(articles, [BadRecord(source, item.line, item.problem) for item in items if item.problem])
 
 
-class _FileReader(Generic[Record]):
-    def __init__(self, source: str, kind: type[Record], options: ReadOptions, *, may_wait: bool) -> None:
-        self._source = source
-        self._kind: type[Record] = kind
-        self._options = options
-        self._may_wait = may_wait
-        self._dates = DateReader(options.date_order, options.zone)
-        self._waiting: Entries = []
-        self._line = 0
-        self.survey = Survey(kind, options.columns)
-        self._mastodon = MastodonReader(options.mastodon_uris)
-        self._parser: Parser[Record] = Parser(
-            kind, self._dates, options.columns, x_edits=options.x_edits, mastodon=self._mastodon, survey=self.survey
-        )
-
+class _FileReader(EntryReader[Record]):
     def batches(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
-        batches = self._batches(blocks)
-        return self._with_parents(batches) if self._may_wait else batches
-
-    def _with_parents(self, batches: Iterator[Batch[Any]]) -> Iterator[Batch[Record]]:
-        """A timeline is newest first, so a reply comes before the status that gives its parent's id."""
-        held: deque[Batch[Any]] = deque()
-        count, mastodon = 0, self._mastodon
-        for batch in chain(batches, [None]):
-            if batch:
-                held.append(batch)
-                count += _size(batch)
-            while held and not (batch and mastodon.orphans and count - _size(held[0]) < _PARENT_WITHIN):
-                first = held.popleft()
-                count -= _size(first)
-                if mastodon.orphans:
-                    first.records = mastodon.with_parents(first.records)
-                yield first
+        return self._with_parents(self._batches(blocks))
 
     def _batches(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
         failure = []
@@ -196,7 +151,7 @@ class _FileReader(Generic[Record]):
             yield from self._recognise(blocks)
         except (ValueError, OSError) as error:
             failure = [BadRecord(self._source, self._line + 1, str(error))]
-        yield self._convert(self._waiting)[0]
+        yield self._stop_waiting()
         yield Batch([], failure, gave_up=bool(failure))
 
     def _recognise(self, blocks: Iterator[bytes]) -> Iterator[Batch[Record]]:
@@ -216,7 +171,6 @@ class _FileReader(Generic[Record]):
                 return
             cut = self._cut(opening, text_blocks(blocks, self._options.encoding)) if opening else ()
         for entries in filter(None, cut):
-            self._line = entries[-1][0]
             yield self._convert_in_order(entries)
 
     def _header_search(self) -> HeaderSearch:
@@ -235,41 +189,6 @@ class _FileReader(Generic[Record]):
         if _JSON_LINES.match(opening):
             return line_entries(text)
         return table_entries(text, self._header_search())
-
-    def _convert_in_order(self, entries: Entries) -> Batch[Record]:
-        """From the first date such as 02/01, entries wait for one such as 20/01 to settle the order."""
-        batch, ambiguous = self._convert(entries)
-        if not (ambiguous or self._waiting):
-            return batch
-        self._waiting += entries
-        if self._dates.order is None and self._may_wait:
-            if len(self._waiting) < _MOST_WAITING:
-                return Batch([], [])
-            self._may_wait = False
-        entries, self._waiting = self._waiting, []
-        return self._convert(entries)[0]
-
-    def _convert(self, entries: Entries) -> tuple[Batch[Record], bool]:
-        if plain := self._parser.parse_plain(entries):
-            return Batch(plain, []), False
-        records: list[Record] = []
-        bad, ambiguous, parse = [], False, self._parser.parse
-        for line, entry in entries:
-            try:
-                records += parse(entry)
-            except ValueError as error:
-                errors = [error]
-                if isinstance(error, PartlyReadError):
-                    records += error.records
-                    errors = error.errors
-                bad += [BadRecord(self._source, line, str(one), isinstance(one, LostFieldError)) for one in errors]
-                ambiguous = ambiguous or any(isinstance(cause, AmbiguousDateError) for cause in errors)
-        return Batch(records, bad), ambiguous
-
-
-def _size(batch: Batch[Any]) -> int:
-    """An empty one counts too, so that no run of bad or unwanted lines can pile up."""
-    return max(len(batch.records) + len(batch.bad), 1)
 
 
 def _opening(blocks: Iterator[bytes], encoding: str | None) -> tuple[bytes, str]:

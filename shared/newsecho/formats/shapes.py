@@ -9,7 +9,7 @@ from newsecho.core.records import Post
 from newsecho.formats import bluesky, exports, x_notices, x_posts, x_site
 from newsecho.formats.dates import AmbiguousDateError, DateReader
 from newsecho.formats.entries import Entries, Entry, PartlyReadError, Record, whole_or_partly
-from newsecho.formats.field_names import POST_NAMES, find_fields, telling_keys
+from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields, telling_keys
 from newsecho.formats.json_text import (
     LISTS,
     LISTS_WITH_ID,
@@ -118,6 +118,12 @@ class Parser(Generic[Record]):
             return [post for row in rows for post in layouts[tuple(row)].read(row)]
         except (ValueError, TypeError, RecursionError):
             return None
+
+    def plain_fields(self, keys: tuple[str, ...]) -> dict[str, list[str]] | None:
+        """The keys that may hold each field, or None if these keys are those of a network's or an export's shape."""
+        if self._special_reader(set(keys)) or _list_in(keys):
+            return None
+        return find_fields(keys, POST_NAMES if self._of_posts else ARTICLE_NAMES, self._columns)
 
     def _read_object(self, value: dict[str, Any]) -> list[Record]:
         return self._reader_for(tuple(value))(value)

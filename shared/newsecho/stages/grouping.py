@@ -7,6 +7,9 @@ import msgspec
 
 from newsecho.core.iteration import Progress, batched, silent
 from newsecho.core.records import Article
+from newsecho.formats.entry_reader import ARTICLES_A_BATCH
+from newsecho.formats.options import ReadOptions
+from newsecho.formats.rows import Given, OnBad, read_given
 from newsecho.lexicon.foreign_words import ForeignWords, news_language
 from newsecho.text.headlines import headline, representative
 from newsecho.vectors.loading import DEFAULT_MODEL, load_model
@@ -15,16 +18,18 @@ from newsecho.window.indexer import Indexer
 from newsecho.window.log import Upsert
 from newsecho.window.profiles import Translate
 
-_ARTICLES_A_BATCH = 512
-
 
 class Story(msgspec.Struct, frozen=True):
-    """The reports of one event. `id` is the `story_id` of their matches."""
+    """The reports of one event.
+
+    Attributes:
+        id: The `story_id` of their matches.
+        headline: The most representative of their titles, or of their first words if none has a title.
+        articles: In order of arrival, each with its text cut to the opening.
+    """
 
     id: str
-    # The most representative of their titles, or of their first words if none has a title.
     headline: str
-    # In order of arrival, each with its text cut to the opening.
     articles: tuple[Article, ...]
 
 
@@ -39,7 +44,7 @@ def load_translation(model: str | Path | Model, news_lang: str | None, progress:
 def last_entries(articles: Iterable[Article], translate: Translate | None = None) -> list[Upsert]:
     """The entry of each article that is left after edits and deletions, in order of arrival and without its words."""
     indexer, held = Indexer(translate=translate), dict[str, Upsert]()
-    for batch in batched(articles, _ARTICLES_A_BATCH):
+    for batch in batched(articles, ARTICLES_A_BATCH):
         for entry in indexer.index(batch):
             if isinstance(entry, Upsert):
                 held[entry.id] = msgspec.structs.replace(entry, words="")
@@ -57,11 +62,28 @@ def stories_of(entries: Iterable[Upsert]) -> list[Story]:
 
 
 def group_news(
-    articles: Iterable[Article], model: str | Path | Model = DEFAULT_MODEL, *, news_lang: str | None = None
+    articles: Given[Article],
+    model: str | Path | Model = DEFAULT_MODEL,
+    *,
+    news_lang: str | None = None,
+    options: ReadOptions | None = None,
+    on_bad: OnBad | None = None,
 ) -> list[Story]:
-    """The stories that a `Matcher` makes of these articles, given in this order. Edits and deletions are applied.
+    """Group articles into the stories that a `Matcher` makes of them, given in this order.
 
-    `model` and `news_lang` matter only across languages: with "multilingual", or another model of several languages
-    and a `news_lang`, reports in different languages can share a story. Raises InputError for a faulty article.
+    Args:
+        articles: As in `Matcher.add_news`. Edits and deletions are applied.
+        model: Matters only across languages. With "multilingual", or another model of several languages and a
+            `news_lang`, reports in different languages can share a story.
+        news_lang: The language that such a model translates into, such as "en".
+        options: As in `Matcher.add_news`.
+        on_bad: As in `Matcher.add_news`.
+
+    Returns:
+        The stories, in the order of their first articles.
+
+    Raises:
+        InputError: If an `Article` has a field of the wrong type, or a table has no column for a title or a text.
     """
-    return stories_of(last_entries(articles, load_translation(model, news_lang)))
+    records = (article for rows in read_given(articles, Article, options, on_bad) for article in rows.records)
+    return stories_of(last_entries(records, load_translation(model, news_lang)))

@@ -37,9 +37,20 @@ class Distance(msgspec.Struct, frozen=True):
 def distance(
     first: str, second: str, model: str | Path | Model = DEFAULT_MODEL, weights: Weighting = "idf"
 ) -> Distance:
-    """Exact WMD, its lower bound and the plan. With no window at hand, IDF comes from general frequency.
+    """Measure the exact Word Mover's Distance between two texts.
 
-    A model given by name is loaded on each call. For many pairs, pass the result of `load_model`.
+    Args:
+        first: One text.
+        second: The other.
+        model: As in `Matcher`. A name is loaded on each call, so for many pairs pass the result of `load_model`.
+        weights: "idf" weighs a word by how rare it is in general use, and "tf" by its count alone.
+
+    Returns:
+        An object with `wmd`, its lower bound `rwmd`, the `plan` of moves between words, heaviest first, and the
+        words that were `dropped` for having no vector.
+
+    Raises:
+        InputError: If a text has no word to compare, or over 3,000 distinct ones.
     """
     if weights not in get_args(Weighting):
         raise InputError(f"weights is tf or idf, not {weights!r}.")

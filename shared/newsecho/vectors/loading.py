@@ -23,10 +23,18 @@ _MODEL_SUFFIXES = {".bin", ".vec", ".txt", ".gz", ".ftz"}
 
 
 def load_model(name: str | Path = DEFAULT_MODEL, *, unit: bool = True, progress: Progress = show_progress) -> Model:
-    """Load `default`, `multilingual`, a fastText or word2vec file, or a hub repository's `model.bin`.
+    """Load word vectors, to share among matchers and calls of `distance`. A built-in model is built on first use.
 
-    Vectors have length 1 unless `unit` is false. The choice is part of the model's fingerprint.
-    A built-in model is built on first use, which shows its progress on standard error.
+    Args:
+        name: "default", "multilingual", a fastText or word2vec file, or a hub repository that has a `model.bin`.
+        unit: Scale every vector to length 1. The choice is part of the model's fingerprint.
+        progress: Shows how far the building has come. The default writes to standard error.
+
+    Returns:
+        The model.
+
+    Raises:
+        NewsechoError: If there is no such model, or it cannot be read.
     """
     path = _locate(str(name), progress)
     try:

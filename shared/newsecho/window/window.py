@@ -83,6 +83,10 @@ class Window:
     def __getitem__(self, slot: int) -> IndexedArticle:
         return self._held[slot]
 
+    def articles(self) -> Iterable[IndexedArticle]:
+        """All that it holds, in no set order."""
+        return self._held.values()
+
     def slot_of(self, article_id: str) -> int | None:
         """The slot of the article with that id, or None if it is not held."""
         slot = int(self._ids.find([article_id])[0])

@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 
 from newsecho.batches.kinds import Reason
 from newsecho.core.records import Match, Post, Retraction, WordPair
-from newsecho.formats.match_csv import MatchCsvWriter
+from newsecho.formats.match_csv import MOST_EXTRA_COLUMNS, MatchCsvWriter
 from newsecho.monitor.story import outlets_of
 from newsecho.stages.grouping import stories_of
 from newsecho.stages.ledger import Settled
@@ -20,7 +20,6 @@ from newsecho_services.infra.console.terminal import complain, printable
 from newsecho_services.monitor.views import topic_fields
 
 _SHOWN_PAIRS = 4
-_MOST_EXTRA_COLUMNS = 100
 _WAYS = {"link": "links to it", "reply": "answers a post about it", "quote": "quotes a post about it"}
 _REASONS = {
     Reason.TOO_FEW_WORDS: "too few words",
@@ -110,9 +109,9 @@ def _json_lines() -> Writer:
 
 
 def _csv(extra_names: list[str]) -> Writer:
-    if len(extra_names) > _MOST_EXTRA_COLUMNS:
-        complain(f"Note: only {_MOST_EXTRA_COLUMNS} of the articles' own fields get a column. JSON Lines has them all.")
-    writer = MatchCsvWriter(sys.stdout.buffer, extra_names[:_MOST_EXTRA_COLUMNS])
+    if len(extra_names) > MOST_EXTRA_COLUMNS:
+        complain(f"Note: only {MOST_EXTRA_COLUMNS} of the articles' own fields get a column. JSON Lines has them all.")
+    writer = MatchCsvWriter(sys.stdout.buffer, extra_names[:MOST_EXTRA_COLUMNS])
 
     def write(posts: Sequence[Post], rows: Sequence[Row]) -> None:
         writer.write(row for row in rows if not isinstance(row, NoMatch))

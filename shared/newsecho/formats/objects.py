@@ -1,0 +1,67 @@
+"""Python's own values as entries. They pass through JSON, so that they are read exactly as a file's are."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Any
+
+import msgspec
+
+from newsecho.formats.entries import MAX_RECORD, Entries, Entry
+from newsecho.formats.json_text import TOO_DEEP
+
+
+def object_entries(rows: Sequence[object], first: int, longest: int = MAX_RECORD) -> Entries:
+    """Each row as JSON of `longest` bytes at most, numbered from `first`. NaN, NaT and NA become null."""
+    try:
+        encoded = list(map(_encode, rows))
+        if max(map(len, encoded), default=0) <= longest:
+            return list(enumerate(encoded, first))
+    except (ValueError, TypeError, RecursionError):
+        pass
+    return [(number, _entry(row, longest)) for number, row in enumerate(rows, first)]
+
+
+def is_missing(value: object) -> bool:
+    """Whether it is one of the ways in which Python, NumPy and pandas say that there is no value."""
+    return (
+        value is None or type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, float) and value != value)
+    )
+
+
+def as_text(value: object) -> object:
+    """Bytes as the text that they spell, or None if they spell none. JSON would make them base64."""
+    try:
+        return value.decode() if isinstance(value, bytes) else value
+    except UnicodeError:
+        return None
+
+
+def _entry(row: object, longest: int) -> Entry:
+    try:
+        encoded = _encode(row)
+    except RecursionError:
+        return ValueError(TOO_DEEP)
+    except UnicodeError:
+        return ValueError("it holds half of a surrogate pair, which is not valid text")
+    except (ValueError, TypeError) as error:
+        return ValueError(f"it holds a value that cannot be read ({type(error).__name__})")
+    if len(encoded) > longest:
+        size = f"{longest >> 20} MiB" if longest >> 20 else f"{longest >> 10} KiB"
+        return ValueError(f"longer than the limit of {size} for one record")
+    return encoded
+
+
+def _plain(value: Any) -> object:
+    if is_missing(value):
+        return None
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Mapping):
+        return dict(value)
+    # NumPy gives a time in nanoseconds as a bare number.
+    if getattr(getattr(value, "dtype", None), "kind", None) == "M":
+        value = value.astype("datetime64[us]")
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+_encode = msgspec.json.Encoder(enc_hook=_plain).encode
