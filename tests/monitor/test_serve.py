@@ -1,5 +1,6 @@
 import signal
-from datetime import timedelta
+from datetime import datetime, timedelta
+from operator import itemgetter
 from pathlib import Path
 
 from newsecho_services.drivers.kafka.lookback_job import LookbackJob
@@ -67,7 +68,9 @@ def test_the_scripted_day_through_kafka_with_kills_and_a_lost_state(deployment, 
         assert page("alerts")["alerts"] == deployment.values(Topic.ALERTS) == [alert]
 
 
-def test_partitions_give_the_topic_of_one_ordered_stream_and_one_alert_across_a_kill(deployment, tmp_path):
+def test_partitions_give_the_topic_and_watch_of_one_ordered_stream_and_one_alert_each_across_a_kill(
+    deployment, tmp_path
+):
     (rules := tmp_path / "rules.toml").write_text('[[rule]]\nkind = "topic"')
     posts = town.in_order(town.chatter(7), town.burst())
     [expected], cut = town.detected(posts).topics.values(), posts.index(town.burst()[3])
@@ -75,15 +78,22 @@ def test_partitions_give_the_topic_of_one_ordered_stream_and_one_alert_across_a_
     deployment.send(posts=posts[:cut])
     settle(deployment, "monitor")
     assert len({record.partition for record in deployment.records(Topic.DECISIONS)}) > 1
+    watch = page_of(service)("watches", {"words": ["Brindlemoor"]})
+    assert watch["posts"] == sum("brindlemoor" in post.text.lower() for post in posts[:cut]) > 0
+    page_of(service)("rules", {"name": "named", "kind": "watch", "within": "1h"})
     service.stop(signal.SIGKILL)
     deployment.send(posts=posts[cut:])
     page = page_of(deployment.start(*service.arguments))
-    [alert] = wait_for(lambda: deployment.values(Topic.ALERTS), "the alert")
+    wait_for(lambda: len(deployment.values(Topic.ALERTS)) > 1, "the alerts")
+    named, alert = sorted(deployment.values(Topic.ALERTS), key=itemgetter("rule"))
+    watched = [post for post in posts if "brindlemoor" in post.text.lower()]
+    assert (named["watch_id"], datetime.fromisoformat(named["at"])) == (watch["id"], watched[9].created_at)
+    wait_for(lambda: page(f"watches/{watch['id']}")["posts"] == len(watched), "the watch's posts")
     assert (alert["topic_id"], alert["at"]) == (expected.id, "2026-05-04T06:18:00Z")
     wait_for(lambda: [one["posts"] for one in page("topics")["topics"]] == [16], "the topic's posts")
     deployment.send([town.outage_article(425)])
     [joined] = wait_for(lambda: page("topics?show=joined")["topics"], "the story")
-    assert (joined["led_by"], page("alerts")["alerts"]) == (65 * 60, [alert])
+    assert (joined["led_by"], sorted(page("alerts")["alerts"], key=itemgetter("rule"))) == (65 * 60, [named, alert])
 
 
 def test_a_failing_disk_stops_only_the_monitor_which_then_catches_up(deployment):

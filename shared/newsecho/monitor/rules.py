@@ -7,6 +7,8 @@ from datetime import timedelta
 from functools import cached_property, lru_cache
 from typing import Literal
 
+from msgspec.structs import replace
+
 from newsecho.core.durations import duration_text
 from newsecho.core.errors import InputError
 from newsecho.core.records import Article
@@ -120,6 +122,11 @@ class Rule:
 DEFAULT_RULE = Rule("taking-off", spike=3)
 
 
-@lru_cache(4096)
 def _terms_of_article(article: Article) -> str:
+    # An article with fields of its own has no hash.
+    return _remembered_terms(replace(article, extra=None) if article.extra is not None else article)
+
+
+@lru_cache(4096)
+def _remembered_terms(article: Article) -> str:
     return terms_of(headline_of(article)) + terms_of(article.text)

@@ -77,5 +77,5 @@ def test_a_subject_with_nothing_to_look_for_is_refused(subject, cause):
 
 
 def test_a_rules_words_are_inflected_in_the_same_way():
-    articles = [Article("a", "Eleições têm fila"), Article("b", "Eleitor vota")]
+    articles = [Article("a", "Eleições têm fila", extra={"verdict": "true"}), Article("b", "Eleitor vota")]
     assert Rule("votes", words=("eleição",)).covered(articles) == articles[:1]

@@ -49,6 +49,7 @@ def test_a_watch_starts_with_matched_and_unmatched_posts_and_takes_none_from_a_s
     assert [(row["words"], int(row["posts"])) for row in rows(page, "watches.csv")] == [("dam", watch["posts"])]
     own = page(f"{path}/posts?author=u&order=earliest&limit=1")
     assert (own["total"], own["next"], own["posts"][0]["pieces"][1]) == (2, 1, ["dam", ["dam"]])
+    assert re.search(rf"(?s)Watched subjects.*>dam<.*<b>{watch['posts']}</b>", page.call("api/report")[2].decode())
     assert page(f"{path}?from=2026-06-01")["posts"] == 0
 
     assert page(path, {"name": "Dams", "words": ["dam"], "without_words": ["cats"]}, "PUT")["posts"] == len(expected)

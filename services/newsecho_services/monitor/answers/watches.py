@@ -40,13 +40,15 @@ def watch_in(among: Watches, watch_id: str) -> Watch:
 
 def watches(context: Context, query: PeriodQuery) -> View:
     """Every watch, in the order in which they were added, each with a sparkline."""
-    rows = []
-    for one in context.watches.by_id.values():
-        scope = _scope(context, one, query)
-        selection = _select(context, one, scope)
-        steps = scope.steps(_SPARKLINE_STEPS) if scope.chosen else scope.steps_around([selection], _SPARKLINE_STEPS)
-        rows.append(_row(one, scope, selection) | {"sparkline": steps and _posts_in(selection, steps)})
-    return {"period": context.scope(query).view(), "watches": rows}
+    chosen = [_choose(context, watch_id, query) for watch_id in context.watches.by_id]
+    # The sparklines share the steps of the watch that goes back furthest.
+    scopes = (scope for _, scope, _ in chosen if scope.limits.counts_from)
+    longest = min(scopes, key=lambda one: (one.period.start, one.limits.counts_from), default=context.scope(query))
+    steps = longest.steps(_SPARKLINE_STEPS, hourly=not all(selection.is_whole for _, _, selection in chosen))
+    return {
+        "period": longest.view(),
+        "watches": [_row(*one) | {"sparkline": steps and _posts_in(one[2], steps)} for one in chosen],
+    }
 
 
 def watch(context: Context, watch_id: str, query: PeriodQuery) -> View:

@@ -38,6 +38,8 @@ class Contents:
     people: list[tuple[View, list[View], View]]
     alerts: View
     topics: View
+    # Those with most posts first.
+    watches: list[View]
 
 
 def gather(queries: Reader, period: PeriodQuery) -> Contents:
@@ -73,6 +75,7 @@ def gather(queries: Reader, period: PeriodQuery) -> Contents:
         ],
         queries.alerts(AlertsQuery(**during, limit=_ALERTS)),
         queries.topics(TopicsQuery(**during, order="authors", limit=_FEW)),
+        sorted(queries.watches(period)["watches"], key=lambda watch: -watch["posts"]),
     )
 
 

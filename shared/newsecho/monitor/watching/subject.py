@@ -14,7 +14,7 @@ from newsecho.text.terms import term_of
 
 # A post is about a sentence if it has two of its words, and this share of their IDF. A long sentence says more than
 # any one post does, so this much IDF, that of about three uncommon words, is always enough.
-_SHARE, _ENOUGH = 0.55, 16.0
+_SHARE, _ENOUGH = 0.55, 14.0
 
 
 class Subject(msgspec.Struct, frozen=True):

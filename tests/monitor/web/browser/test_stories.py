@@ -151,4 +151,4 @@ def test_posts_with_no_times_get_a_note_and_no_invented_time(tab, tmp_path):
         link(tab, "Compare").click()
         expect(tab.locator("main")).to_contain_text("Posts with no times cannot be charted.")
         link(tab, "Alerts").click()
-        expect(tab.locator("main")).to_contain_text("No story has met a rule yet.")
+        expect(tab.locator("main")).to_contain_text("No rule has been met yet.")

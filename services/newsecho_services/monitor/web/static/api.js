@@ -33,8 +33,10 @@ async function call(path, query, options, read = (response) => response.json()) 
 
 export const get = (path, query = {}, signal = undefined) => call(path, query, { signal });
 
-export const post = (path, body, timeout = SAVE_TIMEOUT_MS) =>
-  call(path, {}, { method: "POST", body: JSON.stringify(body), signal: AbortSignal.timeout(timeout) });
+export const send = (method, path, body, timeout = SAVE_TIMEOUT_MS) =>
+  call(path, {}, { method, body: JSON.stringify(body), signal: AbortSignal.timeout(timeout) });
+
+export const post = (...request) => send("POST", ...request);
 
 // Saves an answer as a file. A plain link could not carry the token.
 export async function download(path, query) {
@@ -48,4 +50,6 @@ export async function download(path, query) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export const storyPath = (id, part) => ["stories", encodeURIComponent(id), part].filter(Boolean).join("/");
+const pathIn = (list) => (id, part) => [list, id && encodeURIComponent(id), part].filter(Boolean).join("/");
+
+export const [storyPath, watchPath, rulePath] = ["stories", "watches", "rules"].map(pathIn);

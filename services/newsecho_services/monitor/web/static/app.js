@@ -1,5 +1,6 @@
 // The page. A view has a `title`, `load(get, place, status)` and `draw(data, place, status)`.
 // It may have `exports(data, place, status)`, and is `timeless` if no period applies to it.
+// One with no link in the header names the view that it is `under`.
 
 import { restoreScroll } from "./address.js";
 import { el, render } from "./dom.js";
@@ -11,14 +12,24 @@ import { unseenAlerts } from "./shell/unseen_alerts.js";
 import { start } from "./updates.js";
 import * as alerts from "./views/alerts.js";
 import * as compare from "./views/compare.js";
+import * as editRule from "./views/edit_rule.js";
+import * as editWatch from "./views/edit_watch.js";
 import * as ours from "./views/ours.js";
 import * as outlets from "./views/outlets.js";
+import * as rules from "./views/rules.js";
 import * as sources from "./views/sources.js";
 import * as stories from "./views/stories.js";
 import * as topics from "./views/topics.js";
 import * as tryText from "./views/try.js";
+import * as watch from "./views/watch.js";
+import * as watches from "./views/watches.js";
 
-const VIEWS = new Map(Object.entries({ topics, outlets, ours, compare, alerts, try: tryText, sources }));
+const VIEWS = new Map(
+  Object.entries({
+    ...{ topics, watches, watch, "edit-watch": editWatch, outlets, ours, compare },
+    ...{ alerts, rules, "edit-rule": editRule, try: tryText, sources },
+  }),
+);
 
 function draw(state) {
   const { status, outage, shown, moving } = state;

@@ -28,6 +28,11 @@ export function duration(seconds) {
   return seconds < 86400 ? `${+(seconds / 3600).toFixed(1)} h` : count(Math.round(seconds / 86400), "day");
 }
 
+const UNITS = { s: "second", m: "minute", h: "hour", d: "day", w: "week" };
+
+// A length of time as a rule has it, such as 15m.
+export const span = (text) => count(parseFloat(text), UNITS[text.trim().at(-1).toLowerCase()]);
+
 export const headline = (title) => title || "(no headline)";
 
 export const outletName = (outlet) => outlet || "(no outlet)";

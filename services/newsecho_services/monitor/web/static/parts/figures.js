@@ -1,7 +1,7 @@
 // Figures, tables and badges.
 
 import { el } from "../dom.js";
-import { number, percent, when } from "../format.js";
+import { count, number, percent, when } from "../format.js";
 import { empty } from "./controls.js";
 
 const ESTIMATE = "An estimate, good to about 2%: the older posts themselves are no longer kept.";
@@ -20,6 +20,29 @@ export const figures = (...items) =>
 
 export const authors = (counts) =>
   counts.authors_estimated ? el("span", { title: ESTIMATE }, `≈${number(counts.authors)}`) : number(counts.authors);
+
+// The main figures of a story or a watch.
+export const totals = (counts, status) =>
+  figures(
+    [number(counts.posts), counts.posts === 1 ? "post" : "posts"],
+    [authors(counts), counts.authors === 1 ? "author" : "authors"],
+    status.dated && !counts.period.chosen && [number(counts.posts_last_hour), "posts in the last hour"],
+  );
+
+export const peopleSay = (words) =>
+  words.length > 0 &&
+  el(
+    "p",
+    { class: "words" },
+    el("strong", {}, "People say"),
+    words.map((word) => el("bdi", {}, word)),
+  );
+
+// A post's likes and reposts, and its author's followers, as far as they are known.
+export const reach = (post) =>
+  Object.entries({ like: post.likes, repost: post.reposts, follower: post.followers })
+    .filter(([, value]) => value > 0)
+    .map(([name, value]) => el("span", { key: name }, count(value, name)));
 
 export const estimateNote = (rows) => rows.some((row) => row.authors_estimated) && note(`≈ ${ESTIMATE}`);
 

@@ -6,7 +6,7 @@ import { when } from "../format.js";
 import { overall } from "../parts/health.js";
 
 export function header({ status, outage, shown }, unseen) {
-  const here = shown?.place.view ?? "";
+  const here = shown?.view.under ?? shown?.place.view ?? "";
   const tab = (view, ...label) =>
     el("a", { href: viewLink({ view }), "aria-current": view === here ? "page" : null }, label);
   const compared = shown?.place.compare.length;
@@ -19,6 +19,7 @@ export function header({ status, outage, shown }, unseen) {
       { "aria-label": "Views" },
       tab("", "Stories"),
       tab("topics", "Topics"),
+      tab("watches", "Watches"),
       tab("outlets", "Outlets"),
       tab("ours", "Ours"),
       tab("compare", "Compare", compared > 0 && el("span", { class: "tally" }, compared)),

@@ -1,6 +1,5 @@
-// Who drove a story.
+// Who drove a story or a watch.
 
-import { storyPath } from "../api.js";
 import { el, outLink } from "../dom.js";
 import { number, personName, when } from "../format.js";
 import { pager, tabs } from "../parts/controls.js";
@@ -10,10 +9,11 @@ const PAGE = 20;
 
 export const peopleChoice = (place) => ({ order: place.sort ?? "drew" });
 
-export const loadPeople = (get, place, scope) =>
-  get(storyPath(place.story, "people"), { ...scope, ...peopleChoice(place), limit: PAGE, offset: place.skip });
+export const loadPeople = (get, path, place, scope) =>
+  get(path, { ...scope, ...peopleChoice(place), limit: PAGE, offset: place.skip });
 
-export function drawPeople({ people, total, next }, { story, place, here, status }) {
+// `counts` are the story's or the watch's, and `also` is what a link to another page of the list must say.
+export function drawPeople({ people, total, next }, { counts, place, here, status, also }) {
   const orders = {
     drew: "Drew the most",
     earliest: status.dated && "Earliest",
@@ -55,7 +55,7 @@ export function drawPeople({ people, total, next }, { story, place, here, status
     ),
     people.length
       ? table("People", columns, people, (person) => ({ key: person.author ?? person.post_id }))
-      : noPosts(story),
+      : noPosts(counts),
     pager(place, {
       name: "skip",
       size: PAGE,
@@ -63,11 +63,11 @@ export function drawPeople({ people, total, next }, { story, place, here, status
       next,
       total,
       land: "listed",
-      also: { story: story.id },
+      also,
     }),
     people.length > 0 &&
       note(
-        "Replies and quotes are those that others made in this story. Likes and followers are as the network gave them with the post, and so are reposts, unless more were seen here.",
+        "Replies and quotes are those that others made among these posts. Likes and followers are as the network gave them with the post, and so are reposts, unless more were seen here.",
       ),
   ];
 }

@@ -6,7 +6,7 @@ import { el, outLink } from "../dom.js";
 import { count, duration, number, percent, personName, when } from "../format.js";
 import { filter, pager, select, tabs } from "../parts/controls.js";
 import { explained, WAYS } from "../parts/explanation.js";
-import { badge, noPosts } from "../parts/figures.js";
+import { badge, noPosts, reach } from "../parts/figures.js";
 import { redraw } from "../updates.js";
 import { markButtons, markOutcome } from "./marks.js";
 
@@ -84,9 +84,6 @@ export function drawPosts(page, { story, place, here }) {
 
 function drawPost(post, story, here) {
   const { text, pairs, article } = explained(post.id, post);
-  const reach = Object.entries({ like: post.likes, repost: post.reposts, follower: post.followers }).filter(
-    ([, value]) => value > 0,
-  );
   const open = explaining.has(post.id);
   const toggle = () => {
     if (!explaining.delete(post.id)) explaining.add(post.id);
@@ -110,7 +107,7 @@ function drawPost(post, story, here) {
       el("span", {}, howMatched(post, story)),
       el("button", { class: "disclose", "aria-expanded": open, onclick: toggle }, "Why"),
       post.posted_by > 1 && el("span", {}, `posted by ${number(post.posted_by)}`),
-      reach.map(([name, value]) => el("span", { key: name }, count(value, name))),
+      reach(post),
       markButtons(post),
     ),
     markOutcome(post, story),

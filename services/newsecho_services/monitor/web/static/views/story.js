@@ -7,7 +7,17 @@ import { count, duration, headline, number, outletName, when } from "../format.j
 import { timeline } from "../parts/charts.js";
 import { compareButton } from "../parts/comparing.js";
 import { empty, filter, heading, tabs } from "../parts/controls.js";
-import { authors, badge, estimateNote, expiredNote, figures, meter, note, ownFields } from "../parts/figures.js";
+import {
+  badge,
+  estimateNote,
+  expiredNote,
+  figures,
+  meter,
+  note,
+  ownFields,
+  peopleSay,
+  totals,
+} from "../parts/figures.js";
 import { failure } from "../updates.js";
 import { drawPeople, loadPeople, peopleChoice } from "./people.js";
 import { drawPosts, loadPosts, postsChoice } from "./posts.js";
@@ -26,7 +36,9 @@ export async function loadStory(get, place) {
   try {
     const [story, listed] = await Promise.all([
       asked,
-      (place.tab === "people" ? loadPeople : loadPosts)(get, place, scopeOf(place)),
+      place.tab === "people"
+        ? loadPeople(get, storyPath(place.story, "people"), place, scopeOf(place))
+        : loadPosts(get, place, scopeOf(place)),
     ]);
     return { place, story, listed };
   } catch (error) {
@@ -66,7 +78,9 @@ export function drawStory({ place, story, listed }, status) {
       ),
     ),
     expiredNote(story.period),
-    (place.tab === "people" ? drawPeople : drawPosts)(listed, { story, place, here, status }),
+    place.tab === "people"
+      ? drawPeople(listed, { counts: story, place, here, status, also: { story: story.id } })
+      : drawPosts(listed, { story, place, here }),
   );
 }
 
@@ -111,21 +125,11 @@ function drawSummary(story, place, here, status) {
         `The talk led the news by ${duration(story.topic.led_by)}: `,
         el("a", { href: viewLink({ view: "topics", topic: story.topic.id }) }, "see how it began"),
       ),
-    figures(
-      [number(story.posts), story.posts === 1 ? "post" : "posts"],
-      [authors(story), story.authors === 1 ? "author" : "authors"],
-      status.dated && !story.period.chosen && [number(story.posts_last_hour), "posts in the last hour"],
-    ),
+    totals(story, status),
     figures(...Object.entries(WAYS).map(([way, label]) => [number(story[`by_${way}`]), label])),
     timeline(story.id, story.timeline && { ...story.timeline, estimated: story.authors_estimated }),
     estimateNote([story]),
-    story.words.length > 0 &&
-      el(
-        "p",
-        { class: "words" },
-        el("strong", {}, "People say"),
-        story.words.map((word) => el("bdi", {}, word)),
-      ),
+    peopleSay(story.words),
   );
 }
 

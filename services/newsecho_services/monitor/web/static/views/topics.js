@@ -87,7 +87,11 @@ const outcome = (topic) =>
   );
 
 function drawTopic({ topic, posts, total, next }, place) {
-  const back = el("a", { class: "up", href: link({ topic: null, offset: null }), "data-land": "title" }, "← All topics");
+  const back = el(
+    "a",
+    { class: "up", href: link({ topic: null, offset: null }), "data-land": "title" },
+    "← All topics",
+  );
   if (!topic) {
     const why = "It is older than the posts that are kept, or its posts were deleted.";
     return el("section", { class: "card" }, back, heading("h1", "title", "This topic is not here"), empty(why));
@@ -104,6 +108,12 @@ function drawTopic({ topic, posts, total, next }, place) {
       copied(topic),
       el("span", {}, `First post ${when(topic.first_post_at)}`),
       el("span", {}, `Detected ${when(topic.at)}`),
+      topic.words.length > 0 &&
+        el(
+          "span",
+          {},
+          el("a", { href: viewLink({ view: "edit-watch", sentence: name(topic) }) }, "Watch this subject"),
+        ),
     ),
     outcome(topic),
     figures([number(topic.posts), "posts"], [number(topic.authors), "authors"]),
