@@ -3,7 +3,7 @@
     python -m benchmarks.speed DATA [SECTION...]
 
 DATA holds load/, streams/, portuguese/ and wire/.
-Sections: rivals, inputs, scale, interfaces, frames, cores, services. The default is all.
+Sections: rivals, inputs, scale, interfaces, frames, http, cores, services. The default is all.
 Every ratio is to the hybrid rival, measured in the same run on the same kind of posts.
 """
 
@@ -39,6 +39,7 @@ SECTIONS = {
     "scale": speed_scale.ten_times_the_articles,
     "interfaces": speed_interfaces.interfaces,
     "frames": speed_interfaces.frames,
+    "http": speed_interfaces.http,
     "cores": speed_interfaces.cores,
     "services": _services,
 }

@@ -1,16 +1,23 @@
 """The commands and the Python API, timed as a user meets them."""
 
+import contextlib
+import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from http.client import HTTPConnection
 from pathlib import Path
+
+import msgspec
 
 from benchmarks.speed_matching import time_match
 from benchmarks.workloads import Workloads
 from newsecho import Matcher, Post, Settings, distance
+from newsecho.core.iteration import batched
 from newsecho.stages.inheritance import Inheritance
 from newsecho.stages.ledger import Ledger
 
@@ -103,6 +110,51 @@ def frames(loads: Workloads, rounds: int = 3) -> None:
     print(f"| {len(posts):,} posts, by CPU time | Posts a second | Of match's rate |")
     for name, seconds in best.items():
         print(f"| {name} | {len(posts) / seconds:,.0f} | {best['match'] / seconds:.0%} |", flush=True)
+
+
+def http(loads: Workloads, count: int = 30_000, size: int = 100) -> None:
+    """Requests to `watch --http`, one after another, against `match` on the same posts in one call."""
+    warm, posts = loads.posts[-5000:], loads.posts[:count]
+    print(f"| {count:,} posts, {size} a request | Posts a CPU second | Of match's rate | Posts a second of wall time |")
+    for verify in False, True:
+        matcher, option = Matcher(settings=Settings(verify=verify)), "--verify" if verify else "--no-verify"
+        matcher.add_news(loads.news)
+        matcher.match(warm)
+        alone = _cpu_seconds(partial(matcher.match, posts))
+        print(f"| match {option} | {count / alone:,.0f} | 100% | |", flush=True)
+        # Each route has a server of its own, so that neither finds what the other has left in a cache.
+        for route in "/api/match", "/api/posts":
+            with _server(loads, option) as connection:
+                _send(connection, route, warm, size)
+                cpu, wall = _server_seconds(connection), time.perf_counter()
+                _send(connection, route, posts, size)
+                cpu, wall = _server_seconds(connection) - cpu, time.perf_counter() - wall
+            print(f"| POST {route} | {count / cpu:,.0f} | {alone / cpu:.0%} | {count / wall:,.0f} |", flush=True)
+
+
+@contextlib.contextmanager
+def _server(loads: Workloads, *options: str) -> Iterator[HTTPConnection]:
+    with tempfile.TemporaryDirectory() as state:
+        command = [_NEWSECHO, "watch", "--http", "--port", "0", "--state", state, *options]
+        command += ["--news", loads.data / "load/news.jsonl.gz"]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as server:
+            try:
+                address = next(filter(None, map(re.compile(r"page is at http://(\S+)/").search, server.stderr)))
+                yield HTTPConnection(address[1])
+            finally:
+                server.kill()
+
+
+def _send(connection: HTTPConnection, route: str, posts: list[Post], size: int) -> None:
+    for some in batched(posts, size):
+        connection.request("POST", route, msgspec.json.encode({"posts": some}), {"Content-Type": "application/json"})
+        if (answer := msgspec.json.decode(connection.getresponse().read())).get("errors") != []:
+            raise RuntimeError(f"{route} did not take every post: {answer!s:.300}")
+
+
+def _server_seconds(connection: HTTPConnection) -> float:
+    connection.request("GET", "/metrics")
+    return float(re.search(rb"^process_cpu_seconds_total (.+)", connection.getresponse().read(), re.MULTILINE)[1])
 
 
 def cores(loads: Workloads) -> None:

@@ -3,6 +3,8 @@ from datetime import datetime, timedelta
 from operator import itemgetter
 from pathlib import Path
 
+from msgspec import to_builtins
+
 from newsecho_services.drivers.kafka.lookback_job import LookbackJob
 from newsecho_services.infra.kafka.consumer import GroupTimeouts
 from newsecho_services.infra.kafka.topics import Topic
@@ -91,9 +93,16 @@ def test_partitions_give_the_topic_and_watch_of_one_ordered_stream_and_one_alert
     wait_for(lambda: page(f"watches/{watch['id']}")["posts"] == len(watched), "the watch's posts")
     assert (alert["topic_id"], alert["at"]) == (expected.id, "2026-05-04T06:18:00Z")
     wait_for(lambda: [one["posts"] for one in page("topics")["topics"]] == [16], "the topic's posts")
-    deployment.send([town.outage_article(425)])
+    # Records sent to the page go through the topics too, and an article can be matched when its answer comes.
+    article = town.outage_article(425)
+    assert page("articles", {"articles": [to_builtins(article)]})["accepted"] == 1
+    assert [match["article_id"] for match in page("match", {"posts": [article.title]})["matches"]] == [article.id]
     [joined] = wait_for(lambda: page("topics?show=joined")["topics"], "the story")
     assert (joined["led_by"], sorted(page("alerts")["alerts"], key=itemgetter("rule"))) == (65 * 60, [named, alert])
+    sent = {"id": "by-http", "text": article.title, "created_at": to_builtins(article.published)}
+    assert page("posts", {"posts": [sent, {}]})["accepted"] == 1
+    assert any(b"by-http" in record.value for record in deployment.records(Topic.POSTS))
+    wait_for(lambda: "by-http" in {one["post_id"] for one in deployment.values(Topic.MATCHES)}, "the match")
 
 
 def test_a_failing_disk_stops_only_the_monitor_which_then_catches_up(deployment):

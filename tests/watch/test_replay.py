@@ -83,6 +83,7 @@ def test_the_page_of_a_replay_has_the_matches_of_match_even_when_replayed_twice(
     [
         ([], "Give news"),
         (["--posts", "-"], "Give news too"),
+        (["--http", "--once"], "has no end"),
         (["--host", "0.0.0.0"], "NEWSECHO_PAGE_TOKEN"),
         (["--webhook", "hooks.example/s3cret"], "http://"),
     ],

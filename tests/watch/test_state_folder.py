@@ -30,6 +30,10 @@ def test_looking_changes_nothing_but_the_marks_that_the_user_makes(start, tmp_pa
         # The state has a Wrong mark, which takes out a post and its 8 copies.
         assert page.counts() == EXPECTED | {DAM_TITLE: EXPECTED[DAM_TITLE] | {"posts": 21, "authors": 20}}
         assert page("alerts")["alerts"] == ANSWERS["alerts"]
+        for kind in ("articles", "posts"):
+            status, _, answer = page.call(f"api/{kind}", {kind: [{"id": "new", "text": DAM_TITLE}]})
+            assert (status, b"newsecho watch --http" in answer) == (409, True)
+        assert [match["title"] for match in page("match", {"posts": [DAM_TITLE]})["matches"]] == [DAM_TITLE]
         assert snapshot(folder) == before
         assert "Another newsecho" in watch("--state", folder, "--once", status=1)[1]
         post = page(f"stories/{page.story(DAM_TITLE)['id']}/posts?order=latest")["posts"][0]

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-Kind = Literal["bluesky", "mastodon", "x", "feeds", "full_text", "file", "pipe"]
+Kind = Literal["bluesky", "mastodon", "x", "feeds", "full_text", "file", "pipe", "http"]
 Carries = Literal["news", "posts", "text"]
 State = Literal["starting", "ok", "waiting", "degraded", "stalled", "failing", "ended"]
 Overall = Literal["live", "starting", "degraded", "down", "ended", "unknown"]

@@ -220,6 +220,19 @@ def last_moment(record: Post | Article | Match) -> float:
     return epoch_seconds(record.published and (record.published_until or record.published))
 
 
+# Ids, authors and links are copied into keys and matches, which must fit a Kafka record.
+_LONGEST_NAME = 10_000
+_NAMES_OF = {Post: attrgetter("id", "author", "reply_to", "quote_of"), Article: attrgetter("id", "url", "source")}
+
+
+def name_fault(record: Post | Article) -> str | None:
+    """Why a stream must refuse the record, if one of its names is too long."""
+    for name in _NAMES_OF[type(record)](record):
+        if name and len(name) > _LONGEST_NAME:
+            return f"an id, author, link or source is longer than {_LONGEST_NAME:,} characters"
+    return None
+
+
 _TEXT, _OPTIONAL_TEXT = (str, "a string"), (str | None, "a string or None")
 _TIME = (datetime | None, "a datetime or None")
 _EXTRA = "a dict from strings to strings, or None"

@@ -6,13 +6,16 @@ import threading
 import time
 from concurrent.futures import Future
 
+from prometheus_client import CollectorRegistry
+
 from newsecho.monitor.clock import Clock
 from newsecho.stages.pipeline import Mode
 from newsecho_services.drivers.watch.engine import Engine, EngineSettings
-from newsecho_services.drivers.watch.live import EngineSink
 from newsecho_services.drivers.watch.session import page_of
+from newsecho_services.drivers.watch.sink import EngineIntake, EngineSink
 from newsecho_services.monitor.settings import MonitorSettings
 from newsecho_services.monitor.web.address import PageAddress
+from newsecho_services.sources.health import HealthBoard
 from tests.monitor.made_up import default_setup
 from tests.monitor.web.client import Client
 
@@ -26,7 +29,9 @@ def served(folder, token=None, setup=None, mode=Mode.LIVE, **choices):
         try:
             with MonitorSettings(folder, **choices).open(setup.model, Clock(time.time, running=False)) as monitor:
                 engine = Engine(setup, monitor, EngineSettings(mode))
-                async with page_of(engine, PageAddress(port=0, token=token)) as url:
+                intake = EngineIntake(engine, HealthBoard(CollectorRegistry()))
+                intake.has_news.set()
+                async with page_of(engine, PageAddress(port=0, token=token), intake) as url:
                     client = Client(url)
                     client.deliver = EngineSink(engine).deliver
                     started.set_result(client)

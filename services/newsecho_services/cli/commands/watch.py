@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @files_option("news")
 @files_option("posts")
 @click.option("--once", is_flag=True, help="Replay the files, print the alerts that they raise, and exit.")
+@click.option("--http", is_flag=True, help="Go live, and wait for programs to POST the news or the posts to the page.")
 @source_options
 @page_options
 @monitor_options
@@ -31,6 +32,7 @@ def watch(
     news: tuple[str, ...],
     posts: tuple[str, ...],
     once: bool,
+    http: bool,
     sources: "SourcesConfig",
     page: PageAddress,
     monitoring: MonitorOptions,
@@ -40,17 +42,19 @@ def watch(
 
     To go live: newsecho watch --feeds FILE --bluesky
 
+    To take records from your own program: newsecho watch --http
+
     Alerts are printed as JSON Lines. Given only files, it replays them in the order of their times.
     Given only --state, it shows that state and changes nothing in it.
     """
-    if once and sources:
+    if once and (sources or http):
         raise click.UsageError("--once replays files, and a live source has no end.")
     # Between small batches, a pool of maths threads would only spin.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
     from newsecho_services.infra.console.files import is_named_pipe
 
-    if once or not (sources or any(path == "-" or is_named_pipe(path) for path in (*news, *posts))):
+    if once or not (sources or http or any(path == "-" or is_named_pipe(path) for path in (*news, *posts))):
         _replay(news, posts, None if once else page, monitoring, matching)
         return
 
@@ -59,13 +63,14 @@ def watch(
     from newsecho_services.drivers.watch.live import Live
     from newsecho_services.sources.running import check_sources
 
-    if not (news or sources.feeds):
-        raise click.UsageError("Give news too: --feeds or --news.")
-    if not (posts or sources.bluesky or sources.mastodon or sources.x):
-        raise click.UsageError("Give posts too: --bluesky, --mastodon, --x or --posts.")
+    live = Live(sources, news, posts, page)
+    if "news" in live.awaited and not http:
+        raise click.UsageError("Give news too: --feeds, --news or --http.")
+    if "posts" in live.awaited and not http:
+        raise click.UsageError("Give posts too: --bluesky, --mastodon, --x, --posts or --http.")
     check_sources(sources)
     settings = session.printing_alerts(monitoring.settings("watch"))
-    session.run(matching.load(), settings, monitoring.engine(Mode.LIVE), Live(sources, news, posts, page).run)
+    session.run(matching.load(), settings, monitoring.engine(Mode.LIVE), live.run)
 
 
 def _replay(
@@ -89,7 +94,9 @@ def _replay(
     unasked |= {"report_every": None, "report_mail": (), "report_webhook": ()}
     monitoring = replace(monitoring, **unasked)  # type: ignore[arg-type]
     if not (monitoring.state or (news and posts)):
-        raise click.UsageError("Give news (--feeds or --news) and posts (--bluesky, --posts or another source).")
+        raise click.UsageError(
+            "Give news (--feeds or --news) and posts (--bluesky, --posts or another source), or --http."
+        )
     name = stable_id(*(str(Path(path).resolve()) for path in (*news, *posts)))[:12]
     settings = monitoring.settings(f"replay-{name}" if page else None, None)
     settings = replace(settings, durable=bool(monitoring.state), read_only=not (news or posts))

@@ -8,17 +8,13 @@ from operator import attrgetter
 import msgspec
 from kafka.consumer.fetcher import ConsumerRecord
 
-from newsecho.core.records import Article, Post
+from newsecho.core.records import Article, Post, name_fault
 from newsecho.formats.entries import PartlyReadError
 from newsecho.formats.reading import Record, parse_message
 from newsecho_services.infra.kafka.raw_writer import PACKED_HEADER
 
-# Ids, authors and links are copied into keys and matches, which must fit a Kafka record.
-_LONGEST_NAME = 10_000
 _DECODERS = {kind: msgspec.json.Decoder(kind) for kind in (Post, Article)}
 _TIME_OF = {Post: attrgetter("created_at"), Article: attrgetter("published")}
-
-_NAMES_OF = {Post: attrgetter("id", "author", "reply_to", "quote_of"), Article: attrgetter("id", "url", "source")}
 
 Reject = Callable[[ConsumerRecord, str], None]
 
@@ -37,12 +33,8 @@ def read(message: ConsumerRecord, kind: type[Record], reject: Reject = lambda *_
     """The message's sound records. Whatever else it holds goes to `reject`, with the cause."""
     sound = []
     for record in _unpack(message, kind, reject) if is_packed(message) else _parse(message, kind, reject):
-        names = _NAMES_OF[kind](record)
-        for name in names:
-            if name and len(name) > _LONGEST_NAME:
-                cause = f"an id, author, link or source is longer than {_LONGEST_NAME:,} characters"
-                reject(holding(message, record), cause)
-                break
+        if fault := name_fault(record):
+            reject(holding(message, record), fault)
         else:
             sound.append(record)
     return sound

@@ -13,6 +13,7 @@ from newsecho.stages.setup import Setup
 from newsecho.window.log import Entry, Removal
 from newsecho_services.drivers.kafka.alerts_topic import AlertsTopic
 from newsecho_services.drivers.kafka.decisions_job import DecisionsJob
+from newsecho_services.drivers.kafka.http_intake import KafkaIntake
 from newsecho_services.drivers.kafka.monitor_thread import MonitorThread
 from newsecho_services.drivers.kafka.source_reports import SourceReports
 from newsecho_services.drivers.kafka.watermark import Counted, open_watermark
@@ -64,6 +65,7 @@ class MonitorJob(DecisionsJob):
         self._settings = replace(settings, destinations=[self._alerts, *settings.destinations])
         self._sources = SourceReports()
         self._replica: _MonitorReplica | None = None
+        self._intake = KafkaIntake(cluster, lambda: self.reader.layout.partitions, self._indexed)
         self._has_resumed, self._saved_at = False, 0.0
         self._failure: str | None = None
         self._retry_at = 0.0
@@ -78,6 +80,7 @@ class MonitorJob(DecisionsJob):
             super().connected(),
             open_watermark(self.cluster) as self._watermark,
             self._sources.following(self.cluster),
+            contextlib.closing(self._intake),
         ):
             yield
 
@@ -128,6 +131,10 @@ class MonitorJob(DecisionsJob):
         self._failure = None
         return None
 
+    def _indexed(self) -> int:
+        replica = self._replica
+        return replica.covered if replica and self._text_matcher.window is replica.window else -1
+
     def _fail(self, error: StateError) -> str:
         self._close()
         self._failure, self._retry_at = str(error), time.monotonic() + _SECONDS_BETWEEN_TRIES
@@ -146,7 +153,7 @@ class MonitorJob(DecisionsJob):
             # A full disk can still be read, which would pass for a recovery.
             probe = self._failure is not None
             replica.thread = MonitorThread(
-                self._settings, self._setup.model, self._text_matcher, self._page, probe=probe
+                self._settings, self._setup.model, self._text_matcher, self._page, self._intake, probe=probe
             )
             self._replica = replica
         call, earlier_alerts = self._replica.thread.call, self._alerts.read(self.reader)

@@ -17,6 +17,7 @@ from newsecho_services.monitor.queries import Queries
 from newsecho_services.monitor.service import MonitorService
 from newsecho_services.monitor.settings import MonitorSettings
 from newsecho_services.monitor.web.address import PageAddress
+from newsecho_services.monitor.web.intake import Intake
 from newsecho_services.monitor.web.server import serving
 from newsecho_services.monitor.web.text_matcher import TextMatcher
 
@@ -27,7 +28,14 @@ class MonitorThread:
     """Whatever stops the thread is raised in the caller, by the constructor or the next `call`."""
 
     def __init__(
-        self, settings: MonitorSettings, model: Model, text_matcher: TextMatcher, page: PageAddress, *, probe: bool
+        self,
+        settings: MonitorSettings,
+        model: Model,
+        text_matcher: TextMatcher,
+        page: PageAddress,
+        intake: Intake,
+        *,
+        probe: bool,
     ) -> None:
         self._ended: Future[None] = Future()
         self._closing = asyncio.Event()
@@ -36,7 +44,7 @@ class MonitorThread:
         async def serve(monitor: MonitorService) -> None:
             self._loop = asyncio.get_running_loop()
             queries = Queries(monitor, DistinctiveWords(model))
-            async with serving(queries, text_matcher, page) as url:
+            async with serving(queries, text_matcher, page, intake) as url:
                 log.info("monitor: the page is at %s and the state is in %s.", url, monitor.folder)
                 started.set_result(None)
                 await monitor.outbox.deliver_during(

@@ -3,21 +3,21 @@
 import asyncio
 import contextlib
 import threading
-import time
 from array import array
 from collections.abc import Sequence
 from itertools import chain
 
 import prometheus_client
 
-from newsecho.core.iteration import batched
 from newsecho.core.records import Article, Post, last_moment
 from newsecho_services.drivers.watch.engine import Engine
 from newsecho_services.drivers.watch.inputs import LiveInput, in_thread
 from newsecho_services.drivers.watch.session import page_of
+from newsecho_services.drivers.watch.sink import ARTICLES_A_TURN, EngineIntake, EngineSink
 from newsecho_services.drivers.window_notes import expired_note
 from newsecho_services.infra.console.files import InputFiles
 from newsecho_services.infra.health import log
+from newsecho_services.infra.source_status import Carries
 from newsecho_services.monitor.service import MonitorService
 from newsecho_services.monitor.store.database import STATE_FILE
 from newsecho_services.monitor.web.address import PageAddress
@@ -26,38 +26,8 @@ from newsecho_services.sources.health import HealthBoard
 from newsecho_services.sources.running import run_sources
 from newsecho_services.sources.state import State
 
-# The page gets a turn after this much work.
-_POSTS_A_TURN, _ARTICLES_A_TURN, _ARTICLES_A_TURN_WITH_POSTS_HELD = 256, 32, 2
-# A trickle of posts is taken this often, since each delivery ends in a write to disk.
-_PACE_SECONDS = 0.25
 _TICK_SECONDS, _LULL_SECONDS = 10, 2
 _SOURCES_FILE = "sources.sqlite"
-
-
-class EngineSink:
-    """Hands records from another thread to the engine, and returns once they are on disk."""
-
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._loop = asyncio.get_running_loop()
-
-    def deliver(self, posts: Sequence[Post], articles: Sequence[Article]) -> None:
-        """Block until the records are matched and saved. Never call it on the event loop."""
-        started = time.monotonic()
-        asyncio.run_coroutine_threadsafe(self._take(posts, articles), self._loop).result()
-        if len(posts) < 2 * _POSTS_A_TURN and len(articles) < _ARTICLES_A_TURN:
-            time.sleep(max(started + _PACE_SECONDS - time.monotonic(), 0))
-
-    async def _take(self, posts: Sequence[Post], articles: Sequence[Article]) -> None:
-        engine = self._engine
-        step = _ARTICLES_A_TURN_WITH_POSTS_HELD if len(engine.lookback.held) else _ARTICLES_A_TURN
-        for some_articles in batched(articles, step):
-            engine.add_news(some_articles)
-            await _give_way()
-        for some_posts in batched(posts, _POSTS_A_TURN):
-            engine.add_posts(some_posts)
-            await _give_way()
-        engine.monitor.save()
 
 
 class Live:
@@ -71,23 +41,33 @@ class Live:
             if paths:
                 self._board.add(reader.health)
         self._sources, self._page = sources, page
+        supplied: dict[Carries, object] = {
+            "news": news or sources.feeds,
+            "posts": posts or sources.bluesky or sources.mastodon or sources.x,
+        }
+        # What only the page's server can bring.
+        self.awaited = [kind for kind, source in supplied.items() if not source]
 
     async def run(self, engine: Engine) -> None:
         """Serve the page, and feed the engine the news, then the posts and the sources."""
         _forget_lost_news(engine.monitor)
         engine.monitor.sources = self._board.statuses
-        async with page_of(engine, self._page) as url:
+        intake = EngineIntake(engine, self._board)
+        for kind in self.awaited:
+            intake.health(kind)
+        async with page_of(engine, self._page, intake) as url:
             log.info("The page is at %s (Ctrl-C stops it). The state is in %s.", url, engine.monitor.folder)
             sink, stop = EngineSink(engine), threading.Event()
             news = in_thread(lambda: self._read_news(engine, sink))
             # Posts that came before the news would all have to be looked back on. But a pipe may never end.
             await (news if self._news.has_end else _until_lull(engine, news))
+            intake.has_news.set()
             posts = in_thread(lambda: self._read_posts(sink))
             if self._posts.has_end:
                 await posts
             sources = in_thread(lambda: self._follow_sources(engine, sink, stop))
             try:
-                await _tick_until_failure(engine, {news, posts, sources})
+                await _tick_until_failure(engine, {news, posts, sources, intake.failure})
             finally:
                 stop.set()
                 await sources
@@ -127,21 +107,16 @@ def _forget_lost_news(monitor: MonitorService) -> None:
 
 async def _until_lull(engine: Engine, reading: asyncio.Future[None]) -> None:
     """Wait until the news has ended, or has slowed to a trickle."""
-    before = -_ARTICLES_A_TURN
-    while not reading.done() and len(engine.window) >= before + _ARTICLES_A_TURN:
+    before = -ARTICLES_A_TURN
+    while not reading.done() and len(engine.window) >= before + ARTICLES_A_TURN:
         before = len(engine.window)
         await asyncio.wait([reading], timeout=_LULL_SECONDS)
 
 
 async def _tick_until_failure(engine: Engine, running: set[asyncio.Future[None]]) -> None:
-    running = {*running, asyncio.Future()}
+    """One of those running must never end but by failing."""
     while True:
         ended, running = await asyncio.wait(running, timeout=_TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         for one in ended:
             one.result()
         engine.tick()
-
-
-async def _give_way() -> None:
-    # A request takes several turns of the loop, and would wait for a piece of work in each after `sleep(0)`.
-    await asyncio.sleep(0.001)

@@ -13,6 +13,7 @@ from newsecho_services.drivers.watch.time_order import TimeOrder
 from newsecho_services.infra.console.files import InputFiles
 from newsecho_services.infra.health import log
 from newsecho_services.monitor.web.address import PageAddress
+from newsecho_services.monitor.web.intake import Intake
 
 _SECONDS_FOR_DELIVERIES = 30
 
@@ -27,12 +28,12 @@ class Replay:
         page: PageAddress | None,
         on_ready: Callable[[str], object] = lambda url: None,
     ) -> None:
-        self.files = InputFiles()
+        self.files, self._intake = InputFiles(), Intake()
         self._news, self._posts, self._page, self._on_ready = news, posts, page, on_ready
 
     async def run(self, engine: Engine) -> None:
         """Replay the files. With no page, raise `NewsechoError` if a delivery then fails."""
-        async with page_of(engine, self._page) if self._page else contextlib.nullcontext() as url:
+        async with page_of(engine, self._page, self._intake) if self._page else contextlib.nullcontext() as url:
             await self._replay(engine)
             if url:
                 log.info("The page is at %s (Ctrl-C stops it). Marks go to %s.", url, engine.monitor.marks.folder)
@@ -47,6 +48,7 @@ class Replay:
         monitor, undated = engine.monitor, 0
         async for articles in await_batches(self.files, self._news, Article):
             engine.add_news(articles)
+        self._intake.has_news.set()
         with contextlib.closing(TimeOrder()) as order:
             async for posts in await_batches(self.files, self._posts, Post):
                 order.add(posts)

@@ -21,6 +21,7 @@ from newsecho_services.infra.health import log
 from newsecho_services.monitor.background import background_work
 from newsecho_services.monitor.settings import MonitorSettings
 from newsecho_services.monitor.web.address import PageAddress
+from newsecho_services.monitor.web.intake import Intake
 from newsecho_services.monitor.web.server import serving
 from newsecho_services.monitor.web.text_matcher import TextMatcher
 
@@ -40,9 +41,9 @@ def printing_alerts(settings: MonitorSettings) -> MonitorSettings:
 
 
 @contextlib.asynccontextmanager
-async def page_of(engine: Engine, address: PageAddress) -> AsyncIterator[str]:
+async def page_of(engine: Engine, address: PageAddress, intake: Intake | None = None) -> AsyncIterator[str]:
     """Serve the engine's page for as long as the block runs, and give its URL."""
-    async with serving(engine.queries, TextMatcher(engine.setup, engine.window), address) as url:
+    async with serving(engine.queries, TextMatcher(engine.setup, engine.window), address, intake) as url:
         yield url
 
 

@@ -29,6 +29,8 @@ class Producer:
         self._cluster, self._transactional_id = cluster, transactional_id
         # The open transaction's last offset + 1 on each topic's partition, or None if none is open.
         self._ends: dict[tuple[str, int], int] | None = None
+        # The offset after the last record that the broker has acknowledged, on each topic's partition.
+        self.acknowledged: dict[tuple[str, int], int] = {}
         self._client: KafkaProducer | None = None
         self._pending: list[FutureRecordMetadata] = []
         self._pending_bytes = 0
@@ -62,6 +64,7 @@ class Producer:
                 client.flush(2 * TIMEOUT_MS / 1000)
                 for future in self._pending:
                     written = future.get(1)
+                    self.acknowledged[written.topic, written.partition] = written.offset + 1
                     if self._ends is not None:
                         self._ends[written.topic, written.partition] = written.offset + 1
             self._pending, self._pending_bytes = [], 0

@@ -12,6 +12,9 @@ from aiohttp.typedefs import Handler, Middleware
 
 from newsecho_services.monitor.web.address import is_loopback
 
+# These tell nothing of the state, and a probe of health can send no token.
+_OPEN = ("static", "health")
+_KEPT_HEADERS = ("Allow", "Retry-After", "WWW-Authenticate")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -33,11 +36,11 @@ def guard(token: str | None) -> Middleware:
         try:
             if token is None:
                 _require_local_name(request)
-            if request.match_info.route.name != "static":
+            if request.match_info.route.name not in _OPEN:
                 _require_token(request, token) if token else _require_same_origin(request)
             return await handler(request)
         except web.HTTPError as error:
-            headers = {name: error.headers[name] for name in ("Allow", "WWW-Authenticate") if name in error.headers}
+            headers = {name: error.headers[name] for name in _KEPT_HEADERS if name in error.headers}
             return web.json_response({"error": error.text}, status=error.status, headers=headers)
 
     return check

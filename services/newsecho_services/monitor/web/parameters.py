@@ -1,5 +1,6 @@
 """Reading a request's parameters and body. Whatever is not known is refused."""
 
+import asyncio
 from collections.abc import Collection
 from typing import TypeVar
 
@@ -7,6 +8,10 @@ import msgspec
 from aiohttp import web
 
 _Request = TypeVar("_Request", bound=msgspec.Struct)
+
+_LARGEST_BODY = 256 * 1024
+# A sender that has stalled must not keep its place among the requests in hand.
+_SECONDS_FOR_A_BODY = 60
 
 
 class NoQuery(msgspec.Struct, forbid_unknown_fields=True):
@@ -36,11 +41,34 @@ def query_of(request: web.Request, kind: type[_Request], refused: Collection[str
 
 async def body_of(request: web.Request, kind: type[_Request]) -> _Request:
     """The JSON body of a request that takes no parameter."""
+    body = await json_bytes_of(request, _LARGEST_BODY)
+    try:
+        return msgspec.json.decode(body, type=kind)
+    except (ValueError, RecursionError) as error:
+        raise web.HTTPBadRequest(text=str(error)) from None
+
+
+async def json_bytes_of(request: web.Request, largest: int) -> bytes:
+    """The same before it is decoded. It is refused past `largest` bytes, once any compression is undone."""
     query_of(request, NoQuery)
     # A form on another site cannot send this type.
     if request.content_type != "application/json":
         raise web.HTTPUnsupportedMediaType(text="Send Content-Type: application/json.")
+    if (request.content_length or 0) > largest:
+        raise _too_large(largest)
+    body = bytearray()
     try:
-        return msgspec.json.decode(await request.read(), type=kind)
-    except (ValueError, RecursionError) as error:
-        raise web.HTTPBadRequest(text=str(error)) from None
+        async with asyncio.timeout(_SECONDS_FOR_A_BODY):
+            async for part in request.content.iter_any():
+                body += part
+                if len(body) > largest:
+                    raise _too_large(largest)
+    except TimeoutError:
+        raise web.HTTPRequestTimeout(text=f"The body did not arrive within {_SECONDS_FOR_A_BODY} s.") from None
+    except (web.RequestPayloadError, ConnectionError):
+        raise web.HTTPBadRequest(text="The body is cut short, or is not in its Content-Encoding.") from None
+    return bytes(body)
+
+
+def _too_large(largest: int) -> web.HTTPError:
+    return web.HTTPRequestEntityTooLarge(largest, 0, text=f"The size of the body can be {largest:,} bytes at most.")

@@ -14,23 +14,35 @@ from newsecho_services.monitor.web.access import add_headers, guard
 from newsecho_services.monitor.web.address import USUAL_PORT, PageAddress
 from newsecho_services.monitor.web.api import Api
 from newsecho_services.monitor.web.downloads import Downloads
+from newsecho_services.monitor.web.intake import Intake
+from newsecho_services.monitor.web.records_api import RecordsApi
 from newsecho_services.monitor.web.report import report_route
 from newsecho_services.monitor.web.text_matcher import TextMatcher
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_LARGEST_REQUEST = 256 * 1024
+
+
+def application_of(queries: Queries, text_matcher: TextMatcher, token: str | None, intake: Intake) -> web.Application:
+    """All the routes, behind the rules of access."""
+    application = web.Application(middlewares=[guard(token), _explain_failures])
+    application.on_response_prepare.append(add_headers)
+    application.add_routes([*Api(queries, text_matcher).routes(), *Downloads(queries).routes(), report_route(queries)])
+    application.add_routes(RecordsApi(text_matcher, intake).routes())
+    application.router.add_get("/healthz", _health, name="health")
+    application.router.add_get(r"/{name:((\w+/)?\w+\.(html|js|css|svg))?}", _static, name="static")
+    return application
 
 
 @contextlib.asynccontextmanager
-async def serving(queries: Queries, text_matcher: TextMatcher, address: PageAddress) -> AsyncIterator[str]:
-    """Serve the page for as long as the block runs, and give its URL."""
-    application = web.Application(
-        middlewares=[guard(address.token), _explain_failures], client_max_size=_LARGEST_REQUEST
-    )
-    application.on_response_prepare.append(add_headers)
-    application.add_routes([*Api(queries, text_matcher).routes(), *Downloads(queries).routes(), report_route(queries)])
-    application.router.add_get(r"/{name:((\w+/)?\w+\.(html|js|css|svg))?}", _static, name="static")
+async def serving(
+    queries: Queries, text_matcher: TextMatcher, address: PageAddress, intake: Intake | None = None
+) -> AsyncIterator[str]:
+    """Serve the page for as long as the block runs, and give its URL. With no `intake`, it stores no records."""
+    if intake is None:
+        intake = Intake()
+        intake.has_news.set()
+    application = application_of(queries, text_matcher, address.token, intake)
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
@@ -61,6 +73,10 @@ async def _listen(runner: web.AppRunner, address: PageAddress) -> None:
         except OSError as error:
             cause = error
     raise NewsechoError(f"Cannot serve the page on {address.host}:{port}: {cause.strerror}. See --host and --port.")
+
+
+async def _health(_: web.Request) -> web.Response:
+    return web.json_response({"status": "ok"})
 
 
 async def _static(request: web.Request) -> web.Response:

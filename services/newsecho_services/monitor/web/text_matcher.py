@@ -1,7 +1,8 @@
-"""Trying any text against the window."""
+"""Trying any text or posts against the window."""
 
 from newsecho.batches.kinds import Decisions
 from newsecho.core.records import Post
+from newsecho.stages.outcomes import Outcomes
 from newsecho.stages.pipeline import Pipeline
 from newsecho.stages.setup import Setup
 from newsecho.window.window import Window
@@ -20,12 +21,17 @@ class TextMatcher:
             named = {*bridges.post_spaces, bridges.foreign_words.language if bridges.foreign_words else None}
             self.languages = sorted(filter(None, named))
         self._pipeline = Pipeline(setup.with_settings(min_score=0, top=_CANDIDATES))
+        self._as_set = Pipeline(setup)
         self.use(window)
 
     def use(self, window: Window) -> None:
         """Try texts against this window from now on."""
-        self.window = self._pipeline.window = window
+        self.window = self._pipeline.window = self._as_set.window = window
 
     def decide(self, text: str, lang: str | None = None) -> Decisions:
         """The decisions for a batch of this one text, as an undated post."""
         return self._pipeline.decide([Post("", text, lang=lang)])
+
+    def outcomes(self, expected: int) -> Outcomes:
+        """For matching about so many posts with the run's own threshold and `top`."""
+        return Outcomes(self._as_set, expected)
