@@ -88,10 +88,11 @@ def test_an_article_wins_the_posts_that_came_before_it_and_an_old_one_is_noted(p
     page("posts", {"posts": [{"id": "p", "text": "Rail strike halts trains across Northby"}]})
     articles = [
         {"id": "strike", "title": "Rail strike halts trains across Northby as drivers walk out"},
+        *({"id": f"other{n}", "title": f"Chess results, round {n}"} for n in range(4)),
         {"id": "old", "title": "Old news", "published": "2020-01-01T10:00:00Z"},
     ]
     [note] = page("articles", {"articles": articles})["notes"]
-    assert note.startswith("1 of the 2 articles given lie outside the window")
+    assert note.startswith("1 of the 6 articles given lie outside the window")
     assert page("status")["posts_matched"] == 1
 
 
