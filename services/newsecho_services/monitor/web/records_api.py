@@ -30,18 +30,6 @@ _POSTS_A_TURN = 2048
 _REASONS = [reason.name.lower() for reason in Reason]
 
 
-class ArticlesBody(msgspec.Struct, forbid_unknown_fields=True):
-    """Articles, edits and removals, each as a line of a JSON Lines file would have it."""
-
-    articles: Annotated[list[Any], msgspec.Meta(max_length=MOST_ARTICLES)]
-
-
-class PostsBody(msgspec.Struct, forbid_unknown_fields=True):
-    """Posts, edits and deletions, each as a line of a JSON Lines file would have it."""
-
-    posts: Annotated[list[Any], msgspec.Meta(max_length=MOST_POSTS)]
-
-
 class Fault(msgspec.Struct):
     """A record that could not be read. `index` is its position from 0. If it is `kept`, only one field was lost."""
 

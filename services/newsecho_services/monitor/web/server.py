@@ -15,6 +15,7 @@ from newsecho_services.monitor.web.address import USUAL_PORT, PageAddress
 from newsecho_services.monitor.web.api import Api
 from newsecho_services.monitor.web.downloads import Downloads
 from newsecho_services.monitor.web.intake import Intake
+from newsecho_services.monitor.web.openapi.document import document_route
 from newsecho_services.monitor.web.records_api import RecordsApi
 from newsecho_services.monitor.web.report import report_route
 from newsecho_services.monitor.web.text_matcher import TextMatcher
@@ -28,7 +29,7 @@ def application_of(queries: Queries, text_matcher: TextMatcher, token: str | Non
     application = web.Application(middlewares=[guard(token), _explain_failures])
     application.on_response_prepare.append(add_headers)
     application.add_routes([*Api(queries, text_matcher).routes(), *Downloads(queries).routes(), report_route(queries)])
-    application.add_routes(RecordsApi(text_matcher, intake).routes())
+    application.add_routes([*RecordsApi(text_matcher, intake).routes(), document_route()])
     application.router.add_get("/healthz", _health, name="health")
     application.router.add_get(r"/{name:((\w+/)?\w+\.(html|js|css|svg))?}", _static, name="static")
     return application
