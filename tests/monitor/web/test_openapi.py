@@ -1,7 +1,5 @@
 import json
 import re
-import urllib.error
-import urllib.request
 from unittest.mock import Mock
 
 import pytest
@@ -20,7 +18,7 @@ class Checked:
     """A client that holds each request and answer to the served document, and allows no field that it omits."""
 
     def __init__(self, page):
-        self._url, self.document, self.answered = page.url, page("openapi.json"), set()
+        self._page, self.document, self.answered = page, page("openapi.json"), set()
         self.operations = {
             f"{method.upper()} {path}": operation
             for path, methods in self.document["paths"].items()
@@ -33,20 +31,12 @@ class Checked:
         (method, path), operation = route.split(), self.operations[route]
         if status == 200 and body is not None:
             self._check(body, operation["requestBody"]["content"]["application/json"]["schema"])
-        url, data = f"{self._url}{path[1:].format(id=id)}?{query}", body if body is None else json.dumps(body).encode()
-        try:
-            response = urllib.request.urlopen(
-                urllib.request.Request(url, data, {"Content-Type": "application/json"}, method=method), timeout=120
-            )
-        except urllib.error.HTTPError as error:
-            response = error
-        with response:
-            answer = response.read()
-        assert response.status == status, (route, answer)
+        found, headers, answer = self._page.call(f"{path[1:].format(id=id)}?{query}", body, method)
+        assert found == status, (route, answer)
         described = operation["responses"][str(status)]
         if "$ref" in described:
             described = self.document["components"]["responses"][described["$ref"].rpartition("/")[2]]
-        if schema := described["content"][response.headers.get_content_type()].get("schema"):
+        if schema := described["content"][headers.get_content_type()].get("schema"):
             self._check(answer := json.loads(answer), schema)
         self.answered |= {route} if status == 200 else set()
         return answer

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Iterator
-from typing import Annotated, Any, Generic, NamedTuple
+from typing import Generic, NamedTuple
 
 import msgspec
 from aiohttp import web

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 from aiohttp import web
 
+from newsecho_services.monitor.answers.shapes import Error
 from newsecho_services.monitor.web.address import TOKEN_VARIABLE
 from newsecho_services.monitor.web.openapi.operations import OPERATIONS, Operation
-from newsecho_services.monitor.web.openapi.shapes import Error
 from newsecho_services.monitor.web.parameters import NoQuery, query_of
 
 _Schema = dict[str, Any]
@@ -69,7 +69,9 @@ def _encoded() -> bytes:
 def _operation(method: str, path: str, operation: Operation, schemas: dict[Any, _Schema]) -> _Schema:
     answer, is_open = operation.answer, path == "/healthz"
     content = {answer: {}} if isinstance(answer, str) else {_JSON: {"schema": schemas[answer]}}
-    errors = [403] if is_open else sorted([*_OF_EVERY_ROUTE, *(_OF_A_BODY if operation.body else ()), *operation.errors])
+    errors = (
+        [403] if is_open else sorted([*_OF_EVERY_ROUTE, *(_OF_A_BODY if operation.body else ()), *operation.errors])
+    )
     in_path = [{"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}] if "{id}" in path else []
     described: _Schema = {
         "operationId": "_".join([method, *re.findall(r"\w+", path.removeprefix("/api"))]),

@@ -6,10 +6,9 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 
 from newsecho.core.records import Article, Post
-from newsecho_services.monitor.answers import requests
+from newsecho_services.monitor.answers import requests, shapes
 from newsecho_services.monitor.forms import RuleForm, WatchForm
 from newsecho_services.monitor.web.api import _Mark, _Settings, _Text
-from newsecho_services.monitor.web.openapi import shapes
 from newsecho_services.monitor.web.parameters import NoQuery
 from newsecho_services.monitor.web.records_api import MOST_ARTICLES, MOST_POSTS, Matches, Stored
 from newsecho_services.monitor.web.report import _ReportQuery

@@ -1,4 +1,4 @@
-"""The shapes of the answers that are built as plain dicts. A test holds each to the real answers."""
+"""The shapes of the answers, for the OpenAPI document. They are built as plain dicts, which a test holds to these."""
 
 from datetime import datetime
 from typing import Literal
