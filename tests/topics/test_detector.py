@@ -5,7 +5,6 @@ from msgspec.structs import replace
 
 from newsecho.core.records import Post
 from newsecho.stages.ledger import Ledger
-from newsecho.text.tokenizer import Tokenizer
 from newsecho.topics import bursts, detector
 from newsecho.topics.detector import TopicDetector
 from newsecho.window.indexer import ungrouped
@@ -102,7 +101,7 @@ def test_a_topic_joins_the_first_article_that_has_its_words_however_late():
     [topic] = found.topics.values()
     other = replace(article, id="other", title="Water bills rise", text="Taps cost more.", published=at(500))
     for one, lead in (other, None), (article, 540 * 60), (replace(article, id="later", published=at(950)), 540 * 60):
-        found.news.apply([ungrouped(one, at(1000), Tokenizer())])
+        found.news.apply([ungrouped(one, at(1000))])
         found.advance()
         assert (topic.led_by, topic.came_first) == (lead, True)
 

@@ -9,7 +9,7 @@ from newsecho.batches.kinds import EmbeddedPosts
 from newsecho.core.records import Post
 from newsecho.stages.embed import Embed
 from newsecho.stages.tokenize import Tokenize
-from newsecho.text.hashtags import HASHTAG, doubtful_runs, spelled_out, split_compound, split_with_news
+from newsecho.text.hashtags import HASHTAG, doubtful_runs, spelled_out, split_compound
 from newsecho.text.passages import Passage
 from newsecho.window.window import Window
 
@@ -18,7 +18,7 @@ _tokenize = Tokenize()
 
 def with_named_tags(batch: EmbeddedPosts, window: Window) -> EmbeddedPosts:
     """The batch with one more passage for each post whose hashtags hold such a name: its text, with those split."""
-    split = functools.cache(functools.partial(split_with_news, news_words=window.leads.vocabulary.in_use()))
+    split = functools.cache(window.leads.rare_words.split)
     passages = [
         Passage(place, spelled_out(post.text, split))
         for place, post in enumerate(batch.posts)

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from newsecho.batches.kinds import TokenizedPosts
 from newsecho.core.records import Post, check_records
-from newsecho.text.cases import number_marked
+from newsecho.text.batch_tokenizer import tokenize_all
 from newsecho.text.links import links_of
 from newsecho.text.passages import LONG_POST, Passage, context_passages, message_passages
 from newsecho.text.tokenizer import Tokenizer
@@ -22,23 +24,23 @@ class Tokenize:
     def run(self, posts: Sequence[Post], *, passages: bool = True) -> TokenizedPosts:
         """A deletion has no words. Raises InputError for a record that is no valid `Post`."""
         check_records(posts, Post)
-        tokenize = self._tokenize.with_cases
-        texts = [[] if post.deleted else tokenize(post.text)[:MAX_POST_WORDS] for post in posts]
-        further = self._passages(posts, texts) if passages else []
-        texts += [tokenize(passage.text)[:MAX_POST_WORDS] for passage in further]
+        texts = ["" if post.deleted else post.text for post in posts]
+        (words, tokens, offsets), cases = tokenize_all(texts, MAX_POST_WORDS)
+        further = self._passages(posts, np.diff(offsets).tolist()) if passages else []
+        if further:
+            (words, tokens, offsets), cases = tokenize_all(texts + [one.text for one in further], MAX_POST_WORDS)
         links = {
             place: found
             for place, post in enumerate(posts)
             if (post.urls or "/" in post.text) and not post.deleted and (found := links_of(post))
         }
-        (words, tokens, offsets), cases = number_marked(texts)
         return TokenizedPosts(list(posts), words, tokens, cases, offsets, links, further)
 
-    def _passages(self, posts: Sequence[Post], texts: list[list[str]]) -> list[Passage]:
+    def _passages(self, posts: Sequence[Post], lengths: list[int]) -> list[Passage]:
         found: list[Passage] = []
         for place, post in enumerate(posts):
             if post.context and not post.deleted:
                 found += context_passages(place, post.context)
-            if len(texts[place]) > LONG_POST:
+            if lengths[place] > LONG_POST:
                 found += message_passages(place, post.text, self._tokenize)
         return found

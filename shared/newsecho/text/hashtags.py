@@ -3,7 +3,7 @@
 import functools
 import math
 import re
-from collections.abc import Callable, Iterable, KeysView
+from collections.abc import Callable, Collection, Iterable
 
 import regex
 
@@ -29,23 +29,44 @@ def split_cased(tag: str) -> list[str]:
 
 
 def _split_compound(piece: str) -> tuple[str, ...]:
-    return _cheapest_split(piece, _word_costs().get) if _is_compound(piece) else (piece,)
+    return _cheapest_split(piece) if _is_compound(piece) else (piece,)
 
 
 # The likeliest words in a lower-case run such as `refugeecrisis`, or the run itself.
 split_compound = Memo(_split_compound, _REMEMBERED).__getitem__
 
 
-def split_with_news(piece: str, news_words: KeysView[str]) -> tuple[str, ...]:
-    """As `split_compound`, knowing the rare words of the news too, such as names that no dictionary has."""
-    words, listed = split_compound(piece), _word_costs().get
-    if not _is_compound(piece):
-        return words
-    inside = news_words & map(piece.__getitem__, _stretches(len(piece)))
-    names = {word for word in inside if listed(word, math.inf) > _RARE_COST and word not in words}
-    return (
-        _cheapest_split(piece, lambda word: _NEWS_COST if word in names else listed(word, math.inf)) if names else words
-    )
+class NewsWords:
+    """The rare words of the news, such as names that no dictionary has, for finding them inside hashtags."""
+
+    def __init__(self) -> None:
+        self._by_start: dict[str, set[str]] = {}
+
+    def add(self, words: Iterable[str]) -> None:
+        """Take in those of the words that are rare."""
+        listed = _listed_costs().get
+        for word in words:
+            if len(word) >= _SHORTEST_NAME and listed(word, math.inf) > _RARE_COST:
+                self._by_start.setdefault(word[:_SHORTEST_NAME], set()).add(word)
+
+    def remove(self, words: Iterable[str]) -> None:
+        """Forget the words."""
+        for word in words:
+            if alike := self._by_start.get(word[:_SHORTEST_NAME]):
+                alike.discard(word)
+                if not alike:
+                    del self._by_start[word[:_SHORTEST_NAME]]
+
+    def split(self, piece: str) -> tuple[str, ...]:
+        """As `split_compound`, knowing these words too."""
+        words, starting = split_compound(piece), self._by_start.get
+        names = {
+            word
+            for start in range(len(piece) - _SHORTEST_NAME + 1 if _is_compound(piece) else 0)
+            for word in starting(piece[start : start + _SHORTEST_NAME], ())
+            if word in piece and word not in words
+        }
+        return _cheapest_split(piece, names) if names else words
 
 
 def spelled_out(text: str, split: Callable[[str], Iterable[str]]) -> str:
@@ -68,27 +89,28 @@ def _doubtful_runs(tag: str) -> tuple[str, ...]:
 doubtful_runs = Memo(_doubtful_runs, _REMEMBERED).__getitem__
 
 
-@functools.cache
-def _stretches(size: int) -> list[slice]:
-    return [slice(start, end) for start in range(size) for end in range(start + _SHORTEST_NAME, size + 1)]
-
-
 def _is_compound(piece: str) -> bool:
     return _SHORTEST_COMPOUND <= len(piece) <= _LONGEST_COMPOUND and _word_costs().get(piece, math.inf) == math.inf
 
 
-def _cheapest_split(piece: str, cost_of: Callable[[str], float | None]) -> tuple[str, ...]:
-    """A cost of None says that no word starts so."""
-    size = len(piece)
+def _cheapest_split(piece: str, names: Collection[str] = ()) -> tuple[str, ...]:
+    size, cost_of = len(piece), _word_costs().get
     # For each end: the least cost of the words up to it, and where the last of them starts.
-    costs, starts = [0.0] + [_UNLISTED_COST + _UNLISTED_COST_A_LETTER * size] * size, [0] * (size + 1)
+    whole = _UNLISTED_COST + _UNLISTED_COST_A_LETTER * size
+    costs, starts = [0.0] + [whole] * size, [0] * (size + 1)
     for start in range(size - 1):
-        for end in range(start + 2, size + 1) if start == 0 or costs[start] < costs[size] else ():
+        so_far = costs[start]
+        if so_far >= costs[size]:
+            continue
+        for name in names:
+            if piece.startswith(name, start) and so_far + _NEWS_COST < costs[start + len(name)]:
+                costs[start + len(name)], starts[start + len(name)] = so_far + _NEWS_COST, start
+        for end in range(start + 2, size + 1):
             cost = cost_of(piece[start:end])
             if cost is None:
                 break
-            if costs[start] + cost < costs[end]:
-                costs[end], starts[end] = costs[start] + cost, start
+            if so_far + cost < costs[end]:
+                costs[end], starts[end] = so_far + cost, start
     words = []
     while size:
         words.append(piece[starts[size] : size])
@@ -99,6 +121,12 @@ def _cheapest_split(piece: str, cost_of: Callable[[str], float | None]) -> tuple
 @functools.cache
 def _word_costs() -> dict[str, float]:
     """The start of a word that is no word itself costs infinity. Any other string can end the search."""
+    costs = _listed_costs()
+    return {word[:end]: math.inf for word in costs for end in range(2, len(word))} | costs
+
+
+@functools.cache
+def _listed_costs() -> dict[str, float]:
     import wordfreq
 
     costs: dict[str, float] = {}
@@ -107,4 +135,4 @@ def _word_costs() -> dict[str, float]:
         for centibels, words in enumerate(wordfreq.get_frequency_list(language, "small")):
             cost = centibels * math.log(10) / 100
             costs.update((word, cost) for word in words if cost < costs.get(word, math.inf))
-    return {word[:end]: math.inf for word in costs for end in range(2, len(word))} | costs
+    return costs

@@ -1,13 +1,11 @@
 """Many texts as numbers, so that what is done for a word is done once."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.core.arrays import Ints, Longs, kernel, offsets_of
+from newsecho.core.arrays import Ints, Longs, kernel
 
 
 class Numbered(NamedTuple):
@@ -16,14 +14,6 @@ class Numbered(NamedTuple):
     words: list[str]
     tokens: Ints
     offsets: Longs
-
-
-def number_words(texts: Sequence[list[str]]) -> Numbered:
-    """The texts as places among their distinct words, in order of first use."""
-    places: defaultdict[str, int] = defaultdict(count().__next__)
-    offsets = offsets_of(texts)
-    tokens = np.fromiter(map(places.__getitem__, chain.from_iterable(texts)), np.int32, offsets[-1])
-    return Numbered(list(places), tokens, offsets)
 
 
 def used_words(words: Sequence[str], tokens: Ints | Longs) -> tuple[list[str], Ints]:

@@ -8,7 +8,6 @@ from itertools import chain
 
 import regex
 
-from newsecho.text.cases import marked
 from newsecho.text.hashtags import split_cased, split_compound
 from newsecho.text.links import LINK
 from newsecho.text.stop_words import STOP_WORDS
@@ -52,19 +51,13 @@ class Tokenizer:
     def __init__(self, stop_words: frozenset[str] = STOP_WORDS, remembered: int = 500_000) -> None:
         self._stop_words = stop_words
         # Most space-separated chunks have been seen before, so most cost one look-up.
-        self._words_of_chunk = Memo(self._split_chunk, remembered).__getitem__
-        self._marked_words_of_chunk = Memo(
-            lambda chunk: marked(self._split_chunk(chunk), chunk), remembered
-        ).__getitem__
+        self._words_of_chunk = Memo(self.split_chunk, remembered).__getitem__
 
     def __call__(self, text: str) -> list[str]:
         return list(chain.from_iterable(map(self._words_of_chunk, without_address(text).split())))
 
-    def with_cases(self, text: str) -> list[str]:
-        """The same words, each marked with its case as `cases.marked` does."""
-        return list(chain.from_iterable(map(self._marked_words_of_chunk, without_address(text).split())))
-
-    def _split_chunk(self, chunk: str) -> tuple[str, ...]:
+    def split_chunk(self, chunk: str) -> tuple[str, ...]:
+        """The words of a piece of text that has no space."""
         if chunk.startswith(("http://", "https://")):
             return ()
         bare = chunk.strip(_PUNCTUATION)

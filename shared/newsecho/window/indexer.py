@@ -2,13 +2,17 @@
 
 import heapq
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import chain
+from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from newsecho.core.errors import InputError
 from newsecho.core.records import TOLERATED_SKEW, Article, check_records, epoch_seconds, last_moment
+from newsecho.text.batch_tokenizer import tokenize_all
 from newsecho.text.outlets import content_of
 from newsecho.text.subjects import same_subject
 from newsecho.text.tokenizer import Tokenizer
@@ -28,6 +32,14 @@ _CLOCK_RANK = 5
 _EXPIRY_STEP = 0.002
 
 
+class _Worded(NamedTuple):
+    """An article's text, all its words, and how many of those are the title's."""
+
+    body: str
+    words: list[str]
+    title_length: int
+
+
 class Indexer:
     """Tokenizes articles, gives each its story, and expires them by event time.
 
@@ -40,8 +52,7 @@ class Indexer:
         if keep is not None and not (isinstance(keep, timedelta) and keep > timedelta(0)):
             raise InputError(f"keep must be a timedelta longer than zero, or None, not {keep!r}.")
         self._keep = keep.total_seconds() if keep is not None else math.inf
-        self._tokenize = Tokenizer()
-        self._profiler = Profiler(self._tokenize, translate)
+        self._profiler = Profiler(Tokenizer(), translate)
         self._stories = Stories()
         self._published: dict[str, float] = {}
         self._ends: dict[str, float] = {}
@@ -67,11 +78,11 @@ class Indexer:
         self._profiler.prepare(articles)
         entries: list[Entry] = []
         latest = epoch_seconds(now) if now else math.inf
-        for article in articles:
+        for article, worded in zip(articles, _worded(articles), strict=True):
             if not article.deleted:
-                self._leave_old_subject(article)
+                self._leave_old_subject(article, worded.body)
                 dated = _dated(article, now, self._ends.get(article.id, math.nan)) if now else article
-                entries.append(self._upsert(dated, undated=dated is not article))
+                entries.append(self._upsert(dated, worded, undated=dated is not article))
             elif article.id in self._published:
                 entries.append(self._remove(Removal(article.id)))
             entries += self._expire(article.id, latest)
@@ -88,15 +99,15 @@ class Indexer:
             elif entry.id in self._published:
                 self._remove(entry)
 
-    def _leave_old_subject(self, article: Article) -> None:
+    def _leave_old_subject(self, article: Article, body: str) -> None:
         """An edit stays in its story. A new subject comes as new, or it would take over the old one's posts."""
         if held := self._openings.get(article.id):
-            new = _opening(article, content_of(article)[1])
+            new = _opening(article, body)
             if len(f"{new.title} {new.text}".split()) > _PLACEHOLDER_WORDS and not same_subject(held, new):
                 self._remove(Removal(article.id))
 
-    def _upsert(self, article: Article, *, undated: bool) -> Upsert:
-        opening, words, title_length = _worded(article, self._tokenize)
+    def _upsert(self, article: Article, worded: _Worded, *, undated: bool) -> Upsert:
+        opening, (_, words, title_length) = _opening(article, worded.body), worded
         story_id, _, opened, shapes = self._stories.assign(
             opening, self._profiler.profile(opening, words, title_length), undated
         )
@@ -137,10 +148,10 @@ class Indexer:
         return [self._remove(Removal(id_, self._ends[id_])) for id_ in old]
 
 
-def ungrouped(article: Article, now: datetime, tokenize: Tokenizer) -> Upsert:
+def ungrouped(article: Article, now: datetime) -> Upsert:
     """The entry of an article that arrives now, for a reader that needs its words and time but no story."""
-    opening, words, title_length = _worded(_dated(article, now, math.nan), tokenize)
-    return Upsert(opening, "", " ".join(words), title_length)
+    ((body, words, title_length),) = _worded([article])
+    return Upsert(_opening(_dated(article, now, math.nan), body), "", " ".join(words), title_length)
 
 
 def _dated(article: Article, now: datetime, first_seen: float) -> Article:
@@ -150,11 +161,13 @@ def _dated(article: Article, now: datetime, first_seen: float) -> Article:
     return msgspec.structs.replace(article, published=arrival, published_until=None)
 
 
-def _worded(article: Article, tokenize: Tokenizer) -> tuple[Article, list[str], int]:
-    """Its opening, its words, and how many of those are the title's."""
-    headline, body = content_of(article)
-    title = tokenize(headline)[:MAX_ARTICLE_WORDS]
-    return _opening(article, body), (title + tokenize(body))[:MAX_ARTICLE_WORDS], len(title)
+def _worded(articles: Sequence[Article]) -> Iterator[_Worded]:
+    contents = list(map(content_of, articles))
+    (words, tokens, offsets), _ = tokenize_all(list(chain.from_iterable(contents)), MAX_ARTICLE_WORDS)
+    spelled, starts = np.array(words, object), offsets.tolist()
+    for place, (_, body) in enumerate(contents):
+        start, middle, stop = starts[2 * place : 2 * place + 3]
+        yield _Worded(body, spelled[tokens[start:stop][:MAX_ARTICLE_WORDS]].tolist(), middle - start)
 
 
 def _opening(article: Article, body: str) -> Article:

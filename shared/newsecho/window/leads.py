@@ -1,16 +1,17 @@
 """Each article's lead (title and opening) as word vectors, and the mean vector of its text."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from newsecho.core.arrays import Bytes, Flags, Floats, Ints, Longs, grown, kernel, nonzero_rows, unit_rows
-from newsecho.text.cases import cases_marked
+from newsecho.text.batch_tokenizer import tokenize_all
+from newsecho.text.hashtags import NewsWords
 from newsecho.text.idf import general_idf
 from newsecho.text.numbering import Numbered, used_words
 from newsecho.text.outlets import headline_of
 from newsecho.text.terms import term_of
-from newsecho.text.tokenizer import Tokenizer
 from newsecho.vectors.model import Model
 from newsecho.vectors.name_probe import name_probe
 from newsecho.window.log import Upsert
@@ -21,7 +22,7 @@ from newsecho.window.vocabulary import Vocabulary
 # Against a whole article, WMD mostly measures what the post leaves out.
 LEAD_WORDS = 40
 _MEAN_WORDS = 120
-_CASED_CHARACTERS, _REMEMBERED_CHUNKS = 12 * LEAD_WORDS, 100_000
+_CASED_CHARACTERS = 12 * LEAD_WORDS
 # A word's share of the mean halves at this position.
 _MEAN_HALF_LIFE = 20.0
 # An entry of a lead is a word's number and, in its low bits, the word's count.
@@ -47,9 +48,9 @@ class Leads:
     """Nothing here depends on the window's statistics, so an article is stored once and never revised."""
 
     def __init__(self, model: Model) -> None:
-        self.vocabulary = Vocabulary()
+        self.vocabulary, self.rare_words = Vocabulary(), NewsWords()
         self.means = np.zeros((0, model.dim), np.float32)
-        self._model, self._tokenize = model, Tokenizer(remembered=_REMEMBERED_CHUNKS)
+        self._model = model
         self._kinds = np.zeros((0, LEAD_WORDS, KINDS), np.float32)
         self._roots = np.zeros((0, LEAD_WORDS), np.int64)
         self._name_probe = name_probe(model)
@@ -87,36 +88,40 @@ class Leads:
         word_of = np.empty(len(self.vocabulary.names), np.int64)
         word_of[numbers] = words
         self._vectors[new], self._general_idf[new] = vectors[word_of[new]], idf[word_of[new]]
-        self._terms[new] = terms.find([term_of(self.vocabulary.names[number]) for number in new])
+        new_words = [self.vocabulary.names[number] for number in new]
+        self._terms[new] = terms.find(list(map(term_of, new_words)))
+        self.rare_words.add(new_words)
 
     def remove(self, slots: Longs) -> None:
         """Empty the slots, and forget the words that no other lead has."""
-        self.vocabulary.release(self._entries.take(slots) >> WORD_SHIFT)
+        self.rare_words.remove(self.vocabulary.release(self._entries.take(slots) >> WORD_SHIFT))
 
     def _add_names(self, slots: Longs, entries: list[Upsert], texts: Numbered, vectors: Floats, idf: Floats) -> None:
         count = int(slots.max()) + 1
         self._kinds, self._roots = grown(self._kinds, count), grown(self._roots, count)
         # Past a short text's end the roots are the next one's, and are never read.
-        roots = np.pad(roots_of(map(term_of, texts.words))[texts.tokens], (0, LEAD_WORDS))
+        roots = np.pad(roots_of(list(map(term_of, texts.words)))[texts.tokens], (0, LEAD_WORDS))
         self._roots[slots] = roots[texts.offsets[:-1, None] + np.arange(LEAD_WORDS)]
-        cases, titles = np.array(list(map(self._cases, entries))), np.array([entry.title_length for entry in entries])
+        titles = np.array([entry.title_length for entry in entries])
+        cases = _cases(entries)
         self._kinds[slots] = _lead_kinds(texts.tokens, texts.offsets, cases, titles, vectors, idf, self._name_probe)
-
-    def _cases(self, entry: Upsert) -> Bytes:
-        """How each word of the lead was written. The log has the words in lower case, and the opening as it was."""
-        cases, with_cases = np.zeros(LEAD_WORDS, np.uint8), self._tokenize.with_cases
-        for start, text in (
-            (0, headline_of(entry.article)),
-            (entry.title_length, entry.article.text[:_CASED_CHARACTERS]),
-        ):
-            found = cases_marked(with_cases(text)[: len(cases[start:])])
-            cases[start : start + len(found)] = found
-        return cases
 
     def _make_room(self, word_count: int) -> None:
         self._vectors = grown(self._vectors, word_count)
         self._general_idf = grown(self._general_idf, word_count)
         self._terms = grown(self._terms, word_count)
+
+
+def _cases(entries: list[Upsert]) -> Bytes:
+    """Entries × `LEAD_WORDS`: how each word was written. The log has them in lower case, and the opening as it was."""
+    texts = [text for one in entries for text in (headline_of(one.article), one.article.text[:_CASED_CHARACTERS])]
+    numbered, found = tokenize_all(texts, LEAD_WORDS)
+    cases, spans = np.zeros((len(entries), LEAD_WORDS), np.uint8), pairwise(numbered.offsets.tolist())
+    for row, entry in zip(cases, entries, strict=True):
+        for part in row, row[entry.title_length :]:
+            some = found[slice(*next(spans))][: len(part)]
+            part[: len(some)] = some
+    return cases
 
 
 def _openings(texts: Numbered) -> Numbered:

@@ -1,13 +1,11 @@
 """Which words of a text are names, places, people and numbers: by their case, their rarity and their vectors."""
 
-from collections.abc import Iterable
-from operator import itemgetter
+from collections.abc import Sequence
 
 import numpy as np
 
 from newsecho.core.arrays import Bytes, Floats, Longs, hot_kernel
 from newsecho.text import cases
-from newsecho.text.terms import key_of
 
 # The columns of a word's kinds. Each runs from 0 to 1, and a place or a person is a name too.
 NAME, PLACE, PERSON, NUMBER = range(4)
@@ -17,11 +15,13 @@ _LOWER, _CAPITAL, _NUMBER, _TRANSLATION = cases.LOWER, cases.CAPITAL, cases.NUMB
 # A capital shows a name only if a word this near has none, which is not so in title case.
 _NEIGHBOURS = 2
 _ROOT_LETTERS = 4
+_LETTER_PLACES = 1 << 15 * np.arange(_ROOT_LETTERS)
 
 
-def roots_of(terms: Iterable[str]) -> Longs:
+def roots_of(terms: Sequence[str]) -> Longs:
     """A key for each term's first letters, by which "Italy" and "Italian" are one name."""
-    return np.fromiter(map(key_of, map(itemgetter(slice(_ROOT_LETTERS)), terms)), np.int64)
+    letters = np.array(terms, f"U{_ROOT_LETTERS}").view(np.uint32).reshape(-1, _ROOT_LETTERS)
+    return np.asarray(letters @ _LETTER_PLACES)
 
 
 @hot_kernel

@@ -1,6 +1,6 @@
 """Small numbers for strings, reused once nothing refers to them."""
 
-from collections.abc import KeysView, Sequence
+from collections.abc import Sequence
 from itertools import repeat
 
 import numpy as np
@@ -19,10 +19,6 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self._numbers)
-
-    def in_use(self) -> KeysView[str]:
-        """A live view of the names that have a reference."""
-        return self._numbers.keys()
 
     def find(self, names: Sequence[str]) -> Longs:
         """Each name's number, or -1."""
@@ -44,13 +40,16 @@ class Vocabulary:
         np.add.at(self._references, numbers, 1)
         return numbers, new
 
-    def release(self, numbers: Ints | Longs) -> None:
-        """Drop one reference for each number, and free those that have none left."""
+    def release(self, numbers: Ints | Longs) -> list[str]:
+        """Drop one reference for each number, and free those that have none left. Returns their names."""
         np.subtract.at(self._references, numbers, 1)
+        freed = []
         for number in set(numbers[self._references[numbers] == 0].tolist()):
+            freed.append(self.names[number])
             del self._numbers[self.names[number]]
             self.names[number] = ""
             self._free.append(number)
+        return freed
 
     def _enter(self, name: str) -> int:
         if not self._free:

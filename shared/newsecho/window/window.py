@@ -2,6 +2,7 @@
 
 import bisect
 import math
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from newsecho.core.arrays import Doubles, Flags, Longs, grown, inlined
 from newsecho.core.records import epoch_seconds, last_moment
-from newsecho.text.numbering import number_words
+from newsecho.text.chunks import ChunkTable
 from newsecho.vectors.model import Model
 from newsecho.window.article_links import ArticleLinks
 from newsecho.window.leads import LeadArrays, Leads
@@ -20,6 +21,7 @@ from newsecho.window.vocabulary import Vocabulary
 
 # Entries are folded in groups of this size, which bounds the memory that a long log needs.
 _GROUP = 512
+_REMEMBERED_WORDS = 200_000
 
 
 class Slots(NamedTuple):
@@ -67,6 +69,7 @@ class Window:
         # When the newest expired article was published: posts that could match it have come too late.
         self.expired_through = -math.inf
         self._held: dict[int, IndexedArticle] = {}
+        self._words = ChunkTable(str.split, _REMEMBERED_WORDS)
         self._ids = Vocabulary()
         self._sorted_ids: list[str] = []
         self._stories = Vocabulary()
@@ -192,7 +195,7 @@ class Window:
             self._held[slot] = IndexedArticle(entry.article, entry.story_id)
             self._members.setdefault(entry.story_id, set()).add(slot)
             self.urls.add(slot, entry.article)
-        texts = number_words([entry.words.split() for entry in entries])
+        texts = self._words.number([entry.words for entry in entries], sys.maxsize)[0]
         self.terms.add(slots, texts, [entry.title_length for entry in entries], count)
         self.leads.add(slots, entries, texts, self.terms.vocabulary, count)
         self.sketches.add(slots, self.leads.means[slots], count)

@@ -8,7 +8,6 @@ from datetime import timedelta
 
 from newsecho.core.records import Article
 from newsecho.lookback.lookback import Lookback
-from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.indexer import ungrouped
 from newsecho.window.log import Upsert
 from newsecho_services.drivers.kafka import ingress
@@ -68,7 +67,6 @@ class LookbackJob(DecisionsJob):
         self._hold = hold.total_seconds()
         self._make: Callable[[int], Lookback] = lambda shares: Lookback(window, hold, math.ceil(capacity / shares))
         self._shares: dict[int, _Share] = {}
-        self._tokenize = Tokenizer()
 
     def start_over(self) -> None:
         """Drop the held posts, which are read again from `decisions`."""
@@ -125,7 +123,7 @@ class LookbackJob(DecisionsJob):
         deadline = time.monotonic() + _TURN_SECONDS
         for message in self.reader.read(Topic.NEWS, span=range(int(start), end)):
             articles, now = ingress.read(message, Article), ingress.arrival(message)
-            entries = [ungrouped(article, now, self._tokenize) for article in articles if not article.deleted]
+            entries = [ungrouped(article, now) for article in articles if not article.deleted]
             for number, first in starts.items():
                 if first <= message.offset:
                     self._shares[number].meet(message.offset, entries)
