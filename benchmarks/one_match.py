@@ -21,12 +21,13 @@ def main(news: str, posts: str, jobs: str = "1", verify: str = "verify") -> None
     warm = Matcher(setup)
     warm.add_news(next(files.batches([str(sample.NEWS)], Article)))
     warm.match(next(files.batches([str(sample.POSTS)], Post)))
-    start = time.process_time()
-    matcher = load_news(setup, files, [news])
+    start, began = time.process_time(), time.perf_counter()
+    matcher = load_news(setup, files, [news], int(jobs))
     indexed, wall = time.process_time(), time.perf_counter()
     with Path(os.devnull).open("w") as sink, contextlib.redirect_stdout(sink):
         stream_posts(matcher, files, [posts], make_writer("jsonl"), jobs=int(jobs))
     figures = {"index": indexed - start, "match": time.process_time() - indexed, "wall": time.perf_counter() - wall}
+    figures["index_wall"] = wall - began
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
     print(json.dumps(figures | {"megabytes": int(peak.split()[1]) / 1024}))
 

@@ -22,6 +22,8 @@ from newsecho.vectors.model import Model
 FORMAT_VERSION = 1
 # A pair that scores less is not worth the sentence encoder's time, and so is never raised by it.
 GATE = 0.05
+# Shared words say more where there is a full text, and more chatter comes near one by chance.
+GATE_IN_FULL = 0.2
 # Above even odds a ceiling rises so many times faster, and leaves the order of likely matches to the full score.
 _CEILING_RISE = 4
 
@@ -133,11 +135,11 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
         text = msgspec.json.format(msgspec.json.encode(content)) + b"\n"
         write_atomically(path, lambda partial: partial.write_bytes(text))
 
-    def ranking(self, settings: Settings) -> Ranking:
+    def ranking(self, settings: Settings, gate: float = GATE) -> Ranking:
         """The ranking that the settings ask for, with the least score at which a pair is still of interest."""
         if not (settings.reranks and self.verification):
             return (self.wmd if settings.rank == "wmd" else self.score).at(settings.min_score)
-        return self.score.at(min(GATE, self.verification.revised.at(settings.min_score).threshold))
+        return self.score.at(min(gate, self.verification.revised.at(settings.min_score).threshold))
 
     @classmethod
     def _decode(cls, text: bytes, place: str) -> tuple[Self, int]:

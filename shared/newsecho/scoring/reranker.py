@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from newsecho.core.records import Article
-from newsecho.scoring.calibration import GATE, Linear, log_odds
+from newsecho.scoring.calibration import GATE, GATE_IN_FULL, Linear, log_odds
 from newsecho.scoring.sentence_cosines import SentenceCosines
+from newsecho.window.log import is_summary
 
-# A pair is in doubt between these log-odds. Shared words say more where there is a full text, and more chatter
-# comes near one by chance, so there doubt starts higher.
-_HOPELESS, _HOPELESS_IN_FULL, _SURE = log_odds(GATE), log_odds(0.2), log_odds(0.99)
-_SUMMARY_CHARACTERS = 400
+# A pair is in doubt between these log-odds.
+_HOPELESS, _HOPELESS_IN_FULL, _SURE = log_odds(GATE), log_odds(GATE_IN_FULL), log_odds(0.99)
 _MOST_READ = 3
 # The cosine that the encoder usually gives a pair: so much at even odds, rising with the log-odds between two limits.
 USUAL_COSINE, _USUAL_RISE, _USUAL_LIMITS = 0.48, 0.045, (0.15, 0.75)
@@ -40,7 +39,8 @@ class Reranker(Protocol):
     def rerank(self, posts: Sequence[RankedPost]) -> list[Reranked]:
         """An answer for each post of a batch, which must not depend on the other posts.
 
-        Log-odds under those of `GATE` must not rise, since the earlier stages may have dropped such pairs.
+        Log-odds under those of `GATE`, or of `GATE_IN_FULL` for a full text, must not rise, since the earlier stages
+        may have dropped such pairs.
         """
 
 
@@ -66,7 +66,7 @@ class EncoderReranker:
         may_read = _MOST_READ if post.log_odds[0] < _SURE else 0
         for place, (article, odds) in enumerate(zip(post.articles, post.log_odds, strict=True)):
             usual = min(max(USUAL_COSINE + _USUAL_RISE * odds, _USUAL_LIMITS[0]), _USUAL_LIMITS[1])
-            is_hopeless = odds < (_HOPELESS if len(article.text) <= _SUMMARY_CHARACTERS else _HOPELESS_IN_FULL)
+            is_hopeless = odds < (_HOPELESS if is_summary(article) else _HOPELESS_IN_FULL)
             is_readable = self._cosines.can_read_article(article)
             if is_readable and is_hopeless:
                 odds = min(self._revised(odds, usual), odds)

@@ -44,11 +44,12 @@ def search(
     from newsecho.stages.search import Search
     from newsecho_services.drivers.files.match import load_news
     from newsecho_services.drivers.files.output import make_writer
+    from newsecho_services.drivers.files.workers import default_jobs
     from newsecho_services.infra.console.files import InputFiles
     from newsecho_services.infra.console.terminal import complain
 
     setup, files = matching.load().with_settings(min_score=least), InputFiles()
-    matcher = load_news(setup, files, news)
+    matcher = load_news(setup, files, news, default_jobs() if text is None else 1)
     if text is not None:
         title, _, body = text.encode(errors="replace").decode().partition("\n")
         matcher.add_news([Article(_TYPED_ID, title, body)])

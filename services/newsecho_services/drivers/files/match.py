@@ -13,17 +13,19 @@ from newsecho.stages.ledger import Settled
 from newsecho.stages.matcher import Matcher
 from newsecho.stages.setup import Setup
 from newsecho_services.drivers.files.output import Writer, make_writer, with_misses
-from newsecho_services.drivers.files.workers import decide_in_order
+from newsecho_services.drivers.files.workers import decide_in_order, index_ahead
 from newsecho_services.drivers.window_notes import OutOfWindow
 from newsecho_services.infra.console.files import InputFiles
 from newsecho_services.infra.console.terminal import complain
 
 
-def load_news(setup: Setup, files: InputFiles, news: Sequence[str]) -> Matcher:
-    """A matcher that holds all the files' articles."""
+def load_news(setup: Setup, files: InputFiles, news: Sequence[str], jobs: int = 1) -> Matcher:
+    """A matcher that holds all the files' articles. With several jobs, no more news may be added to it."""
+    # A batch makes many short-lived objects and no cycles.
+    gc.set_threshold(100_000)
     matcher = Matcher(setup)
-    for articles in files.batches(news, Article):
-        matcher.add_news(articles)
+    for entries in index_ahead(matcher.indexer, files.batches(news, Article), jobs):
+        matcher.window.apply(entries)
     return matcher
 
 
@@ -32,7 +34,7 @@ def match_files(
 ) -> None:
     """Hold all the news, then stream the posts past it."""
     files = InputFiles()
-    matcher = load_news(setup, files, news)
+    matcher = load_news(setup, files, news, jobs)
     if not len(matcher.window):
         complain("Note: the news holds no article, so no post can match.")
     write = make_writer(output, files.extra_names)
@@ -48,8 +50,6 @@ def stream_posts(
     """Returns how many solves failed."""
     # The window is now fixed, so the collector need not walk it again, nor dirty pages that workers share.
     gc.freeze()
-    # A batch makes many short-lived objects and no cycles.
-    gc.set_threshold(100_000)
     # A bar would be drawn among the rows on a terminal.
     batches = files.batches(posts, Post, bar=not sys.stdout.isatty())
     are_files = all(Path(path).is_file() for path in posts)

@@ -1,32 +1,39 @@
-"""Deciding batches on several cores. Forked workers share the parent's window without copying it."""
+"""Working on batches with several cores. Forked workers share the parent's window without copying it."""
 
+import functools
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from ctypes import c_bool
-from itertools import islice
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
 from newsecho.batches.kinds import Decisions, Failure, Tally
 from newsecho.core.errors import NewsechoError
-from newsecho.core.records import Match, Post
+from newsecho.core.records import Article, Match, Post
 from newsecho.stages.pipeline import Pipeline
+from newsecho.window.indexer import Indexer
+from newsecho.window.log import Entry
 
 _MOST_BY_DEFAULT = 4
-# These are decided here: a small file needs no workers, and a large one's start with the kernels loaded.
+# These are done here: a small file needs no workers, and a large one's start with the kernels loaded.
 _BATCHES_BEFORE_FORKING = 2
 
 _Answer = tuple[list[Post] | None, bytes, dict[int, list[Match]], Tally, list[Failure]]
 
-_pipeline: Pipeline
+_Batch = TypeVar("_Batch")
+_Result = TypeVar("_Result")
+
+_work: Callable[[Any], Any]
 _stopped: c_bool
 
 
@@ -37,21 +44,40 @@ def default_jobs() -> int:
 
 def decide_in_order(pipeline: Pipeline, batches: Iterator[list[Post]], jobs: int) -> Iterator[Decisions]:
     """Each batch's decisions. The first few batches are decided here, so a small input forks nothing."""
-    alone = jobs == 1 or sys.platform != "linux"
-    yield from map(pipeline.decide, islice(batches, None if alone else _BATCHES_BEFORE_FORKING))
-    if alone:
+    yield from map(pipeline.decide, _before_forking(batches, jobs))
+    for posts, answer in _forked(functools.partial(_decide, pipeline), batches, jobs, msgspec.msgpack.encode):
+        own, reasons, matches, tally, failures = msgspec.msgpack.decode(answer, type=_Answer)
+        yield Decisions(posts if own is None else own, np.frombuffer(reasons, np.uint8), matches, tally, [], failures)
+
+
+def index_ahead(indexer: Indexer, batches: Iterator[list[Article]], jobs: int) -> Iterator[list[Entry]]:
+    """Each batch's entries. With several jobs, a copy of the indexer works on while the caller fills its window."""
+    yield from map(indexer.index, _before_forking(batches, jobs))
+    yield from (entries for _, entries in _forked(indexer.index, batches, 1, list))
+
+
+def _before_forking(batches: Iterator[_Batch], jobs: int) -> Iterator[_Batch]:
+    return islice(batches, None if jobs == 1 or sys.platform != "linux" else _BATCHES_BEFORE_FORKING)
+
+
+def _forked(
+    work: Callable[[Any], _Result], batches: Iterator[_Batch], jobs: int, pack: Callable[[_Batch], object]
+) -> Iterator[tuple[_Batch, _Result]]:
+    """Each batch with what a worker makes of it once packed, in order."""
+    if (first := next(batches, None)) is None:
         return
-    waiting: deque[tuple[list[Post], Future[bytes]]] = deque()
+    waiting: deque[tuple[_Batch, Future[_Result]]] = deque()
     context = multiprocessing.get_context("fork")
     stopped = context.RawValue(c_bool, False)
-    with ProcessPoolExecutor(jobs, context, _start_worker, (pipeline, stopped)) as workers:
+    with ProcessPoolExecutor(jobs, context, _start_worker, (work, stopped)) as workers:
         try:
-            for posts in batches:
-                waiting.append((posts, workers.submit(_decide, msgspec.msgpack.encode(posts))))
+            for batch in chain([first], batches):
+                waiting.append((batch, workers.submit(_run, pack(batch))))
                 if len(waiting) > 2 * jobs:
-                    yield _collect(*waiting.popleft())
-            while waiting:
-                yield _collect(*waiting.popleft())
+                    oldest, answer = waiting.popleft()
+                    yield oldest, answer.result()
+            for batch, answer in waiting:
+                yield batch, answer.result()
         except BrokenProcessPool as error:
             raise NewsechoError("A worker was killed, perhaps for lack of memory. Try --jobs 1.") from error
         finally:
@@ -59,9 +85,9 @@ def decide_in_order(pipeline: Pipeline, batches: Iterator[list[Post]], jobs: int
             stopped.value = True
 
 
-def _start_worker(pipeline: Pipeline, stopped: c_bool) -> None:
-    global _pipeline, _stopped
-    _pipeline, _stopped = pipeline, stopped
+def _start_worker(work: Callable[[Any], Any], stopped: c_bool) -> None:
+    global _work, _stopped
+    _work, _stopped = work, stopped
     # The parent answers Ctrl-C for all.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -73,17 +99,14 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _decide(posts: bytes) -> bytes:
-    if _stopped.value:
-        return b""
-    decisions = _pipeline.decide(msgspec.msgpack.decode(posts, type=list[Post]))
+def _run(packed: object) -> Any:
+    return None if _stopped.value else _work(packed)
+
+
+def _decide(pipeline: Pipeline, posts: bytes) -> bytes:
+    decisions = pipeline.decide(msgspec.msgpack.decode(posts, type=list[Post]))
     # The parent has the posts, unless some are missing from them.
     own = decisions.posts if decisions.failures else None
     return msgspec.msgpack.encode(
         (own, decisions.reasons.tobytes(), decisions.matches, decisions.tally, decisions.failures)
     )
-
-
-def _collect(posts: list[Post], answer: Future[bytes]) -> Decisions:
-    own, reasons, matches, tally, failures = msgspec.msgpack.decode(answer.result(), type=_Answer)
-    return Decisions(posts if own is None else own, np.frombuffer(reasons, np.uint8), matches, tally, [], failures)
