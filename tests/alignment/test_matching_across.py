@@ -59,7 +59,9 @@ def found_their_articles(matches, posts):
 @pytest.fixture
 def spaces(tmp_path):
     """The news model, each language's model and matrix, and the matrices' versions."""
-    english = saved(Space(ENGLISH, space("", MEANINGS, 1).vectors), tmp_path / "en.bin")
+    # Without a word that takes most of the counts, each of so few would be as common as "the", and say as little.
+    english, vectors = tmp_path / "en.bin", space("", np.vstack([MEANINGS, np.ones(48)]), 1).vectors
+    write_fasttext(FastTextFile([*ENGLISH, "the"], np.append(np.arange(WORDS, 0, -1), 10**7), vectors), english)
     routes, versions = {}, {}
     for seed, language in enumerate(("pt", "es"), 2):
         own = Space(foreign(" ".join(ENGLISH), language).split(), space("", MEANINGS, seed, dim=60).vectors)

@@ -89,12 +89,16 @@ def test_a_slow_pipe_gets_each_answer_before_the_next_post(model):
 
 def test_several_processes_give_what_one_gives(model, tmp_path):
     invent = Inventor(model)
-    news = invent.news(200, hours=20)
+    # Enough of each for workers to be started.
+    news = invent.news(1600, hours=20)
     posts = invent.posts(news, 18_000, hours=20)
     (tmp_path / "news").write_bytes(encode_records(news))
     (tmp_path / "posts").write_bytes(encode_records([*posts, *(Post(post.id, deleted=True) for post in posts[:99])]))
-    command = [NEWSECHO, "match", "--news", tmp_path / "news", "--posts", tmp_path / "posts", "--unmatched", "--jobs"]
-    one, three = (subprocess.run([*command, jobs], check=True, capture_output=True).stdout for jobs in "13")
+    command = [NEWSECHO, "match", "--news", tmp_path / "news", "--posts", tmp_path / "posts", "--unmatched"]
+    one, three = (
+        subprocess.run([*command, "--no-verify", "--jobs", jobs], check=True, capture_output=True).stdout
+        for jobs in "13"
+    )
     assert one == three
     assert b'"retracted":true' in one
 

@@ -1,5 +1,6 @@
 import random
 import sys
+from itertools import pairwise
 
 import pytest
 
@@ -15,7 +16,7 @@ PIECES = [*"abé🌊\0\ud800#@.", "Flood", "the", "#PortAlder", "https://t.co/x"
 
 def spelled(numbered):
     words, tokens, offsets = numbered
-    return [[words[token] for token in tokens[start:stop]] for start, stop in zip(offsets, offsets[1:], strict=False)]
+    return [[words[token] for token in tokens[start:stop]] for start, stop in pairwise(offsets)]
 
 
 def random_texts(draw):
@@ -49,5 +50,5 @@ def test_a_chunk_that_cannot_be_split_spoils_no_later_batch():
 
 
 def test_cases_tell_names_from_shouting_and_hashtags():
-    _, cases = tokenize_all(["(Alder) flood MONDAY 12 HUGE #Wend EU"], 10)
+    _, cases = tokenize_all(["(Alder) flood MONDAY 12 HUGE #Wend UN"], 10)
     assert cases.tolist() == [CAPITAL, LOWER, CALENDAR, NUMBER, LOWER, LOWER, CAPITAL]

@@ -153,9 +153,11 @@ class ShortlistedPosts(msgspec.Struct):
     # Each post's `term_keys`, in a live run.
     keys: list[bytes] = []
 
-    def passage(self, text: int) -> Passage:
-        """The text of that number, be it a post's own."""
-        return Passage(text, self.posts[text].text) if text < len(self.posts) else self.passages[text - len(self.posts)]
+
+def passage_of(batch: TokenizedPosts | ShortlistedPosts, text: int) -> Passage:
+    """The batch's text of that number, be it a post's own."""
+    posts = batch.posts
+    return Passage(text, posts[text].text) if text < len(posts) else batch.passages[text - len(posts)]
 
 
 class Decisions(msgspec.Struct):

@@ -7,7 +7,7 @@ from newsecho.retrieval.queries import Queries, tokens_of
 from newsecho.retrieval.top_stories import clear_ineligible, make_totals, select
 from newsecho.window.ragged import row_of
 from newsecho.window.term_index import COUNT_BITS, COUNT_MASK, TITLE_BOOST
-from newsecho.window.window import WindowArrays
+from newsecho.window.window import WindowArrays, is_eligible
 
 K1, B = 1.2, 0.75
 # What BM25 gives a term of IDF 1, however often the article has it.
@@ -16,6 +16,7 @@ MOST_IMPACT = K1 + 1
 _LONGEST = 3.0
 # Scores are summed as whole numbers, so they do not depend on which terms a batch lays out densely.
 _IMPACT_STEPS, _IDF_STEPS = 255, 64
+_STEP = MOST_IMPACT / (_IMPACT_STEPS * _IDF_STEPS)
 # Adding a byte for every slot is as quick as following postings to one slot in this many.
 _DENSE_FROM = 32
 _DENSE_BYTES = 1 << 25
@@ -71,7 +72,22 @@ def by_terms(window: WindowArrays, queries: Queries, posts: Longs, count: int) -
         if queries.eligible[post] < window.article_count:
             clear_ineligible(window.slots, queries.earliest[post], queries.latest[post], totals[: window.slot_count])
         select(window.slots, totals, peaks, best[place], scores[place])
-    return best, scores * np.float32(MOST_IMPACT / (_IMPACT_STEPS * _IDF_STEPS))
+    return best, scores * np.float32(_STEP)
+
+
+@kernel
+def against_slots(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs) -> Floats:
+    """Slots × posts: each pair's score, or 0 where the article is not eligible."""
+    scores, saturations = np.empty((len(slots), len(posts)), np.float32), saturations_of(window)
+    totals, _ = make_totals(window.slot_count)
+    dense_row, dense = _lay_out_common_terms(window, queries, posts, saturations, len(totals))
+    for column, post in enumerate(posts):
+        accumulate(window, queries, post, saturations, dense_row, dense, totals)
+        for row, slot in enumerate(slots):
+            scores[row, column] = (
+                totals[slot] * _STEP * is_eligible(window.slots, slot, queries.earliest[post], queries.latest[post])
+            )
+    return scores
 
 
 @kernel

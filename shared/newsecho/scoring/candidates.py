@@ -20,7 +20,8 @@ BY_TERMS, BY_MEANS = 7, 3
 CONTENDERS = 4
 # So many more articles of the best story by BM25 contend too, so that the full score chooses among them.
 SIBLINGS = 2
-_COSINE_WORTH = 5
+# In a rough score, beside the log of BM25.
+COSINE_WORTH = 5
 
 
 class Candidates(NamedTuple):
@@ -71,7 +72,7 @@ def find_candidates(
     slots[rows, sibling_columns] = siblings
     features = describe(arrays, queries, posts, slots, means)
     rough_scores = np.where(
-        slots >= 0, features[:, :, BM25] + features[:, :, OVERLAP] + _COSINE_WORTH * features[:, :, COSINE], -np.inf
+        slots >= 0, features[:, :, BM25] + features[:, :, OVERLAP] + COSINE_WORTH * features[:, :, COSINE], -np.inf
     )
     # Siblings take no story's place.
     of_stories = np.where(np.arange(slots.shape[1]) < story_counts, rough_scores, -np.inf)

@@ -94,7 +94,7 @@ class Prefilter:
         if only is None:
             found = find_candidates(self._window, queries, posts, self._settings, self._ranking)
             passing = found.ceilings >= self._least_log_odds(found.candidates)
-            return Candidates(*(column[passing] for column in found.candidates)), found.ceilings[passing]
+            return Candidates._make(column[passing] for column in found.candidates), found.ceilings[passing]
         against = find_against(self._window, queries, posts, mean_vectors(queries, posts), only)
         return against, np.full(len(against.posts), np.inf)
 

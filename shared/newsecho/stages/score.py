@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from newsecho.batches.kinds import Decisions, Reason, ShortlistedPosts, Tally
+from newsecho.batches.kinds import Decisions, Reason, ShortlistedPosts, Tally, passage_of
 from newsecho.core.records import Match, WordPair, stable_id
 from newsecho.core.settings import Settings
 from newsecho.core.times import lead_of
@@ -42,7 +42,7 @@ class Score:
         shortlists = dict(zip(texts.tolist(), batch.shortlist_of[texts].tolist(), strict=True))
         linked = set(texts[batch.linked[batch.shortlist_of[texts]]].tolist())
         for text in (text for text, shortlist in shortlists.items() if shortlist in failed):
-            decisions.reasons[batch.passage(text).post] = Reason.SOLVE_FAILED
+            decisions.reasons[passage_of(batch, text).post] = Reason.SOLVE_FAILED
         by_text = {text: best_of[shortlist] for text, shortlist in shortlists.items() if best_of[shortlist]}
         by_text |= self._rerank(batch, {text: by_text[text] for text in by_text.keys() - linked}, decisions.tally)
         chosen = self._choose(batch, by_text)
@@ -75,7 +75,7 @@ class Score:
         texts = sorted(by_text)
         answers = self._reranker.rerank(
             [
-                RankedPost(batch.passage(text).text, [one.article for one in best], [one.log_odds for one in best])
+                RankedPost(passage_of(batch, text).text, [one.article for one in best], [one.log_odds for one in best])
                 for text, best in zip(texts, map(by_text.__getitem__, texts), strict=True)
             ]
         )
@@ -89,7 +89,7 @@ class Score:
             if text < len(batch.posts):
                 by_post[text] = best
             else:
-                place, _, discount = batch.passage(text)
+                place, _, discount = passage_of(batch, text)
                 lowered = rescored(best, [one.log_odds - discount for one in best])
                 by_post[place] = ranked(by_post.get(place, []) + lowered)
         return {

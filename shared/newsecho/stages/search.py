@@ -2,12 +2,12 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from newsecho.batches.kinds import EmbeddedPosts
-from newsecho.core.arrays import Doubles
+from newsecho.core.arrays import Doubles, Longs
 from newsecho.core.records import Match, Post
 from newsecho.retrieval.queries import make_queries, mean_vectors
 from newsecho.retrieval.screening import comparable_posts
@@ -23,6 +23,30 @@ from newsecho.stages.setup import Setup
 from newsecho.window.window import Window
 
 _LEAST_POOL = 1000
+_ALL = slice(None)
+
+
+class FirstPass:
+    """Weighs a batch against one article at a time. `texts` are those that can be compared, and `means` theirs."""
+
+    def __init__(self, setup: Setup, window: Window, batch: EmbeddedPosts) -> None:
+        self._window, self._by_idf = window, setup.settings.weights == "idf"
+        self._model = setup.calibration.ranking(setup.settings).model
+        self.batch = with_named_tags(batch, window)
+        self.queries = make_queries(self.batch, window, setup.settings.window)
+        self.texts = comparable_posts(self.queries)
+        self.means = mean_vectors(self.queries, self.texts)
+
+    def log_odds(self, slot: int, rows: Longs | slice = _ALL) -> tuple[Longs, Doubles]:
+        """Texts and their log-odds, were that article the only one and WMD its bound.
+
+        They are the eligible ones in those rows of `texts`, and then every post that links to it, at infinity.
+        """
+        window, queries = self._window, self.queries
+        found = find_against(window, queries, self.texts[rows], self.means[rows], slot, rivals=False)
+        odds = self._model.log_odds(complete_features(window, queries, found, self._by_idf)[:, 0], FEATURES)
+        linking = np.array(list(linking_posts(window, queries, self.batch, slot)), np.int64)
+        return np.append(found.posts, linking), np.append(odds, np.full(len(linking), np.inf))
 
 
 class Search:
@@ -37,8 +61,7 @@ class Search:
         size, ledger = max(_LEAST_POOL, 5 * limit), Ledger()
         pool: dict[str, tuple[float, Post]] = {}
         for posts in batches:
-            bounds = next(self.upper_bounds([slot], self._pipeline.embedded(posts))).tolist()
-            bound_of = dict(zip(map(id, posts), bounds, strict=True))
+            bound_of = dict(zip(map(id, posts), self._upper_bounds(slot, posts), strict=True))
             for change in ledger.follow(posts):
                 if isinstance(change, Deleted):
                     pool.pop(change.post_id, None)
@@ -50,20 +73,12 @@ class Search:
             pool = dict(heapq.nsmallest(size, hopeful, key=lambda pair: (-pair[1][0], pair[0])))
         return self.matches(slot, [post for _, post in pool.values()])[:limit]
 
-    def upper_bounds(self, slots: Iterable[int], batch: EmbeddedPosts) -> Iterator[Doubles]:
-        """For each of the articles: each post's log-odds, were that article the only one and WMD its bound."""
-        window, settings = self._window, self._setup.settings
-        batch = with_named_tags(batch, window)
-        queries = make_queries(batch, window, settings.window)
-        posts, model = comparable_posts(queries), self._setup.calibration.ranking(settings).model
-        means, owners = mean_vectors(queries, posts), batch.owners
-        for slot in slots:
-            found = find_against(window, queries, posts, means, slot, rivals=False)
-            features = complete_features(window, queries, found, settings.weights == "idf")
-            odds = np.full(len(batch.posts), -np.inf)
-            np.maximum.at(odds, owners[found.posts], model.log_odds(features[:, 0], FEATURES))
-            odds[list(linking_posts(window, queries, batch, slot))] = np.inf
-            yield odds
+    def _upper_bounds(self, slot: int, posts: Sequence[Post]) -> list[float]:
+        first_pass = FirstPass(self._setup, self._window, self._pipeline.embedded(posts))
+        texts, odds = first_pass.log_odds(slot)
+        bounds = np.full(len(posts), -np.inf)
+        np.maximum.at(bounds, first_pass.batch.owners[texts], odds)
+        return list(bounds.tolist())
 
     def matches(self, slot: int, posts: Sequence[Post]) -> list[tuple[Post, Match]]:
         """Those of the posts that match the article in that slot, best first."""

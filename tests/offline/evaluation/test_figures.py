@@ -11,7 +11,7 @@ import scipy.special
 from newsecho import Article, NewsechoError, Post, Settings, distance
 from newsecho.offline.evaluation.curves import precision_recall
 from newsecho.offline.evaluation.labelled import Labelled, load_labelled
-from newsecho.offline.evaluation.logistic import fit_logistic
+from newsecho.offline.evaluation.logistic import Rows, fit_logistic
 from newsecho.offline.evaluation.report import evaluate
 from newsecho.offline.evaluation.runs import Runs
 from newsecho.offline.settings import RANKERS, EvaluationOptions
@@ -60,9 +60,10 @@ def test_logistic_fit_recovers_weights_and_keeps_limits():
     draw = np.random.default_rng(0)
     values = draw.normal(3, 2, size=(20_000, 2))
     labels = draw.random(20_000) < scipy.special.expit(values @ [1, -2] + 2)
-    free = fit_logistic(values, labels, "ab")
+    rows = Rows(values, labels, np.ones(len(labels)))
+    free = fit_logistic(rows, "ab")
     assert [free.intercept, *free.weights.values()] == pytest.approx([2, 1, -2], abs=0.15)
-    assert fit_logistic(values, labels, "ab", {"a": -0.5}).weights["a"] == pytest.approx(-0.5)
+    assert fit_logistic(rows, "ab", {"a": (-np.inf, -0.5)}).weights["a"] == pytest.approx(-0.5)
 
 
 @pytest.fixture

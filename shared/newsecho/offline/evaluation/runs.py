@@ -1,18 +1,22 @@
 """Running each ranker over a labelled folder, in both directions."""
 
 import numpy as np
+from msgspec.structs import replace
 
+from newsecho.batches.kinds import Decisions
 from newsecho.core.arrays import Longs
 from newsecho.core.iteration import Progress, silent
 from newsecho.core.records import Match
 from newsecho.offline.evaluation.labelled import Labelled
+from newsecho.offline.evaluation.pools import Pool, draw_pools
 from newsecho.offline.evaluation.rankers import Rankers
 from newsecho.offline.settings import EvaluationOptions
 from newsecho.retrieval.queries import make_queries
 from newsecho.retrieval.screening import comparable_posts
+from newsecho.scoring.calibration import log_odds
 from newsecho.scoring.candidates import CONTENDERS, find_candidates
 from newsecho.stages.matcher import Matcher
-from newsecho.stages.search import Search
+from newsecho.stages.pipeline import Stage
 from newsecho.stages.setup import Setup
 from newsecho.window.log import Upsert
 
@@ -30,7 +34,6 @@ class Runs:
         entries = [entry for entry in matcher.indexer.index(stream.news) if isinstance(entry, Upsert)]
         matcher.window.apply(entries)
         self._slots = {entry.id: matcher.window.slot_of(entry.id) or 0 for entry in entries}
-        self._search = Search(setup, matcher.window)
         self._batch = matcher.pipeline.embedded(stream.posts)
         queries = make_queries(self._batch, matcher.window, setup.settings.window)
         texts = {self._slots[entry.id]: entry.words.split() for entry in entries}
@@ -42,7 +45,7 @@ class Runs:
         found = find_candidates(matcher.window, queries, own, every_candidate).candidates
         self._candidates = found.posts[np.nonzero(found.slots >= 0)[0]], found.slots[found.slots >= 0]
         self._comparable = np.isin(np.arange(len(stream.posts)), found.posts)
-        self._pools = self._draw_pools(options, progress)
+        self._pools = self._draw_pools(setup, options, progress)
 
     def articles_for_posts(self, ranker: str) -> Run:
         """The ranker's scores of each post's candidate articles."""
@@ -61,11 +64,10 @@ class Runs:
         run: Run = {}
         for slot, pool in self._pools.items():
             if ranker == "score":
-                found = self._search.matches(slot, [self._stream.posts[post] for post in pool])
-                scores = {post.id: match.score for post, match in found}
+                scores = self._score_pool(slot, pool)
             else:
-                pool = pool[self._comparable[pool]]
-                scores = {post: score for post, _, score in self._score(ranker, pool, np.full(len(pool), slot))}
+                posts = pool.posts[self._comparable[pool.posts]]
+                scores = {post: score for post, _, score in self._score(ranker, posts, np.full(len(posts), slot))}
             run[self._matcher.window[slot].article.id] = scores
         return run
 
@@ -77,20 +79,25 @@ class Runs:
             (self._stream.posts[post].id, self._matcher.window[slot].article.id, score) for post, slot, score in scored
         ]
 
-    def _draw_pools(self, options: EvaluationOptions, progress: Progress) -> dict[int, Longs]:
+    def _score_pool(self, slot: int, pool: Pool) -> dict[str, float]:
+        """Log-odds. A post counts by its one most promising text, since a long message may have a hundred."""
+        pipeline, posts = self._matcher.pipeline, self._stream.posts
+        alone = [replace(posts[one.post], text=one.text) for one in pool.passages]
+        discounts = {posts[one.post].id: one.discount for one in pool.passages}
+        return {
+            match.post_id: log_odds(match.score) - discounts[match.post_id]
+            for part in pipeline.run(pipeline.tokenize.run(alone, passages=False), Stage.SCORE, slot)
+            if isinstance(part, Decisions)
+            for match, *_ in part.matches.values()
+        }
+
+    def _draw_pools(self, setup: Setup, options: EvaluationOptions, progress: Progress) -> dict[int, Pool]:
         """For each article that has posts, those to rank."""
         places = {post.id: place for place, post in enumerate(self._stream.posts)}
-        judged: dict[str, list[int]] = {}
-        for post, grades in self._stream.grades.items():
-            for article in grades:
-                judged.setdefault(article, []).append(places[post])
-        pools = {}
-        articles = sorted(set().union(*self._stream.relevant(options.least_grade).values()))
-        slots = [self._slots[article] for article in articles]
-        upper_bounds = self._search.upper_bounds(progress(slots, "Finding each article's posts"), self._batch)
-        for article, slot, bounds in zip(articles, slots, upper_bounds, strict=True):
-            pool = (
-                np.array(judged[article]) if options.judged_only else np.argsort(-bounds, kind="stable")[: options.pool]
-            )
-            pools[slot] = pool[bounds[pool] > -np.inf]
-        return pools
+        judged: dict[int, list[int]] = {}
+        for post, grades in self._stream.grades.items() if options.judged_only else ():
+            for article in grades.keys() & self._slots.keys():
+                judged.setdefault(self._slots[article], []).append(places[post])
+        slots = [self._slots[one] for one in sorted(set().union(*self._stream.relevant(options.least_grade).values()))]
+        pools = draw_pools(setup, self._matcher.window, self._batch, slots, options.pool, judged)
+        return dict(zip(progress(slots, "Finding each article's posts"), pools, strict=True))
