@@ -43,11 +43,12 @@ class SentenceCosines:
         self._encoder()
         self._post_vector = functools.lru_cache(_CACHED_POSTS)(self._encode)
         self._article_vector = functools.lru_cache(_CACHED_ARTICLES)(self._encode)
+        self._post_text = functools.lru_cache(_CACHED_POSTS)(self._readable)
         self._opening = functools.lru_cache(_CACHED_ARTICLES)(self._readable_opening)
 
     def can_read(self, text: str) -> bool:
         """Whether the encoder knows the language of a post."""
-        return self._reads_all or is_english(_plain(text))
+        return self._post_text(text[:_MAX_CHARACTERS]) is not None
 
     def can_read_article(self, article: Article) -> bool:
         """The same for an article."""
@@ -55,14 +56,18 @@ class SentenceCosines:
 
     def between(self, text: str, article: Article) -> float:
         """The cosine of a post and an article that can both be read."""
-        return float(self._post_vector(_plain(text)) @ self._article_vector(self._opening_of(article)))
+        post = self._post_vector(self._post_text(text[:_MAX_CHARACTERS]))
+        return float(post @ self._article_vector(self._opening_of(article)))
+
+    def _readable(self, text: str) -> str | None:
+        plain = _plain(text)
+        return plain if self._reads_all or is_english(plain) else None
 
     def _opening_of(self, article: Article) -> str | None:
         return self._opening(article.title, article.text, article.source, article.url)
 
     def _readable_opening(self, title: str, text: str, source: str | None, url: str | None) -> str | None:
-        opening = _plain(f"{headline_of(Article('', title, source=source, url=url))} {text}")
-        return opening if self._reads_all or is_english(opening) else None
+        return self._readable(f"{headline_of(Article('', title, source=source, url=url))} {text}")
 
     def _encode(self, text: str) -> Floats:
         # One at a time: 8-bit activations are scaled by batch, so neighbours would change a post's score.
