@@ -1,0 +1,72 @@
+"""Watches: what a headline finds as a watch's sentence, and what watches cost."""
+
+import argparse
+import random
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.topics import post_at
+from newsecho import Article, Post
+from newsecho.batches.kinds import Reason
+from newsecho.core.iteration import batched
+from newsecho.formats.reading import read_file
+from newsecho.monitor.clock import Clock
+from newsecho.monitor.monitor import Monitor
+from newsecho.monitor.watching.subject import Subject
+from newsecho.monitor.watching.watch import Watch, WatchRecord
+from newsecho.monitor.watching.watches import MOST_WATCHES, Sieve, Watches
+from newsecho.stages.changes import Unmatched
+
+
+def watches_on(sentences: Sequence[str]) -> list[Watch]:
+    stories = Monitor(Clock(time.time, running=False))
+    return [Watch(WatchRecord(str(n), "", Subject(text), 0), stories) for n, text in enumerate(sentences)]
+
+
+def judge(stream: Path) -> None:
+    """Means over the articles that have posts. Precision is over those whose watch finds any."""
+    titles = {article.id: article.title for article in read_file(stream / "news.jsonl.gz", Article)}
+    relevant, found = defaultdict(set), defaultdict(set)
+    for post_id, article_id, grade in map(str.split, (stream / "qrels.tsv").read_text().splitlines()):
+        if int(grade) and titles.get(article_id):
+            relevant[article_id].add(post_id)
+    watches = watches_on([titles[article_id] for article_id in relevant])
+    sieve = Sieve(watches)
+    for post in read_file(stream / "posts.jsonl.gz", Post):
+        for watch in sieve.watches_of(post.text):
+            found[watch].add(post.id)
+    pairs = [(found[watch], own) for watch, own in zip(watches, relevant.values(), strict=True)]
+    precision = statistics.mean(len(got & own) / len(got) for got, own in pairs if got)
+    recall = statistics.mean(len(got & own) / len(own) for got, own in pairs)
+    print(f"{stream.name:12}{len(pairs):5} headlines: precision {precision:.2f}, recall {recall:.2f}", flush=True)
+
+
+def cost(data: Path) -> None:
+    """The load posts, each read once, under watches on the load articles' headlines."""
+    posts = enumerate(read_file(data / "load/posts.jsonl.gz", Post))
+    changes = [Unmatched(post_at(number, post.text, number / 100), Reason.LOW_SCORE) for number, post in posts]
+    titles = random.Random(0).sample([one.title for one in read_file(data / "load/news.jsonl.gz", Article)], 100)
+    for count in (0, 1, MOST_WATCHES):
+        watches = Watches()
+        for watch in watches_on(titles[:count]):
+            watches.put(watch)
+        started = time.process_time()
+        for batch in batched(changes, 256):
+            watches.count(batch)
+        spent, counted = time.process_time() - started, sum(map(len, watches.by_id.values()))
+        print(f"{count:3} watches: {1e6 * spent / len(changes):.2f} µs a post, {counted:,} posts counted", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cost", action="store_true", help="time the watches")
+    options = parser.parse_args()
+    if options.cost:
+        cost(options.data)
+    else:
+        for name in ("signal", "events", "factchecks", "claims-pt"):
+            judge(options.data / "streams" / name)
