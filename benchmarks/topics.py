@@ -19,6 +19,8 @@ from newsecho.core.iteration import batched
 from newsecho.core.settings import HISTORY
 from newsecho.formats.reading import read_file
 from newsecho.stages.changes import Unmatched
+from newsecho.stages.tokenize import Tokenize
+from newsecho.text.terms import term_of
 from newsecho.topics.detector import TopicDetector
 
 _START, _DAY = datetime(2026, 3, 2, tzinfo=UTC).timestamp(), 86_400
@@ -125,7 +127,13 @@ def judge(name: str, stream: Stream) -> None:
     print(f"{name:34}{figures}", flush=True)
 
 
-def cost(data: Path, posts: int, rate: float, new_words: bool) -> None:
+def read_as_the_matcher_does(changes: Sequence[Unmatched]) -> None:
+    """In `watch` the matcher splits and stems the posts first, and what follows it finds that work done."""
+    for word in Tokenize().run([change.post for change in changes]).words:
+        term_of(word)
+
+
+def cost(data: Path, posts: int, rate: float, new_words: bool, alone: bool) -> None:
     """The load posts over and over, with a burst of 200 posts in every 50,000, and perhaps a new word in each post."""
     texts, draw = [post.text for post in read_file(data / "load/posts.jsonl.gz", Post)], random.Random(0)
     follow(TopicDetector(), [post_at(0, "compile the kernels #withahashtag", 0)])
@@ -137,6 +145,8 @@ def cost(data: Path, posts: int, rate: float, new_words: bool) -> None:
 
     for numbers in batched(range(posts), 1000):
         changes = [Unmatched(post_at(number, text_of(number), number / rate), Reason.LOW_SCORE) for number in numbers]
+        if not alone:
+            read_as_the_matcher_does(changes)
         started = time.process_time()
         detector.follow(changes)
         detector.advance()
@@ -155,9 +165,10 @@ if __name__ == "__main__":
     parser.add_argument("--cost", type=int, metavar="POSTS", help="time so many posts, a multiple of 5,000")
     parser.add_argument("--rate", type=float, default=1000, help="posts a second of the stream's own time")
     parser.add_argument("--known-words", action="store_true", help="give no post a word that was never seen")
+    parser.add_argument("--alone", action="store_true", help="with no matcher before it, as in `serve monitor`")
     options = parser.parse_args()
     if options.cost:
-        cost(options.data, options.cost, options.rate, not options.known_words)
+        cost(options.data, options.cost, options.rate, not options.known_words, options.alone)
     else:
         for one in streams(options.data):
             judge(*one)

@@ -8,16 +8,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.topics import post_at
+from benchmarks.topics import post_at, read_as_the_matcher_does
 from newsecho import Article, Post
 from newsecho.batches.kinds import Reason
 from newsecho.core.iteration import batched
 from newsecho.formats.reading import read_file
 from newsecho.monitor.clock import Clock
 from newsecho.monitor.monitor import Monitor
+from newsecho.monitor.watching.sieve import Sieve
 from newsecho.monitor.watching.subject import Subject
 from newsecho.monitor.watching.watch import Watch, WatchRecord
-from newsecho.monitor.watching.watches import MOST_WATCHES, Sieve, Watches
+from newsecho.monitor.watching.watches import MOST_WATCHES, Watches
 from newsecho.stages.changes import Unmatched
 
 
@@ -34,10 +35,9 @@ def judge(stream: Path) -> None:
         if int(grade) and titles.get(article_id):
             relevant[article_id].add(post_id)
     watches = watches_on([titles[article_id] for article_id in relevant])
-    sieve = Sieve(watches)
-    for post in read_file(stream / "posts.jsonl.gz", Post):
-        for watch in sieve.watches_of(post.text):
-            found[watch].add(post.id)
+    posts = list(read_file(stream / "posts.jsonl.gz", Post))
+    for place, watch in Sieve(watches).sift([post.text for post in posts]):
+        found[watch].add(posts[place].id)
     pairs = [(found[watch], own) for watch, own in zip(watches, relevant.values(), strict=True)]
     precision = statistics.mean(len(got & own) / len(got) for got, own in pairs if got)
     recall = statistics.mean(len(got & own) / len(own) for got, own in pairs)
@@ -45,19 +45,28 @@ def judge(stream: Path) -> None:
 
 
 def cost(data: Path) -> None:
-    """The load posts, each read once, under watches on the load articles' headlines."""
-    posts = enumerate(read_file(data / "load/posts.jsonl.gz", Post))
-    changes = [Unmatched(post_at(number, post.text, number / 100), Reason.LOW_SCORE) for number, post in posts]
-    titles = random.Random(0).sample([one.title for one in read_file(data / "load/news.jsonl.gz", Article)], 100)
-    for count in (0, 1, MOST_WATCHES):
-        watches = Watches()
-        for watch in watches_on(titles[:count]):
-            watches.put(watch)
+    """Watches on the load articles' headlines. Each number of them gets load posts that were not read before."""
+    texts, draw = [post.text for post in read_file(data / "load/posts.jsonl.gz", Post)], random.Random(0)
+    draw.shuffle(texts)
+    changes = [Unmatched(post_at(number, text, number / 100), Reason.LOW_SCORE) for number, text in enumerate(texts)]
+    titles = draw.sample([article.title for article in read_file(data / "load/news.jsonl.gz", Article)], MOST_WATCHES)
+    warm_up, *parts = batched(changes, len(changes) // 4)
+    timed(titles, warm_up)
+    for count, some in zip((0, 1, MOST_WATCHES), parts, strict=False):
+        print(f"{count:3} watches: {1e6 * timed(titles[:count], some) / len(some):.2f} µs a post", flush=True)
+
+
+def timed(sentences: Sequence[str], changes: Sequence[Unmatched]) -> float:
+    """The CPU seconds that watches add, once the matcher has read the posts."""
+    watches, spent = Watches(), 0.0
+    for watch in watches_on(sentences):
+        watches.put(watch)
+    for batch in batched(changes, 256):
+        read_as_the_matcher_does(batch)
         started = time.process_time()
-        for batch in batched(changes, 256):
-            watches.count(batch)
-        spent, counted = time.process_time() - started, sum(map(len, watches.by_id.values()))
-        print(f"{count:3} watches: {1e6 * spent / len(changes):.2f} µs a post, {counted:,} posts counted", flush=True)
+        watches.count(batch)
+        spent += time.process_time() - started
+    return spent
 
 
 if __name__ == "__main__":

@@ -10,9 +10,10 @@ from newsecho.monitor.alert import Alert
 from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.watching import earlier
+from newsecho.monitor.watching.sieve import Sieve
 from newsecho.monitor.watching.subject import Subject
 from newsecho.monitor.watching.watch import Watch, WatchRecord
-from newsecho.monitor.watching.watches import MOST_WATCHES, Sieve
+from newsecho.monitor.watching.watches import MOST_WATCHES
 from newsecho.topics.detector import TopicDetector
 from newsecho_services.monitor.answers.watches import watch_in
 from newsecho_services.monitor.store.store import Store
@@ -29,7 +30,7 @@ class WatchTracker:
         # The look-back's posts in order of arrival, if this process has them.
         self.held: Callable[[], Iterator[Post]] = lambda: iter(())
         self._state, self._counts, self._topics = store.watches, counts, topics
-        self._fillings: dict[str, tuple[Sieve, Iterator[tuple[Post, float]]]] = {}
+        self._fillings: dict[str, Iterator[tuple[Post, float]]] = {}
 
     def get(self, watch_id: str) -> Watch:
         """Raises `NotFoundError` if there is none."""
@@ -55,8 +56,7 @@ class WatchTracker:
             self._start_filling(watch)
             if old is not None:
                 # They are read at once, since nothing keeps them up to date from here on.
-                sieve = self._fillings[watch.id][0]
-                watch.take_earlier(one for one in earlier.counted_posts(old) if sieve.watches_of(one[0].text))
+                _show(watch, list(earlier.counted_posts(old)))
         self._state.put(watch)
         return watch
 
@@ -70,9 +70,8 @@ class WatchTracker:
         """Show a new watch some more of the earlier posts. False once there are no more."""
         if watch_id not in self._fillings:
             return False
-        watch, (sieve, posts) = self.get(watch_id), self._fillings[watch_id]
-        some = list(islice(posts, _POSTS_A_TURN))
-        watch.take_earlier(one for one in some if sieve.watches_of(one[0].text))
+        watch, some = self.get(watch_id), list(islice(self._fillings[watch_id], _POSTS_A_TURN))
+        _show(watch, some)
         if len(some) < _POSTS_A_TURN:
             del self._fillings[watch_id]
             watch.record.filling = False
@@ -96,14 +95,17 @@ class WatchTracker:
 
     def _start_filling(self, watch: Watch) -> None:
         # The fullest records come first, since a post is taken once.
-        posts = chain(
+        self._fillings[watch.id] = chain(
             earlier.counted_posts(self._counts),
             earlier.held_posts(self.held(), self._counts.clock.present()),
             chain.from_iterable(self._posts_of(one) for one in list(self.watches.by_id.values()) if one is not watch),
             earlier.talk_posts(self._topics),
         )
-        self._fillings[watch.id] = Sieve([watch]), posts
 
     def _posts_of(self, other: Watch) -> Iterator[tuple[Post, float]]:
         """Those of a watch that has been changed or removed meanwhile follow no deletion."""
         return (one for one in earlier.counted_posts(other) if self.watches.by_id.get(other.id) is other)
+
+
+def _show(watch: Watch, posts: list[tuple[Post, float]]) -> None:
+    watch.take_earlier(posts[place] for place, _ in Sieve([watch]).sift([post.text for post, _ in posts]))

@@ -9,21 +9,22 @@ from newsecho.monitor.inflection import forms_of, frequency
 from newsecho.text.terms import Memo, strip_accents, term_of
 from newsecho.text.tokenizer import Tokenizer
 
-_HANDLE = re.compile(r"(?<!\w)@\w+(?:[.-]\w+)*")
-_HASHTAG = re.compile(r"(?<![\w&/])#(\w+)")
+# Each starts with its sign and only then looks behind, which makes the search several times faster.
+_HANDLE = re.compile(r"@(?<!\w@)\w+(?:[.-]\w+)*")
+_HASHTAG = re.compile(r"#(?<![\w&/]#)(\w+)")
 # A phrase of so many letters is found at either end of a longer hashtag too. A shorter one would be there by chance.
 _TAG_END = 6
 _CHUNKS_REMEMBERED = 50_000
 
 # With no stop words, so that "The Who" and "Casa de Papel" can be asked for.
-_tokenize = Tokenizer(frozenset(), remembered=1000)
+_split = Tokenizer(frozenset()).split_chunk
 
 
-def words_of(chunk: str) -> list[str]:
+def words_of(chunk: str) -> tuple[str, ...]:
     """The lower-case words of some text with no spaces. A handle is one word, with its @."""
     if "@" in chunk and "/" not in chunk and (handle := _HANDLE.search(chunk)):
-        return [*_tokenize(chunk[: handle.start()]), handle[0].lower()]
-    return _tokenize(chunk)
+        return (*_split(chunk[: handle.start()]), handle[0].lower())
+    return _split(chunk)
 
 
 def _term(word: str) -> str:
@@ -45,7 +46,17 @@ def terms_of(text: str) -> str:
 
 def cues_of(chunk: str) -> list[str]:
     """What some text with no spaces has that may be among a phrase's `cues`."""
-    return [*map(_term, words_of(chunk)), *chain.from_iterable(map(_tag_cues, _tags(chunk)))]
+    return [*_terms_of_chunk(chunk), *tag_cues_of(chunk)]
+
+
+def tag_cues_of(text: str) -> list[str]:
+    """The cues that a text's hashtags give as wholes."""
+    return [cue for tag in _tags(text) for cue in _tag_cues(tag)]
+
+
+def handles_of(text: str) -> list[str]:
+    """As they are among the cues."""
+    return _HANDLE.findall(text.lower())
 
 
 def _tag_cues(tag: str) -> tuple[str, str]:

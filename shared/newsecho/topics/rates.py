@@ -8,7 +8,6 @@ negative binomial probability C(k + K - 1, k) p^k (1 - p)^K. So a short history 
 import math
 import zlib
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 
 from newsecho.core.arrays import hot_kernel
 from newsecho.topics.talk import Talk
-from newsecho.topics.words import MOST_TERMS, keys_of
+from newsecho.topics.words import MOST_TERMS, keys_of_all
 
 # A burst is looked for among the posts of this many seconds, and at most this many posts.
 SPAN, SPAN_POSTS = 3600.0, 60_000
@@ -92,15 +91,14 @@ class Rates:
         """Take up to `AT_ONCE` posts of one clock hour, at their positions. `counted` ones are already counted."""
         if not counted:
             self._fade(talks[0].scanned)
-        keys = [keys_of(talk.text) for talk in talks]
-        flat = np.fromiter(chain.from_iterable(keys), np.int32)
+        flat, lengths = keys_of_all([talk.text for talk in talks])
         positions = np.array([talk.position for talk in talks], np.int64)
         places = positions % _POSTS
         self._times[places] = [talk.scanned for talk in talks]
         self._authors[places] = [zlib.crc32(talk.author_key.encode(errors="replace")) for talk in talks]
         rows = np.empty((len(flat), len(Hit._fields)))
         found = _scan(
-            *(flat, np.fromiter(map(len, keys), np.int64), positions, counted, self._next_use),
+            *(flat, lengths, positions, counted, self._next_use),
             *(self._totals, self._counts, self._latest_use, self._keys, self._positions, self._gaps),
             *(self._times, self._authors, self._visits, rows),
         )

@@ -4,14 +4,14 @@ from newsecho.core.errors import InputError
 from newsecho.core.records import Article
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import Rule
+from newsecho.monitor.watching.sieve import Sieve
 from newsecho.monitor.watching.subject import Subject
 from newsecho.monitor.watching.watch import Watch, WatchRecord
-from newsecho.monitor.watching.watches import Sieve
 from tests.monitor.made_up import later_clock
 
 
 def is_about(subject, text):
-    return bool(Sieve([Watch(WatchRecord("w", "w", subject, 0), Monitor(later_clock()))]).watches_of(text))
+    return any(Sieve([Watch(WatchRecord("w", "w", subject, 0), Monitor(later_clock()))]).sift(["", text, "unrelated"]))
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,7 @@ def is_about(subject, text):
         ("Brindlemoor", ["Brindlemoor's", "#brindlemoorwater", "#savebrindlemoor"], ["@brindlemoor hi", "brindle"]),
         ("Ana Quillfeather", ["#anaquillfeather", "#Ana_Quillfeather", "ana quillfeather,"], ["Quillfeather"]),
         ("The Who", ["saw the Who live"], ["who is the one"]),
+        ("ele não", ["Ele nao!", "#EleNão"], ["não, ele sim"]),
         ("@Mayor_Ana", ["@mayor_ana why?", "RT @Mayor_Ana: hi", "ask (@mayor_ana)."], ["mayor ana", "@mayor_anabel"]),
         ("#SaveThePier", ["#savethepier", "save the pier"], ["the pier"]),
         ("eleição", ["ELEICAO", "as eleições", "#Eleições2026"], ["eleitor"]),
