@@ -36,7 +36,10 @@ class Bm25:
         self._index.index(bm25s.tokenize(texts, **self._options), show_progress=False)
 
     def words(self, texts: Sequence[str]) -> list[list[str]]:
-        return bm25s.tokenize([LINK.sub(" ", text) for text in texts], return_ids=False, **self._options)
+        return self.bare_words([LINK.sub(" ", text) for text in texts])
+
+    def bare_words(self, texts: Sequence[str]) -> list[list[str]]:
+        return bm25s.tokenize(list(texts), return_ids=False, **self._options)
 
     def top(self, words: list[list[str]], count: int) -> tuple[Longs, Floats]:
         # bm25s reads past its arrays for a query with no known word, so those ask for any word and score 0.

@@ -1,9 +1,10 @@
 """Posts per CPU second on one core, beside the rivals, and the cost of each other interface.
 
-    python -m benchmarks.speed DATA [SECTION...]
+    python -m benchmarks.speed [DATA] [SECTION...]
 
 DATA holds load/, streams/, portuguese/ and wire/.
 Sections: rivals, inputs, scale, interfaces, frames, http, cores, services. The default is all.
+With no DATA the load is invented, the default is rivals, and what needs real data is left out.
 Every ratio is to the hybrid rival, measured in the same run on the same kind of posts.
 """
 
@@ -18,6 +19,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS",
     os.environ[variable] = "1"
 
 from benchmarks import speed_interfaces, speed_matching, speed_scale  # noqa: E402
+from benchmarks.invented_load import write_load  # noqa: E402
 from benchmarks.workloads import Workloads  # noqa: E402
 
 
@@ -30,7 +32,8 @@ def _services(loads: Workloads) -> None:
         ["services", *files, "fused", "separate"],
         ["watch", *files, "live"],
     ):
-        subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
+        if name != "readers" or (loads.data / "wire").is_dir():
+            subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
 
 
 SECTIONS = {
@@ -47,14 +50,18 @@ SECTIONS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("sections", nargs="*", metavar="SECTION")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.sections) - SECTIONS.keys():
+    parser.add_argument("words", nargs="*", metavar="DATA | SECTION")
+    sections = parser.parse_args().words
+    data = Path(sections.pop(0)) if sections and sections[0] not in SECTIONS else None
+    if data and not (data / "load").is_dir():
+        parser.error(f"{data} is neither a section nor a folder that holds load/")
+    if unknown := set(sections) - SECTIONS.keys():
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as scratch:
-        loads = Workloads(arguments.data, Path(scratch))
-        for name in arguments.sections or SECTIONS:
+        if not data:
+            write_load(Path(scratch))
+        loads = Workloads(data or Path(scratch), Path(scratch))
+        for name in sections or (SECTIONS if data else ["rivals"]):
             print(f"\n## {name}", flush=True)
             SECTIONS[name](loads)
 

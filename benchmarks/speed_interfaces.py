@@ -52,17 +52,11 @@ def interfaces(loads: Workloads) -> None:
     few = ("--news", loads.write("news", loads.news[:100]), "--posts", loads.write("posts", loads.posts[:1000]))
     _command("newsecho match, 100 articles and 1,000 posts", _NEWSECHO, "match", *few)
     _command("newsecho search, the same", _NEWSECHO, "search", "--article", loads.news[0].id, *few)
-    _command("newsecho evaluate, claims-pt", _NEWSECHO, "evaluate", loads.data / "streams/claims-pt", repeats=1)
-    _command("newsecho evaluate, signal", _NEWSECHO, "evaluate", loads.data / "streams/signal", repeats=1)
-    _command(
-        "newsecho calibrate, signal",
-        _NEWSECHO,
-        "calibrate",
-        loads.data / "streams/signal",
-        "--out",
-        loads.write("fitted", []),
-        repeats=1,
-    )
+    if (streams := loads.data / "streams").is_dir():
+        _command("newsecho evaluate, claims-pt", _NEWSECHO, "evaluate", streams / "claims-pt", repeats=1)
+        _command("newsecho evaluate, signal", _NEWSECHO, "evaluate", streams / "signal", repeats=1)
+        fitted = ("--out", loads.write("fitted", []))
+        _command("newsecho calibrate, signal", _NEWSECHO, "calibrate", streams / "signal", *fitted, repeats=1)
     matcher, related = Matcher(), loads.news_related(1100)
     matcher.add_news(loads.news)
     model, long = matcher.setup.model, loads.long(51)
@@ -161,8 +155,7 @@ def cores(loads: Workloads) -> None:
     """The load posts five times over, so that starting the workers is a small part."""
     files = loads.write("news", loads.news), loads.write("posts", loads.posts * 5)
     # The ratio of one pair of runs varies by a tenth, so they alternate, as the rivals do.
-    rounds = [[time_match(*files, jobs)["wall"] for jobs in "12"] for _ in range(5)]
-    one, two = map(statistics.median, zip(*rounds, strict=True))
-    ratios = sorted(alone / together for alone, together in rounds)
-    print(f"Matching 500,000 posts: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f} times.")
-    print(f"The five rounds gave {', '.join(f'{ratio:.2f}' for ratio in ratios)}.")
+    rounds = [[time_match(*files, jobs, "no-verify") for jobs in "12"] for _ in range(3)]
+    for name, key in ("Indexing", "index_wall"), ("Matching 500,000 posts with --no-verify", "wall"):
+        one, two = (statistics.median(run[key] for run in runs) for runs in zip(*rounds, strict=True))
+        print(f"{name}: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f} times.")

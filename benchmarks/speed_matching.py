@@ -41,7 +41,15 @@ def _rate(rival: Callable[[Sequence[str]], rivals.Best], news: Sequence[Article]
 
 
 def _indexes(news: Sequence[Article], language: str = "english") -> tuple[rivals.Bm25, rivals.Transformer]:
-    return rivals.Bm25(news, language), rivals.Transformer(news)
+    # Whole articles would take five times as long to encode, and a post would cost the same.
+    return rivals.Bm25(news, language), rivals.Transformer(list(map(summarised, news)))
+
+
+def _bare_rate(bm25: rivals.Bm25, posts: Sequence[Post]) -> float:
+    """bm25s at its best: one call on texts in memory, with their links left in and nothing written."""
+    texts, start = [post.text for post in posts], time.process_time()
+    bm25.top(bm25.bare_words(texts), 1)
+    return len(posts) / (time.process_time() - start)
 
 
 def _row(name: str, rate: float, hybrid: float) -> None:
@@ -59,10 +67,11 @@ def rivals_side_by_side(loads: Workloads) -> None:
             time_match(*files),
             time_match(*files, "1", "no-verify"),
             _rate(bm25, news, posts),
+            _bare_rate(bm25, posts),
         )
         for _ in range(3)
     ]
-    hybrids, defaults, fast_runs, bm25_rates = zip(*rounds, strict=True)
+    hybrids, defaults, fast_runs, bm25_rates, bare_rates = zip(*rounds, strict=True)
     hybrid = float(np.median(hybrids))
     ours, fast = (
         {name: float(np.median([run[name] for run in runs])) for name in runs[0]} for runs in (defaults, fast_runs)
@@ -71,6 +80,7 @@ def rivals_side_by_side(loads: Workloads) -> None:
     _row("newsecho", len(posts) / ours["match"], hybrid)
     _row("newsecho --no-verify", len(posts) / fast["match"], hybrid)
     _row("BM25 (bm25s)", float(np.median(bm25_rates)), hybrid)
+    _row("BM25 (bm25s) on bare texts", float(np.median(bare_rates)), hybrid)
     _row("MiniLM", _rate(transformer, news, posts[::33]), hybrid)
     _row("Hybrid", hybrid, hybrid)
     cascade = rivals.TextbookCascade(news, model)
@@ -87,19 +97,19 @@ def rivals_side_by_side(loads: Workloads) -> None:
 def other_inputs(loads: Workloads) -> None:
     english = rivals.Hybrid(*_indexes(loads.news))
     summaries = [summarised(article) for article in loads.news]
-    portuguese_news, portuguese_posts = loads.portuguese()
-    portuguese = rivals.Hybrid(*_indexes(portuguese_news, "portuguese"))
-    print("| Input | Posts per CPU second | Times the hybrid |")
-    for name, hybrid, news, posts in (
-        ("Against summaries", rivals.Hybrid(*_indexes(summaries)), summaries, loads.posts[::3]),
+    inputs = [
+        ("Against summaries", rivals.Hybrid(*_indexes(summaries)), summaries, loads.posts),
         ("All news-related", english, loads.news, loads.news_related(30_000)),
         ("All news-related, and retweets", english, loads.news, loads.retweets(30_000)),
-        ("All chatter", english, loads.news, loads.chatter()),
         ("Dated, over four days", english, *loads.dated()),
-        ("2,000 characters a post", english, loads.news, loads.long(4000)),
+        ("2,000 characters a post", english, loads.news, loads.long(1000)),
         ("Only 1,000 posts", english, loads.news, loads.posts[:1000]),
-        ("Portuguese", portuguese, portuguese_news, portuguese_posts),
-    ):
+    ]
+    if (loads.data / "portuguese").is_dir():
+        news, posts = loads.portuguese()
+        inputs.append(("Portuguese", rivals.Hybrid(*_indexes(news, "portuguese")), news, posts))
+    print("| Input | Posts per CPU second | Times the hybrid |")
+    for name, hybrid, news, posts in inputs:
         seconds = time_match(loads.write("news", news), loads.write("posts", posts))["match"]
         sample = posts[:: max(sum(len(post.text) for post in posts) // (100 * _RIVAL_POSTS), 1)]
         _row(name, len(posts) / seconds, _rate(hybrid, news, sample))

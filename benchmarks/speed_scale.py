@@ -23,7 +23,8 @@ def ten_times_the_articles(loads: Workloads) -> None:
         each = figures["match"] / len(loads.posts) * 1e6
         print(f"| {len(news):,} {name} | {figures['index']:.1f} | {figures['megabytes']:,.0f} | {each:.0f} |")
     _pauses(pieces)
-    _recalls(loads, pieces)
+    if (loads.data / "streams").is_dir():
+        _recalls(loads, pieces)
 
 
 def _pauses(pieces: list[Article]) -> None:

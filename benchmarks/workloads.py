@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from newsecho import Article, Matcher, Post
+from newsecho import Article, Post
 from newsecho.formats.reading import encode_records, read_file
 
 _START = datetime(2026, 3, 2, tzinfo=UTC)
@@ -48,13 +48,6 @@ class Workloads:
         """A few hundred news-related posts, passed on by many accounts."""
         repeated = random.Random(0).choices(self.news_related(300), k=count)
         return [Post(str(number), f"RT @user{number}: {post.text}") for number, post in enumerate(repeated)]
-
-    def chatter(self) -> list[Post]:
-        """The posts that match no article."""
-        matcher = Matcher()
-        matcher.add_news(self.news)
-        matched = {match.post_id for match in matcher.match(self.posts)}
-        return [post for post in self.posts if post.id not in matched]
 
     def long(self, count: int) -> list[Post]:
         text = " ".join(post.text for post in self.posts)

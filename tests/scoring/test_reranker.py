@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from newsecho import Article, Post, Settings
-from newsecho.scoring.calibration import GATE, Linear, log_odds, probability
+from newsecho.scoring.calibration import GATE, Linear, Ranking, Verification, log_odds, probability
 from newsecho.scoring.reranker import EncoderReranker, RankedPost, Reranked
 from newsecho.stages.score import Score
 from newsecho.stages.setup import Setup
@@ -39,25 +39,33 @@ def reranked(pairs, text="post", body="summary"):
 
 
 def test_the_encoder_raises_and_lowers_the_pairs_in_doubt():
-    scores, read = reranked([(0.5, 0.3), (0.4, 0.4), (0.1, 0.9), (0.1, 0.9)])
+    scores, read = reranked([(0.5, 0.3), (0.4, 0.4), (0.3, 0.6), (0.3, 0.6)])
     assert read == "abc"
-    assert scores[:3] == pytest.approx([0.119, 0.197, 0.858], abs=1e-3)
-    assert scores[3] < 0.1
+    assert scores[:3] == pytest.approx([0.119, 0.197, 0.538], abs=1e-3)
+    assert scores[3] < 0.3
+
+
+@pytest.mark.parametrize("threshold", [0.05, 0.2, 0.415, 0.9, 0.98])
+def test_the_gate_is_the_least_score_that_a_perfect_cosine_lifts_to_the_threshold(threshold):
+    revision = Linear(-2.8, {"log_odds": 0.75, "encoder_cosine": 5.2})
+    gate = Verification("any", Ranking(revision, 0.5)).gate(threshold)
+    posts = [RankedPost("post", [Article("a", "1")], [log_odds(gate) + step]) for step in (-0.01, 0.01)]
+    under, over = (probability(one.log_odds[0]) for one in EncoderReranker(revision, Table()).rerank(posts))
+    assert under < threshold < over
 
 
 @pytest.mark.parametrize(
-    ("pairs", "body", "read"),
+    ("pairs", "read"),
     [
-        ([(0.999, 0.1), (0.5, 0.9)], "summary", ""),
-        ([(0.04, 0.9)], "summary", ""),
-        ([(0.1, 0.9)], "summary", "a"),
-        ([(0.1, 0.9)], "a full text " * 50, ""),
-        ([(0.9, 0.8), (0.2, 0.9)], "summary", "a"),
+        ([(0.999, 0.1), (0.5, 0.9)], ""),
+        ([(0.01, 0.9)], ""),
+        ([(0.1, 0.9)], "a"),
+        ([(0.9, 0.8), (0.2, 0.9)], "a"),
     ],
-    ids=["sure", "hopeless", "in doubt", "hopeless beside a full text", "the second cannot win"],
+    ids=["sure", "hopeless", "in doubt", "the second cannot win"],
 )
-def test_only_pairs_that_the_encoder_could_decide_are_read(pairs, body, read):
-    assert reranked(pairs, body=body)[1] == read
+def test_only_pairs_that_the_encoder_could_decide_are_read(pairs, read):
+    assert reranked(pairs)[1] == read
 
 
 @pytest.mark.parametrize("score", np.geomspace(1e-9, GATE * 0.999, 12))

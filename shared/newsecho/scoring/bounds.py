@@ -26,8 +26,7 @@ class PruneBounds(NamedTuple):
     """A pair is kept while its features, so weighted, may add up to `least` and be among its post's `wanted` best."""
 
     weights: Doubles
-    # For each row.
-    least: Doubles
+    least: float
     wanted: int
     # Rows whose pairs are all kept.
     exempt: Flags
@@ -69,8 +68,7 @@ def _clouds(names: list[str], words: Longs, offsets: Longs, weights: Doubles) ->
 
 
 def _no_bounds(candidates: Candidates) -> PruneBounds:
-    rows = len(candidates.posts)
-    return PruneBounds(np.zeros(FEATURE_COUNT), np.zeros(rows), 1, np.ones(rows, np.bool_))
+    return PruneBounds(np.zeros(FEATURE_COUNT), 0.0, 1, np.ones(len(candidates.posts), np.bool_))
 
 
 @kernel
@@ -91,8 +89,8 @@ def _compare(
                 break
             pair = candidates.features[row, column]
             most = dot(pair, bounds.weights) + most_gain(queries, words, pair, bounds.weights) + _ROUNDING
-            if most < max(floors[0], bounds.least[row]) and not bounds.exempt[row]:
-                outranked += most >= bounds.least[row]
+            if most < max(floors[0], bounds.least) and not bounds.exempt[row]:
+                outranked += most >= bounds.least
                 continue
             lead, weights, costs = compare(window, cloud, slot, by_idf)
             # Only a link brings a pair with no words to compare.
@@ -101,7 +99,7 @@ def _compare(
                     window, queries, words, own_names, slot, (cloud.weights, weights, costs), place_of_term, pair
                 )
             most = dot(pair, bounds.weights)
-            kept[row, column] = bounds.exempt[row] or most >= bounds.least[row]
+            kept[row, column] = bounds.exempt[row] or most >= bounds.least
             # A story gives one match, so it may hold only one of the floors.
             if not is_sibling(window, candidates.slots[row], column):
                 _raise_floors(floors, float(most), bounds.weights[WMD], pair[WMD], costs)

@@ -21,9 +21,12 @@ from newsecho.vectors.model import Model
 
 FORMAT_VERSION = 1
 # A pair that scores less is not worth the sentence encoder's time, and so is never raised by it.
-GATE = 0.05
-# Shared words say more where there is a full text, and more chatter comes near one by chance.
-GATE_IN_FULL = 0.2
+GATE = 0.02
+# The cosine that the encoder usually gives a pair: so much at even odds, rising with the log-odds between two limits.
+USUAL_COSINE, _USUAL_RISE, _USUAL_LIMITS = 0.48, 0.045, (0.15, 0.75)
+# Few cosines are higher than usual by more than this, and none counts for more. So a pair that would stay under the
+# threshold even then need not be read.
+SURPRISE = 0.2
 # Above even odds a ceiling rises so many times faster, and leaves the order of likely matches to the full score.
 _CEILING_RISE = 4
 
@@ -72,11 +75,25 @@ def ceiling_excess(best: float | Doubles, ceiling: float | Doubles) -> Doubles:
     return np.maximum(best - ceiling, 0.0)
 
 
+def usual_cosine(odds: float) -> float:
+    """What the sentence encoder usually gives a pair with those log-odds."""
+    return min(max(USUAL_COSINE + _USUAL_RISE * odds, _USUAL_LIMITS[0]), _USUAL_LIMITS[1])
+
+
 class Verification(msgspec.Struct, frozen=True):
     """How a sentence encoder revises a score: `revised` weighs the score's `log_odds` and the `encoder_cosine`."""
 
     encoder: str
     revised: Ranking
+
+    def gate(self, threshold: float) -> float:
+        """The least score of a pair that may end at the threshold or over it."""
+        # The most that a pair can get rises with its log-odds, and is linear between these.
+        odds = np.array([-1e3, *((limit - USUAL_COSINE) / _USUAL_RISE for limit in _USUAL_LIMITS), 1e3])
+        cosines = np.array(list(map(usual_cosine, odds))) + SURPRISE
+        most = self.revised.model.log_odds(np.column_stack([odds, cosines]), RERANK_FEATURES)
+        # A pair that the encoder cannot read keeps its score.
+        return min(max(probability(float(np.interp(log_odds(threshold), most, odds))), GATE), threshold)
 
 
 class Calibration(msgspec.Struct, frozen=True, kw_only=True):
@@ -135,11 +152,11 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
         text = msgspec.json.format(msgspec.json.encode(content)) + b"\n"
         write_atomically(path, lambda partial: partial.write_bytes(text))
 
-    def ranking(self, settings: Settings, gate: float = GATE) -> Ranking:
+    def ranking(self, settings: Settings) -> Ranking:
         """The ranking that the settings ask for, with the least score at which a pair is still of interest."""
         if not (settings.reranks and self.verification):
             return (self.wmd if settings.rank == "wmd" else self.score).at(settings.min_score)
-        return self.score.at(min(gate, self.verification.revised.at(settings.min_score).threshold))
+        return self.score.at(self.verification.gate(self.verification.revised.at(settings.min_score).threshold))
 
     @classmethod
     def _decode(cls, text: bytes, place: str) -> tuple[Self, int]:

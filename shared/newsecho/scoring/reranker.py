@@ -5,17 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from newsecho.core.records import Article
-from newsecho.scoring.calibration import GATE, GATE_IN_FULL, Linear, log_odds
+from newsecho.scoring.calibration import GATE, SURPRISE, Linear, log_odds, usual_cosine
 from newsecho.scoring.sentence_cosines import SentenceCosines
-from newsecho.window.log import is_summary
 
 # A pair is in doubt between these log-odds.
-_HOPELESS, _HOPELESS_IN_FULL, _SURE = log_odds(GATE), log_odds(GATE_IN_FULL), log_odds(0.99)
+_HOPELESS, _SURE = log_odds(GATE), log_odds(0.99)
 _MOST_READ = 3
-# The cosine that the encoder usually gives a pair: so much at even odds, rising with the log-odds between two limits.
-USUAL_COSINE, _USUAL_RISE, _USUAL_LIMITS = 0.48, 0.045, (0.15, 0.75)
-# Few cosines are higher than usual by more than this.
-_SURPRISE = 0.2
 
 
 class RankedPost(NamedTuple):
@@ -39,8 +34,7 @@ class Reranker(Protocol):
     def rerank(self, posts: Sequence[RankedPost]) -> list[Reranked]:
         """An answer for each post of a batch, which must not depend on the other posts.
 
-        Log-odds under those of `GATE`, or of `GATE_IN_FULL` for a full text, must not rise, since the earlier stages
-        may have dropped such pairs.
+        No pair may rise by more than `Verification.gate` allows for, since the earlier stages drop pairs by it.
         """
 
 
@@ -65,15 +59,13 @@ class EncoderReranker:
         revised, best, verified = list[float](), -math.inf, False
         may_read = _MOST_READ if post.log_odds[0] < _SURE else 0
         for place, (article, odds) in enumerate(zip(post.articles, post.log_odds, strict=True)):
-            usual = min(max(USUAL_COSINE + _USUAL_RISE * odds, _USUAL_LIMITS[0]), _USUAL_LIMITS[1])
-            is_hopeless = odds < (_HOPELESS if is_summary(article) else _HOPELESS_IN_FULL)
-            is_readable = self._cosines.can_read_article(article)
-            if is_readable and is_hopeless:
-                odds = min(self._revised(odds, usual), odds)
+            cosine, is_readable = usual_cosine(odds), self._cosines.can_read_article(article)
+            if is_readable and odds < _HOPELESS:
+                odds = min(self._revised(odds, cosine), odds)
             elif is_readable:
-                is_read = place < may_read and self._revised(odds, usual + _SURPRISE) > best
-                odds = self._revised(odds, self._cosines.between(post.text, article) if is_read else usual)
-                verified |= is_read
+                if place < may_read and self._revised(odds, cosine + SURPRISE) > best:
+                    cosine, verified = min(self._cosines.between(post.text, article), cosine + SURPRISE), True
+                odds = self._revised(odds, cosine)
             revised.append(odds)
             best = max(best, odds)
         return Reranked(revised, verified)

@@ -24,17 +24,14 @@ _MOST_STORIES_A_LINK = 8
 
 
 class Prefilter:
-    """Finds each post's candidates, and drops those that a bound puts under the threshold or under a better one.
+    """Finds each post's candidates, and drops those that a bound puts under the threshold or under a better one."""
 
-    `in_full` takes the place of the ranking's threshold for a post whose candidates are all full texts.
-    """
-
-    def __init__(self, window: Window, ranking: Ranking, settings: Settings, in_full: float) -> None:
+    def __init__(self, window: Window, ranking: Ranking, settings: Settings) -> None:
         self._window = window
         self._ranking = ranking
         self._settings = settings
         self._weights = ranking.model.vector(FEATURES)
-        self._least, self._least_in_full = log_odds(ranking.threshold), log_odds(in_full)
+        self._least_sum = log_odds(ranking.threshold) - ranking.model.intercept
 
     def run(self, batch: EmbeddedPosts, only: int | None = None) -> ShortlistedPosts:
         """Given `only`, the article in that slot is the sole candidate."""
@@ -56,8 +53,7 @@ class Prefilter:
         by_text, ceilings = self._search(queries, searched, only)
         found = _with_links(by_text, links)
         linked = np.arange(len(found.posts)) >= len(by_text.posts)
-        least_sums = self._least_log_odds(found) - self._ranking.model.intercept
-        bar = PruneBounds(self._weights, least_sums, wanted_pairs(self._settings), linked)
+        bar = PruneBounds(self._weights, self._least_sum, wanted_pairs(self._settings), linked)
         by_idf = self._settings.weights == "idf"
         kept, clouds, outranked = compare_pairs(window, queries, batch.words, found, by_idf, bar)
         rows = np.flatnonzero(kept.any(axis=1))
@@ -93,14 +89,9 @@ class Prefilter:
         """The candidates by text, and each row's ceiling."""
         if only is None:
             found = find_candidates(self._window, queries, posts, self._settings, self._ranking)
-            passing = found.ceilings >= self._least_log_odds(found.candidates)
-            return Candidates._make(column[passing] for column in found.candidates), found.ceilings[passing]
+            return found.candidates, found.ceilings
         against = find_against(self._window, queries, posts, mean_vectors(queries, posts), only)
         return against, np.full(len(against.posts), np.inf)
-
-    def _least_log_odds(self, found: Candidates) -> Doubles:
-        summaries = self._window.arrays().slots.summaries[found.slots] & (found.slots >= 0)
-        return np.where(summaries.any(axis=1), self._least, self._least_in_full)
 
 
 def _shortlisted(

@@ -12,7 +12,7 @@ from newsecho.core.iteration import Progress, silent
 from newsecho.core.progress import show_progress
 from newsecho.core.settings import Bridging, Settings
 from newsecho.lexicon.bridges import Bridges
-from newsecho.scoring.calibration import GATE_IN_FULL, Calibration
+from newsecho.scoring.calibration import Calibration
 from newsecho.scoring.reranker import EncoderReranker
 from newsecho.scoring.sentence_cosines import SentenceCosines, can_run
 from newsecho.stages.embed import Embed
@@ -76,8 +76,7 @@ class Setup:
 
     def prefilter(self, window: Window) -> Prefilter:
         """The `prefilter` stage, on that window."""
-        in_full = self.calibration.ranking(self.settings, GATE_IN_FULL).threshold
-        return Prefilter(window, self.calibration.ranking(self.settings), self.settings, in_full)
+        return Prefilter(window, self.calibration.ranking(self.settings), self.settings)
 
     def score(self) -> Score:
         """The `score` stage, with the reranker if the settings ask for it."""

@@ -6,13 +6,6 @@ import msgspec
 
 from newsecho.core.records import Article
 
-_SUMMARY_CHARACTERS = 400
-
-
-def is_summary(article: Article) -> bool:
-    """Whether it has no more text than a feed usually gives."""
-    return len(article.text) <= _SUMMARY_CHARACTERS
-
 
 class Upsert(msgspec.Struct, frozen=True, tag="upsert", gc=False):
     """An article enters the window, or replaces its earlier version."""

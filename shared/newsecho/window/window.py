@@ -14,7 +14,7 @@ from newsecho.text.chunks import ChunkTable
 from newsecho.vectors.model import Model
 from newsecho.window.article_links import ArticleLinks
 from newsecho.window.leads import LeadArrays, Leads
-from newsecho.window.log import Entry, IndexedArticle, Upsert, is_summary
+from newsecho.window.log import Entry, IndexedArticle, Upsert
 from newsecho.window.sketches import Sketches
 from newsecho.window.term_index import TermIndex, Terms
 from newsecho.window.vocabulary import Vocabulary
@@ -35,7 +35,6 @@ class Slots(NamedTuple):
     stories: Longs
     # The place of the article's id in sorted order, which breaks ties.
     ranks: Longs
-    summaries: Flags
 
 
 class WindowArrays(NamedTuple):
@@ -75,7 +74,9 @@ class Window:
         self._sorted_ids: list[str] = []
         self._stories = Vocabulary()
         self._members: dict[str, set[int]] = {}
-        self._slots = Slots(*(np.zeros(0, kind) for kind in (bool, float, float, np.int64, np.int64, bool)))
+        self._slots = Slots(
+            np.zeros(0, np.bool_), np.zeros(0), np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int64)
+        )
         self._arrays: WindowArrays | None = None
         self._times: Doubles | None = None
 
@@ -187,7 +188,6 @@ class Window:
         self._slots = Slots(*(grown(column, count) for column in self._slots))  # type: ignore[arg-type]
         self._rank(slots, [entry.id for entry in entries])
         self._slots.live[slots] = True
-        self._slots.summaries[slots] = [is_summary(entry.article) for entry in entries]
         self._slots.published[slots] = [epoch_seconds(entry.article.published) for entry in entries]
         self._slots.published_until[slots] = [last_moment(entry.article) for entry in entries]
         self._slots.stories[slots], _ = self._stories.acquire([entry.story_id for entry in entries])

@@ -9,9 +9,9 @@ from newsecho.core.errors import InputError
 from newsecho.offline.evaluation.examples import Examples
 from newsecho.offline.evaluation.logistic import Rows, fit_logistic
 from newsecho.offline.evaluation.outcomes import Outcomes, joined, outcomes_of
-from newsecho.scoring.calibration import Calibration, Linear, Ranking, Verification, log_odds
+from newsecho.scoring.calibration import USUAL_COSINE, Calibration, Linear, Ranking, Verification, log_odds
 from newsecho.scoring.feature_table import BARE_NAME, FEATURES, GROUPS, QUICK_FEATURES
-from newsecho.scoring.reranker import USUAL_COSINE, EncoderReranker
+from newsecho.scoring.reranker import EncoderReranker
 from newsecho.scoring.sentence_cosines import SentenceCosines
 from newsecho.stages.setup import Setup
 
