@@ -1,6 +1,17 @@
+import gc
+
 import pytest
 
 from newsecho import load_model
+
+
+@pytest.fixture(autouse=True)
+def usual_garbage_collection():
+    """Commands all but stop the collector, which in one long process of tests would keep every matcher for ever."""
+    thresholds = gc.get_threshold()
+    yield
+    gc.unfreeze()
+    gc.set_threshold(*thresholds)
 
 
 @pytest.fixture(scope="session")
