@@ -34,6 +34,11 @@ def forms_of(word: str) -> set[str]:
 
 def frequency(word: str) -> float:
     """A lower-case word's share of running text, in English or Portuguese, whichever is higher."""
+    if word.isascii() and word.isdigit():
+        import wordfreq
+
+        # The lists have one entry for all numbers of a length, which wordfreq shares out among them.
+        return float(wordfreq.word_frequency(word, "en", "small", _UNLISTED))
     return max(_frequencies(language).get(strip_accents(word), _UNLISTED) for language in ("en", "pt"))
 
 

@@ -1,7 +1,7 @@
 """What a watch is about, and whether a post is about it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import msgspec
 import numpy as np
@@ -15,6 +15,8 @@ from newsecho.text.terms import term_of
 # A post is about a sentence if it has two of its words, and this share of their IDF. A long sentence says more than
 # any one post does, so this much IDF, that of about three uncommon words, is always enough.
 _SHARE, _ENOUGH = 0.55, 14.0
+# Three of its words seldom meet by chance in a post of so few words, so less IDF will do there. Two are often a name.
+_SHORT_POST, _SEVERAL, _ENOUGH_OF_SEVERAL = 30, 3, 8.0
 
 
 class Subject(msgspec.Struct, frozen=True):
@@ -42,6 +44,7 @@ class SubjectFilter:
         self.sentence_words = [word for word, _, _ in weighted]
         self._weights = [(any_of([phrase]), weight) for _, phrase, weight in weighted]
         self._needed = min(_SHARE * sum(weight for _, weight in self._weights), _ENOUGH)
+        self._needed_of_several = min(self._needed, _ENOUGH_OF_SEVERAL)
         self._required = [any_of(group) for group in (some, *([one] for one in every)) if group]
         self._unwanted = any_of(map(Phrase, subject.without_words))
         # Each is a group of phrases of which a post must have one. The rarest lets the fewest posts through.
@@ -58,13 +61,15 @@ class SubjectFilter:
         if not all(pattern.search(terms) for pattern in self._required) or self._unwanted.search(terms):
             return False
         found = [weight for pattern, weight in self._weights if pattern.search(terms)]
+        if len(found) >= _SEVERAL and len(terms.split()) <= _SHORT_POST:
+            return sum(found) >= self._needed_of_several
         return len(found) >= min(len(self._weights), 2) and sum(found) >= self._needed
 
-    def _indispensable(self, weighted: Iterable[tuple[str, Phrase, float]]) -> list[Phrase]:
+    def _indispensable(self, weighted: Sequence[tuple[str, Phrase, float]]) -> list[Phrase]:
         """The sentence's rarest words, as many as leave the others too light to pass."""
         left, phrases = sum(weight for _, weight in self._weights), []
-        for _, phrase, weight in weighted:
-            if left >= self._needed:
+        for place, (_, phrase, weight) in enumerate(weighted):
+            if left >= (self._needed_of_several if len(weighted) - place >= _SEVERAL else self._needed):
                 phrases.append(phrase)
             left -= weight
         return phrases
