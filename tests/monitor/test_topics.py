@@ -106,6 +106,17 @@ def test_deleted_edited_and_expired_text_leaves_the_file(monitor, tmp_path, find
         assert (stored(), list(service.topics.talk.by_id)) == ([], ["later"] * finds_topics)
 
 
+def test_a_closed_accounts_posts_leave_the_file_though_their_times_are_after_the_closing(monitor, tmp_path):
+    ahead = Post("ahead", "From a clock that runs fast", at(391), author="b-author1")
+    undated = Post("undated", "Of no date, so it goes by its arrival", author="b-author1", arrived_at=at(420))
+    with monitor() as service:
+        feed(service, [*POSTS, ahead, undated])
+        assert {"b1", "ahead", "undated"} <= service.topics.talk.by_id.keys()
+        feed(service, [replace(Post.account_deletion("b-author1"), created_at=at(390))])
+    stored = (tmp_path / "state.sqlite").read_bytes()
+    assert [text for text in (*OUTAGE[:2], ahead.text, undated.text) if text.encode() in stored] == OUTAGE[:1]
+
+
 def test_a_topic_is_served_joins_its_story_and_is_in_the_report(tmp_path):
     with served(tmp_path, rules=[TIP]) as page:
         page.deliver(POSTS, [])

@@ -93,9 +93,10 @@ class MonitorService:
     def count(self, changes: Sequence[Change], sequence: int = 0) -> None:
         """Follow the ledger's changes. On Kafka, `sequence` is the partition that they are from."""
         self.counts.count(changes, sequence)
-        self.watch_tracker.watches.count(changes, sequence, only_sequence=len(self.counts.progress.reached) == 1)
+        by_place = self.counts.closing_by_place(changes)
+        self.watch_tracker.watches.count(by_place, sequence)
         # With topics off, what an earlier run stored must still follow deletions and edits.
-        self.topics.follow(changes if self._finds_topics else self.topics.concerning(changes), self.clock.present())
+        self.topics.follow(by_place if self._finds_topics else self.topics.concerning(by_place), self.clock.present())
         if self.marks.follow(changes):
             self.counts.correct(self.marks.corrections())
 

@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from newsecho.core.records import Article, Match, epoch_seconds
 from newsecho.core.settings import HEAD_START, HISTORY, MOST_POSTS
 from newsecho.monitor.clock import Clock, own_date
@@ -89,6 +91,16 @@ class Monitor(Placement):
                 if isinstance(change, Matched) or change.post.id in self._posts:
                     self._follow(change, time, max(dated, undated))
         progress.reached[sequence] = dated, undated
+
+    def closing_by_place(self, changes: Sequence[Change]) -> Sequence[Change]:
+        """Changes that it has just counted, for whoever keeps unmatched posts too.
+
+        The ledger names only the matched posts that go with an account. So while there is one sequence, a closing
+        must take all that came before it, whatever their dates.
+        """
+        if len(self.progress.reached) > 1:
+            return changes
+        return [replace(one, through=math.inf) if isinstance(one, Closed) and one.in_order else one for one in changes]
 
     def correct(self, corrections: Corrections) -> int:
         """Go by these marks from now on. Returns how many posts leave or join a story."""

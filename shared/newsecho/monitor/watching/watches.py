@@ -1,10 +1,7 @@
 """All the watches, as a fold over the ledger's changes."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
-
-from msgspec.structs import replace
 
 from newsecho.batches.kinds import Reason
 from newsecho.monitor.watching.sieve import Sieve
@@ -33,8 +30,8 @@ class Watches:
         del self.by_id[watch_id]
         self._rearrange()
 
-    def count(self, changes: Sequence[Change], sequence: int = 0, *, only_sequence: bool = True) -> None:
-        """Follow the ledger's changes. `sequence` is as in `Monitor.count`, and may be one of several."""
+    def count(self, changes: Sequence[Change], sequence: int = 0) -> None:
+        """Follow the ledger's changes, as `Monitor.closing_by_place` gives them. `sequence` is as in `Monitor.count`."""
         if not self.by_id:
             return
         places: defaultdict[str, list[int]] = defaultdict(list)
@@ -44,8 +41,7 @@ class Watches:
             if isinstance(change, Deleted):
                 places[change.post_id].append(place)
             elif isinstance(change, Closed):
-                # The ledger names only the matched posts that go, so here the closing's place must decide.
-                closings[place] = replace(change, through=math.inf) if only_sequence and change.in_order else change
+                closings[place] = change
             elif not change.from_parent:
                 places[change.post.id].append(place)
                 standing.append((place, change))
