@@ -8,6 +8,7 @@ from newsecho.stages.ledger import Ledger
 from newsecho.topics import bursts, detector
 from newsecho.topics.detector import TopicDetector
 from newsecho.window.indexer import ungrouped
+from newsecho.window.log import Removal
 from tests.topics.town import APAGAO, OUTAGE, at, burst, chatter, detected, in_order, outage_article, outline, unmatched
 
 CHATTER = chatter()
@@ -101,9 +102,26 @@ def test_a_topic_joins_the_first_article_that_has_its_words_however_late():
     [topic] = found.topics.values()
     other = replace(article, id="other", title="Water bills rise", text="Taps cost more.", published=at(500))
     for one, lead in (other, None), (article, 540 * 60), (replace(article, id="later", published=at(950)), 540 * 60):
-        found.news.apply([ungrouped(one, at(1000))])
+        found.apply([ungrouped(one, at(1000))])
         found.advance()
         assert (topic.led_by, topic.came_first) == (lead, True)
+
+
+def test_a_topic_keeps_an_expired_article_but_gives_up_a_deleted_one():
+    found, first = detected(CHATTER, burst()), outage_article(500)
+    [topic] = found.topics.values()
+
+    def article_after(*entries):
+        found.apply(entries)
+        found.advance()
+        return topic.record.coverage and topic.record.coverage.article_id
+
+    later = replace(first, id="later", published=at(600))
+    assert article_after(ungrouped(first, at(700)), ungrouped(later, at(700))) == "main"
+    assert article_after(Removal("main")) == "later"
+    assert article_after(Removal("later")) is None
+    assert article_after(ungrouped(first, at(700))) == "main"
+    assert article_after(Removal("main", at(500).timestamp())) == "main"
 
 
 def test_memory_is_bounded_and_a_topic_past_its_limit_is_still_counted(monkeypatch):

@@ -87,7 +87,7 @@ class MonitorService:
         """Follow the window's log. Returns the entries that change anything."""
         fresh = [entry for entry in entries if self.store.write_entry(entry)]
         self.counts.apply(fresh)
-        self.topics.news.apply(fresh)
+        self.topics.apply(fresh)
         return fresh
 
     def count(self, changes: Sequence[Change], sequence: int = 0) -> None:

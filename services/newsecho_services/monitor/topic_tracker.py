@@ -17,7 +17,7 @@ class TopicTracker:
 
     def __init__(self, store: Store) -> None:
         self.detector = store.topics.restore()
-        self.detector.news.apply(store.window_log())
+        self.detector.apply(store.window_log())
         # Each topic's size when the rules last saw it. A new rule passes over those that have ended.
         ended = self.detector.rates.time - QUIET
         self._checked = {key: len(one) for key, one in self.detector.topics.items() if one.record.active < ended}

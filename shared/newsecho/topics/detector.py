@@ -15,6 +15,7 @@ from newsecho.topics.rates import AT_ONCE, SPAN, SPAN_POSTS, Hit, Rates, Usual
 from newsecho.topics.rhythm import Rhythm
 from newsecho.topics.talk import Talk, TalkPages
 from newsecho.topics.topic import Topic, TopicRecord
+from newsecho.window.log import Entry, Removal
 
 # Past these, the earliest posts wait for their turn no longer, and the topics that have been quiet longest go.
 MOST_WAITING, MOST_TOPIC_POSTS, MOST_TOPICS = 100_000, 50_000, 2000
@@ -51,6 +52,16 @@ class TopicDetector:
         """The time from which it keeps every unmatched post. Infinity if it has none."""
         first = next((talk.scanned for talk in self._recent if talk), math.inf)
         return min([first, *(talk.time for talk in self._waiting.values())])
+
+    def apply(self, entries: Sequence[Entry]) -> None:
+        """Follow the window's log. A topic keeps an article that has expired, but not one that was deleted."""
+        self.news.apply(entries)
+        deleted = {entry.id for entry in entries if isinstance(entry, Removal) and entry.expired is None}
+        for topic in self.topics.values() if deleted else ():
+            if topic.record.coverage and topic.record.coverage.article_id in deleted:
+                topic.record.coverage = None
+                self._compared.pop(topic.id, None)
+                self.bursts.dirty.add(topic.id)
 
     def follow(self, changes: Sequence[Change], present: float = math.inf) -> None:
         """Take in the ledger's changes. A post with no time of day, or one well after `present`, is left out."""

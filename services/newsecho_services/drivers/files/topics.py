@@ -20,7 +20,7 @@ def find_topics(files: InputFiles, posts: Sequence[str], news: Sequence[str], ma
     if matcher:
         for articles in files.batches(news, Article):
             matcher.window.apply(entries := matcher.indexer.index(articles, None))
-            detector.news.apply(entries)
+            detector.apply(entries)
     with contextlib.closing(TimeOrder()) as order:
         for batch in files.batches(posts, Post):
             order.add(batch)
