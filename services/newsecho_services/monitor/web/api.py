@@ -16,19 +16,25 @@ from newsecho_services.monitor.web.parameters import NoQuery, body_of, query_of
 from newsecho_services.monitor.web.text_matcher import TextMatcher
 
 
-class _Text(msgspec.Struct, forbid_unknown_fields=True):
+class TextForm(msgspec.Struct, forbid_unknown_fields=True):
+    """A text to try against the window, in a language if that is known."""
+
     text: Annotated[str, msgspec.Meta(max_length=25_000)]
     lang: Annotated[str, msgspec.Meta(max_length=35)] | None = None
 
 
-class _Mark(msgspec.Struct, forbid_unknown_fields=True):
+class MarkForm(msgspec.Struct, forbid_unknown_fields=True):
+    """A mark on a post for the story of an article. A `right` of null takes it back."""
+
     post_id: str
     article_id: str
     right: bool | None
     move_to: str | None = None
 
 
-class _Settings(msgspec.Struct, forbid_unknown_fields=True):
+class SettingsForm(msgspec.Struct, forbid_unknown_fields=True):
+    """The names or sites of the user's own outlets."""
+
     ours: list[str]
 
 
@@ -79,7 +85,7 @@ class Api:
         return _json(**self._queries.status(), articles=len(matcher.window), languages=matcher.languages)
 
     async def _settings(self, request: web.Request) -> web.Response:
-        return _json(**self._queries.set_ours((await body_of(request, _Settings)).ours))
+        return _json(**self._queries.set_ours((await body_of(request, SettingsForm)).ours))
 
     async def _put_watch(self, request: web.Request) -> web.Response:
         return _json(**await self._queries.put_watch(await body_of(request, WatchForm), request.match_info.get("id")))
@@ -91,7 +97,7 @@ class Api:
         return _json(**self._queries.preview(await body_of(request, RuleForm)))
 
     async def _try(self, request: web.Request) -> web.Response:
-        tried, window = await body_of(request, _Text), self._text_matcher.window
+        tried, window = await body_of(request, TextForm), self._text_matcher.window
         decisions = self._text_matcher.decide(tried.text, tried.lang)
         candidates = [
             {"story_id": match.story_id, "score": match.score, "via": match.via}
@@ -104,7 +110,7 @@ class Api:
         return _json(threshold=self._text_matcher.threshold, reason=reason, candidates=candidates)
 
     async def _mark(self, request: web.Request) -> web.Response:
-        mark = await body_of(request, _Mark)
+        mark = await body_of(request, MarkForm)
         return _json(**self._queries.mark(mark.post_id, mark.article_id, mark.right, mark.move_to))
 
 

@@ -9,7 +9,9 @@ from newsecho_services.monitor.report.document import make_report
 from newsecho_services.monitor.web.parameters import query_of
 
 
-class _ReportQuery(PeriodQuery, frozen=True):
+class ReportQuery(PeriodQuery, frozen=True):
+    """A period, and the time zone in which the report gives its times."""
+
     timezone: str = "UTC"
 
 
@@ -17,7 +19,7 @@ def report_route(queries: Queries) -> web.RouteDef:
     """GET /api/report, which answers with the file."""
 
     async def download(request: web.Request) -> web.Response:
-        query = query_of(request, _ReportQuery)
+        query = query_of(request, ReportQuery)
         try:
             zone = parse_zone(query.timezone)
         except ValueError as error:

@@ -31,7 +31,7 @@ class Watches:
         self._rearrange()
 
     def count(self, changes: Sequence[Change], sequence: int = 0) -> None:
-        """Follow the ledger's changes, as `Monitor.closing_by_place` gives them. `sequence` is as in `Monitor.count`."""
+        """Follow the changes that `Monitor.closing_by_place` gives. `sequence` is as in `Monitor.count`."""
         if not self.by_id:
             return
         places: defaultdict[str, list[int]] = defaultdict(list)

@@ -8,10 +8,10 @@ import msgspec
 from newsecho.core.records import Article, Post
 from newsecho_services.monitor.answers import requests, shapes
 from newsecho_services.monitor.forms import RuleForm, WatchForm
-from newsecho_services.monitor.web.api import _Mark, _Settings, _Text
+from newsecho_services.monitor.web.api import MarkForm, SettingsForm, TextForm
 from newsecho_services.monitor.web.parameters import NoQuery
 from newsecho_services.monitor.web.records_api import MOST_ARTICLES, MOST_POSTS, Matches, Stored
-from newsecho_services.monitor.web.report import _ReportQuery
+from newsecho_services.monitor.web.report import ReportQuery
 
 
 class ArticlesBody(msgspec.Struct, forbid_unknown_fields=True):
@@ -54,7 +54,7 @@ OPERATIONS = {
     "POST /api/articles": Operation("Add, edit or delete articles", Stored, body=ArticlesBody, errors=(409, 429)),
     "POST /api/posts": Operation("Store and count posts", Stored, body=PostsBody, errors=(409, 429)),
     "POST /api/match": Operation("Match posts, and remember nothing", Matches, body=MatchBody, errors=(429,)),
-    "POST /api/try": Operation("Find the stories nearest to a text", shapes.Tried, body=_Text),
+    "POST /api/try": Operation("Find the stories nearest to a text", shapes.Tried, body=TextForm),
     "GET /api/status": Operation("Get the clock, the totals and the sources' health", shapes.Status),
     "GET /api/overview": Operation("Get the totals of a period", shapes.Overview, requests.PeriodQuery),
     "GET /api/stories": Operation("List the stories", shapes.Stories, requests.StoriesQuery),
@@ -79,8 +79,8 @@ OPERATIONS = {
     "GET /api/compare": Operation("Compare stories and outlets", shapes.Comparison, requests.CompareQuery),
     "GET /api/alerts": Operation("List the alerts", shapes.Alerts, requests.AlertsQuery),
     "GET /api/settings": Operation("Get your own outlets", shapes.OurOutlets),
-    "POST /api/settings": Operation("Name your own outlets", shapes.OurOutlets, body=_Settings),
-    "POST /api/marks": Operation("Mark a match right or wrong", shapes.Marked, body=_Mark),
+    "POST /api/settings": Operation("Name your own outlets", shapes.OurOutlets, body=SettingsForm),
+    "POST /api/marks": Operation("Mark a match right or wrong", shapes.Marked, body=MarkForm),
     "GET /api/stories.csv": _export("the stories", requests.StoriesQuery),
     "GET /api/posts.csv": _export("the posts of some stories", requests.PostsExport),
     "GET /api/people.csv": _export("a story's authors", requests.PeopleExport),
@@ -91,7 +91,7 @@ OPERATIONS = {
     "GET /api/watches/{id}/posts.csv": _export("a watch's posts", requests.WatchPostsQuery),
     "GET /api/watches/{id}/people.csv": _export("a watch's authors", requests.WatchPeopleQuery),
     "GET /api/marks.zip": Operation("Export the marks", "application/zip"),
-    "GET /api/report": Operation("Make the report of a period", "text/html", _ReportQuery),
+    "GET /api/report": Operation("Make the report of a period", "text/html", ReportQuery),
     "GET /api/openapi.json": Operation("Get this document", dict[str, Any]),
     "GET /metrics": Operation("Get the metrics, for Prometheus", "text/plain"),
     "GET /healthz": Operation("See that the server is up", shapes.Health),
