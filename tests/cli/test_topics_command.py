@@ -22,6 +22,12 @@ def test_each_topic_is_printed_once_whatever_the_order_of_the_file(cli, tmp_path
     assert "WORDS" in header and "brindlemoor water" in row
 
 
+def test_a_file_with_only_the_burst_says_why_it_has_no_topic(cli, tmp_path):
+    result = cli("topics", "--posts", written(tmp_path / "posts.jsonl", burst()))
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert "needs about an hour of other posts" in result.stderr
+
+
 def test_a_later_article_is_named_with_the_lead_and_an_earlier_one_leaves_no_topic(cli, tmp_path):
     posts = written(tmp_path / "posts.jsonl", chatter() + burst())
 

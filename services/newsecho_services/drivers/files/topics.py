@@ -31,6 +31,8 @@ def find_topics(files: InputFiles, posts: Sequence[str], news: Sequence[str], ma
     if untimed:
         complain(f"Note: {untimed:,} posts have no time of day, so they are in no topic.")
     topics += detector.topics.values()
+    if not topics:
+        complain("Note: no topic was found. A burst needs about an hour of other posts before it, to stand out from.")
     return sorted((topic for topic in topics if topic.came_first), key=lambda topic: (topic.record.at, topic.id))
 
 
