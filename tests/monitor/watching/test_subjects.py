@@ -57,6 +57,12 @@ def test_a_phrase_is_found_whatever_its_case_accents_inflection_or_hashtag(phras
             ["a barragem de valdouro rompeu", "barragens de Valdouro"],
             ["visitei Valdouro", "simulado na barragem de Valdouro"],
         ),
+        (
+            Subject("Cargo ship hits the Harbour Bridge in Eastwick"),
+            ["a ship hit the bridge!", f"{'so ' * 40}a cargo ship in Eastwick"],
+            ["my cargo is on a ship", "the Harbour Bridge by night", f"{'so ' * 40}a ship hit the bridge!"],
+        ),
+        (Subject("10 hurt as 20 cars crash in Eastwick"), ["Eastwick crash, cars everywhere"], ["open from 10 to 20"]),
         (Subject("Brindlemoor"), ["in Brindlemoor"], ["in London"]),
     ],
 )
