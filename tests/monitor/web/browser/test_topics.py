@@ -1,18 +1,20 @@
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from newsecho.core.records import Article, Post
 from newsecho.formats.reading import read_file
 from newsecho.monitor.rules import Rule
 from newsecho_services import sample
-from tests.monitor.web.browser.reading import PHONE, assert_usable, link, refresh
+from tests.monitor.web.browser.reading import PHONE, assert_usable, link, post, refresh, story_url
 from tests.monitor.web.served import served
+from tests.topics.town import at, outage_article
 
 GAS = "Gas leak empties Tanners Row in Marlow Cross"
 
 
 def test_the_demos_gas_leak_goes_from_alert_to_topic_to_story(tab, open_tab, tmp_path):
     *news, article = [one for path in (sample.NEWS, sample.DAY_NEWS) for one in read_file(path, Article)]
-    posts = [post for post in read_file(sample.DAY_POSTS, Post) if post.created_at < article.published]
+    posts = [one for one in read_file(sample.DAY_POSTS, Post) if one.created_at < article.published]
     with served(tmp_path, rules=[Rule("tip", kind="topic")]) as page:
         page.deliver([], news)
         page.deliver(posts, [])
@@ -34,3 +36,17 @@ def test_the_demos_gas_leak_goes_from_alert_to_topic_to_story(tab, open_tab, tmp
         expect(tab.locator("#summary .led")).to_contain_text("The talk led the news by 1.4 h")
         link(tab, "see how it began").click()
         expect(tab.locator("#talk li").first).to_contain_text("strong smell of gas")
+
+
+def test_a_posts_lead_is_over_the_storys_first_article_whichever_it_matched(tab, tmp_path):
+    first = outage_article(60)
+    later = replace(first, id="later", published=at(80), url="https://herald.example/water", source="Invented Herald")
+    times = {"early": at(45), "between": at(70)}
+    with served(tmp_path) as page:
+        page.deliver([Post(name, f"{name} {later.url}", time) for name, time in times.items()], [first, later])
+        [story] = page("stories")["stories"]
+        assert {one["led_by"] for one in page(f"stories/{story['id']}/posts")["posts"]} == {35 * 60, 10 * 60}
+        tab.goto(story_url(page, first.title))
+        expect(post(tab, "early").locator(".badge")).to_have_text("15 min before the news")
+        expect(post(tab, "between")).to_be_visible()
+        expect(post(tab, "between").locator(".badge")).to_have_count(0)

@@ -82,6 +82,13 @@ export function drawPosts(page, { story, place, here }) {
   ];
 }
 
+// A match's own lead is over the article that fits it best, and another outlet may have had the story sooner.
+function leadBadge(post, story) {
+  const behind = story.articles.find((one) => one.id === post.article.id)?.behind_seconds ?? 0;
+  const lead = post.led_by - behind;
+  return lead > 0 && badge(`${duration(lead)} before the news`);
+}
+
 function drawPost(post, story, here) {
   const { text, pairs, article } = explained(post.id, post);
   const open = explaining.has(post.id);
@@ -98,7 +105,7 @@ function drawPost(post, story, here) {
       { class: "byline" },
       post.author && el("a", { class: "author", href: here({ author: post.author }), dir: "auto" }, personName(post)),
       time && outLink(post.permalink, time),
-      post.led_by > 0 && badge(`${duration(post.led_by)} before the article`),
+      leadBadge(post, story),
     ),
     post.text ? text : el("p", { class: "text quiet" }, post.quote_of ? "(a repost)" : "(no text)"),
     el(

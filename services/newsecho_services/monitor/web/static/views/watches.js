@@ -30,7 +30,7 @@ export function draw({ watches, period }, _place, status) {
     status.dated && {
       label: "Latest post",
       kind: "remark",
-      cell: (watch) => (watch.last_post_at ? when(watch.last_post_at) : "None"),
+      cell: (watch) => (watch.last_post_at ? when(watch.last_post_at) : "–"),
     },
   ];
   return el(
