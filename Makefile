@@ -10,7 +10,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 INSTALL := --quiet --frozen --inexact --no-dev --python '$(or $(PYTHON),$(RUN_PYTHONS))'
 
-.PHONY: demo install install-dev test warm lint wheels lock services services-stop dashboard weights
+.PHONY: demo install install-dev test warm lint wheels lock services services-stop dashboard reference weights
 
 demo: install
 	@$(BIN)/newsecho demo
@@ -53,6 +53,9 @@ services-stop:
 
 dashboard: install-dev
 	$(BIN)/python deploy/grafana/dashboard.py
+
+reference: install
+	$(BIN)/python docs/write_reference.py
 
 # The shipped weights: make weights DATA=folder-that-holds-streams
 STREAMS = $(addprefix $(DATA)/streams/,signal events factchecks crowded lookalikes reactions claims-pt)
