@@ -1,9 +1,11 @@
 import inspect
+import json
 import subprocess
 import sys
 import warnings
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 import narwhals as nw
@@ -250,7 +252,7 @@ def test_story_counts_and_timelines_agree_with_a_recount(model, make):
 
 def test_match_takes_any_mix_and_forgets_posts_that_have_no_id(matcher):
     bad = []
-    given = [FLOOD, {"id": 7, "body": STRIKE}, float("nan"), Post("p", FLOOD), {"text": STRIKE}, 3, {"text": "\ud83d"}]
+    given = [FLOOD, {"id": 7, "body": STRIKE}, float("nan"), Post("p", FLOOD), {"text": STRIKE}, 3, {"text": 1}]
     matches = matcher.match(iter(given), on_bad=bad.append)
     assert [(one.post_id, one.article_id) for one in matches] == [
         ("0", "flood"),
@@ -261,6 +263,60 @@ def test_match_takes_any_mix_and_forgets_posts_that_have_no_id(matcher):
     assert [one.line for one in bad] == [2, 5, 6]
     later = matcher.match([STRIKE, {"id": 7, "deleted": True}])
     assert [(type(one), one.post_id) for one in later] == [(Match, "0"), (Retraction, "7")]
+
+
+def test_a_position_is_not_taken_for_the_id_of_a_parent(matcher, make):
+    posts = make({"text": [CHATTER, FLOOD, "so sad"], "parent_id": [None, None, "1"]})
+    assert rows_of(matcher.match_frame(posts), "article_id") == [(None,), ("flood",), (None,)]
+
+
+def test_the_tables_of_several_calls_count_posts_with_no_id_apart(matcher):
+    def counts(posts):
+        joined = pd.concat([matcher.match_frame(posts), matcher.match_frame(posts[:2])])
+        return rows_of(matcher.story_counts(joined), "posts", "authors")
+
+    assert counts(pd.DataFrame({"text": [FLOOD] * 3})) == [(5, 5)]
+    assert counts(pd.DataFrame({"text": FLOOD, "id": [7, 8, 9]})) == [(3, 3)]
+
+
+def test_half_an_emoji_costs_what_it_does_in_a_file(tmp_path):
+    row = {"id": 1, "text": "cut \ud83d", "bio": "\ud83d", "created_at": START, "likes": np.float64("nan")}
+    (tmp_path / "posts.jsonl").write_text(json.dumps(row, default=str))
+    assert read([row]) == (list(read_file(tmp_path / "posts.jsonl", Post)), []) == ([Post("1", "cut ?", START)], [])
+
+
+def test_the_kin_of_tables_are_read_too():
+    frame, posts = pd.DataFrame({"id": [5, 6], "text": ["one", "two"]}), [Post("5", "one"), Post("6", "two")]
+    for given in (
+        frame.itertuples(),
+        [frame[:1], frame[1:]],
+        pa.table(frame).to_reader(1),
+        pd.Series(posts),
+        pl.Series(frame.to_dict("records")),
+        frame.set_axis(pd.MultiIndex.from_tuples([("id", ""), ("post", "text")]), axis=1),
+        frame[["text"]].set_axis(pd.MultiIndex.from_tuples([(0, 0, 5), (0, 0, 6)], names=[1, 1, "id"])),
+    ):
+        assert read(given) == (posts, [])
+    named = ReadOptions(columns={"text": "remark"})
+    for given in pd.Index(["one"]), pa.array(["one"]), pd.Series(["one"], name="remark"), ["one"]:
+        assert read(given) == read(given, options=named) == ([Post("0", "one")], [])
+    assert read(pd.Series(["Flood"]), Article) == read(["Flood"], Article)
+
+
+@pytest.mark.parametrize(
+    "ids", [pa.array(["5"], pa.string_view()), pa.array([Decimal(5)]), pa.array([b"5"]), pa.array([5], pa.uint64())]
+)
+def test_a_bad_row_keeps_its_id_whatever_its_type(matcher, ids):
+    table = matcher.match_frame(pa.table({"id": ids, "text": [None]}), on_bad=str)
+    assert rows_of(table, "post_id", "reason") == [("5", "bad_record")]
+
+
+def test_articles_with_no_id_that_differ_only_in_their_date_are_both_held(model):
+    days = [START, START + timedelta(days=30)]
+    matcher = matcher_of(model, [], verify=False)
+    matcher.add_news(pd.DataFrame({"title": NEWS[0].title, "published": days}))
+    table = matcher.match_frame(pd.DataFrame({"text": FLOOD, "created_at": days}))
+    assert rows_of(table, "published") == [(day,) for day in days]
 
 
 def test_articles_with_no_id_do_not_replace_those_of_an_earlier_call(model, make):
@@ -291,6 +347,14 @@ def test_an_unusual_column_is_pointed_out_and_can_be_named(matcher, make):
         (lambda matcher: matcher.match(pd.DataFrame([["a", "b"]], columns=["text", "text"])), "the same name"),
         (lambda matcher: matcher.story_counts(pd.DataFrame({"story_id": []})), "has no post_id"),
         (lambda matcher: matcher.story_timeline(pd.DataFrame(), "1h"), "every must be a timedelta"),
+        (lambda matcher: matcher.add_news([FLOOD], ReadOptions()), "now must be a datetime"),
+        (lambda matcher: matcher.match([FLOOD], options={"text": "remark"}), "must be a ReadOptions"),
+        (lambda matcher: matcher.match([FLOOD], on_bad=[]), "on_bad must be a function"),
+        (lambda matcher: matcher.match(pa.table({"text": [FLOOD]}), options=ReadOptions(columns={"id": "n"})), "'n'"),
+        (lambda _: ReadOptions(date_order="DMY"), "'dmy', 'mdy' or None"),
+        (lambda _: ReadOptions(zone="America/Sao_Paulo"), "ZoneInfo"),
+        (lambda _: ReadOptions(columns={"remark": "text"}), "The field comes first"),
+        (lambda _: ReadOptions(columns={"text": 1}), "'text': '1'"),
     ],
 )
 def test_what_is_no_table_is_named(matcher, call, cause):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 
+import msgspec
 import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.exceptions import DuplicateError
@@ -20,34 +21,40 @@ Column = tuple[nw.dtypes.DType, Sequence[Any] | np.ndarray[Any, Any]]
 
 
 class Frame:
-    """A user's table. A lone column counts as the texts, and a pandas index that has a name as a column.
+    """A user's table. A lone column takes the name `lone`, and a pandas index that has a name counts as a column.
 
     Raises InputError if it is no table, or is one that has yet to be computed.
     """
 
-    def __init__(self, native: Any) -> None:
-        if nw.dependencies.get_pyarrow() and type(native).__name__ == "RecordBatch":
-            native = nw.dependencies.get_pyarrow().Table.from_batches([native])
+    def __init__(self, native: Any, lone: str = "text") -> None:
         try:
-            table = nw.from_native(native, allow_series=True, pass_through=True)
+            table = nw.from_native(_table_or_column(native), allow_series=True, pass_through=True)
         except DuplicateError:
             raise InputError("Two columns of the data frame have the same name. Rename or drop one.") from None
         if isinstance(table, nw.LazyFrame):
             raise InputError(f"A {type(native).__name__} holds no rows yet. Collect it into a data frame first.")
         if not isinstance(table, nw.DataFrame | nw.Series):
             raise InputError(f"Expected a pandas, Polars or Arrow table, not {type(native).__name__}.")
-        self._table = table.alias("text").to_frame() if isinstance(table, nw.Series) else table
+        self._table = table.alias(lone).to_frame() if isinstance(table, nw.Series) else table
+        self._lone = table if isinstance(table, nw.Series) else None
         self._index = nw.maybe_get_index(self._table)
-        self._columns = {str(name): self._table.get_column(name) for name in self._table.columns}
+        self._columns = {_name(name): self._table.get_column(name) for name in self._table.columns}
         if self._index is not None:
-            for name in self._index.names:
-                if name is not None and str(name) not in self._columns:
-                    level: Any = self._index.get_level_values(name).to_series()
-                    self._columns[str(name)] = nw.from_native(level, allow_series=True)
+            # By number, since two levels may share a name.
+            unnamed = self._index.set_names([None] * self._index.nlevels)
+            for number, name in enumerate(self._index.names):
+                if name is not None and _name(name) not in self._columns:
+                    level: Any = unnamed.get_level_values(number).to_series()
+                    self._columns[_name(name)] = nw.from_native(level, allow_series=True)
         self.names = tuple(self._columns)
 
     def __len__(self) -> int:
         return len(self._table)
+
+    def records(self) -> list[Any] | None:
+        """The values of a lone column that holds dicts or records. None for one of texts, and for any table."""
+        first = None if self._lone is None else next(iter(self._lone.drop_nulls()[:1].to_list()), None)
+        return self._lone.to_list() if self._lone is not None and isinstance(first, Mapping | msgspec.Struct) else None
 
     def rows(self, size: int) -> Iterator[list[dict[str, Any]]]:
         """The rows by column name, so many at a time."""
@@ -57,7 +64,10 @@ class Frame:
 
     def cells(self, name: str, rows: Sequence[int]) -> list[Any]:
         """A column's values in those rows, with None for a missing one. A time is in UTC, and has no zone."""
-        column = self._columns[name][np.asarray(rows, np.int64)]
+        column = self._columns[name]
+        # Arrow cannot pick rows from a column of string views.
+        is_arrow_text = column.implementation.is_pyarrow() and column.dtype == TEXT
+        column = (column.cast(TEXT) if is_arrow_text else column)[np.asarray(rows, np.int64)]
         if column.dtype == nw.Datetime:
             return _instants(column).tolist()
         return [None if is_missing(value) else value for value in column.to_list()]
@@ -83,6 +93,22 @@ class Frame:
         if self._index is not None:
             native.index = self._index.take(rows)
         return native
+
+
+def _table_or_column(native: Any) -> Any:
+    """The kin of tables and columns that narwhals does not know, as ones that it does."""
+    if arrow := nw.dependencies.get_pyarrow():
+        if isinstance(native, arrow.RecordBatch):
+            return arrow.Table.from_batches([native])
+        if isinstance(native, arrow.Array):
+            return arrow.chunked_array([native])
+    pandas = nw.dependencies.get_pandas()
+    return pandas.Series(native.array) if pandas and type(native) is pandas.Index else native
+
+
+def _name(label: object) -> str:
+    """A pandas column may have any label, or one for each level."""
+    return ".".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
 
 
 def _values(column: nw.Series[Any]) -> list[Any]:

@@ -1,13 +1,14 @@
 """Python's own values as entries. They pass through JSON, so that they are read exactly as a file's are."""
 
+import json
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
 import msgspec
 
-from newsecho.formats.entries import MAX_RECORD, Entries, Entry
-from newsecho.formats.json_text import TOO_DEEP
+from newsecho.formats.entries import MAX_RECORD, Entries
+from newsecho.formats.json_text import TOO_DEEP, decode_value
 
 
 def object_entries(rows: Sequence[object], first: int, longest: int = MAX_RECORD) -> Entries:
@@ -36,19 +37,33 @@ def as_text(value: object) -> object:
         return None
 
 
-def _entry(row: object, longest: int) -> Entry:
+def as_read(value: object) -> object:
+    """A cell as the readers of rows see it. Raises ValueError if they cannot."""
+    entry = _entry(as_text(value), MAX_RECORD)
+    if isinstance(entry, ValueError):
+        raise entry
+    return decode_value(entry)
+
+
+def _entry(row: object, longest: int) -> bytes | ValueError:
     try:
-        encoded = _encode(row)
+        encoded = _encode_any_text(row)
     except RecursionError:
         return ValueError(TOO_DEEP)
-    except UnicodeError:
-        return ValueError("it holds half of a surrogate pair, which is not valid text")
     except (ValueError, TypeError) as error:
         return ValueError(f"it holds a value that cannot be read ({type(error).__name__})")
     if len(encoded) > longest:
         size = f"{longest >> 20} MiB" if longest >> 20 else f"{longest >> 10} KiB"
         return ValueError(f"longer than the limit of {size} for one record")
     return encoded
+
+
+def _encode_any_text(row: object) -> bytes:
+    try:
+        return _encode(row)
+    except UnicodeError:
+        # Half an emoji, as a text that was cut short may end with. Escaped, it is read as it is in a file.
+        return json.dumps(msgspec.to_builtins(row, enc_hook=_plain, str_keys=True)).encode()
 
 
 def _plain(value: Any) -> object:

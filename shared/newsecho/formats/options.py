@@ -2,10 +2,12 @@
 
 from collections import OrderedDict
 from datetime import UTC, tzinfo
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
+from newsecho.core.errors import InputError
+from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES
 from newsecho.formats.x_edits import EditChains
 
 DateOrder = Literal["dmy", "mdy"]
@@ -31,3 +33,17 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     encoding: str | None = None
     x_edits: EditChains = msgspec.field(default_factory=EditChains)
     mastodon_uris: OrderedDict[str, str] = msgspec.field(default_factory=OrderedDict)
+
+    def __post_init__(self) -> None:
+        for field, name in self.columns.items():
+            if field not in POST_NAMES and field not in ARTICLE_NAMES:
+                raise InputError(
+                    f"columns: {field!r} is no field of a post or an article. The field comes first, and then its "
+                    "column, as in {'text': 'remark'}."
+                )
+            if not isinstance(name, str):
+                raise InputError(f"columns: give the column's name as a string, as in {{{field!r}: {str(name)!r}}}.")
+        if self.date_order not in (None, *get_args(DateOrder)):
+            raise InputError(f"date_order must be 'dmy', 'mdy' or None, not {self.date_order!r}.")
+        if not isinstance(self.zone, tzinfo):
+            raise InputError(f"zone must be a tzinfo, such as ZoneInfo('America/Sao_Paulo'), not {self.zone!r}.")

@@ -64,8 +64,13 @@ class RowReader(EntryReader[Record]):
         gives_ids: bool = True,
         longest: int = MAX_RECORD,
     ) -> None:
+        if not isinstance(options, ReadOptions | None):
+            raise InputError(f"options must be a ReadOptions, not {type(options).__name__}.")
         EntryReader.__init__(self, _NOUNS[kind], kind, options or ReadOptions(), may_wait=True)
         self._gives_ids, self._longest = gives_ids, longest
+        # What a bare text is taken for.
+        field = "text" if kind is Post else "title"
+        self._text_key = self._options.columns.get(field, field)
         self._size = POSTS_A_BATCH if kind is Post else ARTICLES_A_BATCH
         self._fields = lru_cache(256)(self._parser.plain_fields)
         self._place = 0
@@ -73,7 +78,7 @@ class RowReader(EntryReader[Record]):
         self._has_surveyed = False
 
     def of_items(self, items: Iterable[object]) -> Iterator[Rows[Record]]:
-        """The batches of any mix of records, dicts and texts, in order. Records pass as they are."""
+        """The batches of any mix of records, dicts, named tuples, texts and tables. Records pass as they are."""
         for found, alike in groupby(
             items, lambda item: msgspec.Struct if isinstance(item, msgspec.Struct) else type(item)
         ):
@@ -81,9 +86,12 @@ class RowReader(EntryReader[Record]):
                 for records in batched(alike, self._size):
                     self._place += len(records)
                     yield Rows(records, range(self._place - len(records), self._place), [])  # type: ignore[arg-type]
-            elif issubclass(found, Mapping | str):
+            elif issubclass(found, Mapping | str) or hasattr(found, "_asdict"):
                 for anonymous, rows in groupby(map(self._row, alike), lambda row: self._lacks_id(tuple(row))):
                     yield from self._of_rows(batched(rows, self._size), anonymous)
+            elif hasattr(found, "columns"):
+                for table in alike:
+                    yield from self.of_frame(self.frame_of(table))
             else:
                 for item in alike:
                     wanted = f"the {self._source[:-1]} must be an object with fields, not {found.__name__}"
@@ -91,25 +99,40 @@ class RowReader(EntryReader[Record]):
                     self._place += 1
                     yield Rows([], (), [BadRecord(self._source, self._place - 1, cause)])
 
+    def frame_of(self, table: object) -> "Frame":
+        """Raises InputError if it is no table."""
+        from newsecho.formats.frames import Frame
+
+        return table if isinstance(table, Frame) else Frame(table, self._text_key)
+
     def of_frame(self, frame: "Frame") -> Iterator[Rows[Record]]:
-        """The batches of a data frame. Raises InputError if it has rows, but no column that may hold their text."""
-        fields = self._fields(frame.names)
-        if len(frame) and fields is not None and not any(map(fields.get, _CONTENT)):
-            names = ", ".join(map(repr, frame.names[:20])) or "it has none"
-            raise InputError(
-                f"None of the data frame's columns ({names}) is known to hold the text of the {self._source}. "
-                "Give options=ReadOptions(columns={'text': NAME})."
-            )
+        """The batches of a data frame. Raises InputError if it has rows, but lacks their text or a named column."""
+        if records := frame.records():
+            return self.of_items(records)
+        if len(frame) and (fields := self._fields(frame.names)) is not None:
+            self._check_columns(frame.names, fields)
         return self._of_rows(frame.rows(self._size), self._lacks_id(frame.names))
 
     def notes(self) -> list[str]:
         """What the user should know of the rows though none is bad. Ask once they are all read."""
         return self._notes + self.survey.last_notes(any_bad=True) if self._has_surveyed else []
 
+    def _check_columns(self, columns: tuple[str, ...], fields: dict[str, list[str]]) -> None:
+        names = ", ".join(map(repr, columns[:20])) or "it has none"
+        for field, name in self._options.columns.items():
+            if fields.get(field) == []:
+                raise InputError(f"The data frame has no column {name!r} for the {field}, among {names}.")
+        if not any(map(fields.get, _CONTENT)):
+            raise InputError(
+                f"None of the data frame's columns ({names}) is known to hold the text of the {self._source}. "
+                "Give options=ReadOptions(columns={'text': NAME})."
+            )
+
     def _row(self, item: Any) -> dict[str, Any]:
         if isinstance(item, str):
-            return {"text" if self._kind is Post else "title": item}
-        return {str(key): as_text(value) if type(value) is bytes else value for key, value in item.items()}
+            return {self._text_key: item}
+        cells = item if isinstance(item, Mapping) else item._asdict()
+        return {str(key): as_text(value) if type(value) is bytes else value for key, value in cells.items()}
 
     def _lacks_id(self, keys: tuple[str, ...]) -> bool:
         fields = self._fields(keys) if self._gives_ids and "id" not in self._options.columns else None
@@ -123,9 +146,7 @@ class RowReader(EntryReader[Record]):
             records: list[Any] = batch.records
             if anonymous and self._kind is not Post:
                 # By position, each call's articles would replace those of the call before.
-                records = [
-                    msgspec.structs.replace(one, id=stable_id(one.title, one.text, one.source or "")) for one in records
-                ]
+                records = list(map(_with_id_of_content, records))
             if records or batch.bad:
                 yield Rows(records, batch.lines, batch.bad, anonymous)
 
@@ -143,6 +164,8 @@ def read_given(
 
     Raises InputError if that is neither a data frame nor a collection.
     """
+    if not (on_bad is None or callable(on_bad)):
+        raise InputError(f"on_bad must be a function, such as print or a list's append, not {type(on_bad).__name__}.")
     reader, noun = RowReader(kind, options), _NOUNS[kind]
     first_bad: list[BadRecord] = []
     bad_count = 0
@@ -180,12 +203,16 @@ def _for_python(message: str) -> str:
     return message.replace(_DATE_OPTION, "options=ReadOptions(date_order='dmy'), or 'mdy'")
 
 
+def _with_id_of_content(article: Article) -> Article:
+    """Its date counts, since a headline such as "Stocks close higher" comes again on other days."""
+    date = article.published.isoformat() if article.published else ""
+    return msgspec.structs.replace(article, id=stable_id(article.title, article.text, article.source or "", date))
+
+
 def _batches(reader: RowReader[Record], given: Any, noun: str) -> Iterator[Rows[Record]]:
     # Told by its looks, so that a list of records never loads narwhals.
-    if any(hasattr(type(given), name) for name in ("columns", "to_frame", "chunks", "rows")):
-        from newsecho.formats.frames import Frame
-
-        return reader.of_frame(given if isinstance(given, Frame) else Frame(given))
+    if any(hasattr(type(given), name) for name in ("columns", "to_frame", "to_pylist", "rows")):
+        return reader.of_frame(reader.frame_of(given))
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         raise InputError(
             f"Expected a list or a data frame of {noun}, not one {type(given).__name__}. "

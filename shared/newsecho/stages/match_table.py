@@ -13,8 +13,9 @@ from newsecho.formats.entries import identifier
 from newsecho.formats.field_names import POST_NAMES, find_fields
 from newsecho.formats.frames import FLAG, NUMBER, TEXT, TIME, WHOLE, Column, Frame
 from newsecho.formats.match_csv import MOST_EXTRA_COLUMNS, explanation_text
+from newsecho.formats.objects import as_read
 from newsecho.formats.options import ReadOptions
-from newsecho.formats.rows import OnBad, read_given, warn
+from newsecho.formats.rows import OnBad, RowReader, read_given, warn
 from newsecho.stages.outcomes import Outcomes
 from newsecho.stages.pipeline import Pipeline
 from newsecho.window.window import Window
@@ -34,11 +35,11 @@ def match_table(
     posts: Any, pipeline: Pipeline, window: Window, options: ReadOptions | None, on_bad: OnBad | None
 ) -> Any:
     """What `Matcher.match_frame` returns."""
-    frame = Frame(posts)
+    frame = RowReader(Post, options).frame_of(posts)
     outcomes, causes = Outcomes(pipeline, len(frame)), dict[int, str]()
     for rows in read_given(frame, Post, options, on_bad):
         causes |= {bad.line: bad.cause for bad in rows.bad}
-        outcomes.add(rows.records, rows.places)
+        outcomes.add(rows.records, rows.places, anonymous=rows.anonymous)
     causes |= outcomes.failures
 
     post_reasons, post_matches = outcomes.final()
@@ -85,7 +86,7 @@ def _ids(frame: Frame, rows: list[int], options: ReadOptions | None) -> Iterator
     names = find_fields(frame.names, POST_NAMES, options.columns if options else {})["id"]
     for value in frame.cells(names[0], rows) if names else rows:
         try:
-            yield identifier(value)
+            yield identifier(as_read(value))
         except ValueError:
             yield ""
 

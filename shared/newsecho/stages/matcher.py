@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from newsecho.batches.kinds import Decisions
-from newsecho.core.errors import NewsechoError
+from newsecho.core.errors import InputError, NewsechoError
 from newsecho.core.records import Article, Match, Post, Retraction
 from newsecho.core.settings import Bridging, Settings
 from newsecho.formats.options import ReadOptions
@@ -73,6 +73,8 @@ class Matcher:
         Raises:
             InputError: If an `Article` has a field of the wrong type, or a table has no column for a title or a text.
         """
+        if not isinstance(now, datetime | None):
+            raise InputError(f"now must be a datetime or None, not {type(now).__name__}.")
         for rows in read_given(articles, Article, options, on_bad):
             self.window.apply(self.indexer.index(rows.records, now))
 

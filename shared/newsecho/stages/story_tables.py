@@ -1,6 +1,6 @@
 """The stories' counts and timelines, from a table of matches."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
@@ -11,13 +11,13 @@ from newsecho.formats.frames import TEXT, TIME, WHOLE, Column, Frame
 from newsecho.text.headlines import headline, representative
 from newsecho.window.window import Window
 
-_NEEDED = ("story_id", "post_id", "posted_at", "posted_by", "via", "title")
+_NEEDED = ("story_id", "post_id", "row", "rank", "posted_at", "posted_by", "via", "title")
 _WAYS = ("text", "link", "reply", "quote")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class _Post(NamedTuple):
-    id: str
+    id: tuple[str, int]
     time: datetime | None
     author: str | None
     via: str
@@ -63,12 +63,15 @@ def _stories(frame: Frame) -> dict[str, Collection[_Post]]:
     """Each story's distinct posts. The story with most comes first."""
     if missing := [name for name in _NEEDED if name not in frame.names]:
         raise InputError(f"Expected the table that match_frame gives, but this one has no {', '.join(missing)}.")
-    stories: defaultdict[str, dict[str, _Post]] = defaultdict(dict)
-    matched = frame.filled("story_id")
-    for story, post_id, time, *rest in zip(*(frame.cells(name, matched) for name in _NEEDED), strict=True):
+    stories: defaultdict[str, dict[tuple[str, int], _Post]] = defaultdict(dict)
+    matched, earlier = frame.filled("story_id"), Counter[tuple[str, str, int]]()
+    for story, post_id, row, rank, time, *rest in zip(*(frame.cells(name, matched) for name in _NEEDED), strict=True):
         if not isinstance(time, datetime | None):
             raise InputError(f"posted_at must be a column of times, not of {type(time).__name__}.")
-        stories[story][post_id] = _Post(post_id, time and time.replace(tzinfo=time.tzinfo or UTC), *rest)
+        # Where the tables of several calls are joined, an id that is only a position is another post each time.
+        key = post_id, earlier[story, post_id, rank] if post_id == str(row) else 0
+        earlier[story, post_id, rank] += 1
+        stories[story][key] = _Post(key, time and time.replace(tzinfo=time.tzinfo or UTC), *rest)
     return {story: stories[story].values() for story in sorted(stories, key=lambda one: (-len(stories[one]), one))}
 
 
@@ -86,4 +89,4 @@ def _headline(articles: list[Article], posts: Collection[_Post]) -> str:
 
 def _authors(posts: Collection[_Post]) -> int:
     """A post with no author counts as an author of its own, as in the monitor."""
-    return len({post.author or (post.id,) for post in posts})
+    return len({post.author or post.id for post in posts})
