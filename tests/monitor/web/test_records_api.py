@@ -63,6 +63,27 @@ def test_match_takes_bare_texts_and_follows_replies_within_the_request(page):
     assert answer["unmatched"] == [{"index": 0, "post_id": "0", "reason": "too_few_words"}]
 
 
+def test_a_position_is_not_taken_for_another_posts_id(page):
+    posts = [{"id": 1, "text": FLOOD}, "hello", f"{FLOOD}!", {"id": 2, "text": FLOOD}, {"id": 1, "text": FLOOD}]
+    answer = page("match", {"posts": posts})
+    assert [one["post_id"] for one in answer["matches"]] == ["1", "2", "2"]
+    assert answer["unmatched"] == [{"index": 1, "post_id": "1", "reason": "too_few_words"}]
+
+
+def test_a_malformed_request_is_not_quoted_in_the_log(page, caplog):
+    address = urlsplit(page.url)
+    start = b"POST /api/match HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    for rest in (
+        b'Content-Length: 2\r\n\r\n{"posts": ["a length counted short"]}',
+        f"Authorization : Bearer {TOKEN}\r\n\r\n".encode(),
+        b"Content-Encoding: gzip\r\nContent-Length: 2\r\n\r\n{}",
+    ):
+        with socket.create_connection((address.hostname, address.port), 10) as client:
+            client.sendall(start + rest)
+            assert b" 400 " in client.makefile("rb").read().splitlines()[0]
+    assert caplog.text == ""
+
+
 def test_bad_records_are_named_and_the_rest_are_counted(page):
     posts = [
         {"id": 1, "full_text": f"{FLOOD} \ud83d", "likes": float("nan")},
@@ -102,6 +123,7 @@ def test_what_is_past_a_limit_or_malformed_is_refused_whole(page):
     for path, body, headers, status, cause in [
         ("posts", {"posts": [post] * 10_001}, {}, 413, "10,000 posts at most"),
         ("match", {"posts": [{"posts": [post] * 5001}] * 2}, {}, 413, "10,000 posts at most"),
+        ("posts", {"posts": [{"posts": [{}] * 5001}, 7] * 2}, {}, 413, "10,000 posts at most"),
         ("articles", {"articles": [{}] * 1001}, {}, 413, "1,000 articles at most"),
         ("posts", b"{}", {"Content_Length": str(9 << 20)}, 413, "8,388,608 bytes"),
         ("posts", bomb, {"Content_Encoding": "gzip"}, 413, "8,388,608 bytes"),

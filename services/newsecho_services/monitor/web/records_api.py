@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Generic, NamedTuple
 
 import msgspec
@@ -66,6 +67,8 @@ class Matches(msgspec.Struct):
 class _Read(NamedTuple, Generic[Record]):
     records: list[Record]
     places: list[int]
+    # For each record, whether its id is only its position.
+    anonymous: list[bool]
     bad: list[BadRecord]
     notes: list[str]
 
@@ -80,6 +83,8 @@ class RecordsApi:
         self._in_hand = 0
         # Large requests wait for each other, or the page would wait for a turn of each.
         self._large = asyncio.Lock()
+        # They are also read one at a time, since a decoded body can take a hundred times its size.
+        self._reading = asyncio.Lock()
 
     def routes(self) -> list[web.RouteDef]:
         """The three routes."""
@@ -91,26 +96,29 @@ class RecordsApi:
 
     async def _articles(self, request: web.Request) -> web.Response:
         with self._admitted(self._intake.refusal):
-            read = await _read(request, Article, RowReader(Article, gives_ids=False, longest=LONGEST_RECORD))
+            read = await self._read(request, Article, RowReader(Article, gives_ids=False, longest=LONGEST_RECORD))
             notes = await self._intake.add_news(read.records)
             self._intake.note_request("news", len(read.records), read.bad)
             return _json(Stored(len(read.records), _faults(read.bad), read.notes + notes))
 
     async def _posts(self, request: web.Request) -> web.Response:
         with self._admitted(self._intake.refusal):
-            read = await _read(request, Post, RowReader(Post, self._stream, gives_ids=False, longest=LONGEST_RECORD))
+            reader = RowReader(Post, self._stream, gives_ids=False, longest=LONGEST_RECORD)
+            read = await self._read(request, Post, reader)
             notes = await self._intake.add_posts(read.records)
             self._intake.note_request("posts", len(read.records), read.bad)
             return _json(Stored(len(read.records), _faults(read.bad), read.notes + notes))
 
     async def _match(self, request: web.Request) -> web.Response:
         with self._admitted(None):
-            posts, places, bad, notes = await _read(request, Post, RowReader(Post, longest=LONGEST_RECORD))
+            reader = RowReader(Post, longest=LONGEST_RECORD)
+            posts, places, anonymous, bad, notes = await self._read(request, Post, reader)
             await self._intake.wait_for_news()
             outcomes = self._text_matcher.outcomes(len(posts))
             async with contextlib.AsyncExitStack() as stack:
                 async for some in in_turns(posts, _POSTS_A_TURN):
-                    outcomes.add(posts[some], places[some])
+                    for run, is_anonymous in _runs(anonymous, some):
+                        outcomes.add(posts[run], places[run], anonymous=is_anonymous)
                     if not some.start and some.stop < len(posts):
                         await stack.enter_async_context(self._large)
             reasons, matches = outcomes.final()
@@ -119,7 +127,8 @@ class RecordsApi:
                 for place, post, reason in zip(outcomes.places, outcomes.posts, reasons, strict=True)
                 if reason != Reason.MATCHED
             ]
-            distinct = {match.id: match for own in matches.values() for match in own}
+            # A post that is in the request twice has its matches once.
+            distinct = {id(match): match for own in matches.values() for match in own}
             bad += [BadRecord("posts", place, cause) for place, cause in outcomes.failures.items()]
             return _json(Matches(list(distinct.values()), unmatched, _faults(bad), notes))
 
@@ -136,12 +145,20 @@ class RecordsApi:
         finally:
             self._in_hand -= 1
 
+    async def _read(self, request: web.Request, kind: type[Record], reader: RowReader[Record]) -> _Read[Record]:
+        body = await json_bytes_of(request, LARGEST_BODY)
+        if len(body) < _READ_AT_ONCE:
+            return _parse(body, kind, reader)
+        async with self._reading:
+            return await asyncio.to_thread(_parse, body, kind, reader)
 
-async def _read(request: web.Request, kind: type[Record], reader: RowReader[Record]) -> _Read[Record]:
-    body = await json_bytes_of(request, LARGEST_BODY)
-    return (
-        _parse(body, kind, reader) if len(body) < _READ_AT_ONCE else await asyncio.to_thread(_parse, body, kind, reader)
-    )
+
+def _runs(flags: list[bool], within: slice) -> Iterator[tuple[slice, bool]]:
+    start = within.start
+    for flag, alike in groupby(flags[within]):
+        run = slice(start, start + len(list(alike)))
+        yield run, flag
+        start = run.stop
 
 
 def _parse(body: bytes, kind: type[Record], reader: RowReader[Record]) -> _Read[Record]:
@@ -153,8 +170,11 @@ def _parse(body: bytes, kind: type[Record], reader: RowReader[Record]) -> _Read[
     if not (type(value) is dict and value.keys() == {key} and type(value[key]) is list):
         raise web.HTTPBadRequest(text=f'The body must be {{"{key}": [...]}}, with no other key.')
     _check_count(len(value[key]), key, most)
-    read = _Read[Record]([], [], [], [])
+    read, count = _Read[Record]([], [], [], [], []), 0
     for rows in reader.of_items(value[key]):
+        # One item may be a whole page of records.
+        count += len(rows.records) + sum([not bad.kept for bad in rows.bad])
+        _check_count(count, key, most)
         read.bad.extend(rows.bad)
         for record, place in zip(rows.records, rows.places, strict=True):
             if fault := name_fault(record):
@@ -162,8 +182,7 @@ def _parse(body: bytes, kind: type[Record], reader: RowReader[Record]) -> _Read[
             else:
                 read.records.append(record)
                 read.places.append(place)
-        # One item may be a whole page of records.
-        _check_count(len(read.records) + sum([not bad.kept for bad in rows.bad]), key, most)
+                read.anonymous.append(rows.anonymous)
     read.notes.extend(map(without_options, reader.notes()))
     return read
 

@@ -1,10 +1,12 @@
 """Serving the page."""
 
 import contextlib
+import logging
 from collections.abc import AsyncIterator
 from pathlib import Path
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from newsecho.core.errors import InputError, NewsechoError
@@ -22,6 +24,7 @@ from newsecho_services.monitor.web.text_matcher import TextMatcher
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_SERVER_LOG = logging.getLogger("newsecho.page")
 
 
 def application_of(queries: Queries, text_matcher: TextMatcher, token: str | None, intake: Intake) -> web.Application:
@@ -44,7 +47,8 @@ async def serving(
         intake = Intake()
         intake.has_news.set()
     application = application_of(queries, text_matcher, address.token, intake)
-    runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
+    _SERVER_LOG.addFilter(_is_our_fault)
+    runner = web.AppRunner(application, access_log=None, logger=_SERVER_LOG, shutdown_timeout=1)
     await runner.setup()
     try:
         await _listen(runner, address)
@@ -52,6 +56,11 @@ async def serving(
         yield f"http://{host}:{runner.addresses[0][1]}/"
     finally:
         await runner.cleanup()
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """The sender of a malformed request is told so. aiohttp's traceback would quote it, with its posts or token."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | web.RequestPayloadError))
 
 
 @web.middleware
