@@ -109,6 +109,7 @@ def test_rows_are_read_as_those_of_a_parquet_file_are(make, tmp_path):
     ]
     assert [(one.line + 1, one.cause[:20]) for one in bad] == [(one.line, one.cause[:20]) for one in in_file]
     assert [one.line for one in bad] == [1, 2, 3]
+    assert bad[2].cause.endswith("dtype=str")
 
 
 def test_times_with_no_zone_take_the_one_given_and_a_bare_date_is_its_whole_day(make):

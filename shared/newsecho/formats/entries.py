@@ -16,6 +16,7 @@ Entries = list[tuple[int, Entry]]
 # What bytes that do not decode turn into.
 UNDECODED = re.compile("[\ud800-\udfff]")
 _ROUNDED_ID = re.compile(r"\d+(?:[.,]\d+)?[eE]\+\d+")
+HOW_ROUNDED = "as spreadsheets do to long numbers; export that column as text"
 NOT_TEXT = "not valid text in this encoding; name the file's own, as in --encoding cp1252"
 
 
@@ -59,9 +60,7 @@ def identifier(value: object, what: str = "id") -> str:
     if value is None or value == "":
         raise ValueError("the record has no id")
     if type(value) is float or (isinstance(value, str) and _ROUNDED_ID.fullmatch(value)):
-        raise ValueError(
-            f"the {what} {value} was rounded, as spreadsheets do to long numbers; export that column as text"
-        )
+        raise ValueError(f"the {what} {value} was rounded, {HOW_ROUNDED}")
     if not isinstance(value, str):
         raise ValueError(f"the {what} is neither text nor a whole number")
     return value

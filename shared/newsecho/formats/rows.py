@@ -13,7 +13,7 @@ import msgspec
 from newsecho.core.errors import InputError
 from newsecho.core.iteration import batched
 from newsecho.core.records import Article, Post, stable_id
-from newsecho.formats.entries import MAX_RECORD, Entries, Record
+from newsecho.formats.entries import HOW_ROUNDED, MAX_RECORD, Entries, Record
 from newsecho.formats.entry_reader import ARTICLES_A_BATCH, POSTS_A_BATCH, BadRecord, EntryReader
 from newsecho.formats.objects import as_text, is_missing, object_entries
 from newsecho.formats.options import ReadOptions
@@ -37,6 +37,7 @@ _CONTENT = ("text", "title", "context", "card_title", "quote_of", "repost_of", "
 # The readers' remedies name the commands' options.
 _COLUMN_OPTION = re.compile(r"--(?:post|news)-column (\w+)=NAME(?:, or \w+=OUTER.INNER for one inside another)?")
 _DATE_OPTION = "--date-order dmy or mdy"
+_HOW_ROUNDED_IN_FRAMES = "as pandas does when a column has an empty cell; load it as text, as with dtype=str"
 
 
 class Rows(NamedTuple, Generic[Record]):
@@ -200,6 +201,7 @@ def without_options(message: str) -> str:
 
 def _for_python(message: str) -> str:
     message = _COLUMN_OPTION.sub(r"options=ReadOptions(columns={'\1': NAME})", message)
+    message = message.replace(HOW_ROUNDED, _HOW_ROUNDED_IN_FRAMES)
     return message.replace(_DATE_OPTION, "options=ReadOptions(date_order='dmy'), or 'mdy'")
 
 
