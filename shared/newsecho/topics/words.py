@@ -2,19 +2,19 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from collections.abc import Sequence
 
 import numpy as np
 
 from newsecho.core.arrays import Ints, Longs, kernel
 from newsecho.text.batch_tokenizer import tokenize_all
-from newsecho.text.terms import term_of
+from newsecho.text.terms import Memo, term_of
 from newsecho.text.tokenizer import Tokenizer
 
 # Only so many distinct terms of a post count, and they are looked for in so many characters.
 MOST_TERMS = 24
 _LONGEST_READ = 1000
+_WORDS_REMEMBERED = 40_000
 
 # These rise and fall with the clock and the calendar, which a stream's first day cannot yet show.
 _ROUTINE = """
@@ -39,7 +39,10 @@ _tokenize = Tokenizer(remembered=20_000)
 
 def key_of(word: str) -> int:
     """31 bits that stand for the word's term, the same in every process."""
-    return next(_hashes([word])) >> 1
+    return zlib.crc32(term_of(word).encode(errors="replace")) >> 1
+
+
+_key_or_none = Memo(lambda word: _NO_KEY if word in _ROUTINE_WORDS else key_of(word), _WORDS_REMEMBERED).__getitem__
 
 
 def words_of(text: str) -> list[str]:
@@ -49,22 +52,14 @@ def words_of(text: str) -> list[str]:
 
 def keys_of(text: str, most: int = MOST_TERMS) -> list[int]:
     """The keys of the first distinct terms among a text's `words_of`."""
-    return list(dict.fromkeys([one >> 1 for one in _hashes(words_of(text))]))[:most]
+    return list(dict.fromkeys(map(_key_or_none, words_of(text))))[:most]
 
 
 def keys_of_all(texts: Sequence[str]) -> tuple[Ints, Longs]:
     """Each text's `keys_of`, end to end, and how many each has."""
     (words, tokens, offsets), _ = tokenize_all(list(map(_readable, texts)), _LONGEST_READ)
-    keys = np.fromiter(_hashes(words), np.uint32, len(words)) >> 1
-    keys = np.where(
-        np.fromiter(map(_ROUTINE_WORDS.__contains__, words), bool, len(words)), _NO_KEY, keys.view(np.int32)
-    )
+    keys = np.fromiter(map(_key_or_none, words), np.int32, len(words))
     return _first_distinct(keys[tokens], offsets)
-
-
-def _hashes(words: Iterable[str]) -> Iterator[int]:
-    """No Python runs for a word whose term is known, so this is quicker than a table of keys would be."""
-    return map(zlib.crc32, map(str.encode, map(term_of, words), repeat("utf-8"), repeat("replace")))
 
 
 def _readable(text: str) -> str:
