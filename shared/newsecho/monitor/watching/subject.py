@@ -58,12 +58,16 @@ class SubjectFilter:
 
     def passes(self, terms: str) -> bool:
         """Whether a text, as `terms_of` gives it, is about the subject."""
+        words, fewest = terms.split(), min(len(self._weights), 2)
+        # Most texts that come this far have only one of the words, which shows without a search for each.
+        if "#" not in terms and len(self.sought.intersection(words)) < fewest:
+            return False
         if not all(pattern.search(terms) for pattern in self._required) or self._unwanted.search(terms):
             return False
         found = [weight for pattern, weight in self._weights if pattern.search(terms)]
-        if len(found) >= _SEVERAL and len(terms.split()) <= _SHORT_POST:
+        if len(found) >= _SEVERAL and len(words) <= _SHORT_POST:
             return sum(found) >= self._needed_of_several
-        return len(found) >= min(len(self._weights), 2) and sum(found) >= self._needed
+        return len(found) >= fewest and sum(found) >= self._needed
 
     def _indispensable(self, weighted: Sequence[tuple[str, Phrase, float]]) -> list[Phrase]:
         """The sentence's rarest words, as many as leave the others too light to pass."""
