@@ -92,11 +92,14 @@ def conflicts(post, lead, headline_length):
         [0, *(word.missing("name") for word, *near in beside if min(one.first for one in near) < headline_length)]
     )
 
-    def governs(first, others):
-        return rise(first.kinds["place"], 0.2, 0.6) * max(1 - sum(word.missing("place") for word in others), 0)
+    def governs(first, own, others):
+        against = sum(word.missing("person") for word in own) + sum(word.missing("place") for word in others)
+        return rise(first.kinds["place"], 0.2, 0.6) * max(1 - against, 0)
 
     opening_lacked = all(word.term != lead[0].term for word in post)
-    stands_in *= 1 - max(governs(post[0], headline) * post[0].lacked, governs(lead[0], counted) * opening_lacked)
+    stands_in *= 1 - max(
+        governs(post[0], counted, headline) * post[0].lacked, governs(lead[0], headline, counted) * opening_lacked
+    )
     replaced = min(sum(word.missing("name") for word in headline), 1)
     people = sum(word.missing("person") for word in counted), in_lead(lambda word: word.missing("person"))
     return {

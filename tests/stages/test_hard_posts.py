@@ -36,6 +36,7 @@ def found(matcher, text="", **fields):
         "Stage actor Gordon Mitchell dies aged 77",
         "Ashgrove fire chief Luis Ortega steps down",
         "Toyota recalls 40,000 prams over faulty brakes",
+        "Chicago stage actor Gordon Mitchell dies aged 77",
     ],
 )
 def test_an_event_of_the_same_kind_with_other_names_is_no_match(matcher, text):

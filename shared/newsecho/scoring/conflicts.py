@@ -72,10 +72,8 @@ def add_conflicts(
     for place in range(len(idf)):
         if idf[place]:
             _tally(post, kinds[place], idf[place], lacked[place])
-    # A place that opens a text may be its government, and so the same actor as the other text's person.
-    own_actor = _likely(kinds[0, PLACE]) * lacked[0] * max(1 - headline[_LACKED, PLACE], 0.0)
-    their_actor = _likely(window.leads.kinds[slot, 0, PLACE]) * max(1 - post[_LACKED, PLACE], 0.0)
-    their_actor *= place_of_term[terms[0]] < 0
+    own_actor = _governs(kinds[0], post, headline) * lacked[0]
+    their_actor = _governs(window.leads.kinds[slot, 0], headline, post) * (place_of_term[terms[0]] < 0)
     stands_in = _stands_in(kinds, lacked, in_headline) * (1 - max(own_actor, their_actor))
     _set_conflicts(post, headline, body, stands_in, pair)
 
@@ -108,6 +106,15 @@ def _set_conflicts(post: Doubles, headline: Doubles, body: Doubles, stands_in: f
     pair[PERSON_CONFLICT] = alike * min(post[_LACKED, PERSON], people, 1.0)
     pair[NUMBER_CONFLICT] = alike * _conflict(post, headline, body, NUMBER) ** 2
     pair[SWAPPED_NAMES] = ramp(alike * ramp(_shared(headline), 0.3, 0.7) * stands_in * swap, 0.55, 0.9)
+
+
+@hot_kernel
+def _governs(first_word: Floats, own: Doubles, other: Doubles) -> float:
+    """How surely a place that opens a text is its government, and so the same actor as the other text's person.
+
+    It is not where the text names a person of its own, or the other a place.
+    """
+    return float(_likely(first_word[PLACE]) * max(1 - own[_LACKED, PERSON] - other[_LACKED, PLACE], 0.0))
 
 
 @hot_kernel
