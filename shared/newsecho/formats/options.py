@@ -25,6 +25,9 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
         x_edits: Filled in by reading. Files that are read with the same options share it, so that one file can
             delete a post that another has edited.
         mastodon_uris: Likewise, so that a Mastodon reply or deletion finds a status of an earlier file.
+
+    Raises:
+        InputError: For a wrong option.
     """
 
     columns: dict[str, str] = {}

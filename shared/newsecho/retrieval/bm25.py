@@ -77,16 +77,15 @@ def by_terms(window: WindowArrays, queries: Queries, posts: Longs, count: int) -
 
 @kernel
 def against_slots(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs) -> Floats:
-    """Slots × posts: each pair's score, or 0 where the article is not eligible."""
+    """Slots × posts: each pair's score, or NaN where the article is not eligible."""
     scores, saturations = np.empty((len(slots), len(posts)), np.float32), saturations_of(window)
     totals, _ = make_totals(window.slot_count)
     dense_row, dense = _lay_out_common_terms(window, queries, posts, saturations, len(totals))
     for column, post in enumerate(posts):
         accumulate(window, queries, post, saturations, dense_row, dense, totals)
         for row, slot in enumerate(slots):
-            scores[row, column] = (
-                totals[slot] * _STEP * is_eligible(window.slots, slot, queries.earliest[post], queries.latest[post])
-            )
+            is_in_window = is_eligible(window.slots, slot, queries.earliest[post], queries.latest[post])
+            scores[row, column] = totals[slot] * _STEP if is_in_window else np.nan
     return scores
 
 

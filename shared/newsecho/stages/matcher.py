@@ -124,7 +124,7 @@ class Matcher:
         """Count the posts of each story. A post that is in several rows counts once for a story.
 
         Args:
-            matches: What `match_frame` gave, or some of its rows.
+            matches: What `match_frame` gave, some of its rows, or the tables of several calls joined.
 
         Returns:
             A table of the same library, with a row for each story that has posts, the largest first: `story_id`,

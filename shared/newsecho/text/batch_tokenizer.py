@@ -1,5 +1,7 @@
 """Tokenizing many texts at once."""
 
+import os
+import sys
 from collections.abc import Sequence
 
 from newsecho.core.arrays import Bytes
@@ -9,6 +11,11 @@ from newsecho.text.tokenizer import Tokenizer, without_address
 
 # News and posts have most of their words in common, so a process keeps one table, of up to about 100 MB.
 _table = ChunkTable(Tokenizer().split_chunk, 1_000_000)
+if sys.platform != "win32":
+    # Or a child would wait for ever for a thread that it does not have.
+    os.register_at_fork(
+        before=_table.lock.acquire, after_in_parent=_table.lock.release, after_in_child=_table.lock.release
+    )
 
 
 def tokenize_all(texts: Sequence[str], most_words: int) -> tuple[Numbered, Bytes]:

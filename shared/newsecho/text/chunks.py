@@ -28,21 +28,19 @@ class ChunkTable:
     """Remembers what `split` makes of each chunk, so that only a new chunk costs any Python. Threads may share one.
 
     Chunks are known by a 64-bit hash with a secret seed, so that no text can be written to pass for another.
-    All is forgotten once there are `capacity` chunks or words.
+    All is forgotten after a call that leaves more than `capacity` chunks or words.
     """
 
     def __init__(self, split: Callable[[str], Sequence[str]], capacity: int) -> None:
         self._split, self._capacity = split, capacity
-        self._seed, self._lock = np.uint64(secrets.randbits(64)), threading.Lock()
+        self._seed, self.lock = np.uint64(secrets.randbits(64)), threading.Lock()
         self._clear()
 
     def number(self, texts: Sequence[str], most_words: int) -> tuple[Numbered, Bytes]:
         """Each text's first words, as places among the distinct ones in order of first use, and each token's case."""
         starts = offsets_of(texts)[:-1]
         cuts = [0, *(np.flatnonzero(np.diff(starts // _CHARACTERS_AT_ONCE)) + 1).tolist(), len(texts)]
-        with self._lock:
-            if max(self._count, self._offsets[self._count]) > self._capacity:
-                self._clear()
+        with self.lock:
             try:
                 parts = [self._read(texts[start:stop], most_words) for start, stop in pairwise(cuts)]
             except BaseException:
@@ -51,6 +49,8 @@ class ChunkTable:
                 raise
             entries, lengths = map(np.concatenate, zip(*parts, strict=True))
             words, tokens = used_words(self._words, entries >> _CASE_BITS)
+            if max(self._count, self._offsets[self._count]) > self._capacity:
+                self._clear()
         cases = (entries & (1 << _CASE_BITS) - 1).astype(np.uint8)
         return Numbered(words, tokens, np.append(0, lengths.cumsum())), cases
 

@@ -1,6 +1,7 @@
 import gzip
 import json
 from collections import Counter
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from newsecho.offline.evaluation.report import evaluate
 from newsecho.offline.evaluation.runs import Runs
 from newsecho.offline.settings import RANKERS, EvaluationOptions
 from newsecho.stages.setup import Setup
-from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, Inventor
+from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, START, Inventor
 
 
 def test_tied_scores_are_one_step():
@@ -54,6 +55,16 @@ def test_rankers_agree_with_direct_formulas(model):
     own, other = Counter(post.split()), Counter(f"flood {body}".split())
     shares = np.array([[counts[word] for word in own | other] for counts in (own, other)])
     assert -score["js"] == pytest.approx(scipy.spatial.distance.jensenshannon(*shares) ** 2, abs=1e-6)
+
+
+def test_posts_outside_the_window_take_no_place_in_an_articles_pool(model):
+    headline, later = "River Wend bursts its banks and floods Port Alder", START + timedelta(days=90)
+    news = [Article("flood", headline, published=START), Article("chess", "Chess champion wins", published=later)]
+    copies = [Post(f"late{number}", f"{headline} {number}", later) for number in range(50)]
+    timely = [Post(f"timely{number}", f"water rising, homes evacuated {number}", START) for number in range(5)]
+    stream = Labelled("dated", news, copies + timely, {"timely0": {"flood": 1}})
+    run = Runs(stream, Setup.load(model, Settings(verify=False)), EvaluationOptions(pool=5)).posts_for_articles("score")
+    assert set(run["flood"]) == {post.id for post in timely}
 
 
 def test_logistic_fit_recovers_weights_and_keeps_limits():

@@ -79,7 +79,9 @@ def _forked(
             for batch, answer in waiting:
                 yield batch, answer.result()
         except BrokenProcessPool as error:
-            raise NewsechoError("A worker was killed, perhaps for lack of memory. Try --jobs 1.") from error
+            raise NewsechoError(
+                "A worker was killed, perhaps for lack of memory. `match --jobs 1` starts none."
+            ) from error
         finally:
             # Leaving waits for every batch handed out, which after Ctrl-C or a closed pipe nobody wants.
             stopped.value = True

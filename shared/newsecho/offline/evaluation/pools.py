@@ -47,7 +47,7 @@ def draw_pools(
 
 
 def _rough_scores(first_pass: FirstPass, window: Window, slots: Sequence[int]) -> Iterator[Floats]:
-    """For each slot, a score for each of the pass's texts."""
+    """For each slot, a score for each of the pass's texts. NaN, for one that is not eligible, sorts last."""
     for some in map(np.array, batched(slots, _PAIRS_AT_ONCE // (len(first_pass.texts) + 1) + 1)):
         bm25 = against_slots(window.arrays(), first_pass.queries, first_pass.texts, some)
         yield from np.log1p(bm25) + COSINE_WORTH * window.leads.means[some] @ first_pass.means.T
