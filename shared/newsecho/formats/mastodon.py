@@ -64,6 +64,7 @@ class Status(msgspec.Struct):
 
     @property
     def is_private(self) -> bool:
+        """Whether it is only for followers, or for those it mentions."""
         return self.visibility not in ("public", "unlisted")
 
     @property
@@ -85,6 +86,7 @@ class Frame(msgspec.Struct):
     payload: Any = None
 
     def status(self) -> Status | None:
+        """The new or edited status that the frame carries, or None for any other event."""
         if self.event not in ("update", "status.update"):
             return None
         if isinstance(self.payload, str):

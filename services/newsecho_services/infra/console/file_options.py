@@ -31,6 +31,7 @@ class FilesCommand(click.Command):
         self.params += _reading_options()
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Read `--posts A B` as `--posts A --posts B`, so that a shell's wildcards work."""
         spelled_out: list[str] = []
         flag = None
         for argument in args:

@@ -164,9 +164,11 @@ class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
 
     # The client calls these two on its own thread, where nothing may block.
     def on_partitions_revoked(self, revoked: object) -> None:
+        """Called by the Kafka client as a rebalance begins."""
         self._revoked = True
 
     def on_partitions_assigned(self, assigned: object) -> None:
+        """Called by the Kafka client as a rebalance ends."""
         self._reassigned, self._revoked = True, False
 
     def _partition(self, number: int) -> TopicPartition:
@@ -217,14 +219,17 @@ class SingleOwnerAssignor(RangePartitionAssignor):  # type: ignore[misc]
         self._is_owner = False
 
     def metadata(self, topics: Any) -> Any:
+        """This member's subscription, which says whether it is the owner."""
         subscription = super().metadata(topics)
         subscription.user_data = b"owner" if self._is_owner else b""
         return subscription
 
     def assign(self, cluster: Any, members: Any) -> Any:
+        """All partitions for the owner, or with none for the member whose id sorts last."""
         owner = max(members, key=lambda member: (bool(member.metadata.user_data), member.member_id))
         nothing = {member.member_id: ConsumerProtocolAssignment(self.version, [], b"") for member in members}
         return nothing | super().assign(cluster, [owner])
 
     def on_assignment(self, assignment: Any, generation: int) -> None:
+        """Note whether this member is now the owner."""
         self._is_owner = bool(assignment.partitions())
