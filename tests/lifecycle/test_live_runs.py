@@ -50,7 +50,7 @@ def rules(tmp_path):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_watch_with_looks_and_restarts(tmp_path, rules, seed, monkeypatch):
-    monkeypatch.setattr("newsecho_services.drivers.watch.live._PACE_SECONDS", 0)
+    monkeypatch.setattr("newsecho_services.drivers.watch.sink._PACE_SECONDS", 0)
     reference, folder, choices = Reference(default_setup()), tmp_path / "state", {"rules": read_rules(rules)}
     with contextlib.ExitStack() as running:
         page = running.enter_context(served(folder, **choices))
