@@ -25,16 +25,17 @@ class Tokenize:
         """A deletion has no words. Raises InputError for a record that is no valid `Post`."""
         check_records(posts, Post)
         texts = ["" if post.deleted else post.text for post in posts]
-        (words, tokens, offsets), cases = tokenize_all(texts, MAX_POST_WORDS)
-        further = self._passages(posts, np.diff(offsets).tolist()) if passages else []
+        numbered, cases = tokenize_all(texts, MAX_POST_WORDS)
+        further = self._passages(posts, np.diff(numbered.offsets).tolist()) if passages else []
         if further:
-            (words, tokens, offsets), cases = tokenize_all(texts + [one.text for one in further], MAX_POST_WORDS)
+            more, more_cases = tokenize_all([one.text for one in further], MAX_POST_WORDS)
+            numbered, cases = numbered.followed_by(more), np.append(cases, more_cases)
         links = {
             place: found
             for place, post in enumerate(posts)
             if (post.urls or "/" in post.text) and not post.deleted and (found := links_of(post))
         }
-        return TokenizedPosts(list(posts), words, tokens, cases, offsets, links, further)
+        return TokenizedPosts(list(posts), numbered.words, numbered.tokens, cases, numbered.offsets, links, further)
 
     def _passages(self, posts: Sequence[Post], lengths: list[int]) -> list[Passage]:
         found: list[Passage] = []

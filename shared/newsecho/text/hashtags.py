@@ -25,7 +25,9 @@ _REMEMBERED = 100_000
 
 def split_cased(tag: str) -> list[str]:
     """The pieces that capitals, digits and underscores mark: `SaveTheAmazon2027`."""
-    return _PIECE.findall(tag)
+    # Many tags are one run of plain small letters.
+    is_plain = tag.isascii() and tag.islower() and tag[1:].isalpha() and not tag[0].isalnum()
+    return [tag[1:]] if is_plain else _PIECE.findall(tag)
 
 
 def _split_compound(piece: str) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Many texts as numbers, so that what is done for a word is done once."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,13 @@ class Numbered(NamedTuple):
     words: list[str]
     tokens: Ints
     offsets: Longs
+
+    def followed_by(self, more: "Numbered") -> "Numbered":
+        """These texts and then those, with one list of words."""
+        places = dict(zip(self.words, count(), strict=False))
+        renumbered = np.array([places.setdefault(word, len(places)) for word in more.words], np.int32)
+        tokens = np.append(self.tokens, renumbered[more.tokens])
+        return Numbered(list(places), tokens, np.append(self.offsets, more.offsets[1:] + self.offsets[-1]))
 
 
 def used_words(words: Sequence[str], tokens: Ints | Longs) -> tuple[list[str], Ints]:
