@@ -97,9 +97,12 @@ def rivals_side_by_side(loads: Workloads) -> None:
 def other_inputs(loads: Workloads) -> None:
     english = rivals.Hybrid(*_indexes(loads.news))
     summaries = [summarised(article) for article in loads.news]
+    related = loads.news_related(60_000)
+    half = len(related) // 2
     inputs = [
         ("Against summaries", rivals.Hybrid(*_indexes(summaries)), summaries, loads.posts),
-        ("All news-related", english, loads.news, loads.news_related(30_000)),
+        ("All news-related", english, loads.news, related[:half]),
+        ("The same, after as many others", english, loads.news, related[half:], related[:half]),
         ("All news-related, and retweets", english, loads.news, loads.retweets(30_000)),
         ("Dated, over four days", english, *loads.dated()),
         ("2,000 characters a post", english, loads.news, loads.long(1000)),
@@ -109,7 +112,8 @@ def other_inputs(loads: Workloads) -> None:
         news, posts = loads.portuguese()
         inputs.append(("Portuguese", rivals.Hybrid(*_indexes(news, "portuguese")), news, posts))
     print("| Input | Posts per CPU second | Times the hybrid |")
-    for name, hybrid, news, posts in inputs:
-        seconds = time_match(loads.write("news", news), loads.write("posts", posts))["match"]
+    for name, hybrid, news, posts, *earlier in inputs:
+        files = loads.write("news", news), loads.write("posts", posts)
+        seconds = time_match(*files, "1", "verify", *(str(loads.write("earlier", some)) for some in earlier))["match"]
         sample = posts[:: max(sum(len(post.text) for post in posts) // (100 * _RIVAL_POSTS), 1)]
         _row(name, len(posts) / seconds, _rate(hybrid, news, sample))

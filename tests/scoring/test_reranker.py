@@ -57,10 +57,10 @@ def test_the_gate_is_the_least_score_that_a_perfect_cosine_lifts_to_the_threshol
 @pytest.mark.parametrize(
     ("pairs", "read"),
     [
-        ([(0.999, 0.1), (0.5, 0.9)], ""),
+        ([(0.85, 0.1), (0.5, 0.9)], ""),
         ([(0.01, 0.9)], ""),
         ([(0.1, 0.9)], "a"),
-        ([(0.9, 0.8), (0.2, 0.9)], "a"),
+        ([(0.75, 0.8), (0.2, 0.9)], "a"),
     ],
     ids=["sure", "hopeless", "in doubt", "the second cannot win"],
 )

@@ -126,7 +126,7 @@ def test_the_encoder_changes_scores_both_ways_whatever_the_batch_or_the_threshol
     news = SAMPLE_NEWS + [replace(one, text=one.text[:200]) for one in invent.news(300)]
     posts = [*SAMPLE_POSTS, *(invent.post_about(news[n + 8], n, shared=n % 5 + 1) for n in range(100))]
     before, after = (matcher_of(model, news, min_score=0, verify=verify).decide(posts) for verify in (False, True))
-    in_doubt = [place for place, (best,) in before.matches.items() if GATE <= best.score < 0.99]
+    in_doubt = [place for place, (best,) in before.matches.items() if GATE <= best.score < 0.8]
     assert 20 < after.tally.verified <= len(in_doubt)
     changes = [after.matches[place][0].score - before.matches[place][0].score for place in in_doubt]
     assert min(changes) < -0.1 and max(changes) > 0.05

@@ -8,8 +8,8 @@ from newsecho.core.records import Article
 from newsecho.scoring.calibration import GATE, SURPRISE, Linear, log_odds, usual_cosine
 from newsecho.scoring.sentence_cosines import SentenceCosines
 
-# A pair is in doubt between these log-odds.
-_HOPELESS, _SURE = log_odds(GATE), log_odds(0.99)
+# A pair is in doubt between these log-odds. Reading surer ones measured no better.
+_HOPELESS, _SURE = log_odds(GATE), log_odds(0.8)
 _MOST_READ = 3
 
 
