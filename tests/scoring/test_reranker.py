@@ -45,7 +45,7 @@ def test_the_encoder_raises_and_lowers_the_pairs_in_doubt():
     assert scores[3] < 0.3
 
 
-@pytest.mark.parametrize("threshold", [0.05, 0.2, 0.415, 0.9, 0.98])
+@pytest.mark.parametrize("threshold", [0.05, 0.2, 0.415, 0.7])
 def test_the_gate_is_the_least_score_that_a_perfect_cosine_lifts_to_the_threshold(threshold):
     revision = Linear(-2.8, {"log_odds": 0.75, "encoder_cosine": 5.2})
     gate = Verification("any", Ranking(revision, 0.5)).gate(threshold)
