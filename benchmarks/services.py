@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 import tracemalloc
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -51,19 +52,24 @@ def write(path: Path, posts: list[Record], tag: str) -> Path:
     return path
 
 
-def match_cost(news: Path, posts: list[Record], folder: Path) -> float:
-    """CPU seconds for a post. Two empty pipes among its files show when `match` starts and ends the measured one."""
-    gates = [folder / "before", folder / "after"]
-    for gate in gates:
+def parts_of(posts: list[Record]) -> list[list[Record]]:
+    """To warm up, to publish, to send singly and for latency. A post that came twice would be spared the encoder."""
+    end = len(posts) - RATE * LATENCY_SECONDS
+    return [posts[start:stop] for start, stop in pairwise([0, WARM_UP, (WARM_UP + end) // 2, end, len(posts)])]
+
+
+def match_costs(news: Path, posts: list[Record], folder: Path) -> list[float]:
+    """CPU seconds for a post of the two middle parts. An empty pipe after each file shows when `match` is through."""
+    parts, gates, files = parts_of(posts)[:3], [folder / f"gate{number}" for number in range(3)], []
+    for number, (part, gate) in enumerate(zip(parts, gates, strict=True)):
         os.mkfifo(gate)
-    warm, measured = write(folder / "warm", posts[:WARM_UP], "w"), write(folder / "measured", posts[WARM_UP:], "m")
-    command = [NEWSECHO, "match", "--news", news, "--posts", warm, gates[0], measured, gates[1]]
-    samples = []
+        files += [write(folder / f"part{number}", part, str(number)), gate]
+    command, samples = [NEWSECHO, "match", "--news", news, "--posts", *files], []
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}) as process:
         for gate in gates:
             with gate.open("wb"):
                 samples.append(cpu_seconds(process.pid))
-    return (samples[1] - samples[0]) / (len(posts) - WARM_UP)
+    return [spent / len(part) for spent, part in zip(np.diff(samples), parts[1:], strict=True)]
 
 
 class Run:
@@ -71,6 +77,7 @@ class Run:
 
     def __init__(self, deployment: Deployment, fused: bool, news: Path, posts: list[Record]) -> None:
         self.deployment, self.posts = deployment, posts[WARM_UP:]
+        _, self.packed, self.single, self._live = parts_of(posts)
         self._groups = ["index", "tokenize", *LATER_INPUTS] if fused else list(INPUTS)
         deployment.run("publish", "--news", news)
         self.services = {stage: deployment.start("serve", stage) for stage in (["all"] if fused else INPUTS)}
@@ -100,7 +107,7 @@ class Run:
 
     def latencies(self, headlines: list[str]) -> np.ndarray:
         """From the call to send until a subscriber has the match. Every tenth post is a headline, so matches."""
-        posts = self.posts[: RATE * LATENCY_SECONDS]
+        posts = self._live.copy()
         posts[::10] = [{"text": headlines[number % len(headlines)]} for number in range(len(posts[::10]))]
         received: dict[str, float] = {}
 
@@ -116,25 +123,25 @@ class Run:
         return np.array([when - sent[post_id] for post_id, when in received.items()]) * 1000
 
 
-def report_speed(run: Run, mode: str, baseline: float, headlines: list[str]) -> None:
+def report_speed(run: Run, mode: str, baselines: list[float], headlines: list[str]) -> None:
     least_share, most_ms = TARGETS[mode]
     samples = [run.cpu()]
-    run.publish(run.posts, "m")
+    run.publish(run.packed, "m")
     samples.append(run.cpu())
-    run.send_singly(run.posts, "single")
+    run.send_singly(run.single, "single")
     samples.append(run.cpu())
     latencies = run.latencies(headlines)
     samples.append(run.cpu())
     packed, single, live = np.diff(samples, axis=0)
-    for how, spent in (("from publish", packed), ("a record a post", single)):
-        cost = spent.sum() / len(run.posts)
+    costs = packed.sum() / len(run.packed), single.sum() / len(run.single)
+    for how, cost, baseline in zip(("from publish", "a record a post"), costs, baselines, strict=True):
         print(f"{mode}, {how}: {1 / cost:,.0f} posts per CPU second,", end=" ")
         print(f"{baseline / cost:.0%} of match (target {least_share:.0%})")
     middle, high, worst = np.percentile(latencies, [50, 99, 100])
     print(f"{mode}, {RATE} posts/s: p50 {middle:.0f} ms, p99 {high:.0f} ms (target {most_ms}),", end=" ")
     print(f"worst {worst:.0f} ms, over {len(latencies):,} matches")
     for (stage, service), busy, trickling in zip(run.services.items(), packed, live, strict=True):
-        print(f"  {stage:<10} {busy / len(run.posts) * 1e6:5.1f} µs a post", end="  ")
+        print(f"  {stage:<10} {busy / len(run.packed) * 1e6:5.1f} µs a post", end="  ")
         print(f"{trickling / LATENCY_SECONDS:4.0%} of a core at {RATE} posts/s  {megabytes(service):5.0f} MB")
 
 
@@ -169,8 +176,8 @@ def main() -> None:
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if TARGETS.keys() & arguments.parts:
-            baseline = match_cost(arguments.news, posts, folder)
-            print(f"match: {1 / baseline:,.0f} posts per CPU second, with {len(headlines):,} articles", flush=True)
+            baselines = match_costs(arguments.news, posts, folder)
+            print(f"match: {1 / baselines[0]:,.0f} posts per CPU second, with {len(headlines):,} articles", flush=True)
         kafka, redis = kafka_server(folder / "kafka"), redis_server(folder / "redis")
         for server in (kafka, redis):
             server.start()
@@ -182,7 +189,7 @@ def main() -> None:
                     report_memory(run, arguments.soak)
                     report_full_ledger()
                 else:
-                    report_speed(run, part, baseline, headlines)
+                    report_speed(run, part, baselines, headlines)
 
 
 if __name__ == "__main__":
