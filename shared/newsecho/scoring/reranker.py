@@ -10,6 +10,8 @@ from newsecho.scoring.sentence_cosines import SentenceCosines
 
 # A pair is in doubt between these log-odds. Reading surer ones measured no better.
 _HOPELESS, _SURE = log_odds(GATE), log_odds(0.8)
+# Under a calibration with a high threshold, doubt lasts until this far above it.
+_SURE_ABOVE = 1.7
 _MOST_READ = 3
 
 
@@ -41,10 +43,11 @@ class Reranker(Protocol):
 class EncoderReranker:
     """Weighs a pair's log-odds and its encoder cosine by `model`. A pair that is not read has the usual cosine.
 
-    A pair in a language that the encoder cannot read keeps its log-odds.
+    A pair in a language that the encoder cannot read keeps its log-odds. `threshold` is the calibration's own.
     """
 
-    def __init__(self, model: Linear, cosines: SentenceCosines) -> None:
+    def __init__(self, model: Linear, cosines: SentenceCosines, threshold: float = 0.0) -> None:
+        self._sure = max(_SURE, log_odds(threshold) + _SURE_ABOVE)
         self._cosines, self._intercept = cosines, model.intercept
         self._odds_weight = model.weights["log_odds"]
         self._cosine_weight = model.weights.get("encoder_cosine", 0.0)
@@ -57,7 +60,7 @@ class EncoderReranker:
         if not self._cosines.can_read(post.text):
             return Reranked(list(post.log_odds), False)
         revised, best, verified = list[float](), -math.inf, False
-        may_read = _MOST_READ if post.log_odds[0] < _SURE else 0
+        may_read = _MOST_READ if post.log_odds[0] < self._sure else 0
         for place, (article, odds) in enumerate(zip(post.articles, post.log_odds, strict=True)):
             cosine, is_readable = usual_cosine(odds), self._cosines.can_read_article(article)
             if is_readable and odds < _HOPELESS:

@@ -81,7 +81,9 @@ class Setup:
     def score(self) -> Score:
         """The `score` stage, with the reranker if the settings ask for it."""
         verification, cosines = self.calibration.verification, self.sentence_cosines()
-        reranker = EncoderReranker(verification.revised.model, cosines) if verification and cosines else None
+        reranker = None
+        if verification and cosines:
+            reranker = EncoderReranker(verification.revised.model, cosines, verification.revised.threshold)
         return Score(self.calibration.ranking(self.settings), self.threshold, self.settings, reranker)
 
     def sentence_cosines(self) -> SentenceCosines | None:

@@ -182,7 +182,7 @@ def _fit_verification(
     """The cosine's worth is the one that ranks best. A likelihood would give it half as much."""
 
     def outcomes(revision: Linear) -> list[Outcomes]:
-        reranker = EncoderReranker(revision, cosines)
+        reranker = EncoderReranker(revision, cosines, score.threshold)
         return [outcomes_of([one], score, reranker) for one in examples if one.is_whole]
 
     def revision_of(worth: float, intercept: float = 0.0, slope: float = 1.0) -> Linear:

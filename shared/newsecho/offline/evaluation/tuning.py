@@ -132,7 +132,9 @@ class _Tuner:
 
     def _outcomes(self, examples: Sequence[Examples], calibration: Calibration) -> Outcomes:
         verification, cosines = calibration.verification, self._cosines
-        reranker = EncoderReranker(verification.revised.model, cosines) if verification and cosines else None
+        reranker = None
+        if verification and cosines:
+            reranker = EncoderReranker(verification.revised.model, cosines, verification.revised.threshold)
         return outcomes_of(examples, calibration.score, reranker)
 
 
