@@ -2,6 +2,7 @@
 
 import abc
 import contextlib
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -18,6 +19,9 @@ from newsecho_services.infra.kafka.topics import Topic
 
 _LAG = prometheus_client.Gauge("newsecho_lag_messages", "Messages behind the end of the input.", ["stage"])
 _DELAY = prometheus_client.Gauge("newsecho_lag_seconds", "Age of the oldest message in hand.", ["stage"])
+# The client can hang in a join that the group never hears of. A sound join waits for one session's timeout at most,
+# unless a member is stalled, and then joining anew loses nothing.
+_SECONDS_TO_JOIN = 25
 
 
 class Job(abc.ABC):
@@ -92,11 +96,15 @@ class Worker:
         with contextlib.closing(
             GroupConsumer(job.cluster, job.stage, job.topic, self._timeouts, job.assignor)
         ) as consumer:
+            joining_since = time.monotonic()
             while not stop.is_set():
                 started = time.monotonic()
                 wait = job.commit_every if consumer.has_unsent else 0.5
                 if consumer.poll(0 if reason else wait, paused=bool(reason)):
                     job.assign(consumer)
+                joining_since = math.inf if consumer.has_joined else min(joining_since, started)
+                if started - joining_since > self._timeouts.session + _SECONDS_TO_JOIN:
+                    raise LapsedError
                 reason = job.not_ready_reason(consumer)
                 self.heartbeat.beat(reason or (None if consumer.has_joined else "joining the group"))
                 self._report_lag(consumer)
