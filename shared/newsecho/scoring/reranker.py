@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from newsecho.core.records import Article
-from newsecho.scoring.calibration import GATE, SURPRISE, Linear, log_odds, usual_cosine
+from newsecho.scoring.calibration import GATE, SURPRISE, Calibration, Linear, log_odds, usual_cosine
 from newsecho.scoring.sentence_cosines import SentenceCosines
 
 # A pair is in doubt between these log-odds. Reading surer ones measured no better.
@@ -75,3 +75,11 @@ class EncoderReranker:
 
     def _revised(self, odds: float, cosine: float) -> float:
         return self._intercept + self._odds_weight * odds + self._cosine_weight * cosine
+
+
+def reranker_of(calibration: Calibration, cosines: SentenceCosines | None) -> EncoderReranker | None:
+    """The calibration's reranker. None if it was fitted without an encoder, or none is given."""
+    if not (calibration.verification and cosines):
+        return None
+    revised = calibration.verification.revised
+    return EncoderReranker(revised.model, cosines, revised.threshold)

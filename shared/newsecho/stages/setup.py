@@ -13,7 +13,7 @@ from newsecho.core.progress import show_progress
 from newsecho.core.settings import Bridging, Settings
 from newsecho.lexicon.bridges import Bridges
 from newsecho.scoring.calibration import Calibration
-from newsecho.scoring.reranker import EncoderReranker
+from newsecho.scoring.reranker import reranker_of
 from newsecho.scoring.sentence_cosines import SentenceCosines, can_run
 from newsecho.stages.embed import Embed
 from newsecho.stages.prefilter import Prefilter
@@ -80,10 +80,7 @@ class Setup:
 
     def score(self) -> Score:
         """The `score` stage, with the reranker if the settings ask for it."""
-        verification, cosines = self.calibration.verification, self.sentence_cosines()
-        reranker = None
-        if verification and cosines:
-            reranker = EncoderReranker(verification.revised.model, cosines, verification.revised.threshold)
+        reranker = reranker_of(self.calibration, self.sentence_cosines())
         return Score(self.calibration.ranking(self.settings), self.threshold, self.settings, reranker)
 
     def sentence_cosines(self) -> SentenceCosines | None:

@@ -13,7 +13,7 @@ from newsecho.offline.evaluation.examples import Examples
 from newsecho.offline.evaluation.fitting import LEAST_LABELLED, refit_score, rounded, verification_at
 from newsecho.offline.evaluation.outcomes import Outcomes, joined, outcomes_of
 from newsecho.scoring.calibration import Calibration, Linear, Ranking, log_odds
-from newsecho.scoring.reranker import EncoderReranker
+from newsecho.scoring.reranker import reranker_of
 from newsecho.scoring.sentence_cosines import SentenceCosines
 from newsecho.stages.setup import Setup
 
@@ -131,11 +131,7 @@ class _Tuner:
         return found if self._may_loosen else max(found, shipped)
 
     def _outcomes(self, examples: Sequence[Examples], calibration: Calibration) -> Outcomes:
-        verification, cosines = calibration.verification, self._cosines
-        reranker = None
-        if verification and cosines:
-            reranker = EncoderReranker(verification.revised.model, cosines, verification.revised.threshold)
-        return outcomes_of(examples, calibration.score, reranker)
+        return outcomes_of(examples, calibration.score, reranker_of(calibration, self._cosines))
 
 
 def _raised(model: Linear, rise: float) -> Linear:
