@@ -23,15 +23,16 @@ from msgspec.structs import replace
 from benchmarks.workloads import Workloads
 from newsecho import Article, Matcher, read_file
 from newsecho.core.arrays import Doubles, Longs, kernel
+from newsecho.core.iteration import batched
 from newsecho.core.records import epoch_seconds
+from newsecho.formats.entry_reader import ARTICLES_A_BATCH
 from newsecho.offline.evaluation.grouping import BCubed, b_cubed, load_events
 from newsecho.offline.evaluation.labelled import load_labelled
-from newsecho.text.tokenizer import Tokenizer
-from newsecho.window.indexer import Indexer
-from newsecho.window.profiles import Profiler
+from newsecho.window.indexer import Indexer, logged_profiles
+from newsecho.window.joining import JOIN_WEIGHTS, choose
 from newsecho.window.ragged import Ragged
 from newsecho.window.stories import Stories
-from newsecho.window.story_index import ARTICLE, JOIN_WEIGHTS, STORY, StoryIndex, choose, enter, write
+from newsecho.window.story_index import STORY, StoryIndex, enter, write
 from newsecho.window.vocabulary import Vocabulary
 
 SETS = ("uci", "allsides", "ecb", "basil", "cstnews")
@@ -111,33 +112,32 @@ class Replay:
 
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
-        profiler, vocabulary, postings = Profiler(Tokenizer()), Vocabulary(), Ragged()
-        entries = Indexer().index(sample.news)
-        profiles = [profiler.profile(one.article, one.words.split(), one.title_length) for one in entries]
-        terms = [vocabulary.acquire(profile.terms)[0] for profile in profiles]
-        postings.reserve(np.concatenate(terms), len(vocabulary))
-        articles, stories = np.zeros(len(entries), ARTICLE), np.zeros(len(entries), STORY)
-        self._index = StoryIndex(articles, stories, postings.rows, np.zeros((len(vocabulary), 3), np.int32))
-        for slot, article in enumerate(sample.news):
-            write(self._index, slot, terms[slot], *profiles[slot][1:], slot, epoch_seconds(article.published), 0)
+        vocabulary, postings, slots = Vocabulary(), Ragged(), np.arange(len(sample.news))
+        (names, uses, offsets), columns, checks_claim = logged_profiles(Indexer().index(sample.news))
+        terms, _ = vocabulary.acquire(names, uses)
+        postings.reserve(terms, len(vocabulary))
+        self._index = StoryIndex.empty(postings.rows).with_room(len(slots), len(slots), postings.rows)
+        write(self._index, slots, slots, terms, offsets, columns, checks_claim)
+        self._index.articles["time"][slots] = [epoch_seconds(article.published) for article in sample.news]
 
     def stories(self, weights: Mapping[str, float]) -> Longs:
-        self._index.postings.lengths[:] = 0
+        self._index.postings.lengths[:] = self._index.sizes[:] = 0
         self._index.stories[:] = np.zeros(1, STORY)
-        return _replay(self._index, np.array([weights.get(name, 0.0) for name in JOIN_WEIGHTS]))
+        ordered = np.array([weights.get(name, 0.0) for name in JOIN_WEIGHTS])
+        return _replay(self._index, len(self.sample.news), ordered)
 
     def score(self, weights: Mapping[str, float]) -> BCubed:
         return judged(self.sample.events, self.stories(weights).tolist())
 
 
 @kernel
-def _replay(index: StoryIndex, weights: Doubles) -> Longs:
-    stories, count = np.empty(len(index.articles), np.int64), 0
+def _replay(index: StoryIndex, article_count: int, weights: Doubles) -> Longs:
+    stories, count = np.empty(article_count, np.int64), 0
     for slot in range(len(stories)):
         story, shapes = choose(index, slot, count, weights)
         if story < 0:
             story, count = count, count + 1
-            index.stories[story].hash, index.stories[story].opened[0] = story, index.articles[slot].time
+            index.stories[story].hash, index.opened[0][story] = story, index.articles[slot].time
         if shapes:
             enter(index, slot, story)
         stories[slot] = story
@@ -218,13 +218,14 @@ def speed(data: Path) -> None:
     for news in (workloads.news, workloads.pieces()):
         entries = Indexer().index(news)
         for is_traced in (False, True):
-            profiler, stories, spent = Profiler(Tokenizer()), Stories(), 0.0
+            stories, start = Stories(), time.process_time()
             if is_traced:
                 tracemalloc.start()
-            for entry in entries:
-                words, start = entry.words.split(), time.process_time()
-                stories.assign(entry.article, profiler.profile(entry.article, words, entry.title_length), False)
-                spent += time.process_time() - start
+            for batch in batched(entries, ARTICLES_A_BATCH):
+                articles = [entry.article for entry in batch]
+                for article, slot in zip(articles, stories.admit(articles, logged_profiles(batch)), strict=True):
+                    stories.assign(article, slot, False)
+            spent = time.process_time() - start
             cost = (
                 f"{tracemalloc.get_traced_memory()[0] / 1e6:.0f} MB"
                 if is_traced

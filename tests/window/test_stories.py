@@ -7,11 +7,9 @@ import pytest
 from msgspec.structs import replace
 
 from newsecho import Article, group_news
-from newsecho.text.tokenizer import Tokenizer
-from newsecho.window.indexer import Indexer
+from newsecho.window.indexer import Indexer, logged_profiles
+from newsecho.window.joining import MOST_SHAPING
 from newsecho.window.log import Entry, Upsert
-from newsecho.window.profiles import Profiler
-from newsecho.window.story_index import MOST_SHAPING
 from tests.invented import SAMPLE_NEWS, SAMPLE_POSTS, START, Inventor, matcher_of
 
 FLOOD = replace(
@@ -155,11 +153,8 @@ def test_a_weekday_is_no_name_that_two_earthquakes_share():
 @pytest.mark.parametrize("title", ["{} - Corby Vale Herald", "Corby Vale Herald | {}"])
 def test_the_outlets_name_in_a_title_is_no_part_of_a_profile(title):
     def profile_of(article):
-        (entry,) = Indexer().index([article])
-        terms, columns, checks_claim = Profiler(Tokenizer()).profile(
-            entry.article, entry.words.split(), entry.title_length
-        )
-        return terms, columns.tolist(), checks_claim
+        terms, columns, checks_claim = logged_profiles(Indexer().index([article]))
+        return list(terms.spelled()), columns.tolist(), checks_claim.tolist()
 
     plain = Article("a", "Did a vale flood?", "Photos of the vale under water are years old.")
     assert profile_of(replace(plain, title=title.format(plain.title))) == profile_of(plain)

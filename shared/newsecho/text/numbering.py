@@ -1,7 +1,7 @@
 """Many texts as numbers, so that what is done for a word is done once."""
 
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterator, Sequence
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,20 @@ class Numbered(NamedTuple):
         renumbered = np.array([places.setdefault(word, len(places)) for word in more.words], np.int32)
         tokens = np.append(self.tokens, renumbered[more.tokens])
         return Numbered(list(places), tokens, np.append(self.offsets, more.offsets[1:] + self.offsets[-1]))
+
+    def openings(self, most_words: int) -> "Numbered":
+        """Each text's first words alone."""
+        lengths = np.minimum(np.diff(self.offsets), most_words)
+        offsets = np.append(0, lengths.cumsum())
+        if offsets[-1] == len(self.tokens):
+            return self
+        places = np.arange(offsets[-1]) + np.repeat(self.offsets[:-1] - offsets[:-1], lengths)
+        return Numbered(*used_words(self.words, self.tokens[places]), offsets)
+
+    def spelled(self) -> Iterator[str]:
+        """Each text's words, joined by spaces."""
+        words = np.fromiter(self.words, object, len(self.words))
+        return (" ".join(words[self.tokens[start:stop]].tolist()) for start, stop in pairwise(self.offsets.tolist()))
 
 
 def used_words(words: Sequence[str], tokens: Ints | Longs) -> tuple[list[str], Ints]:

@@ -54,9 +54,12 @@ class Model:
         """Whether each of the vocabulary's rows has a vector in `table`. Row -1 has none."""
         return np.take(self._in_table, rows)
 
-    def vectors(self, words: Sequence[str]) -> Floats:
-        """One row for each word. Unseen words are composed from their n-grams each time, and never kept."""
-        rows = self.rows(words)
+    def vectors(self, words: Sequence[str], rows: Longs | None = None) -> Floats:
+        """One row for each word. Unseen words are composed from their n-grams each time, and never kept.
+
+        A caller that has the words' `rows` can pass them, which spares looking each up again.
+        """
+        rows = self.rows(words) if rows is None else rows
         listed = self.in_table(rows)
         vectors = self.table[np.where(listed, rows, 0)]
         if not listed.all():

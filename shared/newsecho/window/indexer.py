@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
@@ -11,13 +11,15 @@ import msgspec
 import numpy as np
 
 from newsecho.core.errors import InputError
+from newsecho.core.iteration import batched
 from newsecho.core.records import TOLERATED_SKEW, Article, check_records, epoch_seconds, last_moment
 from newsecho.text.batch_tokenizer import tokenize_all
+from newsecho.text.chunks import ChunkTable
+from newsecho.text.numbering import Numbered
 from newsecho.text.outlets import content_of
 from newsecho.text.subjects import same_subject
-from newsecho.text.tokenizer import Tokenizer
 from newsecho.window.log import Entry, Removal, Upsert
-from newsecho.window.profiles import Profiler, Translate
+from newsecho.window.profiles import PROFILE_WORDS, Profiles, Translate, profiles_of
 from newsecho.window.stories import Membership, Stories
 
 MAX_ARTICLE_WORDS = 10_000
@@ -30,14 +32,16 @@ _PLACEHOLDER_WORDS = 2
 _CLOCK_RANK = 5
 # The horizon moves in steps of this share of the time kept, so that expiry comes in batches.
 _EXPIRY_STEP = 0.002
+# A log is taken up in groups of this size, which bounds the memory that a long one needs.
+_RESTORED_AT_ONCE = 512
 
 
 class _Worded(NamedTuple):
-    """An article's text, all its words, and how many of those are the title's."""
+    """Articles cut to their openings, all their words, and how many of each one's are its title's."""
 
-    body: str
-    words: list[str]
-    title_length: int
+    openings: list[Article]
+    texts: Numbered
+    title_lengths: list[int]
 
 
 class Indexer:
@@ -52,7 +56,7 @@ class Indexer:
         if keep is not None and not (isinstance(keep, timedelta) and keep > timedelta(0)):
             raise InputError(f"keep must be a timedelta longer than zero, or None, not {keep!r}.")
         self._keep = keep.total_seconds() if keep is not None else math.inf
-        self._profiler = Profiler(Tokenizer(), translate)
+        self._translate = translate
         self._stories = Stories()
         self._published: dict[str, float] = {}
         self._ends: dict[str, float] = {}
@@ -75,14 +79,14 @@ class Indexer:
         """
         articles = list(articles)
         check_records(articles, Article)
-        self._profiler.prepare(articles)
+        openings, texts, title_lengths = _worded([article for article in articles if not article.deleted])
+        slots = self._stories.admit(openings, profiles_of(openings, texts, title_lengths, self._translate))
+        admitted = zip(openings, slots, texts.spelled(), title_lengths, strict=True)
         entries: list[Entry] = []
         latest = epoch_seconds(now) if now else math.inf
-        for article, worded in zip(articles, _worded(articles), strict=True):
+        for article in articles:
             if not article.deleted:
-                self._leave_old_subject(article, worded.body)
-                dated = _dated(article, now, self._ends.get(article.id, math.nan)) if now else article
-                entries.append(self._upsert(dated, worded, undated=dated is not article))
+                entries.append(self._upsert(*next(admitted), now))
             elif article.id in self._published:
                 entries.append(self._remove(Removal(article.id)))
             entries += self._expire(article.id, latest)
@@ -90,29 +94,30 @@ class Indexer:
 
     def restore(self, entries: Iterable[Entry]) -> None:
         """Take up the state of the indexer that wrote these entries. Each article's last is enough, in any order."""
-        for entry in entries:
-            if isinstance(entry, Upsert):
-                membership = Membership(entry.story_id, entry.undated, entry.story_opened, entry.shapes_story)
-                profile = self._profiler.profile(entry.article, entry.words.split(), entry.title_length)
-                self._stories.restore(entry.article, profile, membership)
-                self._hold(entry.article)
-            elif entry.id in self._published:
-                self._remove(entry)
+        for group in batched(entries, _RESTORED_AT_ONCE):
+            upserts = [entry for entry in group if isinstance(entry, Upsert)]
+            profiles = logged_profiles(upserts, self._translate)
+            slots = iter(self._stories.admit([entry.article for entry in upserts], profiles))
+            for entry in group:
+                if isinstance(entry, Upsert):
+                    membership = Membership(entry.story_id, entry.undated, entry.story_opened, entry.shapes_story)
+                    self._stories.restore(entry.article, next(slots), membership)
+                    self._hold(entry.article)
+                elif entry.id in self._published:
+                    self._remove(entry)
 
-    def _leave_old_subject(self, article: Article, body: str) -> None:
+    def _upsert(self, opening: Article, slot: int, words: str, title_length: int, now: datetime | None) -> Upsert:
+        self._leave_old_subject(opening)
+        dated = _dated(opening, now, self._ends.get(opening.id, math.nan)) if now else opening
+        story_id, undated, opened, shapes = self._stories.assign(dated, slot, undated=dated is not opening)
+        self._hold(dated)
+        return Upsert(dated, story_id, words, title_length, undated, opened, shapes)
+
+    def _leave_old_subject(self, new: Article) -> None:
         """An edit stays in its story. A new subject comes as new, or it would take over the old one's posts."""
-        if held := self._openings.get(article.id):
-            new = _opening(article, body)
-            if len(f"{new.title} {new.text}".split()) > _PLACEHOLDER_WORDS and not same_subject(held, new):
-                self._remove(Removal(article.id))
-
-    def _upsert(self, article: Article, worded: _Worded, *, undated: bool) -> Upsert:
-        opening, (_, words, title_length) = _opening(article, worded.body), worded
-        story_id, _, opened, shapes = self._stories.assign(
-            opening, self._profiler.profile(opening, words, title_length), undated
-        )
-        self._hold(opening)
-        return Upsert(opening, story_id, " ".join(words), title_length, undated, opened, shapes)
+        held = self._openings.get(new.id)
+        if held and len(f"{new.title} {new.text}".split()) > _PLACEHOLDER_WORDS and not same_subject(held, new):
+            self._remove(Removal(new.id))
 
     def _hold(self, article: Article) -> None:
         self._openings[article.id], published = article, epoch_seconds(article.published)
@@ -150,8 +155,14 @@ class Indexer:
 
 def ungrouped(article: Article, now: datetime) -> Upsert:
     """The entry of an article that arrives now, for a reader that needs its words and time but no story."""
-    ((body, words, title_length),) = _worded([article])
-    return Upsert(_opening(_dated(article, now, math.nan), body), "", " ".join(words), title_length)
+    (opening,), texts, (title_length,) = _worded([article])
+    return Upsert(_dated(opening, now, math.nan), "", next(texts.spelled()), title_length)
+
+
+def logged_profiles(entries: Sequence[Upsert], translate: Translate | None = None) -> Profiles:
+    """The profiles that the articles had when these entries were written."""
+    texts, _ = ChunkTable(str.split, 0).number([entry.words for entry in entries], PROFILE_WORDS)
+    return profiles_of([one.article for one in entries], texts, [one.title_length for one in entries], translate)
 
 
 def _dated(article: Article, now: datetime, first_seen: float) -> Article:
@@ -161,14 +172,13 @@ def _dated(article: Article, now: datetime, first_seen: float) -> Article:
     return msgspec.structs.replace(article, published=arrival, published_until=None)
 
 
-def _worded(articles: Sequence[Article]) -> Iterator[_Worded]:
+def _worded(articles: Sequence[Article]) -> _Worded:
     contents = list(map(content_of, articles))
     (words, tokens, offsets), _ = tokenize_all(list(chain.from_iterable(contents)), MAX_ARTICLE_WORDS)
-    spelled, starts = np.array(words, object), offsets.tolist()
-    for place, (_, body) in enumerate(contents):
-        start, middle, stop = starts[2 * place : 2 * place + 3]
-        yield _Worded(body, spelled[tokens[start:stop][:MAX_ARTICLE_WORDS]].tolist(), middle - start)
-
-
-def _opening(article: Article, body: str) -> Article:
-    return msgspec.structs.replace(article, title=article.title[:_TITLE_CHARACTERS], text=body[:_OPENING_CHARACTERS])
+    openings = [
+        msgspec.structs.replace(article, title=article.title[:_TITLE_CHARACTERS], text=body[:_OPENING_CHARACTERS])
+        for article, (_, body) in zip(articles, contents, strict=True)
+    ]
+    # A headline and its body make one text.
+    texts = Numbered(words, tokens, offsets[::2].copy()).openings(MAX_ARTICLE_WORDS)
+    return _Worded(openings, texts, np.diff(offsets)[::2].tolist())

@@ -74,9 +74,10 @@ class Leads:
 
     def add(self, slots: Longs, entries: list[Upsert], texts: Numbered, terms: Vocabulary, slot_count: int) -> None:
         """Store each entry's lead and mean in its slot. `texts` are their words, whose terms `terms` must have."""
-        names, tokens, offsets = openings = _openings(texts)
-        vectors = self._model.vectors(names)
-        idf = general_idf(self._model.surprisal(self._model.rows(names)))
+        names, tokens, offsets = openings = texts.openings(_MEAN_WORDS)
+        rows = self._model.rows(names)
+        vectors = self._model.vectors(names, rows)
+        idf = general_idf(self._model.surprisal(rows))
         self.means = grown(self.means, slot_count)
         self.means[slots] = unit_rows(_sum_vectors(tokens, offsets, vectors, idf))
         self._add_names(slots, entries, openings, vectors, idf)
@@ -122,14 +123,6 @@ def _cases(entries: list[Upsert]) -> Bytes:
             some = found[slice(*next(spans))][: len(part)]
             part[: len(some)] = some
     return cases
-
-
-def _openings(texts: Numbered) -> Numbered:
-    """Each text's first words alone, so that the rest need no vectors."""
-    lengths = np.minimum(np.diff(texts.offsets), _MEAN_WORDS)
-    offsets = np.append(0, lengths.cumsum())
-    places = np.arange(offsets[-1]) + np.repeat(texts.offsets[:-1] - offsets[:-1], lengths)
-    return Numbered(*used_words(texts.words, texts.tokens[places]), offsets)
 
 
 @kernel

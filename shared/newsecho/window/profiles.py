@@ -3,19 +3,21 @@
 import functools
 import math
 import re
+import sys
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.core.arrays import Bytes, Longs, kernel
+from newsecho.core.arrays import Bytes, Doubles, Flags, Ints, Longs, kernel
 from newsecho.core.records import Article
+from newsecho.text.batch_tokenizer import tokenize_all
 from newsecho.text.idf import general_idf
 from newsecho.text.languages import primary_language
+from newsecho.text.numbering import Numbered, used_words
 from newsecho.text.outlets import headline_of
 from newsecho.text.terms import Memo, term_of
-from newsecho.text.tokenizer import Tokenizer
 
 # Given words, the news language's word for each of those that are foreign.
 Translate = Callable[[Sequence[str]], Mapping[str, str]]
@@ -28,13 +30,14 @@ IDF_STEPS = 16
 # headline has or the text repeats.
 NAME, SURE_NAME, SUBJECT, NUMBER, HEADLINE = 1, 2, 4, 8, 16
 
-_PREPARED_CHARACTERS = 16 * PROFILE_WORDS
 _HEADLINE_WORTH = 1.5
 # A word of the text counts half at this position.
 _HALF_LIFE = 40.0
 _COUNT_POWER, _IDF_POWER = 0.7, 0.8
 # With no headline, the first words stand for it when subjects are picked.
 _FIRST_WORDS = 12
+# How a word is written: with a capital where any word might have one, or with one in the middle of a sentence.
+_ANYWHERE, _MID_SENTENCE = 1, 2
 # Where any word would have a capital, only one with this IDF is taken for a name.
 _RARE = 5.5
 # Words are weighed by their frequency in these languages, and in the article's own if it names another.
@@ -63,55 +66,91 @@ _CLAIM_WORD = re.compile(
 _CLAIM_WITHIN = 25
 # Portuguese is stemmed as English is, so its endings are cut here.
 _TERM_LETTERS = 6
+# The size of the table that finds a text's repeated terms, which its `PROFILE_WORDS` leave mostly empty.
+_HASH_PLACES = 512
 
 
-class Profile(NamedTuple):
-    """An article's terms, heaviest first."""
+class Profiles(NamedTuple):
+    """Each article's terms, heaviest first."""
 
-    terms: list[str]
-    # Shape (3, terms): each term's weight, its kinds, and its general IDF in steps.
+    terms: Numbered
+    # Shape (3, all the articles' terms): each term's weight, its kinds, and its general IDF in steps.
     columns: Bytes
-    # Whether it reads like a fact check.
-    checks_claim: bool
+    # Whether each article reads like a fact check.
+    checks_claim: Flags
 
 
-class Profiler:
-    """Makes profiles. A profile depends on the article's log entry alone."""
+def profiles_of(
+    openings: Sequence[Article], texts: Numbered, title_lengths: Sequence[int], translate: Translate | None = None
+) -> Profiles:
+    """The profiles of articles with those openings and words. Each depends on the article's log entry alone."""
+    texts, headlines = texts.openings(PROFILE_WORDS), list(map(_bare_headline, openings))
+    checks_claim = [
+        bool(_YES_OR_NO.match(headline) or _CLAIM_WORD.search(start))
+        for headline, start in zip(headlines, texts.openings(_CLAIM_WITHIN).spelled(), strict=True)
+    ]
+    cases = _cases(texts, headlines, openings)
+    if translate:
+        translations = translate(texts.words)
+        texts = texts._replace(words=[translations.get(word, word) for word in texts.words])
+    places, offsets, columns = _weigh(_codes(texts, openings), cases, texts.offsets, np.array(title_lengths, np.int64))
+    words, terms = used_words(texts.words, texts.tokens[places])
+    return Profiles(Numbered(list(map(_short_term, words)), terms, offsets), columns, np.array(checks_claim, np.bool_))
 
-    def __init__(self, tokenize: Tokenizer, translate: Translate | None = None) -> None:
-        self._tokenize = tokenize
-        self._translate = translate
 
-    def prepare(self, articles: Sequence[Article]) -> None:
-        """Translate these articles' words in one search, which is far quicker than one for each. It is optional."""
-        if self._translate and len(articles) > 1:
-            openings = (f"{one.title[:_PREPARED_CHARACTERS]} {one.text[:_PREPARED_CHARACTERS]}" for one in articles)
-            self._translate(list({word for text in openings for word in self._tokenize(text)[:PROFILE_WORDS]}))
+def _bare_headline(opening: Article) -> str:
+    headline = headline_of(opening)
+    tail = _TAIL.search(headline, _SHORTEST_HEADLINE)
+    return headline[: tail.start()] if tail else headline
 
-    def profile(self, opening: Article, words: list[str], title_length: int) -> Profile:
-        """The profile of an article with that opening, whose first `title_length` words are its title's."""
-        words, title = words[:PROFILE_WORDS], headline_of(opening)
-        if tail := _TAIL.search(title, _SHORTEST_HEADLINE):
-            title = title[: tail.start()]
-        names, capitalised = self._capitals(title, opening.text)
-        cases = np.array([2 if word in names else word in capitalised for word in words], np.int64)
-        checks_claim = bool(_YES_OR_NO.match(title) or _CLAIM_WORD.search(" ".join(words[:_CLAIM_WITHIN])))
-        language = primary_language(opening.lang)
-        if self._translate:
-            translations = self._translate(words)
-            words = [translations.get(word, word) for word in words]
-        codes = np.fromiter(map(_word_codes(language), words), np.int64, len(words))
-        places, columns = _weigh(codes, cases, title_length)
-        return Profile([_short_term(words[place]) for place in places.tolist()], columns, checks_claim)
 
-    def _capitals(self, title: str, text: str) -> tuple[set[str], set[str]]:
-        """The words with a capital in the middle of a sentence, and those with one where any word might have it."""
-        names, others = list[str](), list[str]()
-        for line in (title, *text.split("\n")):
-            is_prose = _LOWER_CASE_WORD.search(line)
-            for word, mid_sentence in _CAPITALISED.findall(line):
-                (names if is_prose and mid_sentence else others).append(word)
-        return set(self._tokenize(" ".join(names))) - _WEEKDAYS, set(self._tokenize(" ".join(others)))
+def _cases(texts: Numbered, headlines: list[str], openings: Sequence[Article]) -> Bytes:
+    """For each token, the most telling way in which its article's opening writes that word."""
+    capitals = [part for line, one in zip(headlines, openings, strict=True) for part in _capitals(line, one.text)]
+    found, _ = tokenize_all(capitals, sys.maxsize)
+    words, tokens, offsets = texts.followed_by(found)
+    is_weekday = np.fromiter(map(_WEEKDAYS.__contains__, words), np.bool_, len(words))
+    return _spread_cases(tokens, offsets, is_weekday)
+
+
+def _capitals(headline: str, text: str) -> tuple[str, str]:
+    """The words with a capital where any word might have it, and those with one in the middle of a sentence."""
+    others, names = list[str](), list[str]()
+    for line in (headline, *text.split("\n")):
+        is_prose = _LOWER_CASE_WORD.search(line)
+        for word, mid_sentence in _CAPITALISED.findall(line):
+            (names if is_prose and mid_sentence else others).append(word)
+    return " ".join(others), " ".join(names)
+
+
+@kernel
+def _spread_cases(tokens: Ints, offsets: Longs, is_weekday: Flags) -> Bytes:
+    """The texts are the articles, and then for each of them its two lists of `_capitals`."""
+    count = len(offsets) // 3
+    cases, case_of = np.empty(offsets[count], np.uint8), np.zeros(len(is_weekday), np.uint8)
+    for text in range(count):
+        others, names, end = offsets[count + 2 * text : count + 2 * text + 3]
+        for word in tokens[others:names]:
+            case_of[word] = _ANYWHERE
+        for word in tokens[names:end]:
+            if not is_weekday[word]:
+                case_of[word] = _MID_SENTENCE
+        for place in range(offsets[text], offsets[text + 1]):
+            cases[place] = case_of[tokens[place]]
+        for word in tokens[others:end]:
+            case_of[word] = 0
+    return cases
+
+
+def _codes(texts: Numbered, openings: Sequence[Article]) -> Longs:
+    """Each token's code, in its article's language."""
+    languages: dict[Callable[[str], int], int] = {}
+    numbers = [languages.setdefault(_word_codes(primary_language(one.lang)), len(languages)) for one in openings]
+    codes, of_token = np.empty(len(texts.tokens), np.int64), np.repeat(numbers, np.diff(texts.offsets))
+    for code_of, language in languages.items():
+        words, tokens = used_words(texts.words, texts.tokens[of_token == language])
+        codes[of_token == language] = np.fromiter(map(code_of, words), np.int64, len(words))[tokens]
+    return codes
 
 
 _short_term = Memo(
@@ -145,33 +184,57 @@ def _word_codes(language: str | None) -> Callable[[str], int]:
 
 
 @kernel
-def _weigh(codes: Longs, cases: Longs, title_length: int) -> tuple[Longs, Bytes]:
-    """The heaviest terms, as the places of their first words, and their columns. A case is 2 for a sure name."""
+def _weigh(codes: Longs, cases: Bytes, offsets: Longs, title_lengths: Longs) -> tuple[Longs, Longs, Bytes]:
+    """The texts' heaviest terms, as the places of their first words; where each text's start; and their columns."""
+    places, starts = np.empty(len(codes), np.int64), np.zeros(len(offsets), np.int64)
+    columns = np.empty((3, len(codes)), np.uint8)
+    for text, title_length in enumerate(title_lengths):
+        start, stop = offsets[text], offsets[text + 1]
+        weights, kinds, idf = _weigh_terms(codes[start:stop], cases[start:stop], title_length)
+        heaviest, length = _heaviest(weights)
+        for column, place in enumerate(heaviest, starts[text]):
+            places[column] = start + place
+            columns[0, column] = max(round(UNIT * weights[place] / length), 1)
+            columns[1, column], columns[2, column] = kinds[place], idf[place]
+        starts[text + 1] = starts[text] + len(heaviest)
+    return places[: starts[-1]], starts, columns[:, : starts[-1]].copy()
+
+
+@kernel
+def _weigh_terms(codes: Longs, cases: Bytes, title_length: int) -> tuple[Doubles, Longs, Longs]:
+    """The weight, the kinds and the IDF of each of one text's terms, at the place of its first word."""
     weights, kinds = np.zeros(len(codes)), np.zeros(len(codes), np.int64)
-    idf = codes & 255
+    idf, first_of = codes & 255, np.full(_HASH_PLACES, -1, np.int16)
     for place, code in enumerate(codes):
-        first = 0
-        while codes[first] >> 9 != code >> 9:
-            first += 1
+        hashed = (code >> 9) % _HASH_PLACES
+        while first_of[hashed] >= 0 and codes[first_of[hashed]] >> 9 != code >> 9:
+            hashed = (hashed + 1) % _HASH_PLACES
+        first = first_of[hashed] = place if first_of[hashed] < 0 else first_of[hashed]
         idf[first] = min(idf[first], idf[place])
         in_title = place < title_length
         weights[first] += _HEADLINE_WORTH if in_title else 1 / (1 + (place - title_length) / _HALF_LIFE)
         kinds[first] |= HEADLINE * in_title | NUMBER * (code >> 8 & 1)
-        if cases[place] == 2 or (cases[place] == 1 and idf[place] > _RARE * IDF_STEPS):
-            kinds[first] |= NAME | SURE_NAME * (cases[place] == 2)
-        if cases[place] == 2 and (first < place or place < (title_length or _FIRST_WORDS)):
+        is_sure = cases[place] == _MID_SENTENCE
+        if is_sure or (cases[place] == _ANYWHERE and idf[place] > _RARE * IDF_STEPS):
+            kinds[first] |= NAME | SURE_NAME * is_sure
+        if is_sure and (first < place or place < (title_length or _FIRST_WORDS)):
             kinds[first] |= SUBJECT
     for place in range(len(codes)):
         weights[place] = weights[place] ** _COUNT_POWER * idf[place] ** _IDF_POWER
-    places, count, length = np.empty(PROFILE_TERMS, np.int64), 0, 0.0
-    left = weights.copy()
-    while count < min(PROFILE_TERMS, len(left)) and left.max() > 0:
-        places[count] = left.argmax()
-        length += left[places[count]] ** 2
-        left[places[count]] = 0
-        count += 1
-    columns = np.empty((3, count), np.uint8)
-    for column, place in enumerate(places[:count]):
-        columns[0, column] = max(round(UNIT * weights[place] / np.sqrt(length)), 1)
-        columns[1, column], columns[2, column] = kinds[place], idf[place]
-    return places[:count], columns
+    return weights, kinds, idf
+
+
+@kernel
+def _heaviest(weights: Doubles) -> tuple[Longs, float]:
+    """The places of the terms that a profile keeps, of equals the first, and the length of their weights."""
+    places, count, square = np.empty(PROFILE_TERMS + 1, np.int64), 0, 0.0
+    for place, weight in enumerate(weights):
+        if weight > 0:
+            rank = count
+            while rank and weights[places[rank - 1]] < weight:
+                places[rank] = places[rank - 1]
+                rank -= 1
+            places[rank], count = place, min(count + 1, PROFILE_TERMS)
+    for place in places[:count]:
+        square += weights[place] ** 2
+    return places[:count], np.sqrt(square)

@@ -2,15 +2,16 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.core.arrays import grown
 from newsecho.core.records import Article, epoch_seconds, stable_id
-from newsecho.window.profiles import Profile
+from newsecho.window.joining import JOIN_WEIGHTS, choose
+from newsecho.window.profiles import Profiles
 from newsecho.window.ragged import Ragged
-from newsecho.window.story_index import ARTICLE, JOIN_WEIGHTS, STORY, StoryIndex, choose, enter, leave, write
+from newsecho.window.story_index import StoryIndex, enter, leave, write
 from newsecho.window.vocabulary import Vocabulary
 
 
@@ -43,19 +44,29 @@ class Stories:
         self._postings = Ragged()
         self._free_slots: list[int] = []
         self._slot_count = 0
-        scratch = np.zeros((0, 3), np.int32)
-        self._index = StoryIndex(np.zeros(0, ARTICLE), np.zeros(0, STORY), self._postings.rows, scratch)
+        self._index = StoryIndex.empty(self._postings.rows)
 
-    def assign(self, article: Article, profile: Profile, undated: bool) -> Membership:
+    def admit(self, articles: Sequence[Article], profiles: Profiles) -> list[int]:
+        """A slot for each article, with its profile. All must go to `assign` or `restore` before more are admitted."""
+        slots = [self._take_slot() for _ in articles]
+        terms, _ = self._terms.acquire(profiles.terms.words, profiles.terms.tokens)
+        self._postings.reserve(terms, len(self._terms.names))
+        story_count = len(self._story_ids.names) + len(slots)
+        self._index = self._index.with_room(self._slot_count, story_count, self._postings.rows)
+        hashes = np.array([_hash(article.id) for article in articles], np.int64)
+        write(self._index, np.array(slots, np.int64), hashes, terms, profiles.terms.offsets, *profiles[1:])
+        return slots
+
+    def assign(self, article: Article, slot: int, undated: bool) -> Membership:
         """Hold the article in the story that it belongs to. An edit stays where it is."""
-        slot = self._write(article, profile, undated)
+        self._date(slot, article, undated)
         if held := self._held.get(article.id):
             story, story_id, shapes = held.story, held.membership.story_id, held.membership.shapes_story
         else:
             story, shapes = choose(self._index, slot, len(self._story_ids.names), self._weights)
             story_id = self._story_ids.names[story] if story >= 0 else self._new_id(article)
         is_timed = story >= 0 and article.published is not None
-        opened = float(self._index.stories["opened"][story, int(undated)]) if is_timed else math.nan
+        opened = float(self._index.opened[undated][story]) if is_timed else math.nan
         # An edit that has lost its date keeps the earlier one, which is no time of arrival.
         if math.isnan(opened) and not (held and undated):
             opened = epoch_seconds(article.published)
@@ -63,9 +74,10 @@ class Stories:
         self._hold(article.id, slot, membership)
         return membership
 
-    def restore(self, article: Article, profile: Profile, membership: Membership) -> None:
+    def restore(self, article: Article, slot: int, membership: Membership) -> None:
         """Hold the article where `assign` once put it."""
-        self._hold(article.id, self._write(article, profile, membership.undated), membership)
+        self._date(slot, article, membership.undated)
+        self._hold(article.id, slot, membership)
 
     def remove(self, article_id: str) -> None:
         """Let a held article go. Its story lasts as long as it has others."""
@@ -80,34 +92,29 @@ class Stories:
         # An id may come again with other news, also when the monitor alone still has the story that it began.
         story_id = stable_id("story", article.id, article.title, article.text)
         # Or with the same news, when that story has closed.
-        while self._story_ids.find([story_id])[0] >= 0:
+        while story_id in self._story_ids:
             story_id = stable_id("story", story_id)
         return story_id
 
-    def _write(self, article: Article, profile: Profile, undated: bool) -> int:
+    def _take_slot(self) -> int:
         if not self._free_slots:
             self._free_slots.append(self._slot_count)
             self._slot_count += 1
-        slot, (terms, _) = self._free_slots.pop(), self._terms.acquire(profile.terms)
-        self._postings.reserve(terms, len(self._terms.names))
-        articles, stories, _, scratch = self._index
-        self._index = StoryIndex(
-            grown(articles, self._slot_count),
-            grown(stories, len(self._story_ids.names) + 1),
-            self._postings.rows,
-            grown(scratch, len(self._terms.names)),
-        )
-        time = epoch_seconds(article.published)
-        write(self._index, slot, terms, profile.columns, profile.checks_claim, _hash(article.id), time, int(undated))
-        return slot
+        return self._free_slots.pop()
+
+    def _date(self, slot: int, article: Article, undated: bool) -> None:
+        articles = self._index.articles
+        articles["time"][slot], articles["clock"][slot] = epoch_seconds(article.published), undated
 
     def _hold(self, article_id: str, slot: int, membership: Membership) -> None:
         if article_id in self._held:
             self.remove(article_id)
-        numbers, is_new = self._story_ids.acquire([membership.story_id])
-        story = int(numbers[0])
+        is_new, story = membership.story_id not in self._story_ids, self._story_ids.acquire_one(membership.story_id)
         if is_new:
-            self._index.stories[story] = (_hash(membership.story_id), math.nan, 0, 0, -1, 0, 0)
+            # All else is as a story's last article leaves it: empty.
+            self._index.stories["hash"][story] = _hash(membership.story_id)
+            for opened in self._index.opened:
+                opened[story] = math.nan
         self._witness(story, membership, +1)
         if membership.shapes_story:
             enter(self._index, slot, story)
@@ -118,9 +125,9 @@ class Stories:
     def _witness(self, story: int, membership: Membership, change: int) -> None:
         """A story's opening time is known for as long as a held entry records it, as it would be after a restart."""
         if membership.story_opened is not None:
-            stories, place = self._index.stories, (story, int(membership.undated))
-            stories["witnesses"][place] += change
-            stories["opened"][place] = membership.story_opened if stories["witnesses"][place] else math.nan
+            witnesses = self._index.stories["witnesses"][:, int(membership.undated)]
+            witnesses[story] += change
+            self._index.opened[membership.undated][story] = membership.story_opened if witnesses[story] else math.nan
 
     def _free(self, slot: int) -> None:
         articles = self._index.articles

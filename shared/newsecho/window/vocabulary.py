@@ -20,6 +20,9 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self._numbers)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._numbers
+
     def find(self, names: Sequence[str]) -> Longs:
         """Each name's number, or -1."""
         return np.fromiter(map(self._numbers.get, names, repeat(-1)), np.int64, len(names))
@@ -39,6 +42,13 @@ class Vocabulary:
         numbers = numbers if uses is None else numbers[uses]
         np.add.at(self._references, numbers, 1)
         return numbers, new
+
+    def acquire_one(self, name: str) -> int:
+        """Count one reference for the name, and return its number. It is far quicker than `acquire` for one."""
+        number = self._numbers[name] if name in self._numbers else self._enter(name)
+        self._references = grown(self._references, len(self.names))
+        self._references[number] += 1
+        return number
 
     def release(self, numbers: Ints | Longs) -> list[str]:
         """Drop one reference for each number, and free those that have none left. Returns their names."""

@@ -20,6 +20,7 @@ import numpy as np
 from newsecho.batches.kinds import Decisions, Failure, Tally
 from newsecho.core.errors import NewsechoError
 from newsecho.core.records import Article, Match, Post
+from newsecho.formats.entry_reader import ARTICLES_A_BATCH
 from newsecho.stages.pipeline import Pipeline
 from newsecho.window.indexer import Indexer
 from newsecho.window.log import Entry
@@ -27,6 +28,9 @@ from newsecho.window.log import Entry
 _MOST_BY_DEFAULT = 4
 # These are done here: a small file needs no workers, and a large one's start with the kernels loaded.
 _BATCHES_BEFORE_FORKING = 2
+# A file is read a few dozen long articles at a time, but much of indexing is done once for each word of a batch.
+# So batches are joined up to this size, which bounds their memory.
+_CHARACTERS_A_BATCH = 1 << 22
 
 _Answer = tuple[list[Post] | None, bytes, dict[int, list[Match]], Tally, list[Failure]]
 
@@ -52,8 +56,20 @@ def decide_in_order(pipeline: Pipeline, batches: Iterator[list[Post]], jobs: int
 
 def index_ahead(indexer: Indexer, batches: Iterator[list[Article]], jobs: int) -> Iterator[list[Entry]]:
     """Each batch's entries. With several jobs, a copy of the indexer works on while the caller fills its window."""
-    yield from map(indexer.index, _before_forking(batches, jobs))
-    yield from (entries for _, entries in _forked(indexer.index, batches, 1, list))
+    yield from map(indexer.index, _gathered(_before_forking(batches, jobs)))
+    yield from (entries for _, entries in _forked(indexer.index, _gathered(batches), 1, list))
+
+
+def _gathered(batches: Iterator[list[Article]]) -> Iterator[list[Article]]:
+    articles, characters = list[Article](), 0
+    for batch in batches:
+        articles += batch
+        characters += sum(len(article.title) + len(article.text) for article in batch)
+        if len(articles) >= ARTICLES_A_BATCH or characters >= _CHARACTERS_A_BATCH:
+            yield articles
+            articles, characters = [], 0
+    if articles:
+        yield articles
 
 
 def _before_forking(batches: Iterator[_Batch], jobs: int) -> Iterator[_Batch]:

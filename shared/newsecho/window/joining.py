@@ -1,0 +1,225 @@
+"""The score by which an article joins one of the stories nearest to it, and the look-alikes that it must not join."""
+
+import numpy as np
+
+from newsecho.core.arrays import Doubles, Longs, hot_kernel, inlined, kernel
+from newsecho.window.profiles import HEADLINE, IDF_STEPS, NAME, NUMBER, SUBJECT, SURE_NAME, UNIT
+from newsecho.window.story_index import (
+    HOLDERS,
+    OWN,
+    SUM,
+    StoryIndex,
+    kinds_in,
+    mark,
+    nearest_stories,
+    product_with,
+    terms_in,
+    weights_in,
+)
+
+# An article joins the story for which this sum is highest, if it is above 0. `benchmarks/stories.py` fits it.
+JOIN_WEIGHTS = {
+    "intercept": -0.402,
+    # The root of the cosine with the sum of the story's profiles. It sets the scale.
+    "centroid": 1.0,
+    # The same with names left out: two claims about one person share little else.
+    "beyond_names": 0.214,
+    # The same with each term discounted as far as it is commoner among the open stories than in general.
+    "distinctive": 0.099,
+    # The log of the IDF that the two share, among the open stories.
+    "evidence": 0.024,
+    # The log of the story's articles.
+    "size": 0.051,
+    # The log of the terms on both sides: long texts share some by chance.
+    "length": -0.009,
+    # The root of the cosine with the sixth nearest story: a template or a topic fits many.
+    "crowding": -0.439,
+    # The log of the open stories.
+    "stories": -0.026,
+    # How far each side has names, and numbers, that the other lacks.
+    "other_names": -0.253,
+    "other_numbers": -0.456,
+    # Grows with the time to the story's nearest article. Set, not fitted: labelled sets give only the day.
+    "gap": -0.35,
+}
+_FEATURE_COUNT = len(JOIN_WEIGHTS)
+
+# Reports this close together are no less likely to be of one event than simultaneous ones.
+_SAME_TIME = 12 * 3600.0
+# Only a story's first articles shape it, so that it cannot drift for ever and costs no more as it grows.
+MOST_SHAPING = 400
+# Copies shape a story until it has this many articles, so that it outlives the deletion of the first.
+_SHAPING_COPIES = 3
+_COMPARED = 3
+# However large a story is, an article must be this near to the whole of it.
+_LEAST_COSINE = 0.12
+_COPY_COSINE = 0.9
+# General frequency counts as this many stories of evidence.
+_PRIOR_STORIES = 100
+# The more stories, the likelier one is alike by chance. That was measured between these numbers, and stops there.
+_FEW_STORIES, _MANY_STORIES = 300, 1500
+# Where this share of the articles read like fact checks, they are of one claim only with this cosine beyond names.
+_MOSTLY_CHECKS, _SAME_CLAIM = 0.25, 0.25
+# Texts this alike, but for their subjects or their headlines, come from one template.
+_TEMPLATE_COSINE = 0.75
+_LEAST_OF_HEADLINE = 0.4
+# Added to a side's names, as a share of its squared length, so that one slight name is no conflict.
+_LEAST_NAMES = 0.05
+# So small a share of the names may be a month or a news agency.
+_TRACE = 0.1
+
+
+@kernel
+def choose(index: StoryIndex, slot: int, story_count: int, weights: Doubles) -> tuple[int, bool]:
+    """The story that the article in that slot joins, or -1, and whether it would shape its story."""
+    ranked, cosines, story_counts, open_count = nearest_stories(index, slot, story_count)
+    best, best_score, shapes = -1, 0.0, True
+    mark(index, slot, 1)
+    for place in range(_COMPARED):
+        if cosines[place] < _LEAST_COSINE:
+            break
+        story, size = ranked[place], index.sizes[ranked[place]]
+        nearest, cosine, mean_terms, gap = _lay_out(index, slot, story)
+        beyond_names = _cosine_beyond_names(index, slot, story)
+        distinctive, evidence = _by_window_idf(index, slot, story, story_counts, open_count)
+        features = (
+            1.0,
+            np.sqrt(cosines[place]),
+            np.sqrt(beyond_names),
+            np.sqrt(distinctive),
+            np.log1p(evidence),
+            np.log(size),
+            np.log(len(story_counts) * mean_terms),
+            np.sqrt(cosines[-1]),
+            np.log(min(open_count, _MANY_STORIES) + _FEW_STORIES),
+            _conflict(index, slot, story, NAME, _LEAST_NAMES) ** 3,
+            np.sqrt(_conflict(index, slot, story, NUMBER, 1.0)),
+            np.log(max(gap / _SAME_TIME, 1.0)),
+        )
+        score, is_copy = 0.0, cosine >= _COPY_COSINE
+        for feature in range(_FEATURE_COUNT):
+            score += weights[feature] * features[feature]
+        # A copy joins its original whatever the score, which is never near this.
+        score += 100 * cosine * is_copy
+        checks = index.stories[story].checks + index.articles[slot].checks_claim
+        is_other_claim = checks >= _MOSTLY_CHECKS * (size + 1) and beyond_names < _SAME_CLAIM and not is_copy
+        if score > best_score and not is_other_claim and not _is_look_alike(index, slot, story, nearest):
+            best, best_score, shapes = story, score, size < (_SHAPING_COPIES if is_copy else MOST_SHAPING)
+        _clear(index, story)
+    mark(index, slot, 0)
+    return best, shapes
+
+
+@hot_kernel
+def _lay_out(index: StoryIndex, slot: int, story: int) -> tuple[int, float, float, float]:
+    """Sum the story into the scratch. Gives its nearest article, that one's cosine, its mean terms and the time gap."""
+    article, member = index.articles[slot], index.stories[story].first
+    nearest, best, term_count, gap = member, -1, 0, np.inf
+    while member >= 0:
+        other = index.articles[member]
+        for place, term in enumerate(terms_in(index, member)):
+            index.scratch[term, SUM] += weights_in(index, member)[place]
+            index.scratch[term, HOLDERS] += 1
+        product = product_with(index, member)
+        if (product, other.hash) > (best, index.articles[nearest].hash):
+            nearest, best = member, product
+        # A time of arrival is no evidence, since the same article has none in a file.
+        apart = abs(article.time - other.time)
+        gap = 0.0 if article.clock or other.clock or np.isnan(apart) else min(gap, apart)
+        term_count += other.count
+        member = other.next
+    return nearest, best / UNIT**2, term_count / index.sizes[story], gap
+
+
+@hot_kernel
+def _clear(index: StoryIndex, story: int) -> None:
+    member = index.stories[story].first
+    while member >= 0:
+        for term in terms_in(index, member):
+            index.scratch[term, SUM] = index.scratch[term, HOLDERS] = 0
+        member = index.articles[member].next
+
+
+@hot_kernel
+def _cosine_beyond_names(index: StoryIndex, slot: int, story: int) -> float:
+    """With the story that is laid out."""
+    product = 0
+    for place, term in enumerate(terms_in(index, slot)):
+        if not kinds_in(index, slot)[place] & NAME:
+            product += weights_in(index, slot)[place] * index.scratch[term, SUM]
+    return float(product / (UNIT * np.sqrt(index.stories[story].square)))
+
+
+@hot_kernel
+def _by_window_idf(
+    index: StoryIndex, slot: int, story: int, story_counts: Longs, open_count: int
+) -> tuple[float, float]:
+    """By IDF among the other open stories: the discounted cosine, and the IDF shared with an average article."""
+    product = evidence = 0.0
+    for place, term in enumerate(terms_in(index, slot)):
+        holders = index.scratch[term, HOLDERS]
+        if holders:
+            general = index.articles[slot].columns[2, place] / IDF_STEPS
+            idf = np.log((open_count + _PRIOR_STORIES) / (story_counts[place] - 1 + _PRIOR_STORIES * np.exp(-general)))
+            product += weights_in(index, slot)[place] * index.scratch[term, SUM] * min(idf / general, 1.0) ** 2
+            evidence += idf * holders
+    return product / (UNIT * np.sqrt(index.stories[story].square)), evidence / index.sizes[story]
+
+
+@hot_kernel
+def _conflict(index: StoryIndex, slot: int, story: int, kind: int, smoothing: float) -> float:
+    """The share of its terms of that kind, by squared weight, that the other side lacks: the lesser of the two sides'.
+
+    `smoothing` is added to each side's terms of the kind, as a share of its squared length. A side with none gives 1.
+    """
+    total, lacking, member = 0, 0, index.stories[story].first
+    while member >= 0:
+        for place, term in enumerate(terms_in(index, member)):
+            if kinds_in(index, member)[place] & kind:
+                mass = weights_in(index, member)[place] * index.scratch[term, SUM]
+                total += mass
+                lacking += mass * (index.scratch[term, OWN] == 0)
+        member = index.articles[member].next
+    own_total, own_lacking = _mass(index, slot, kind, SUM)
+    whole, own_whole = total + smoothing * index.stories[story].square, own_total + smoothing * UNIT**2
+    return float(min(lacking / whole if whole else 1.0, own_lacking / own_whole if own_whole else 1.0))
+
+
+@hot_kernel
+def _mass(index: StoryIndex, slot: int, kind: int, side: int) -> tuple[int, int]:
+    """The squared weight of the article's terms of that kind, and of those among them that the side lacks."""
+    total = lacking = 0
+    for place, term in enumerate(terms_in(index, slot)):
+        if kinds_in(index, slot)[place] & kind:
+            total += int(weights_in(index, slot)[place]) ** 2
+            lacking += int(weights_in(index, slot)[place]) ** 2 * (index.scratch[term, side] == 0)
+    return total, lacking
+
+
+@hot_kernel
+def _is_look_alike(index: StoryIndex, slot: int, story: int, nearest: int) -> bool:
+    """Whether the two have subjects of their own, as two floods do, or are boilerplate under unrelated headlines."""
+    own, other = _mass(index, slot, SUBJECT, SUM)[1], _mass(index, nearest, SUBJECT, OWN)[1]
+    product = product_with(index, nearest)
+    if own and other and (_is_about_others(index, slot, story) or _is_template(product, own, other)):
+        return True
+    (own_all, own), (other_all, other) = _mass(index, slot, HEADLINE, SUM), _mass(index, nearest, HEADLINE, OWN)
+    unrelated = own > (1 - _LEAST_OF_HEADLINE) * own_all and other > (1 - _LEAST_OF_HEADLINE) * other_all
+    return bool(unrelated and _is_template(product, own, other))
+
+
+@hot_kernel
+def _is_about_others(index: StoryIndex, slot: int, story: int) -> bool:
+    """Whether the two share no name, or share no subject and each has a number of its own.
+
+    Two earthquakes may well cite one institute, and in a summary that is a large part of the names.
+    """
+    if _conflict(index, slot, story, SURE_NAME, 0.0) > 1 - _TRACE:
+        return True
+    return _conflict(index, slot, story, SUBJECT, 0.0) > 1 - _TRACE and _conflict(index, slot, story, NUMBER, 1.0) > 0
+
+
+@inlined
+def _is_template(product: int, own_left_out: int, other_left_out: int) -> bool:
+    """Whether two profiles are nearly the same once so much squared weight, which they do not share, is left out."""
+    return product**2 >= _TEMPLATE_COSINE**2 * (UNIT**2 - own_left_out) * (UNIT**2 - other_left_out)
