@@ -9,7 +9,8 @@ from newsecho.batches.kinds import EmbeddedPosts
 from newsecho.core.records import Post
 from newsecho.stages.embed import Embed
 from newsecho.stages.tokenize import Tokenize
-from newsecho.text.hashtags import HASHTAG, doubtful_runs, spelled_out, split_compound
+from newsecho.text.compounds import split_compound
+from newsecho.text.hashtags import HASHTAG, doubtful_runs, spelled_out
 from newsecho.text.passages import Passage
 from newsecho.window.window import Window
 

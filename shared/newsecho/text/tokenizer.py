@@ -3,12 +3,13 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
 import regex
 
-from newsecho.text.hashtags import split_cased, split_compound
+from newsecho.text.compounds import split_compound
+from newsecho.text.hashtags import split_cased
 from newsecho.text.links import LINK
 from newsecho.text.stop_words import STOP_WORDS
 from newsecho.text.terms import Memo
@@ -58,16 +59,14 @@ class Tokenizer:
 
     def split_chunk(self, chunk: str) -> tuple[str, ...]:
         """The words of a piece of text that has no space."""
+        bare = chunk.strip(_PUNCTUATION)
+        if bare.isascii() and bare.isalnum():
+            word = _spell(bare)
+            return (word,) if word not in self._stop_words and len(word) <= _LONGEST_WORD else ()
         if chunk.startswith(("http://", "https://")):
             return ()
-        bare = chunk.strip(_PUNCTUATION)
-        words: Iterable[str]
-        if not (bare.isascii() and bare[1:].isalnum()):
-            words = _scan(chunk)
-        elif bare[0] in "#@":
-            words = _split_tag(bare)
-        else:
-            words = (_spell(bare),) if bare[0].isalnum() else _scan(chunk)
+        is_tag = bare.isascii() and bare[1:].isalnum() and bare[0] in "#@"
+        words = _split_tag(bare) if is_tag else _scan(chunk)
         return tuple([word for word in words if word not in self._stop_words and len(word) <= _LONGEST_WORD])
 
 
