@@ -1,4 +1,5 @@
 import random
+import string
 import sys
 from itertools import pairwise
 
@@ -32,6 +33,25 @@ def test_a_batch_has_the_words_of_each_text_alone(seed):
         expected = [tokenize(text)[:most] for text in texts]
         assert spelled(numbered) == expected
         assert numbered.words == list(dict.fromkeys(word for words in expected for word in words))
+
+
+def test_leaving_out_closing_punctuation_changes_no_word_and_no_case():
+    draw, exact = random.Random(0), ChunkTable(Tokenizer().split_chunk, capacity=100_000)
+    pieces = [*string.punctuation, *"”’“…aZé1    ", "www", "http", "amp", "US", "Monday", "HUGE"]
+    texts = ["x " + "".join(draw.choices(pieces, k=40)) for _ in range(2000)]
+    (numbered, cases), (expected, expected_cases) = tokenize_all(texts, 100), exact.number(texts, 100)
+    assert spelled(numbered) == spelled(expected)
+    assert cases.tolist() == expected_cases.tolist()
+
+
+@pytest.mark.parametrize("most", [0, 2, 1000])
+def test_openings_are_spelled_as_they_were_read(most):
+    draw, tokenize = random.Random(most), Tokenizer()
+    for _ in range(40):
+        texts = random_texts(draw)
+        openings = tokenize_all(texts, 1000)[0].openings(most)
+        assert list(openings.spelled()) == [" ".join(tokenize(text)[:most]) for text in texts]
+        assert set(openings.words) == {word for text in texts for word in tokenize(text)[:most]}
 
 
 def test_forgetting_and_reading_in_parts_change_nothing(monkeypatch):

@@ -3,6 +3,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -158,6 +159,25 @@ def test_the_outlets_name_in_a_title_is_no_part_of_a_profile(title):
 
     plain = Article("a", "Did a vale flood?", "Photos of the vale under water are years old.")
     assert profile_of(replace(plain, title=title.format(plain.title))) == profile_of(plain)
+
+
+def test_a_profile_does_not_depend_on_the_rest_of_its_batch():
+    def profiles(articles):
+        terms, columns, checks_claim = logged_profiles(Indexer().index(articles))
+        each = np.split(columns, terms.offsets[1:-1], axis=1)
+        return list(zip(terms.spelled(), [one.tolist() for one in each], checks_claim.tolist(), strict=True))
+
+    text = "Die Polizei sperrt am Monday die Brücke in Alder"
+    news = [
+        *SAMPLE_NEWS[:5],
+        Article("de", text, lang="de"),
+        Article("no words", "The"),
+        Article("untagged", text),
+        Article("small letters", text.lower()),
+    ]
+    together = profiles(news)
+    assert together == [one for article in news for one in profiles([article])]
+    assert together[-4] != together[-2] != together[-1]
 
 
 def test_copies_with_trailers_of_their_own_are_one_story():

@@ -10,7 +10,7 @@ from newsecho.text.numbering import Numbered
 from newsecho.text.tokenizer import Tokenizer, without_address
 
 # News and posts have most of their words in common, so a process keeps one table, of up to about 100 MB.
-_table = ChunkTable(Tokenizer().split_chunk, 1_000_000)
+_table = ChunkTable(Tokenizer().split_chunk, 1_000_000, closing=".,;:!?)]\"'*”’")
 if sys.platform != "win32":
     # Or a child would wait for ever for a thread that it does not have.
     os.register_at_fork(

@@ -1,6 +1,7 @@
 """Numbering the words of many texts by their space-separated chunks, most of which have been seen before."""
 
 import secrets
+import string
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -9,17 +10,20 @@ from itertools import chain, count, islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from newsecho.core.arrays import Bytes, Flags, Ints, Longs, grown, kernel, offsets_of
+from newsecho.core.arrays import Bytes, Ints, Longs, Points, grown, kernel, offsets_of, points_of
 from newsecho.text.cases import cases_in
-from newsecho.text.numbering import Numbered, used_words
+from newsecho.text.numbering import Numbered, expand, used_words
 
 Hashes = NDArray[np.uint64]
 
-# By code point, as `str.split` has it. The last entry answers for all that come after.
-_IS_SPACE = np.array([chr(point).isspace() for point in range(0x3002)])
+# The kinds of characters. A chunk in which they never go down, and end with the second, is a word and punctuation.
+_PLAIN, _CLOSING, _OTHER, _SPACE = range(4)
+# By code point, with spaces as `str.split` has them. The last entry answers for all that come after.
+_KINDS = np.array([_SPACE if chr(point).isspace() else _OTHER for point in range(0x3002)], np.uint8)
+_KINDS[list(map(ord, string.ascii_letters + string.digits))] = _PLAIN
 _MIXER = 0x9E3779B97F4A7C15
-# Texts are read so many characters at a time, which bounds the memory that long ones need.
-_CHARACTERS_AT_ONCE = 1 << 20
+# Texts are read so many characters at a time, which keeps the arrays for them in the processor's cache.
+_CHARACTERS_AT_ONCE = 1 << 17
 # An entry is a word's number and, in its low bits, its case.
 _CASE_BITS = 3
 
@@ -29,10 +33,13 @@ class ChunkTable:
 
     Chunks are known by a 64-bit hash with a secret seed, so that no text can be written to pass for another.
     All is forgotten after a call that leaves more than `capacity` chunks or words.
+    `closing` has the punctuation that makes no difference after ASCII letters and digits. Those chunks are read without
+    it, which halves the new ones in news.
     """
 
-    def __init__(self, split: Callable[[str], Sequence[str]], capacity: int) -> None:
-        self._split, self._capacity = split, capacity
+    def __init__(self, split: Callable[[str], Sequence[str]], capacity: int, closing: str = "") -> None:
+        self._split, self._capacity, self._kinds = split, capacity, _KINDS.copy()
+        self._kinds[list(map(ord, closing))] = _CLOSING
         self._seed, self.lock = np.uint64(secrets.randbits(64)), threading.Lock()
         self._clear()
 
@@ -64,15 +71,14 @@ class ChunkTable:
 
     def _read(self, texts: Sequence[str], most_words: int) -> tuple[Ints, Longs]:
         joined = " ".join([*texts, ""])
-        points = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
-        hashes, spans = _cut(points, _IS_SPACE, self._seed)
+        hashes, spans = _cut(points_of(joined), self._kinds, self._seed)
         if (needed := 3 * (self._count + len(hashes)) // 2) >= len(self._table):
             self._table = _enlarged(self._table, 1 << needed.bit_length())
         chunks, new = _look_up(self._table, self._count, hashes)
         if len(new):
-            self._learn([joined[start:stop] for start, stop in spans[new].tolist()])
+            self._learn([joined[start:stop] for start, stop in zip(*spans[new].T.tolist(), strict=True)])
         firsts = spans[:, 0].searchsorted(offsets_of(texts) + np.arange(len(texts) + 1))
-        return _expand(chunks, firsts, self._entries, self._offsets, most_words)
+        return expand(chunks, firsts, self._entries, self._offsets, most_words)
 
     def _learn(self, chunks: list[str]) -> None:
         split = list(map(self._split, chunks))
@@ -87,19 +93,27 @@ class ChunkTable:
 
 
 @kernel
-def _cut(points: NDArray[np.uint32], is_space: Flags, seed: np.uint64) -> tuple[Hashes, Ints]:
+def _cut(points: Points, kinds: Bytes, seed: np.uint64) -> tuple[Hashes, Ints]:
     """The hash of each chunk, and its start and stop. The last point is a space."""
     hashes, spans = np.empty(len(points) // 2, np.uint64), np.empty((len(points) // 2, 2), np.int32)
-    found, start, mixed = 0, 0, seed
+    found, start, mixed, state = 0, 0, seed, _PLAIN
+    # The hash and the stop of the plain characters that open the chunk.
+    plain, plain_stop = seed, 0
     for position, point in enumerate(points):
-        if is_space[min(point, len(is_space) - 1)]:
+        kind = kinds[min(point, len(kinds) - 1)]
+        if kind == _SPACE:
+            is_trimmed = (state == _CLOSING) & (plain_stop > start)
             if position > start:
-                hashes[found], spans[found, 0], spans[found, 1] = mixed, start, position
+                hashes[found] = plain if is_trimmed else mixed
+                spans[found, 0], spans[found, 1] = start, plain_stop if is_trimmed else position
                 found += 1
-            start, mixed = position + 1, seed
+            start, mixed, state = position + 1, seed, _PLAIN
         else:
             mixed = (mixed ^ np.uint64(point)) * np.uint64(_MIXER)
             mixed ^= mixed >> np.uint64(32)
+            state = kind if kind >= state else _OTHER
+            if state == _PLAIN:
+                plain, plain_stop = mixed, position + 1
     return hashes[:found], spans[:found]
 
 
@@ -125,21 +139,3 @@ def _enlarged(table: Hashes, size: int) -> Hashes:
     hashes[held[:, 1] - 1] = held[:, 0]
     _look_up(larger, 0, hashes)
     return larger
-
-
-@kernel
-def _expand(chunks: Ints, firsts: Longs, entries: Ints, offsets: Ints, most: int) -> tuple[Ints, Longs]:
-    """The entries of the texts, whose chunks start at `firsts`, and how many each text has."""
-    size = 0
-    for chunk in chunks:
-        size += offsets[chunk + 1] - offsets[chunk]
-    expanded, lengths, end = np.empty(size, np.int32), np.empty(len(firsts) - 1, np.int64), 0
-    for text in range(len(lengths)):
-        start = end
-        for position in range(firsts[text], firsts[text + 1]):
-            for entry in range(offsets[chunks[position]], offsets[chunks[position] + 1]):
-                expanded[end] = entries[entry]
-                end += 1
-        end = start + min(end - start, most)
-        lengths[text] = end - start
-    return expanded[:end], lengths

@@ -1,12 +1,15 @@
 """Many texts as numbers, so that what is done for a word is done once."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import count, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from newsecho.core.arrays import Ints, Longs, kernel
+from newsecho.core.arrays import Bytes, Ints, Longs, kernel
+
+_Entries = TypeVar("_Entries", Bytes, Ints)
 
 
 class Numbered(NamedTuple):
@@ -33,9 +36,11 @@ class Numbered(NamedTuple):
         return Numbered(*used_words(self.words, self.tokens[places]), offsets)
 
     def spelled(self) -> Iterator[str]:
-        """Each text's words, joined by spaces."""
-        words = np.fromiter(self.words, object, len(self.words))
-        return (" ".join(words[self.tokens[start:stop]].tolist()) for start, stop in pairwise(self.offsets.tolist()))
+        """Each text's words, joined by spaces. No word may have one."""
+        letters = np.frombuffer(" ".join([*self.words, ""]).encode(), np.uint8)
+        starts = np.append(0, np.flatnonzero(letters == ord(" ")) + 1).astype(np.int32)
+        joined, lengths = expand(self.tokens, self.offsets, letters, starts, sys.maxsize)
+        return (str(joined[start:stop][:-1].data, "utf-8") for start, stop in pairwise([0, *lengths.cumsum().tolist()]))
 
 
 def used_words(words: Sequence[str], tokens: Ints | Longs) -> tuple[list[str], Ints]:
@@ -57,3 +62,25 @@ def _renumber(tokens: Ints | Longs, word_count: int) -> tuple[Longs, Ints]:
             count += 1
         places[position] = place_of[token]
     return used[:count], places
+
+
+@kernel
+def expand(tokens: Ints, firsts: Longs, entries: _Entries, offsets: Ints, most: int) -> tuple[_Entries, Longs]:
+    """The first entries of each text, whose tokens start at `firsts`, and how many each text has.
+
+    Token `i` stands for `entries[offsets[i]:offsets[i + 1]]`: a chunk for its words, or a word for its letters.
+    """
+    size = 0
+    for token in tokens:
+        size += offsets[token + 1] - offsets[token]
+    expanded, lengths, end = np.empty(size, entries.dtype), np.empty(len(firsts) - 1, np.int64), 0
+    for text in range(len(lengths)):
+        start = end
+        for token in tokens[firsts[text] : firsts[text + 1]]:
+            # Unsigned places are spared the test for counting from the end.
+            for entry in range(np.uint32(offsets[token]), np.uint32(offsets[token + 1])):
+                expanded[np.uint64(end)] = entries[entry]
+                end += 1
+        end = start + min(end - start, most)
+        lengths[text] = end - start
+    return expanded[:end], lengths

@@ -9,13 +9,15 @@ from newsecho.text.links import host_of, outlet_name
 from newsecho.text.stop_words import STOP_WORDS
 
 _SEPARATOR = re.compile(r"(\s(?:--?|[–—•·»]|::)\s|\s?[|｜]\s?)")
+# Every separator has one of these, which are several times quicker to look for.
+_MARK = re.compile("[-–—•·»:|｜]")
 _DOMAIN = re.compile(
     r"[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|news|info|tv|co\.[a-z]{2}|com\.[a-z]{2}|ca|de|fr|ie|pt)", re.I
 )
-_FOOTER = re.compile(
-    r"(?:The|O) (?:post|article) .{1,300} (?:appeared first on|first appeared on|apareceu primeiro em) .{1,80}\Z"
-    r"|(?:Continue reading|Read more|Leia mais)(?:\.\.\.|…| »)\Z"
-)
+_FIRST_ON = r" (?:post|article) .{1,300} (?:appeared first on|first appeared on|apareceu primeiro em) .{1,80}\Z"
+_MORE = r"(?:\.\.\.|…| »)\Z"
+# Each choice opens with a plain letter, so that the search can skip to those letters.
+_FOOTER = re.compile(f"The{_FIRST_ON}|O{_FIRST_ON}|Continue reading{_MORE}|Read more{_MORE}|Leia mais{_MORE}")
 _FOOTER_WITHIN = 450
 _LONGEST_TITLE = 1000
 _LONGEST_NAME = 7
@@ -77,7 +79,7 @@ def without_outlet(title: str, known_as: Iterable[str | None] = ()) -> str:
     A dash alone proves nothing, as in "Talks have failed - Kremlin": what it sets off must be the article's own
     outlet, or be named as outlets are.
     """
-    if len(title) > _LONGEST_TITLE:
+    if len(title) > _LONGEST_TITLE or not _MARK.search(title):
         return title
     # Parts and separators in turn.
     parts = _SEPARATOR.split(title)

@@ -1,6 +1,5 @@
 """Which articles a link points to."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
@@ -47,9 +46,9 @@ class _Page:
         self.spellings: dict[frozenset[Part], _Spelling] = {}
         self._by_part: dict[Part, set[_Spelling]] = {}
         # How many values each key has here, and the keys that have several.
-        self._values: Counter[str] = Counter()
+        self._values: dict[str, int] = {}
         self._varied: set[str] = set()
-        self._titles: Counter[str] = Counter()
+        self._titles: dict[str, int] = {}
 
     def add(self, slot: int, address: Address, title: str) -> _Spelling:
         parts = frozenset([*(address.parts.keys() - self.required), (_SITE, address.site)])
@@ -62,7 +61,7 @@ class _Page:
                     self._count_value(part[0], +1)
                 self._by_part.setdefault(part, set()).add(self.spellings[parts])
         self.spellings[parts].toggle(slot)
-        self._titles[title] += 1
+        _count(self._titles, [title], +1)
         return self.spellings[parts]
 
     def remove(self, slot: int, spelling: _Spelling, title: str) -> None:
@@ -78,7 +77,7 @@ class _Page:
 
     def _count_value(self, key: str, change: int) -> None:
         _count(self._values, [key], change)
-        (self._varied.add if self._values[key] > 1 else self._varied.discard)(key)
+        (self._varied.add if self._values.get(key, 0) > 1 else self._varied.discard)(key)
 
     def tells_apart(self, key: str) -> bool:
         """Whether this key has several values here, among articles that are not all copies of one."""
@@ -113,9 +112,9 @@ class UrlIndex:
         # By path and one required part, the rarest when it came, since a whole site may be `news.php?id=...`.
         self._pages: dict[tuple[str, Part], dict[frozenset[Part], _Page]] = {}
         self._held: dict[int, tuple[_Page, _Spelling, str]] = {}
-        self._outlets: Counter[str] = Counter()
+        self._outlets: dict[str, int] = {}
         # For each outlet and key, the number of pages on which it tells articles apart.
-        self._telling: Counter[tuple[str, str]] = Counter()
+        self._telling: dict[tuple[str, str], int] = {}
 
     def __len__(self) -> int:
         return len(self._held)
@@ -131,7 +130,7 @@ class UrlIndex:
             page = _Page(required, min(places, key=lambda at: len(self._pages.get(at, ()))))
             self._pages.setdefault(page.filed_under, {})[required] = page
         self._held[slot] = page, page.add(slot, address, title), title
-        self._outlets[outlet] += 1
+        _count(self._outlets, [outlet], +1)
         _count(self._telling, [(outlet, key) for key in page.telling_keys() - before], +1)
 
     def remove(self, slot: int) -> None:
@@ -194,8 +193,8 @@ class UrlIndex:
         return False
 
 
-def _count(counts: Counter[_Key], keys: Iterable[_Key], change: int) -> None:
+def _count(counts: dict[_Key, int], keys: Iterable[_Key], change: int) -> None:
     for key in keys:
-        counts[key] += change
+        counts[key] = counts.get(key, 0) + change
         if not counts[key]:
             del counts[key]

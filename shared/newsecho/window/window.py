@@ -20,7 +20,7 @@ from newsecho.window.term_index import TermIndex, Terms
 from newsecho.window.vocabulary import Vocabulary
 
 # Entries are folded in groups of this size, which bounds the memory that a long log needs.
-_GROUP = 512
+_GROUP = 1024
 _REMEMBERED_WORDS = 200_000
 
 
