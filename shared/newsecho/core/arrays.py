@@ -59,7 +59,8 @@ def offsets_of(rows: Sequence[Sized]) -> Longs:
 
 def points_of(text: str) -> Points:
     """The text's code points, as kernels can read them."""
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    # Quicker than naming the byte order, though the first point is then its mark.
+    return np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32)[1:]
 
 
 def unit_rows(matrix: Floats) -> Floats:

@@ -53,7 +53,7 @@ class NewsWords:
             edge
             for start in range(len(piece) - _SHORTEST_NAME + 1 if is_compound(piece) else 0)
             for word in starting(piece[start : start + _SHORTEST_NAME], ())
-            if piece.startswith(word, start) and word not in words
+            if word in piece and word not in words and piece.startswith(word, start)
             for edge in (start, start + len(word))
         ]
         return cheapest_split(piece, names) if names else words
