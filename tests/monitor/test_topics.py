@@ -11,9 +11,12 @@ from newsecho.core.iteration import batched
 from newsecho.core.records import Post
 from newsecho.monitor.clock import Clock
 from newsecho.monitor.rules import DEFAULT_RULE, Rule
+from newsecho.monitor.watching.subject import Subject
+from newsecho.stages.changes import Closed
 from newsecho.stages.ledger import Ledger
 from newsecho_services.cli.rules_file import read_rules
 from newsecho_services.monitor.answers.requests import PeriodQuery, TopicsQuery
+from newsecho_services.monitor.forms import RuleForm
 from newsecho_services.monitor.reading import open_queries
 from newsecho_services.monitor.report.document import make_report
 from newsecho_services.monitor.settings import MonitorSettings
@@ -115,6 +118,45 @@ def test_a_closed_accounts_posts_leave_the_file_though_their_times_are_after_the
         feed(service, [replace(Post.account_deletion("b-author1"), created_at=at(390))])
     stored = (tmp_path / "state.sqlite").read_bytes()
     assert [text for text in (*OUTAGE[:2], ahead.text, undated.text) if text.encode() in stored] == OUTAGE[:1]
+
+
+@pytest.mark.parametrize("is_in_order", [True, False])
+def test_a_closing_takes_undated_posts_from_topics_and_watches_on_any_partition(monitor, tmp_path, is_in_order):
+    undated = Post("undated", "Brindlemoor water, of no date", author="ann", arrived_at=at(395))
+    reopened = Post("reopened", "Brindlemoor water, from a new start", at(396), author="ann")
+    with monitor() as service:
+        service.put_watch(None, "before", Subject(words=("water",)))
+        service.count(unmatched([*POSTS, reopened]), 0)
+        service.count(unmatched([undated]), 1)
+        service.put_watch(None, "after", Subject(words=("water",)))
+        service.save()
+    with monitor() as service:
+        [topic], watches = service.topics.topics.values(), service.watch_tracker.watches.by_id.values()
+        holders = [topic.posts.keys(), *(watch.post_ids() for watch in watches)]
+        assert [ids & {"undated", "reopened"} for ids in holders] == [{"undated", "reopened"}] * 3
+        service.count([Closed("ann", at(390).timestamp(), is_in_order)], 1)
+        service.save()
+        assert [ids & {"undated", "reopened"} for ids in holders] == [{"reopened"}] * 3
+    assert undated.text.encode() not in (tmp_path / "state.sqlite").read_bytes()
+
+
+def test_a_rule_that_is_renamed_on_the_page_does_not_alert_again(monitor):
+    with monitor(()) as service:
+        rule_id = service.put_rule(None, RuleForm("tip", "topic"))
+        feed(service, [post for post in POSTS if post.created_at < at(383)])
+        service.put_rule(rule_id, RuleForm("lead", "topic", min_authors=8))
+    with monitor(()) as service:
+        service.put_rule(None, RuleForm("large", "topic", min_authors=15))
+        feed(service, [post for post in POSTS if post.created_at >= at(383)])
+        assert [alert.rule for alert in service.store.archive.alerts()] == ["large", "tip"]
+
+
+def test_a_rule_that_is_renamed_in_the_file_does_not_alert_again(monitor):
+    with monitor([TIP, Rule("twin", kind="topic")]) as service:
+        feed(service, [post for post in POSTS if post.created_at < at(383)])
+    with monitor([Rule("lead", kind="topic")]) as service:
+        feed(service, [post for post in POSTS if post.created_at >= at(383)])
+        assert sorted(alert.rule for alert in service.store.archive.alerts()) == ["tip", "twin"]
 
 
 def test_a_topic_is_served_joins_its_story_and_is_in_the_report(tmp_path):

@@ -13,6 +13,7 @@ from newsecho.monitor.alerter import Alerter
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.period import HOUR
 from newsecho.monitor.story import Story
+from newsecho.monitor.topic_alerter import rename_rule
 from newsecho.monitor.watching.subject import Subject
 from newsecho.stages.changes import Change
 from newsecho.text.links import host_of
@@ -138,7 +139,11 @@ class MonitorService:
 
     def put_rule(self, rule_id: str | None, form: RuleForm) -> str:
         """Add a rule, or change the one with that id, for the posts that come from now on. Returns its id."""
-        rule_id = self.rule_book.put(rule_id, self.rule_book.checked(form, self.watch_tracker.watches.by_id.values()))
+        form = self.rule_book.checked(form, self.watch_tracker.watches.by_id.values())
+        before = None if rule_id is None else self.rule_book.get(rule_id).rule.name
+        rule_id = self.rule_book.put(rule_id, form)
+        if before is not None:
+            self.topics.bursts.dirty.update(rename_rule(before, form.name, self.topics.topics.values()))
         self._use_rules()
         self._commit()
         return rule_id

@@ -61,6 +61,8 @@ class Mention(msgspec.Struct, frozen=True, eq=False, array_like=True, gc=False):
     wrong: bool = False
     urls: tuple[str, ...] = ()
     origin: Origin | None = None
+    # It has no date of its own. Only a watch stores this, since the ledger names a closed account's matched posts.
+    by_arrival: bool = False
 
     @classmethod
     def of(cls, post: Post, match: Match, number: int, time: float, outlet: str) -> Self:
@@ -90,6 +92,7 @@ class Mention(msgspec.Struct, frozen=True, eq=False, array_like=True, gc=False):
             quote_of=post.quote_of,
             ambiguous=match.ambiguous,
             urls=kept_links(post.urls) if post.urls else (),
+            by_arrival=post.arrived_at is not None,
         )
 
     @property

@@ -207,7 +207,8 @@ class Monitor(Placement):
 
     def _close(self, closing: Closed, reached: float) -> None:
         for post_id in self._posts.by_author(closing.author):
-            if self._posts.get(post_id)[0].time <= closing.through:
+            mention = self._posts.get(post_id)[0]
+            if mention.by_arrival or mention.time <= closing.through:
                 self._place(post_id, [], closing.through if math.isfinite(closing.through) else reached)
 
     def _sweep(self, horizon: float) -> None:

@@ -13,14 +13,31 @@ _TITLE_WORDS = 4
 
 
 def topic_alerts(rules: Sequence[Rule], topics: Iterable[Topic]) -> list[Alert]:
-    """The new alerts, in order of time. A topic meets a rule once, which is noted in its record."""
-    alerts = []
+    """The new alerts, in order of time. A topic meets a rule once, which is noted in its record.
+
+    A file's rule has no id, so a rule is known again by its name or by its settings.
+    """
+    alerts, known_by = [], [(rule, (rule.name, _digest_of(rule))) for rule in rules]
     for topic in topics:
-        for rule in rules:
-            if rule.name not in topic.record.alerted and (alert := topic_alert(rule, topic)):
-                topic.record.alerted.append(rule.name)
+        met = set(topic.record.alerted)
+        for rule, names in known_by:
+            if met.isdisjoint(names) and (alert := topic_alert(rule, topic)):
+                topic.record.alerted += names
                 alerts.append(alert)
     return sorted(alerts, key=lambda alert: (alert.at, alert.id))
+
+
+def rename_rule(before: str, after: str, topics: Iterable[Topic]) -> list[str]:
+    """The topics that have met a rule have met it under its new name too. Returns their ids."""
+    met = [topic for topic in topics if before in topic.record.alerted]
+    for topic in met:
+        topic.record.alerted = [after if name == before else name for name in topic.record.alerted]
+    return [topic.id for topic in met]
+
+
+def _digest_of(rule: Rule) -> str:
+    settings = rule.min_authors, rule.min_posts, sorted(rule.words), sorted(rule.without_words)
+    return stable_id("topic rule", repr(settings))
 
 
 def topic_alert(rule: Rule, topic: Topic) -> Alert | None:

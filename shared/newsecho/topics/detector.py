@@ -72,7 +72,9 @@ class TopicDetector:
             elif isinstance(change, Deleted):
                 self._drop([by_id[change.post_id]] if change.post_id in by_id else [])
             elif isinstance(change, Closed):
-                self._drop([talk for talk in self.talk.by_author(change.author) if talk.time <= change.through])
+                # Only a post's own date can show that its account has reopened.
+                own = self.talk.by_author(change.author)
+                self._drop([talk for talk in own if talk.by_arrival or talk.time <= change.through])
             else:
                 self._revise(change, present)
         if len(self._waiting) > MOST_WAITING:
@@ -134,6 +136,7 @@ class TopicDetector:
         # NaN, for no time, passes no test.
         if 0 < time <= present + _SKEW and not post.created_until:
             talk = Talk(post.id, min(time, present), post.author, text, post.handle, post.permalink, story_id)
+            talk.by_arrival = post.arrived_at is not None
             self.talk.add(talk)
             self._waiting[post.id] = talk
 

@@ -23,6 +23,8 @@ class Talk(msgspec.Struct, array_like=True, gc=False, eq=False):
     scanned: float = 0.0
     topic_id: str | None = None
     page: int = 0
+    # It has no date of its own, and `time` is its arrival.
+    by_arrival: bool = False
 
     @property
     def author_key(self) -> str:

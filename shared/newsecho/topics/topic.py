@@ -38,7 +38,7 @@ class TopicRecord(msgspec.Struct):
     coverage: Coverage | None = None
     # By minute since 1970: the posts that were only counted, since it had all that it can keep.
     unkept: dict[int, int] = {}
-    # The rules that it has met.
+    # The names of the rules that it has met, and digests of their settings.
     alerted: list[str] = []
 
 

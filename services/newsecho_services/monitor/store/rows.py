@@ -15,7 +15,7 @@ from newsecho_services.monitor.store.database import pack, unpack
 
 _LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
-# In the order of a mention's fields.
+# In the order of a mention's fields, less the last.
 MATCH_COLUMNS = (
     "number, time, author, id, post_id, article_id, story_id, outlet, text, lang, score, via, led_by, explanation, "
     "handle, permalink, likes, reposts, followers, reply_to, quote_of, ambiguous, wrong, urls, origin"
@@ -25,7 +25,7 @@ ARTICLE_COLUMNS = "id, outlet, title, url, published, published_until, extra"
 
 def match_row(mention: Mention) -> tuple[object, ...]:
     """The mention as a row of `matches`."""
-    return *msgspec.structs.astuple(mention)[:-2], _json(mention.urls), _json(mention.origin)
+    return *msgspec.structs.astuple(mention)[:-3], _json(mention.urls), _json(mention.origin)
 
 
 def mention_from(*row: Any) -> Mention:
