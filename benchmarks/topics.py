@@ -3,40 +3,30 @@
 import argparse
 import gzip
 import random
-import resource
 import statistics
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from benchmarks.topics_cost import DAY, cost, opened, post_at, week
 from newsecho import Article, Post
 from newsecho.batches.kinds import Reason
 from newsecho.core.iteration import batched
-from newsecho.core.settings import HISTORY
 from newsecho.formats.reading import read_file
 from newsecho.stages.changes import Unmatched
-from newsecho.stages.tokenize import Tokenize
-from newsecho.text.terms import term_of
 from newsecho.topics.detector import TopicDetector
 
-_START, _DAY = datetime(2026, 3, 2, tzinfo=UTC).timestamp(), 86_400
 # A stream's posts in order of time, and the burst of each post that has one.
 Stream = tuple[list[Post], dict[str, str]]
-
-
-def post_at(number: int | str, text: str, seconds: float) -> Post:
-    return Post(f"p{number}", text, datetime.fromtimestamp(_START + seconds, UTC), author=f"u{number}")
 
 
 def made(chatter: Sequence[str], count: int, bursts: Sequence[Sequence[str]], seed: int = 0) -> Stream:
     """A day of chatter, with each burst spread over an hour at some time after the first six."""
     draw, labels = random.Random(seed), {}
     texts = draw.sample(list(chatter) * (count // len(chatter) + 1), count)
-    posts = [post_at(number, text, draw.uniform(0, _DAY)) for number, text in enumerate(texts)]
+    posts = [post_at(number, text, draw.uniform(0, DAY)) for number, text in enumerate(texts)]
     for name, burst in enumerate(bursts):
         start = draw.uniform(6 * 3600, 23 * 3600)
         own = [post_at(f"{name}-{n}", text, start + draw.uniform(0, 3600)) for n, text in enumerate(burst)]
@@ -127,48 +117,20 @@ def judge(name: str, stream: Stream) -> None:
     print(f"{name:34}{figures}", flush=True)
 
 
-def read_as_the_matcher_does(changes: Sequence[Unmatched]) -> None:
-    """In `watch` the matcher splits and stems the posts first, and what follows it finds that work done."""
-    for word in Tokenize().run([change.post for change in changes]).words:
-        term_of(word)
-
-
-def cost(data: Path, posts: int, rate: float, new_words: bool, alone: bool) -> None:
-    """The load posts over and over, with a burst of 200 posts in every 50,000, and perhaps a new word in each post."""
-    texts, draw = [post.text for post in read_file(data / "load/posts.jsonl.gz", Post)], random.Random(0)
-    follow(TopicDetector(), [post_at(0, "compile the kernels #withahashtag", 0)])
-    detector, spent, before = TopicDetector(), 0.0, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-
-    def text_of(number: int) -> str:
-        is_burst = number % 50_000 >= 49_800
-        return f"{draw.choice(texts)} {f'quake{number // 50_000}' if is_burst else f'w{number}' * new_words}"
-
-    for numbers in batched(range(posts), 1000):
-        changes = [Unmatched(post_at(number, text_of(number), number / rate), Reason.LOW_SCORE) for number in numbers]
-        if not alone:
-            read_as_the_matcher_does(changes)
-        started = time.process_time()
-        detector.follow(changes)
-        detector.advance()
-        detector.expire(detector.rates.time, HISTORY.total_seconds())
-        spent += time.process_time() - started
-        if (done := numbers[-1] + 1) % (posts // 5) == 0:
-            grown = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
-            figures = f"{5e6 * spent / posts:.1f} µs a post, {grown:.0f} MB more at the peak"
-            print(f"{done:,} posts, {done / rate / 3600:.1f} h: {figures}, {len(detector.topics)} topics", flush=True)
-            spent = 0.0
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--cost", type=int, metavar="POSTS", help="time so many posts, a multiple of 5,000")
+    runs = parser.add_mutually_exclusive_group()
+    runs.add_argument("--cost", type=int, metavar="POSTS", help="time so many posts, a multiple of 5,000")
+    runs.add_argument("--week", action="store_true", help="time a stand-in for a week; it says what that is")
+    parser.add_argument("--stretch", type=int, default=1_000_000, metavar="POSTS", help="of a day, at the full rate")
     parser.add_argument("--rate", type=float, default=1000, help="posts a second of the stream's own time")
     parser.add_argument("--known-words", action="store_true", help="give no post a word that was never seen")
     parser.add_argument("--alone", action="store_true", help="with no matcher before it, as in `serve monitor`")
     options = parser.parse_args()
-    if options.cost:
-        cost(options.data, options.cost, options.rate, not options.known_words, options.alone)
+    if options.cost or options.week:
+        with opened(options.data, new_words=not options.known_words, alone=options.alone or options.week) as load:
+            week(load, options.stretch, options.rate) if options.week else cost(load, options.cost, options.rate)
     else:
         for one in streams(options.data):
             judge(*one)

@@ -59,6 +59,16 @@ def test_restarts_neither_repeat_nor_lose_a_topic_or_its_alert(monitor):
     assert REGISTRY.get_sample_value("newsecho_open_topics") == 1
 
 
+def test_the_rhythm_of_earlier_hours_and_of_the_latest_survives_a_restart(monitor):
+    with monitor() as service:
+        for posts in batched(in_order(POSTS, burst(APAGAO, 200, "p")), 5):
+            service.count(unmatched(posts))
+            service.save()
+        hours = service.topics.bursts.rhythm.hours
+    with monitor() as service:
+        assert service.topics.bursts.rhythm.hours == hours and len(hours) > 1
+
+
 def test_posts_that_wait_for_other_partitions_survive_a_restart(monitor):
     for number in range(3):
         with monitor() as service:

@@ -1,7 +1,11 @@
+import gc
 import random
+import sys
 
+import numpy as np
 import pytest
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from newsecho.core.records import Post
 from newsecho.stages.ledger import Ledger
@@ -133,6 +137,42 @@ def test_memory_is_bounded_and_a_topic_past_its_limit_is_still_counted(monkeypat
     assert len(found.talk.by_id) < 100
     found.expire(at(2000).timestamp(), 3600)
     assert (found.topics, found.talk.by_id, found.talk.pages) == ({}, {}, {})
+
+
+def bytes_held(root):
+    seen, waiting, total = set(), [root], 0
+    while waiting:
+        if id(one := waiting.pop()) not in seen and not callable(one):
+            seen.add(id(one))
+            total += 0 if isinstance(one, np.ndarray) else sys.getsizeof(one)
+            waiting += astuple(one) if isinstance(one, Struct) else gc.get_referents(one)
+    return total
+
+
+def test_nothing_grows_over_days_of_new_words_authors_topics_articles_and_edits(monkeypatch):
+    monkeypatch.setattr(detector, "MOST_TOPICS", 10)
+    monkeypatch.setattr("newsecho.topics.rhythm._WEEK", 24)
+    found, sizes = TopicDetector(), []
+    for hour in range(24 * 6):
+        posts = burst([f"idle{hour}x{n} once{hour}x{n}" for n in range(20)], 60 * hour, f"c{hour}-", 3)
+        posts += burst([f"quake{hour} rubble{hour} own{hour}x{n}" for n in range(8)], 60 * hour + 9, f"b{hour}-", 0.1)
+        found.follow(unmatched(posts))
+        article = replace(outage_article(60 * hour), id=f"a{hour}", title=f"quake{hour} rubble{hour}")
+        found.apply([ungrouped(article, at(60 * hour)), Removal(f"a{hour - 5}", 0.0)])
+        found.advance()
+        found.expire(at(60 * hour).timestamp(), 24 * 3600)
+        # As a store does.
+        found.talk.dirty.clear()
+        found.bursts.dirty.clear()
+        sizes += [bytes_held(found)] if hour % 24 == 23 else []
+    assert len(found.topics) == 10 and all(topic.record.coverage for topic in found.topics.values())
+    assert max(sizes[3:]) < 1.03 * max(sizes[1:3])
+
+    topic = list(found.topics.values())[-1]
+    terms = len(topic.uses)
+    for number in range(50):
+        found.follow(unmatched([replace(posts[-1], text=f"quake{hour} edit{number}")]))
+    assert posts[-1].id in topic.posts and len(topic.uses) == terms
 
 
 @pytest.mark.parametrize("seed", range(4))

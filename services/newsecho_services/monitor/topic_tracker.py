@@ -8,6 +8,7 @@ from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import Rule
 from newsecho.monitor.topic_alerter import topic_alerts
 from newsecho.topics.bursts import QUIET
+from newsecho.topics.topic import Topic
 from newsecho_services.monitor.metrics import TOPICS
 from newsecho_services.monitor.store.store import Store
 
@@ -18,22 +19,23 @@ class TopicTracker:
     def __init__(self, store: Store) -> None:
         self.detector = store.topics.restore()
         self.detector.apply(store.window_log())
-        # Each topic's size when the rules last saw it. A new rule passes over those that have ended.
-        ended = self.detector.rates.time - QUIET
-        self._checked = {key: len(one) for key, one in self.detector.topics.items() if one.record.active < ended}
+        # A new rule passes over the topics that have ended.
+        self._ended = self.detector.rates.time - QUIET
+        self._open: set[Topic] = set()
 
     def check(self, rules: Sequence[Rule], counts: Monitor, through: float) -> list[Alert]:
         """Take the posts up to the time to which all are in, let old topics go, and give the new alerts."""
         if through == -math.inf:
             return []
         detector = self.detector
-        surplus = detector.advance(through)
-        grown = [topic for topic in (*surplus, *detector.topics.values()) if self._checked.get(topic.id) != len(topic)]
-        alerts = topic_alerts([rule for rule in rules if rule.kind == "topic"], grown)
+        detector.advance(through)
+        changed = [topic for topic in detector.changed if topic.record.active >= self._ended]
+        self._ended = detector.rates.time - QUIET
+        alerts = topic_alerts([rule for rule in rules if rule.kind == "topic"], changed)
         detector.bursts.dirty.update(str(alert.topic_id) for alert in alerts)
         now = counts.now_within(through)
         detector.expire(now, counts.history)
-        topics = detector.topics.values()
-        self._checked = {topic.id: len(topic) for topic in topics}
-        TOPICS.set(sum(not topic.record.coverage and now <= topic.record.active + QUIET for topic in topics))
+        lately = self._open.union(detector.changed)
+        self._open = {one for one in lately if one.record.active >= now - QUIET and one.id in detector.topics}
+        TOPICS.set(sum(not topic.record.coverage for topic in self._open))
         return alerts

@@ -28,12 +28,17 @@ _MOST_KEYS = 200
 
 
 class Bursts:
-    """The topics, earliest first. `dirty` has the ids of those that have changed, and `moved` their posts that have."""
+    """The topics, earliest first, with three records of what has changed, each emptied by whoever reads it.
+
+    `dirty` has the ids of the topics for a store to write, `touched` the topics to compare with the news and the
+    rules, and `moved` the posts.
+    """
 
     def __init__(self) -> None:
         self.topics: dict[str, Topic] = {}
         self.rhythm = Rhythm()
         self.dirty: set[str] = set()
+        self.touched: dict[str, Topic] = {}
         self.moved: list[Talk] = []
         self._owners: dict[int, Topic] = {}
         # The post in hand. Only that can be counted in a full topic, since an earlier one may have been already.
@@ -41,12 +46,18 @@ class Bursts:
 
     def restore(self, topic: Topic) -> None:
         """Take up a stored topic. Give them in the order in which they were detected."""
-        self.topics[topic.id] = topic
+        self.topics[topic.id] = self.touched[topic.id] = topic
         self._owners.update(dict.fromkeys(topic.record.keys, topic))
+
+    def touch(self, topic: Topic) -> None:
+        """Note that a topic has changed."""
+        self.touched[topic.id] = topic
+        self.dirty.add(topic.id)
 
     def remove(self, topic: Topic) -> None:
         """Forget a topic."""
         del self.topics[topic.id]
+        self.touched.pop(topic.id, None)
         self.dirty.add(topic.id)
         for key in topic.record.keys:
             if self._owners.get(key) is topic:
@@ -86,7 +97,7 @@ class Bursts:
         if len(topic.record.keys) < _MOST_KEYS:
             topic.record.keys.append(hit.key)
             self._owners[hit.key] = topic
-        self.dirty.add(topic.id)
+        self.touch(topic)
         if not topic.posts or hit.ratio >= _RATIO_ALONE:
             for talk in sorted(talks, key=lambda talk: talk.topic_id is not None):
                 self._place(talk, [topic], now, is_seed=topic.record.at == now and len(topic.record.keys) == 1)
@@ -106,7 +117,7 @@ class Bursts:
                 if best is home or not (is_seed or (fits_better and can_move)):
                     return
                 home.remove(talk)
-                self.dirty.add(home.id)
+                self.touch(home)
         if len(best.posts) < MOST_POSTS_A_TOPIC:
             best.add(talk)
             self.moved.append(talk)
@@ -115,7 +126,7 @@ class Bursts:
             minute, unkept = int(talk.time // 60), best.record.unkept
             unkept[minute] = unkept.get(minute, 0) + 1
         best.record.active = max(best.record.active, talk.scanned)
-        self.dirty.add(best.id)
+        self.touch(best)
 
 
 def _likeness(topic: Topic, talks: list[Talk], terms: dict[str, list[int]], term: int) -> float:

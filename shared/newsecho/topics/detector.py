@@ -8,9 +8,10 @@ from operator import attrgetter
 
 from newsecho.core.iteration import batched
 from newsecho.core.records import TOLERATED_SKEW, Post, epoch_seconds
+from newsecho.core.settings import KEPT_CHARACTERS
 from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
 from newsecho.topics.bursts import Bursts
-from newsecho.topics.coverage import News
+from newsecho.topics.coverage import News, Query, query_of
 from newsecho.topics.rates import AT_ONCE, SPAN, SPAN_POSTS, Hit, Rates, Usual
 from newsecho.topics.rhythm import Rhythm
 from newsecho.topics.talk import Talk, TalkPages
@@ -21,7 +22,7 @@ from newsecho.window.log import Entry, Removal
 MOST_WAITING, MOST_TOPIC_POSTS, MOST_TOPICS = 100_000, 50_000, 2000
 # A topic that deletions and edits leave with fewer authors is withdrawn.
 _FEWEST_LEFT = 3
-_LONGEST_TEXT, _SKEW = 1000, TOLERATED_SKEW.total_seconds()
+_LONGEST_TEXT, _LONGEST_HANDLE, _SKEW = 1000, 200, TOLERATED_SKEW.total_seconds()
 # A topic is compared with all the news again once it has grown by this factor.
 _GROWTH = 1.25
 
@@ -41,6 +42,11 @@ class TopicDetector:
         self.first = 0
         # The size of each topic when it was last compared with all the news.
         self._compared: dict[str, float] = {}
+        self._queries: dict[str, Query] = {}
+        # The topics whose posts had changed by the last `advance`, since the one before. Some may have made way.
+        self.changed: list[Topic] = []
+        # Every topic has taken a post since this time.
+        self._active_since = -math.inf
 
     @property
     def topics(self) -> dict[str, Topic]:
@@ -60,8 +66,7 @@ class TopicDetector:
         for topic in self.topics.values() if deleted else ():
             if topic.record.coverage and topic.record.coverage.article_id in deleted:
                 topic.record.coverage = None
-                self._compared.pop(topic.id, None)
-                self.bursts.dirty.add(topic.id)
+                self._compare_again(topic)
 
     def follow(self, changes: Sequence[Change], present: float = math.inf) -> None:
         """Take in the ledger's changes. A post with no time of day, or one well after `present`, is left out."""
@@ -88,8 +93,12 @@ class TopicDetector:
     def advance(self, through: float = math.inf) -> list[Topic]:
         """Take the posts up to a time, and join topics to stories. Returns the topics that made way for newer ones."""
         self._scan(through)
-        self._join()
-        surplus, kept = [], sum(len(topic.posts) for topic in self.topics.values())
+        self.changed = list(self.bursts.touched.values())
+        for topic in self.topics.values() if self.news.fresh else self.changed:
+            self._join(topic)
+        self.news.fresh.clear()
+        self.bursts.touched.clear()
+        surplus, kept = [], sum([len(topic.posts) for topic in self.topics.values()]) if self.changed else 0
         while kept > MOST_TOPIC_POSTS or len(self.topics) > MOST_TOPICS:
             surplus.append(topic := min(self.topics.values(), key=lambda one: one.record.active))
             kept -= len(topic.posts)
@@ -99,8 +108,10 @@ class TopicDetector:
     def expire(self, now: float, history: float) -> None:
         """Let go of the topics that have been quiet for `history` seconds, and of any other post as old."""
         self._trim(now - history)
-        for topic in [topic for topic in self.topics.values() if topic.record.active < now - history]:
-            self._forget(topic)
+        if self._active_since < now - history:
+            for topic in [topic for topic in self.topics.values() if topic.record.active < now - history]:
+                self._forget(topic)
+            self._active_since = min([self.rates.time, *(topic.record.active for topic in self.topics.values())])
 
     def restore_topics(self, records: Iterable[TopicRecord], pages: Iterable[list[Talk]]) -> None:
         """Take up the stored topics and posts. That is enough to show them, but to go on call `resume`."""
@@ -135,7 +146,9 @@ class TopicDetector:
         time = epoch_seconds(post.arrived_at or post.created_at)
         # NaN, for no time, passes no test.
         if 0 < time <= present + _SKEW and not post.created_until:
-            talk = Talk(post.id, min(time, present), post.author, text, post.handle, post.permalink, story_id)
+            handle = post.handle and post.handle[:_LONGEST_HANDLE]
+            link = post.permalink if post.permalink and len(post.permalink) <= KEPT_CHARACTERS else None
+            talk = Talk(post.id, min(time, present), post.author, text, handle, link, story_id)
             talk.by_arrival = post.arrived_at is not None
             self.talk.add(talk)
             self._waiting[post.id] = talk
@@ -153,7 +166,7 @@ class TopicDetector:
             self._admit(post, text if is_talk else "", story_id, present)
         elif is_talk or talk.topic_id:
             if talk.story_id != story_id and talk.topic_id:
-                self._compared.pop(talk.topic_id, None)
+                self._compare_again(self.topics[talk.topic_id])
             talk.story_id = story_id
             self.talk.dirty.add(talk.page)
         elif talk.text:
@@ -166,6 +179,7 @@ class TopicDetector:
             topic.remove(talk)
             talk.text = text
             topic.add(talk)
+            self.bursts.touch(topic)
             if talk.position >= self.first:
                 self.rates.remove(talk.position)
         else:
@@ -182,12 +196,14 @@ class TopicDetector:
             if talk.topic_id:
                 topics[talk.topic_id].remove(talk)
         for topic in topics.values():
+            self.bursts.touch(topic)
+            self._queries.pop(topic.id, None)
             if len(topic.authors) < _FEWEST_LEFT:
                 self._forget(topic)
 
     def _forget(self, topic: Topic) -> None:
+        self._compare_again(topic)
         self.bursts.remove(topic)
-        self._compared.pop(topic.id, None)
         for talk in topic.posts.values():
             talk.topic_id = None
             self.talk.dirty.add(talk.page)
@@ -224,18 +240,24 @@ class TopicDetector:
         self.first += len(old)
         self.talk.remove([talk for talk in old if talk and not talk.topic_id])
 
-    def _join(self) -> None:
-        for topic in self.topics.values():
-            known = topic.record.coverage
-            if known and self.news.is_outdated(known):
-                known = None
-                self._compared.pop(topic.id, None)
-            is_due = len(topic.posts) >= self._compared.get(topic.id, 0) * _GROWTH
-            if is_due:
-                self._compared[topic.id] = len(topic.posts)
-            found = self.news.covering(topic, None if is_due else self.news.fresh)
-            best = found if found and not (known and known.published <= found.published) else known
-            if best != topic.record.coverage:
-                topic.record.coverage = best
-                self.bursts.dirty.add(topic.id)
-        self.news.fresh.clear()
+    def _compare_again(self, topic: Topic) -> None:
+        self._compared.pop(topic.id, None)
+        self._queries.pop(topic.id, None)
+        self.bursts.touch(topic)
+
+    def _join(self, topic: Topic) -> None:
+        known = topic.record.coverage
+        if known and self.news.is_outdated(known):
+            known = None
+            self._compared.pop(topic.id, None)
+        if is_due := len(topic.posts) >= self._compared.get(topic.id, 0) * _GROWTH:
+            self._compared[topic.id] = len(topic.posts)
+        if not (self.news.fresh or (is_due and len(self.news))):
+            return
+        if (query := self._queries.get(topic.id)) is None or query.summary is not topic.summary():
+            query = self._queries[topic.id] = query_of(topic)
+        found = self.news.covering(query, topic.record.active, only_fresh=not is_due)
+        best = found if found and not (known and known.published <= found.published) else known
+        if best != topic.record.coverage:
+            topic.record.coverage = best
+            self.bursts.dirty.add(topic.id)

@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newsecho.core.arrays import hot_kernel
+from newsecho.topics.key_cache import KeyCache
 from newsecho.topics.talk import Talk
-from newsecho.topics.words import MOST_TERMS, keys_of_all
+from newsecho.topics.words import MOST_TERMS
 
 # A burst is looked for among the posts of this many seconds, and at most this many posts.
 SPAN, SPAN_POSTS = 3600.0, 60_000
@@ -73,13 +74,13 @@ class Rates:
     """Takes posts in order of time, each at the next position. Its memory is fixed."""
 
     def __init__(self) -> None:
-        self.end = 0
+        self.end, self._cache = 0, KeyCache()
         # How many posts and seconds the counts are of, both fading as they do, and the time of the last post.
         self._totals = np.array([0.0, 0.0, -math.inf])
-        self._counts, self._latest_use = np.zeros(_SLOTS, np.float64), np.zeros(_SLOTS, np.int64)
-        # Rings. For each use: its term, its post's position, and how far back the slot's use before it is.
-        self._keys, self._positions, self._gaps = (np.zeros(_USES, kind) for kind in (np.int32, np.int64, np.int32))
-        self._times, self._authors = np.zeros(_POSTS), np.zeros(_POSTS, np.int64)
+        self._counts, self._latest_use = _columns(_SLOTS, "f8,i8")
+        # Rings. For each use: its term, how far back the slot's use before it is, and its post's position.
+        self._keys, self._gaps, self._positions = _columns(_USES, "i4,i4,i8")
+        self._times, self._authors = _columns(_POSTS, "f8,i8")
         self._visits, self._next_use = np.zeros(_AUTHOR_SLOTS, np.int64), 1
 
     @property
@@ -91,11 +92,11 @@ class Rates:
         """Take up to `AT_ONCE` posts of one clock hour, at their positions. `counted` ones are already counted."""
         if not counted:
             self._fade(talks[0].scanned)
-        flat, lengths = keys_of_all([talk.text for talk in talks])
+        flat, lengths = self._cache.keys_of_all([talk.text for talk in talks])
         positions = np.array([talk.position for talk in talks], np.int64)
         places = positions % _POSTS
         self._times[places] = [talk.scanned for talk in talks]
-        self._authors[places] = [zlib.crc32(talk.author_key.encode(errors="replace")) for talk in talks]
+        self._authors[places] = [zlib.crc32(talk.author_key.encode("utf-8", "replace")) for talk in talks]
         rows = np.empty((len(flat), len(Hit._fields)))
         found = _scan(
             *(flat, lengths, positions, counted, self._next_use),
@@ -142,6 +143,12 @@ class Rates:
             faded = self._counts[slots] * _FADE**hours
             self._counts[slots] = np.where(faded < _FADED_AWAY, 0, faded)
             self._totals[:2] *= _FADE**hours
+
+
+def _columns(rows: int, kinds: str) -> list[_Array]:
+    """Arrays of zeros that lie side by side, since the scan spends its time waiting for memory."""
+    table = np.zeros(rows, kinds)
+    return [table[name] for name in table.dtype.names or ()]
 
 
 @hot_kernel

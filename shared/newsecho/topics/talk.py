@@ -1,5 +1,6 @@
 """The posts that topics are found among, kept in small pages so that a store writes few rows."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import msgspec
@@ -56,8 +57,10 @@ class TalkPages:
     def remove(self, talks: Iterable[Talk]) -> None:
         """Let go of posts that are kept."""
         by_id = self.by_id
-        for page in {by_id.pop(talk.id).page for talk in talks}:
-            self._fill(page, [talk for talk in self.pages[page] if by_id.get(talk.id) is talk])
+        for page, count in Counter([by_id.pop(talk.id).page for talk in talks]).items():
+            # Most pages go whole.
+            rest = self.pages[page] if count < len(self.pages[page]) else ()
+            self._fill(page, [talk for talk in rest if by_id.get(talk.id) is talk])
             self.dirty.add(page)
 
     def by_author(self, author: str) -> Iterator[Talk]:

@@ -1,13 +1,15 @@
 """A topic, and what its posts say."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
 from newsecho.topics.talk import Talk
 from newsecho.topics.words import key_of, keys_of, words_of
+
+_Key = TypeVar("_Key")
 
 _WORDS, _POSTS_READ = 8, 200
 # A word of the topic is used by this share of its authors, and never by one alone: that would be a quotation.
@@ -76,10 +78,8 @@ class Topic:
         """Give up a post."""
         del self.posts[talk.id]
         talk.topic_id = self._summary = None
-        self.uses.subtract(keys_of(talk.text))
-        self.authors[talk.author_key] -= 1
-        if not self.authors[talk.author_key]:
-            del self.authors[talk.author_key]
+        _take_away(self.uses, keys_of(talk.text))
+        _take_away(self.authors, [talk.author_key])
 
     def fit(self, keys: Sequence[int]) -> float:
         """How many of these terms one of its posts has, on average."""
@@ -117,6 +117,13 @@ class Topic:
         """That of some of its posts, given in order: from the first of each author, or an even sample of those."""
         firsts = list({talk.author_key: talk for talk in reversed(talks)}.values())[::-1]
         return _summarise(firsts[:: len(firsts) // _POSTS_READ + 1], set(self.record.keys))
+
+
+def _take_away(counts: Counter[_Key], keys: Iterable[_Key]) -> None:
+    """`Counter.subtract` keeps the zeros, which would pile up under a post that is edited without end."""
+    for key in keys:
+        if left := counts.pop(key) - 1:
+            counts[key] = left
 
 
 def _summarise(talks: list[Talk], bursting: set[int]) -> Summary:

@@ -1,20 +1,22 @@
 """The words of a post that can name a topic, as numbers."""
 
-import re
+import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
+import Stemmer
 
-from newsecho.core.arrays import Ints, Longs, kernel
-from newsecho.text.batch_tokenizer import tokenize_all
-from newsecho.text.terms import Memo, term_of
+from newsecho.core.arrays import Ints, Longs
+from newsecho.text.stop_words import STOP_WORDS
+from newsecho.text.terms import Memo, strip_accents
 from newsecho.text.tokenizer import Tokenizer
 
 # Only so many distinct terms of a post count, and they are looked for in so many characters.
 MOST_TERMS = 24
-_LONGEST_READ = 1000
-_WORDS_REMEMBERED = 40_000
+LONGEST_READ = 1000
+_CHUNKS_REMEMBERED, _WORDS_REMEMBERED = 20_000, 40_000
 
 # These rise and fall with the clock and the calendar, which a stream's first day cannot yet show.
 _ROUTINE = """
@@ -29,55 +31,50 @@ segunda terça quarta quinta sexta sábado domingo feira sextou café almoço al
 acordei sonhos amigos kk kkk
 """
 
-_ROUTINE_WORDS, _NO_KEY = frozenset(_ROUTINE.split()), -1
-# A handle or a link, after the space before it. Starting with a literal makes the search several times faster.
-_NO_WORDS = re.compile(r" (?:\.*@|http)\S*")
-
-# Only the posts of topics come through here. The stream's go through the table that the matcher has just filled.
-_tokenize = Tokenizer(remembered=20_000)
+_split_chunk = Tokenizer(STOP_WORDS.union(_ROUTINE.split())).split_chunk
+_stemmer, _stemmer_lock = Stemmer.Stemmer("english", 0), threading.Lock()
+# The starts of handles and links.
+_NO_WORDS = ("@", ".@", "..@", "...@", "http")
 
 
 def key_of(word: str) -> int:
     """31 bits that stand for the word's term, the same in every process."""
-    return zlib.crc32(term_of(word).encode(errors="replace")) >> 1
+    return _remembered_key(word)
 
 
-_key_or_none = Memo(lambda word: _NO_KEY if word in _ROUTINE_WORDS else key_of(word), _WORDS_REMEMBERED).__getitem__
+def keys_in_chunks(chunks: Sequence[str]) -> tuple[Ints, Longs]:
+    """The keys of pieces of text that have no space, end to end, and their offsets."""
+    words, ends = list[str](), [0]
+    for chunk in chunks:
+        words += _words_in_chunk(chunk)
+        ends.append(len(words))
+    return np.array(_keys(words), np.int32), np.array(ends, np.int64)
 
 
 def words_of(text: str) -> list[str]:
     """The words that can name a topic, as they are spelled. Handles, links and routine words cannot."""
-    return [word for word in _tokenize(_readable(text)) if word not in _ROUTINE_WORDS]
+    return list(chain.from_iterable(map(_remembered_words, text[:LONGEST_READ].split())))
 
 
 def keys_of(text: str, most: int = MOST_TERMS) -> list[int]:
     """The keys of the first distinct terms among a text's `words_of`."""
-    return list(dict.fromkeys(map(_key_or_none, words_of(text))))[:most]
+    return list(dict.fromkeys(chain.from_iterable(map(_remembered_keys, text[:LONGEST_READ].split()))))[:most]
 
 
-def keys_of_all(texts: Sequence[str]) -> tuple[Ints, Longs]:
-    """Each text's `keys_of`, end to end, and how many each has."""
-    (words, tokens, offsets), _ = tokenize_all(list(map(_readable, texts)), _LONGEST_READ)
-    keys = np.fromiter(map(_key_or_none, words), np.int32, len(words))
-    return _first_distinct(keys[tokens], offsets)
+def _keys(words: Iterable[str]) -> list[int]:
+    # Not by `term_of`, whose memory the stream's once-seen words would fill with 75 MB.
+    with _stemmer_lock:
+        terms = _stemmer.stemWords(list(map(strip_accents, words)))
+    return [zlib.crc32(term.encode()) >> 1 for term in terms]
 
 
-def _readable(text: str) -> str:
-    text = text[:_LONGEST_READ]
-    return _NO_WORDS.sub("", f" {text}".replace("\n", " ")) if "@" in text or "http" in text else text
+def _words_in_chunk(chunk: str) -> tuple[str, ...]:
+    return () if chunk.startswith(_NO_WORDS) else _split_chunk(chunk)
 
 
-@kernel
-def _first_distinct(keys: Ints, offsets: Longs) -> tuple[Ints, Longs]:
-    kept, counts, end = np.empty(len(keys), np.int32), np.empty(len(offsets) - 1, np.int64), 0
-    for text in range(len(counts)):
-        start = end
-        for key in keys[offsets[text] : offsets[text + 1]]:
-            found = start
-            while found < end and kept[found] != key:
-                found += 1
-            if found == end and key != _NO_KEY and end - start < MOST_TERMS:
-                kept[end] = key
-                end += 1
-        counts[text] = end - start
-    return kept[:end], counts
+# Only articles and the posts of topics come through these. The stream's go through a `KeyCache`.
+_remembered_key = Memo(lambda word: _keys([word])[0], _WORDS_REMEMBERED).__getitem__
+_remembered_words = Memo(_words_in_chunk, _CHUNKS_REMEMBERED).__getitem__
+_remembered_keys = Memo(
+    lambda chunk: tuple(map(_remembered_key, _words_in_chunk(chunk))), _CHUNKS_REMEMBERED
+).__getitem__

@@ -28,6 +28,8 @@ def find_topics(files: InputFiles, posts: Sequence[str], news: Sequence[str], ma
         for batch in order.batches():
             detector.follow(_matched(matcher, batch, files) if matcher else ledger.follow(batch))
             topics += detector.advance()
+            # No store empties it.
+            detector.talk.dirty.clear()
     if untimed:
         complain(f"Note: {untimed:,} posts have no time of day, so they are in no topic.")
     topics += detector.topics.values()

@@ -17,6 +17,8 @@ class TopicState:
         self._database = database
         # The stored rates have counted the posts before this position.
         self._counted = 0
+        # The latest hour of the rhythm when all of it was last written.
+        self._rhythm_hour: int | None = None
 
     def read(self) -> TopicDetector:
         """The topics with their posts, to be shown. It cannot go on from there."""
@@ -27,7 +29,8 @@ class TopicState:
         detector, read = self._load(""), self._database.read_note
         usual = read("usual_rates", Usual)
         self._counted = usual.end if usual else 0
-        detector.resume(usual, Rhythm(read("rhythm", dict[int, dict[int, int]])), read("first_talk", int) or 0)
+        earlier, latest = (read(name, dict[int, dict[int, int]]) or {} for name in ("rhythm", "latest_rhythm"))
+        detector.resume(usual, Rhythm(earlier | latest), read("first_talk", int) or 0)
         return detector
 
     def write(self, detector: TopicDetector) -> None:
@@ -45,11 +48,19 @@ class TopicState:
         database.executemany("REPLACE INTO talk VALUES (?, ?, ?)", rows)
         talk.dirty.clear()
         database.write_note("first_talk", detector.first)
-        database.write_note("rhythm", detector.bursts.rhythm.hours)
+        self._write_rhythm(detector.bursts.rhythm.hours)
         # A restart counts the stored posts again, so the rates are written only when one of those goes uncounted.
         if detector.first > self._counted:
             database.write_note("usual_rates", detector.rates.usual())
             self._counted = detector.rates.end
+
+    def _write_rhythm(self, hours: dict[int, dict[int, int]]) -> None:
+        """Only the latest hour changes, and the week before it can fill most of a megabyte."""
+        if (latest := max(hours, default=None)) is not None:
+            if latest != self._rhythm_hour:
+                self._database.write_note("rhythm", hours)
+                self._rhythm_hour = latest
+            self._database.write_note("latest_rhythm", {latest: hours[latest]})
 
     def _load(self, where: str) -> TopicDetector:
         detector, load = TopicDetector(), self._database.load

@@ -1,0 +1,141 @@
+"""What topics add to the monitor, for `benchmarks.topics`. Linux only."""
+
+import contextlib
+import random
+import re
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from newsecho import Article, Post
+from newsecho.batches.kinds import Reason
+from newsecho.core.iteration import batched
+from newsecho.formats.reading import read_file
+from newsecho.monitor.clock import Clock
+from newsecho.monitor.monitor import Monitor
+from newsecho.monitor.rules import Rule
+from newsecho.stages.changes import Unmatched
+from newsecho.stages.tokenize import Tokenize
+from newsecho.text.terms import term_of
+from newsecho.topics.detector import TopicDetector
+from newsecho.window.log import Removal, Upsert
+from newsecho_services.monitor.store.store import Store, open_store
+from newsecho_services.monitor.topic_tracker import TopicTracker
+
+START, DAY = datetime(2026, 3, 2, tzinfo=UTC).timestamp(), 86_400
+RULES = [Rule("tip", kind="topic")]
+# At the full rate, the last posts of every so many are a burst.
+BURST_POSTS, BURST_EVERY = 200, 50_000
+# The rest of a day has so many bursts, each of so many posts among so many.
+SMALL_BURSTS, SMALL_POSTS, SMALL_EVERY = 2000, 25, 75
+ARTICLES_A_DAY, ARTICLES_HELD = 10_000, 20_000
+
+
+def post_at(number: int | str, text: str, seconds: float) -> Post:
+    return Post(f"p{number}", text, datetime.fromtimestamp(START + seconds, UTC), author=f"u{number}")
+
+
+def megabytes(name: str) -> float:
+    return int(re.findall(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+class Load:
+    """The load posts over and over, through the tracker and into a store. Only what topics do is timed."""
+
+    def __init__(self, data: Path, store: Store, *, new_words: bool, alone: bool) -> None:
+        self.new_words, self._store, self._alone = new_words, store, alone
+        self._texts = [post.text for post in read_file(data / "load/posts.jsonl.gz", Post)]
+        self._news = [replace(one, text=one.text[:1000]) for one in read_file(data / "load/news.jsonl.gz", Article)]
+        self._draw, self._numbers, self._articles, self._now = random.Random(0), count(), 0, START
+        self._counts = Monitor(Clock(lambda: self._now, running=True))
+        warming = TopicDetector()
+        warming.follow([Unmatched(post_at(0, "load the kernels and the #dictionaryofwords", 0), Reason.LOW_SCORE)])
+        warming.advance()
+        # Resets the peak.
+        Path("/proc/self/clear_refs").write_text("5")
+        self._before, self._spent = megabytes("VmRSS"), Counter[str]()
+        self.tracker = TopicTracker(store)
+
+    def play(self, posts: int, start: float, rate: float, burst: tuple[int, int], batch: int, *, news: bool) -> None:
+        """Posts at an even rate. `burst` is how many at the end of every how many share a word of their own."""
+        size, every = burst
+        for places in batched(range(posts), batch):
+            changes = []
+            for place, number in zip(places, self._numbers, strict=False):
+                is_burst = place % every >= every - size
+                word = f"quake{number - place % every}" if is_burst else f"w{number}" * self.new_words
+                post = post_at(number, f"{self._draw.choice(self._texts)} {word}", start + place / rate)
+                changes.append(Unmatched(post, Reason.LOW_SCORE))
+            self._now = START + start + places[-1] / rate
+            self._take(changes, self._news_due() if news else [])
+
+    def figures(self) -> str:
+        """The times since the last call, and the memory."""
+        spent, self._spent, topics = self._spent, Counter(), self.tracker.detector.topics.values()
+        finding, storing = (1e6 * spent[name] / spent["posts"] for name in ("finding", "storing"))
+        now, peak = (megabytes(name) - self._before for name in ("VmRSS", "VmHWM"))
+        return (
+            f"{finding:.1f} µs a post and {storing:.1f} to store it; {now:.0f} MB more, {peak:.0f} at the peak; "
+            f"{len(topics):,} topics of {sum(len(topic.posts) for topic in topics):,} posts"
+        )
+
+    def _news_due(self) -> list[Upsert | Removal]:
+        entries: list[Upsert | Removal] = []
+        while (published := START + self._articles * DAY / ARTICLES_A_DAY) <= self._now:
+            name, article = f"a{self._articles}", self._news[self._articles % len(self._news)]
+            article = replace(article, id=name, published=datetime.fromtimestamp(published, UTC))
+            entries += [Upsert(article, name, "", 0), Removal(f"a{self._articles - ARTICLES_HELD}", published)]
+            self._articles += 1
+        return entries
+
+    def _take(self, changes: Sequence[Unmatched], entries: Sequence[Upsert | Removal]) -> None:
+        if not self._alone:
+            # In `watch` the matcher splits and stems the posts first.
+            for word in Tokenize().run([change.post for change in changes]).words:
+                term_of(word)
+        detector, started = self.tracker.detector, time.process_time()
+        detector.apply(entries)
+        detector.follow(changes)
+        self.tracker.check(RULES, self._counts, self._now)
+        found = time.process_time()
+        self._store.topics.write(detector)
+        self._store.commit()
+        self._spent.update(finding=found - started, storing=time.process_time() - found, posts=len(changes))
+
+
+@contextlib.contextmanager
+def opened(data: Path, *, new_words: bool, alone: bool) -> Iterator[Load]:
+    with tempfile.TemporaryDirectory() as folder, open_store(Path(folder) / "state.sqlite") as store:
+        yield Load(data, store, new_words=new_words, alone=alone)
+
+
+def cost(load: Load, posts: int, rate: float) -> None:
+    """From a cold start, with no news."""
+    for done in range(0, posts, part := posts // 5):
+        load.play(part, done / rate, rate, (BURST_POSTS, min(BURST_EVERY, part)), 1000, news=False)
+        print(f"{done + part:,} posts: {load.figures()}", flush=True)
+
+
+def week(load: Load, stretch: int, rate: float) -> None:
+    """A whole week at 1,000 posts a second has 605 million, so most of each day is thinned."""
+    slow, slow_seconds = SMALL_BURSTS * SMALL_EVERY, DAY - stretch / rate
+    print(
+        f"A stand-in: {7 * (slow + stretch):,} posts in 7 days, of the {7 * DAY * rate:,.0f} at the full rate.\n"
+        f"Each day has {slow:,} posts at {slow / slow_seconds:.1f} a second, with {SMALL_BURSTS:,} bursts of "
+        f"{SMALL_POSTS} to fill the topics, and then {stretch:,} at {rate:,g} a second,\n"
+        f"saved 4 times a second, with a burst of {BURST_POSTS} in every {BURST_EVERY:,}. The times are of that "
+        f"stretch. {'Each post has a word that was never seen. ' * load.new_words}\n"
+        f"{ARTICLES_A_DAY:,} articles come a day, and {ARTICLES_HELD:,} are held. No matcher has read the posts first."
+    )
+    for day in range(7):
+        load.play(slow, day * DAY, slow / slow_seconds, (SMALL_POSTS, SMALL_EVERY), 1000, news=True)
+        load.figures()
+        load.play(stretch, day * DAY + slow_seconds, rate, (BURST_POSTS, BURST_EVERY), int(rate / 4) or 1, news=True)
+        print(f"Day {day + 1}: {load.figures()}", flush=True)
+    print(f"The run took {time.process_time():.0f} CPU seconds.")

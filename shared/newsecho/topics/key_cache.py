@@ -1,0 +1,146 @@
+"""The keys of many posts at once, from a cache of the space-separated chunks that posts have had lately."""
+
+import secrets
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from newsecho.core.arrays import Flags, Ints, Longs, hot_kernel, kernel, offsets_of
+from newsecho.topics.words import LONGEST_READ, MOST_TERMS, keys_in_chunks
+
+# By code point, as `str.split` has it. The last entry answers for all that come after.
+_IS_SPACE = np.array([chr(point).isspace() for point in range(0x3002)])
+_MIXER = 0x9E3779B97F4A7C15
+_AT, _H, _T, _P = map(ord, "@htp")
+
+# 32 MB: a quarter of an hour at 1,000 posts a second, if each has a chunk that was never seen.
+_ROWS = 1 << 20
+# A chunk may be in any of so many rows, and takes the one that was used longest ago.
+_WAYS = 4
+# A chunk with more keys is rare, and is split each time.
+_KEYS_A_ROW = 5
+_NO_KEY = -1
+
+_Hashes = NDArray[np.uint64]
+
+
+class _Rows(NamedTuple):
+    hashes: _Hashes
+    # The number of the call that last used each.
+    used: NDArray[np.uint32]
+    # (rows, _KEYS_A_ROW)
+    keys: Ints
+
+
+class KeyCache:
+    """Its memory is fixed, and it holds no text. Only a chunk that it lacks costs any Python.
+
+    Chunks are known by a 64-bit hash with a secret seed, so that no text can be written to pass for another.
+    `rows` is a power of two.
+    """
+
+    def __init__(self, rows: int = _ROWS) -> None:
+        self._rows = _Rows(
+            np.zeros(rows, np.uint64), np.zeros(rows, np.uint32), np.zeros((rows, _KEYS_A_ROW), np.int32)
+        )
+        self._seed, self._calls = np.uint64(secrets.randbits(64)), 0
+
+    def keys_of_all(self, texts: Sequence[str]) -> tuple[Ints, Longs]:
+        """Each text's `keys_of`, end to end, and how many each has."""
+        self._calls += 1
+        texts = [text[:LONGEST_READ] for text in texts]
+        joined = " ".join([*texts, ""])
+        points = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
+        hashes, spans = _cut(points, _IS_SPACE, self._seed)
+        places = _look_up(self._rows, hashes, self._calls)
+        missing = np.flatnonzero(places < 0)
+        new, first_uses, numbers = np.unique(hashes[missing], return_index=True, return_inverse=True)
+        places[missing] = ~numbers
+        starts, stops = spans[missing[first_uses]].T.tolist()
+        keys, offsets = keys_in_chunks([joined[start:stop] for start, stop in zip(starts, stops, strict=True)])
+        firsts = spans[:, 0].searchsorted(offsets_of(texts) + np.arange(len(texts) + 1))
+        found = _first_distinct(self._rows, places, firsts, keys, offsets)
+        _enter(self._rows, new, keys, offsets, self._calls)
+        return found
+
+
+@kernel
+def _cut(points: NDArray[np.uint32], is_space: Flags, seed: np.uint64) -> tuple[_Hashes, Ints]:
+    """The hash of each chunk, and its start and stop. The last point is a space.
+
+    Most handles and links are seen once and none has a key, so they are left out here.
+    """
+    hashes, spans = np.empty(len(points) // 2, np.uint64), np.empty((len(points) // 2, 2), np.int32)
+    found, start, mixed = 0, 0, seed
+    for stop, point in enumerate(points):
+        if is_space[min(point, len(is_space) - 1)]:
+            first = points[start]
+            is_link = first == _H and points[start + 1] == _T and points[start + 2] == _T and points[start + 3] == _P
+            if stop > start and first != _AT and not is_link:
+                # An empty row has the hash 0.
+                hashes[found], spans[found, 0], spans[found, 1] = mixed | np.uint64(1), start, stop
+                found += 1
+            start, mixed = stop + 1, seed
+        else:
+            mixed = (mixed ^ np.uint64(point)) * np.uint64(_MIXER)
+            mixed ^= mixed >> np.uint64(32)
+    return hashes[:found], spans[:found]
+
+
+@hot_kernel
+def _first_row(rows: _Rows, wanted: np.uint64) -> int:
+    return int(np.int64(wanted >> np.uint64(32)) & len(rows.used) - _WAYS)
+
+
+@kernel
+def _look_up(rows: _Rows, hashes: _Hashes, call: int) -> Longs:
+    """Each chunk's row, or -1."""
+    places = np.empty(len(hashes), np.int64)
+    # With no branch, the processor waits for many rows at once.
+    for chunk, wanted in enumerate(hashes):
+        first, place = _first_row(rows, wanted), -1
+        for way in range(_WAYS):
+            place += (rows.hashes[first + way] == wanted) * (first + way + 1)
+        places[chunk] = place
+    for row in places:
+        if row >= 0:
+            rows.used[row] = call
+    return places
+
+
+@hot_kernel
+def _enter(rows: _Rows, hashes: _Hashes, keys: Ints, offsets: Longs, call: int) -> None:
+    for chunk, wanted in enumerate(hashes):
+        oldest = first = _first_row(rows, wanted)
+        for place in range(first + 1, first + _WAYS):
+            if rows.used[place] < rows.used[oldest]:
+                oldest = place
+        start, size = offsets[chunk], offsets[chunk + 1] - offsets[chunk]
+        if size <= _KEYS_A_ROW:
+            rows.hashes[oldest], rows.used[oldest] = wanted, call
+            for place in range(_KEYS_A_ROW):
+                rows.keys[oldest, place] = keys[start + place] if place < size else _NO_KEY
+
+
+@kernel
+def _first_distinct(rows: _Rows, places: Longs, firsts: Longs, keys: Ints, offsets: Longs) -> tuple[Ints, Longs]:
+    """A place is a row, or else the complement of a new chunk's number. The texts' chunks start at `firsts`."""
+    counts = np.empty(len(firsts) - 1, np.int64)
+    kept, end = np.empty(len(counts) * MOST_TERMS, np.int32), 0
+    for text in range(len(counts)):
+        start = end
+        for chunk in range(firsts[text], firsts[text + 1]):
+            place = places[chunk]
+            size = offsets[~place + 1] - offsets[~place] if place < 0 else _KEYS_A_ROW
+            for index in range(size):
+                key = keys[offsets[~place] + index] if place < 0 else rows.keys[place, index]
+                if key == _NO_KEY or end - start == MOST_TERMS:
+                    break
+                found, kept[end] = start, key
+                while kept[found] != key:
+                    found += 1
+                end += found == end
+        counts[text] = end - start
+    return kept[:end], counts
