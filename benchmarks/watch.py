@@ -175,13 +175,15 @@ def lookback(news: list[Article], posts: list[Post], folder: Path) -> None:
         while engine.lookback.held.end < HOLD_POSTS or len(engine.lookback.held) < HOLD_POSTS:
             engine.add_posts(list(islice(coming, 4096)))
         engine.monitor.save()
-        times, matched = [], len(engine.monitor.counts)
+        times, matched, cpu = [], len(engine.monitor.counts), time.process_time()
         for article in news[:NEW_ARTICLES]:
             started = time.perf_counter()
             engine.add_news([article])
             times.append(time.perf_counter() - started)
+        cpu = (time.process_time() - cpu) / NEW_ARTICLES
         print(f"{NEW_ARTICLES} articles, each indexed and looked back on over {HOLD_POSTS:,} held posts:")
         print(f"  {spread(times)} (target: 20); they matched {len(engine.monitor.counts) - matched:,} posts")
+        print(f"  {1000 * cpu:.1f} ms of CPU time an article")
         print(f"Memory: {megabytes(os.getpid()):.0f} MB; disk: {(folder / 'state.sqlite').stat().st_size / 1e6:.0f} MB")
         engine.monitor.save()
     started = time.perf_counter()

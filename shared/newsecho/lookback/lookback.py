@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from newsecho.batches.kinds import Reason
-from newsecho.core.arrays import Floats, Longs
+from newsecho.core.arrays import Flags, Floats, Longs
 from newsecho.core.events import LONGEST_LINK, digest_of
 from newsecho.core.records import Post
 from newsecho.core.settings import HOLD_FOR, HOLD_POSTS, LONGEST_POST
@@ -189,7 +189,7 @@ class Lookback:
 
     def _rank(self, search: _Search, first: int, likeness: Floats) -> None:
         kinds = np.roll(self._kinds, -(first % len(self._kinds)))[: len(likeness)]
-        numbers = (first + _highest(likeness * (kinds == search.kind), search.reach)).tolist()
+        numbers = (first + _highest(likeness, kinds == search.kind, search.reach)).tolist()
         search.reach *= len(numbers) == search.reach
         by_text: dict[tuple[str, str, tuple[str, ...]], list[int]] = {}
         for number in numbers:
@@ -252,12 +252,13 @@ def _emphasis(entry: Upsert) -> dict[int, float]:
     )
 
 
-def _highest(scores: Floats, count: int) -> Longs:
-    """The places of the `count` highest scores above 0, best first."""
+def _highest(scores: Floats, eligible: Flags, count: int) -> Longs:
+    """The places of the `count` highest eligible scores above 0, best first."""
     # Sorting a few thousand is quicker than selecting among all, and an even sample says where to cut.
-    sample = np.sort(scores[::_SAMPLE_STEP])[::-1]
+    sample = np.sort(scores[::_SAMPLE_STEP] * eligible[::_SAMPLE_STEP])[::-1]
     enough = 2 * count // _SAMPLE_STEP + 8
-    places = np.flatnonzero(scores >= sample[enough]) if enough < len(sample) and sample[enough] else np.arange(0)
+    cut = sample[enough] if enough < len(sample) else 0
+    places = np.flatnonzero((scores >= cut) & eligible) if cut else np.arange(0)
     if len(places) < count:
-        places = np.flatnonzero(scores)
+        places = np.flatnonzero((scores > 0) & eligible)
     return places[np.argsort(-scores[places], kind="stable")[:count]]
