@@ -57,6 +57,22 @@ def test_a_burst_that_comes_every_day_is_a_topic_only_at_first_or_when_far_large
     assert [min(topic.posts)[:2] for topic in topics] == ["d0", "ja"]
 
 
+def test_after_a_lull_another_event_with_the_same_word_is_another_topic():
+    places = ["mill", "barn", "depot", "bakery", "chapel", "garage", "library", "station"]
+    fire = burst([f"Blaze and smoke at the Brindlemoor {place}" for place in places], 385, "f", 0.2)
+    topics = detected(CHATTER, burst(every=0.2), fire).topics.values()
+    assert [set(topic.posts) for topic in topics] == [ids(burst()), ids(fire)]
+
+
+@pytest.mark.parametrize(
+    "texts", [OUTAGE, [f"Brindlemoor own{number}" for number in range(24)]], ids=["its words", "one word alone"]
+)
+def test_after_a_lull_the_same_talk_goes_on_in_its_topic(texts):
+    waves = burst(texts[::2], every=0.2), burst(texts[1::2], 385, "again", 0.2)
+    [topic] = detected(CHATTER, *waves).topics.values()
+    assert set(topic.posts) == ids(waves[0]) | ids(waves[1])
+
+
 def test_the_same_text_from_many_accounts_is_marked_as_copied():
     texts = [f"@user{n} Vote Quillfeather for harbourmaster! https://t.example/{n}" for n in range(12)]
     [topic] = detected(CHATTER, burst(texts)).topics.values()

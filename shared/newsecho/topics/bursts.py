@@ -25,6 +25,8 @@ _ALIKE, _RELATED, _RATIO_APART = 0.15, 0.05, 40.0
 # One term places a post only if it has this many times its usual rate.
 _RATIO_ALONE = 20.0
 _MOST_KEYS = 200
+# A topic is in a lull once it is silent for this many of its mean gaps between posts, and this many seconds.
+_LULL_GAPS, _SHORTEST_LULL = 20, 120.0
 
 
 class Bursts:
@@ -78,29 +80,48 @@ class Bursts:
 
     def _owner(self, key: int, now: float) -> Topic | None:
         topic = self._owners.get(key)
-        return topic if topic is not None and now <= topic.record.active + QUIET else None
+        return topic if topic is not None and not _is_in_a_lull(topic, now) else None
 
     def _weigh(self, hit: Hit, talks: list[Talk], margin: float, now: float) -> None:
-        """A term that no topic has joins the one whose posts are like its own, or else may start one."""
+        """A term that no topic has joins the one whose posts are like its own, or else may start one.
+
+        After a topic's lull its term may be another event's, so it is judged by the posts outside that topic.
+        """
+        homes = [self.topics[one] for one in dict.fromkeys(talk.topic_id for talk in talks) if one]
+        homes = [one for one in homes if now <= one.record.active + QUIET]
+        lulled = {one.id: one for one in homes if _is_in_a_lull(one, now)}
+        talks = [talk for talk in talks if talk.topic_id not in lulled]
         voices = list({talk.author_key: talk for talk in talks}.values())
         terms = {talk.id: keys_of(talk.text) for talk in talks}
-        uses = Counter(key for talk in voices for key in terms[talk.id])
-        homes = [self.topics[one] for one in dict.fromkeys(talk.topic_id for talk in voices) if one]
-        likeness = {one: _likeness(one, voices, terms, hit.key) for one in homes if now <= one.record.active + QUIET}
-        topic = max(likeness, key=likeness.__getitem__, default=None)
-        if topic is None or likeness[topic] < (_ALIKE if hit.ratio >= _RATIO_APART else _RELATED):
-            coheres = any(count >= len(voices) / 2 for key, count in uses.items() if key != hit.key)
-            if len(voices) < FEWEST_AUTHORS or margin < (0 if coheres else _ALONE):
+        likeness = {one: _likeness(one, voices, terms, hit.key, one.id in lulled) for one in homes if voices}
+        least = _ALIKE if hit.ratio >= _RATIO_APART else _RELATED
+        alike = [one for one, cosine in likeness.items() if cosine >= (_ALIKE if one.id in lulled else least)]
+        if (topic := max(alike, key=likeness.__getitem__, default=None)) is None:
+            if len(voices) < FEWEST_AUTHORS:
                 return
-            topic = Topic(TopicRecord(stable_id("topic", talks[-1].id, str(hit.key), repr(now)), now, now))
-            self.topics[topic.id] = topic
-        if len(topic.record.keys) < _MOST_KEYS:
-            topic.record.keys.append(hit.key)
-            self._owners[hit.key] = topic
-        self.touch(topic)
-        if not topic.posts or hit.ratio >= _RATIO_ALONE:
+            coheres = _share_another(Counter(key for talk in voices for key in terms[talk.id]), len(voices), hit.key)
+            if lulled and not coheres:
+                # Nothing shows a new event, and the surprise is partly the old one's. A topic of one term goes on.
+                topic = self._owners.get(hit.key)
+                if topic is None or topic.id not in lulled or _share_another(topic.uses, len(topic.posts), hit.key):
+                    return
+            elif margin < (0 if coheres else _ALONE):
+                return
+            else:
+                topic = Topic(TopicRecord(stable_id("topic", talks[-1].id, str(hit.key), repr(now)), now, now))
+                self.topics[topic.id] = topic
+        self._give(hit.key, topic)
+        if not topic.posts or topic.id in lulled or hit.ratio >= _RATIO_ALONE:
             for talk in sorted(talks, key=lambda talk: talk.topic_id is not None):
                 self._place(talk, [topic], now, is_seed=topic.record.at == now and len(topic.record.keys) == 1)
+
+    def _give(self, key: int, topic: Topic) -> None:
+        keys = topic.record.keys
+        if key not in keys and len(keys) < _MOST_KEYS:
+            keys.append(key)
+        if key in keys:
+            self._owners[key] = topic
+        self.touch(topic)
 
     def _place(self, talk: Talk, topics: list[Topic], now: float, *, is_seed: bool = False) -> None:
         """Put a post in the topic that it fits best, perhaps the one that it is in. A new topic takes its seeds."""
@@ -129,7 +150,19 @@ class Bursts:
         self.touch(best)
 
 
-def _likeness(topic: Topic, talks: list[Talk], terms: dict[str, list[int]], term: int) -> float:
+def _is_in_a_lull(topic: Topic, now: float) -> bool:
+    """By its own pace, so that events are told apart as well in a fast stream as in a slow one."""
+    active = topic.record.active
+    if now <= active + _SHORTEST_LULL:
+        return False
+    return now > active + min(_LULL_GAPS * (active - topic.first_post_at) / len(topic), QUIET)
+
+
+def _share_another(uses: Counter[int], posts: int, term: int) -> bool:
+    return any(count >= posts / 2 for key, count in uses.items() if key != term)
+
+
+def _likeness(topic: Topic, talks: list[Talk], terms: dict[str, list[int]], term: int, is_lulled: bool) -> float:
     """The cosine of the terms that these posts share, and of those that the topic's other posts share."""
     inside = [talk for talk in talks if talk.topic_id == topic.id]
     if len(topic.posts) - len(inside) < FEWEST_AUTHORS:
@@ -137,7 +170,8 @@ def _likeness(topic: Topic, talks: list[Talk], terms: dict[str, list[int]], term
     own, rest = Counter(key for talk in talks for key in terms[talk.id]), topic.uses.copy()
     rest.subtract(key for talk in inside for key in terms[talk.id])
     # It counts only as far as the topic has it elsewhere, or it would set any new word apart by its own weight.
-    own[term] = min(len(talks), rest[term])
+    # After a lull it is the very thing in doubt.
+    own[term] = 0 if is_lulled else min(len(talks), rest[term])
     left, right = ({key: count - 1 for key, count in uses.items() if count > 1} for uses in (own, rest))
     product = sum(count * right.get(key, 0) for key, count in left.items())
     return product and product / math.hypot(*left.values()) / math.hypot(*right.values())

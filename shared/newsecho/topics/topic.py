@@ -64,20 +64,22 @@ class Topic:
         self.uses: Counter[int] = Counter()
         self.authors: Counter[str] = Counter()
         self._summary: Summary | None = None
+        self._first_post_at: float | None = None
 
     def __len__(self) -> int:
         return len(self.posts) + sum(self.record.unkept.values())
 
     def add(self, talk: Talk) -> None:
         """Take a post."""
-        self.posts[talk.id], talk.topic_id, self._summary = talk, self.id, None
+        self.posts[talk.id], talk.topic_id = talk, self.id
+        self._summary = self._first_post_at = None
         self.uses.update(keys_of(talk.text))
         self.authors[talk.author_key] += 1
 
     def remove(self, talk: Talk) -> None:
         """Give up a post."""
         del self.posts[talk.id]
-        talk.topic_id = self._summary = None
+        talk.topic_id = self._summary = self._first_post_at = None
         _take_away(self.uses, keys_of(talk.text))
         _take_away(self.authors, [talk.author_key])
 
@@ -96,7 +98,8 @@ class Topic:
     @property
     def first_post_at(self) -> float:
         """Seconds since 1970."""
-        return min(talk.time for talk in self.posts.values())
+        self._first_post_at = self._first_post_at or min(talk.time for talk in self.posts.values())
+        return self._first_post_at
 
     @property
     def led_by(self) -> float | None:
