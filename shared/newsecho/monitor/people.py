@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import msgspec
 
 from newsecho.monitor.mention import UNDATED, Mention
 
@@ -14,7 +16,7 @@ PeopleOrder = Literal["drew", "earliest", "followers", "posts"]
 _RETWEET = "RT @"
 
 
-class Person(NamedTuple):
+class PersonFigures(msgspec.Struct):
     """An author of some posts. Replies and quotes are other authors', among the same posts.
 
     A post's reposts are those among the same posts, or its record's count, which includes them, if that is higher.
@@ -28,14 +30,15 @@ class Person(NamedTuple):
     quotes: int
     reposts: int
     likes: int
-    first: Mention
-    # The post that drew most.
-    best: Mention
+    # Replies, quotes and reposts.
+    drew: int
 
-    @property
-    def drew(self) -> int:
-        """Replies, quotes and reposts."""
-        return self.replies + self.quotes + self.reposts
+
+class Person(PersonFigures):
+    """With their first post, and the one that drew most."""
+
+    first: Mention
+    best: Mention
 
 
 class People:
@@ -92,6 +95,7 @@ class People:
             quotes=sum(quotes),
             reposts=sum(reposts),
             likes=sum(one.likes or 0 for one in posts),
+            drew=sum(drew),
             first=next((one for one in posts if one.time > UNDATED), posts[0]),
             best=posts[drew.index(max(drew))],
         )

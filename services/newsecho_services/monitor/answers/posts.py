@@ -7,7 +7,7 @@ from newsecho.core.errors import InputError
 from newsecho.core.records import Article
 from newsecho.monitor.corrections import grade_in
 from newsecho.monitor.mention import Mention
-from newsecho.monitor.people import PeopleOrder, Person
+from newsecho.monitor.people import PeopleOrder, Person, PersonFigures
 from newsecho.monitor.story import outlet_of
 from newsecho.text.headlines import headline
 from newsecho_services.monitor import views
@@ -131,8 +131,7 @@ def _post_row(context: Context, mention: Mention) -> View:
 
 
 def _person(person: Person, post: Mention) -> View:
-    fields = ("author", "handle", "followers", "posts", "replies", "quotes", "reposts", "likes", "drew")
-    return {name: getattr(person, name) for name in fields} | {
+    return {name: getattr(person, name) for name in PersonFigures.__struct_fields__} | {
         "first_post_at": views.post_time(person.first),
         "post_id": post.post_id,
         "permalink": post.permalink,

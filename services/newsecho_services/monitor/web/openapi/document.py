@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from aiohttp import web
 
-from newsecho_services.monitor.answers.shapes import Error
+from newsecho_services.monitor.answers.shapes.common import Error
 from newsecho_services.monitor.web.address import TOKEN_VARIABLE
 from newsecho_services.monitor.web.openapi.operations import OPERATIONS, Operation
 from newsecho_services.monitor.web.parameters import NoQuery, query_of
