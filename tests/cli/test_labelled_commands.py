@@ -34,7 +34,7 @@ def test_evaluate_prints_a_table_and_draws(cli, folder, tmp_path):
 
 
 def test_evaluate_reports_its_longest_step(cli, folder):
-    assert cli("evaluate", folder, "--ranker", "bm25").stderr.startswith("Finding each article's posts...")
+    assert cli("evaluate", folder, "--ranker", "bm25").stderr.startswith("Ranking...")
 
 
 def test_calibrate_from_scratch_reaches_the_precision_asked_for(cli, folder, tmp_path):

@@ -10,6 +10,10 @@ import click
 Command = Callable[..., None]
 Option = Callable[[Command], Command]
 
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1, 64), help="Processes for large files, on Linux. [default: the cores, up to 4]"
+)
+
 
 def setting(flag: str, *names: str, **attributes: Any) -> Option:
     """An option that can also come from the environment: `--kafka-tls` from NEWSECHO_KAFKA_TLS."""

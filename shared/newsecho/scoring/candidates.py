@@ -12,7 +12,7 @@ from newsecho.retrieval.queries import Queries, mean_vectors
 from newsecho.retrieval.siblings import best_siblings
 from newsecho.scoring.calibration import Ranking, log_odds
 from newsecho.scoring.feature_table import BM25, COSINE, OVERLAP
-from newsecho.scoring.features import describe, quick_features
+from newsecho.scoring.features import describe, describe_against, quick_features
 from newsecho.window.window import Window, WindowArrays, is_eligible
 
 BY_TERMS, BY_MEANS = 7, 3
@@ -83,18 +83,32 @@ def find_candidates(
     return Retrieved(Candidates(posts, slots[contenders], features[contenders]), quick[passing], ceilings[passing])
 
 
-def find_against(
-    window: Window, queries: Queries, posts: Longs, means: Floats, slot: int, *, rivals: bool = True
-) -> Candidates:
-    """One given article as each post's only candidate. Margins are still against its usual ones, if `rivals`."""
+def find_against(window: Window, queries: Queries, posts: Longs, means: Floats, slot: int) -> Candidates:
+    """One given article as each post's only candidate. Margins are still against its usual ones."""
+    eligible = may_match(window.arrays(), queries, posts, slot)
+    posts, means = posts[eligible], means[eligible]
+    return describe_given(
+        window, queries, posts, means, np.full((len(posts), 1), slot), find_rivals(window, queries, posts, means)
+    )
+
+
+def find_rivals(window: Window, queries: Queries, posts: Longs, means: Floats) -> Longs:
+    """Each post's usual candidates, one for each story, padded with -1."""
     arrays = window.arrays()
-    may_match = _may_match(arrays, queries, posts, slot)
-    posts, means = posts[may_match], means[may_match]
-    slots = np.full((len(posts), 1), slot)
-    if rivals:
-        slots = _merge(arrays, slots, by_terms(arrays, queries, posts, BY_TERMS)[0])
-        slots = _merge(arrays, slots, by_means(window, queries, posts, means, BY_MEANS))
-    return Candidates(posts, slots[:, :1].copy(), describe(arrays, queries, posts, slots, means)[:, :1].copy())
+    nearest = by_means(window, queries, posts, means, BY_MEANS)
+    return _merge(arrays, by_terms(arrays, queries, posts, BY_TERMS)[0], nearest)
+
+
+def describe_given(
+    window: Window, queries: Queries, posts: Longs, means: Floats, slots: Longs, rivals: Longs
+) -> Candidates:
+    """Given articles as the posts' candidates. Each one's margins are against its post's `rivals` alone."""
+    rival_counts = np.count_nonzero(rivals >= 0, axis=1)
+    given = np.arange(len(posts))[:, None], rival_counts[:, None] + np.arange(slots.shape[1])
+    both = np.hstack([rivals, np.full_like(slots, -1)])
+    both[given] = slots
+    features = describe_against(window.arrays(), queries, posts, both, means, rival_counts)
+    return Candidates(posts, slots, features[given] if rivals.size else features)
 
 
 @inlined
@@ -104,7 +118,8 @@ def has_lead(window: WindowArrays, slot: int) -> bool:
 
 
 @kernel
-def _may_match(window: WindowArrays, queries: Queries, posts: Longs, slot: int) -> Flags:
+def may_match(window: WindowArrays, queries: Queries, posts: Longs, slot: int) -> Flags:
+    """For each post, whether its words can be compared with that article, and the article is eligible."""
     may = np.full(len(posts), has_lead(window, slot))
     for row, post in enumerate(posts):
         may[row] &= is_eligible(window.slots, slot, queries.earliest[post], queries.latest[post])

@@ -106,12 +106,19 @@ def _crossed(queries: Queries, post: int, place_of_term: Ints, idf: Doubles, cou
     return is_foreign * ramp(by_translation / max(by_translation + by_original, 1e-6), 0.5, 0.9)
 
 
-@kernel
 def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats) -> Floats:
     """The features of each post's candidates, as far as they go without word distances, which cost the most.
 
     `slots` is posts × candidates, padded with -1, and the result is posts × candidates × `FEATURES`.
     """
+    return describe_against(window, queries, posts, slots, means, np.full(len(posts), slots.shape[1]))
+
+
+@kernel
+def describe_against(
+    window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats, rival_counts: Longs
+) -> Floats:
+    """The same, with margins against only so many of each post's first candidates."""
     features = np.zeros((len(posts), slots.shape[1], FEATURE_COUNT), np.float32)
     place_of_term = unmarked_terms(window)
     no_cosines = np.empty(0, np.float32)
@@ -134,7 +141,7 @@ def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs,
             pair[CROSSED_BM25] = pair[CROSSED] * (pair[BM25] - _EVEN_BM25)
             pair[SMALL_OVERLAP], pair[SMALL_SHARE] = small * pair[OVERLAP], small * pair[BM25_SHARE]
             column += 1
-        _margins(window, slots[row, :column], features[row])
+        _margins(window, slots[row, :column], min(column, rival_counts[row]), features[row])
         _unmark_terms(queries, words, place_of_term)
     return features
 
@@ -314,26 +321,28 @@ def is_sibling(window: WindowArrays, slots: Longs, place: int) -> bool:
 
 
 @hot_kernel
-def _margins(window: WindowArrays, slots: Longs, pairs: Floats) -> None:
+def _margins(window: WindowArrays, slots: Longs, story_count: int, pairs: Floats) -> None:
     """A rival that is missing counts as one with nothing in common with the post.
 
-    Each story's first candidate is the rival. Any siblings come after all of those.
+    Among the first `story_count` candidates, each story's first is the rival. Any siblings come after all of those.
     """
-    means, stories, story_count = window.leads.means, window.slots.stories, len(slots)
+    means, stories = window.leads.means, window.slots.stories
     while story_count and is_sibling(window, slots, story_count - 1):
         story_count -= 1
     for place, slot in enumerate(slots):
         overlaps = best_share = best_cosine = unrelated_share = unrelated_cosine = 0.0
+        rivals = 0
         for rival, rival_slot in enumerate(slots[:story_count]):
             if stories[rival_slot] != stories[slot]:
                 share, cosine = pairs[rival, BM25_SHARE], pairs[rival, COSINE]
                 overlaps += pairs[rival, OVERLAP]
+                rivals += 1
                 best_share, best_cosine = max(best_share, share), max(best_cosine, cosine)
                 may_count = share > unrelated_share or cosine > unrelated_cosine
                 if may_count and dot(means[slot], means[rival_slot]) < _SAME_SUBJECT:
                     unrelated_share, unrelated_cosine = max(unrelated_share, share), max(unrelated_cosine, cosine)
         pair = pairs[place]
-        pair[OVERLAP_MARGIN] = pair[OVERLAP] - overlaps / max(story_count - 1, 1)
+        pair[OVERLAP_MARGIN] = pair[OVERLAP] - overlaps / max(rivals, 1)
         pair[BM25_SHORTFALL] = min(pair[BM25_SHARE] - best_share, 0)
         pair[BM25_MARGIN_UNRELATED] = pair[BM25_SHARE] - unrelated_share
         pair[COSINE_MARGIN], pair[COSINE_MARGIN_UNRELATED] = pair[COSINE] - best_cosine, pair[COSINE] - unrelated_cosine

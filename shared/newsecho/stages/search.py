@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from newsecho.batches.kinds import EmbeddedPosts
-from newsecho.core.arrays import Doubles, Longs
+from newsecho.core.arrays import Doubles, Floats, Longs
 from newsecho.core.records import Match, Post
 from newsecho.retrieval.queries import make_queries, mean_vectors
 from newsecho.retrieval.screening import comparable_posts
 from newsecho.scoring.bounds import complete_features
-from newsecho.scoring.candidates import find_against
+from newsecho.scoring.candidates import describe_given, find_rivals, may_match
 from newsecho.scoring.feature_table import FEATURES
 from newsecho.stages.changes import Closed, Deleted
 from newsecho.stages.ledger import Ledger
@@ -23,30 +23,58 @@ from newsecho.stages.setup import Setup
 from newsecho.window.window import Window
 
 _LEAST_POOL = 1000
-_ALL = slice(None)
+# Reading a text costs as much as one of its pairs. Longer lines would save little more, and be mostly padding.
+_PAIRS_A_LINE = 16
 
 
 class FirstPass:
-    """Weighs a batch against one article at a time. `texts` are those that can be compared, and `means` theirs."""
+    """Weighs a batch against given articles. `texts` are those that can be compared, and `means` theirs.
+
+    A pair is a row of `texts`, and the slot in the same place of `slots`.
+    """
 
     def __init__(self, setup: Setup, window: Window, batch: EmbeddedPosts) -> None:
-        self._window, self._by_idf = window, setup.settings.weights == "idf"
-        self._model = setup.calibration.ranking(setup.settings).model
+        self.window, self.by_idf = window, setup.settings.weights == "idf"
+        self.model = setup.calibration.ranking(setup.settings).model
         self.batch = with_named_tags(batch, window)
         self.queries = make_queries(self.batch, window, setup.settings.window)
         self.texts = comparable_posts(self.queries)
         self.means = mean_vectors(self.queries, self.texts)
 
-    def log_odds(self, slot: int, rows: Longs | slice = _ALL) -> tuple[Longs, Doubles]:
-        """Texts and their log-odds, were that article the only one and WMD its bound.
+    def eligible(self, slot: int, rows: Longs) -> Longs:
+        """Those of the rows whose texts may match the article."""
+        return rows[may_match(self.window.arrays(), self.queries, self.texts[rows], slot)]
 
-        They are the eligible ones in those rows of `texts`, and then every post that links to it, at infinity.
+    def linking(self, slot: int) -> list[int]:
+        """The places of the posts that link to the article."""
+        return list(linking_posts(self.window, self.queries, self.batch, slot))
+
+    def features(self, rows: Longs, slots: Longs, by_idf: bool | None, *, rivals: bool = False) -> Floats:
+        """The pairs' features, with RWMD in the place of WMD, or with no word distances if `by_idf` is None.
+
+        Margins are against each text's usual candidates if `rivals`, and otherwise as if there were no other article.
         """
-        window, queries = self._window, self.queries
-        found = find_against(window, queries, self.texts[rows], self.means[rows], slot, rivals=False)
-        odds = self._model.log_odds(complete_features(window, queries, found, self._by_idf)[:, 0], FEATURES)
-        linking = np.array(list(linking_posts(window, queries, self.batch, slot)), np.int64)
-        return np.append(found.posts, linking), np.append(odds, np.full(len(linking), np.inf))
+        rows, slots, places = _by_text(rows, slots)
+        window, queries, texts, means = self.window, self.queries, self.texts[rows], self.means[rows]
+        others = find_rivals(window, queries, texts, means) if rivals else slots[:, :0]
+        found = describe_given(window, queries, texts, means, slots, others)
+        return (found.features if by_idf is None else complete_features(window, queries, found, by_idf))[places]
+
+    def log_odds(self, rows: Longs, slots: Longs) -> Doubles:
+        """The pairs' log-odds, were each article the only one and WMD its bound."""
+        return self.model.log_odds(self.features(rows, slots, self.by_idf), FEATURES)
+
+
+def _by_text(rows: Longs, slots: Longs) -> tuple[Longs, Longs, tuple[Longs, Longs]]:
+    """Lines of one text's pairs, so that it is read once a line: their rows, their slots, and each pair's place."""
+    order = np.argsort(rows, kind="stable")
+    in_order, lines, columns = rows[order], np.empty_like(order), np.empty_like(order)
+    columns[order] = (np.arange(len(rows)) - in_order.searchsorted(in_order)) % _PAIRS_A_LINE
+    is_first = columns[order] == 0
+    lines[order] = is_first.cumsum() - 1
+    padded = np.full((np.count_nonzero(is_first), columns.max(initial=0) + 1), -1)
+    padded[lines, columns] = slots
+    return in_order[is_first], padded, (lines, columns)
 
 
 class Search:
@@ -75,9 +103,11 @@ class Search:
 
     def _upper_bounds(self, slot: int, posts: Sequence[Post]) -> list[float]:
         first_pass = FirstPass(self._setup, self._window, self._pipeline.embedded(posts))
-        texts, odds = first_pass.log_odds(slot)
+        rows = first_pass.eligible(slot, np.arange(len(first_pass.texts)))
+        odds = first_pass.log_odds(rows, np.full(len(rows), slot))
         bounds = np.full(len(posts), -np.inf)
-        np.maximum.at(bounds, first_pass.batch.owners[texts], odds)
+        np.maximum.at(bounds, first_pass.batch.owners[first_pass.texts[rows]], odds)
+        bounds[first_pass.linking(slot)] = np.inf
         return list(bounds.tolist())
 
     def matches(self, slot: int, posts: Sequence[Post]) -> list[tuple[Post, Match]]:

@@ -48,8 +48,8 @@ def test_every_ranker_finds_posts_that_quote_their_article(model, tmp_path):
 def test_rankers_agree_with_direct_formulas(model):
     post, body = "flood river flood comet", "river bank river storm " + " ".join(Inventor(model).words[900:960:1])
     stream = Labelled("one", [Article("a", "flood", body)], [Post("p", post)], {"p": {"a": 1}})
-    runs = Runs(stream, Setup.load(model, Settings(weights="tf")), EvaluationOptions())
-    score = {ranker: runs.articles_for_posts(ranker)["p"]["a"] for ranker in RANKERS}
+    runs, _ = Runs(stream, Setup.load(model, Settings(weights="tf")), EvaluationOptions(RANKERS)).all()
+    score = {ranker: runs[ranker]["p"]["a"] for ranker in RANKERS}
     assert -score["wmd-tf-whole"] == pytest.approx(distance(post, f"flood {body}", model, "tf").wmd, abs=1e-5)
     assert score["sinkhorn"] < score["wmd-idf"] < score["rwmd"]
     own, other = Counter(post.split()), Counter(f"flood {body}".split())
@@ -63,8 +63,8 @@ def test_posts_outside_the_window_take_no_place_in_an_articles_pool(model):
     copies = [Post(f"late{number}", f"{headline} {number}", later) for number in range(50)]
     timely = [Post(f"timely{number}", f"water rising, homes evacuated {number}", START) for number in range(5)]
     stream = Labelled("dated", news, copies + timely, {"timely0": {"flood": 1}})
-    run = Runs(stream, Setup.load(model, Settings(verify=False)), EvaluationOptions(pool=5)).posts_for_articles("score")
-    assert set(run["flood"]) == {post.id for post in timely}
+    _, runs = Runs(stream, Setup.load(model, Settings(verify=False)), EvaluationOptions(pool=5)).all()
+    assert set(runs["bm25"]["flood"]) == {post.id for post in timely}
 
 
 def test_logistic_fit_recovers_weights_and_keeps_limits():

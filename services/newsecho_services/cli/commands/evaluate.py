@@ -1,6 +1,9 @@
 """`newsecho evaluate`."""
 
+import functools
+import gc
 import json
+import os
 from pathlib import Path
 
 import click
@@ -8,11 +11,13 @@ import click
 from newsecho.core.errors import require
 from newsecho.offline.settings import RANKERS, EvaluationOptions
 from newsecho_services.cli.matcher_options import MatcherOptions, matcher_options
-from newsecho_services.cli.options import OutputPath
+from newsecho_services.cli.options import OutputPath, jobs_option
 from newsecho_services.infra.console.file_options import FilesCommand
 from newsecho_services.infra.console.terminal import complain, printable, show_progress
 
 _DEFAULTS = EvaluationOptions()
+# Each worker loads the solver and the kernels anew, which takes as long as ranking so many.
+_POSTS_WORTH_WORKERS = 500
 _COLUMNS = {
     "average_precision": "AP",
     "recall_at_90_precision": "R@90P",
@@ -54,6 +59,7 @@ chatter, newsy: the share of chatter, and of other posts with no article, that w
 )
 @click.option("--plot", type=OutputPath(), help="Draw the curves to a PNG, SVG or PDF.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@jobs_option
 @matcher_options(without=("top", "include-text"))
 def evaluate(
     folder: Path,
@@ -64,6 +70,7 @@ def evaluate(
     pool: int,
     plot: Path | None,
     as_json: bool,
+    jobs: int | None,
     matching: MatcherOptions,
 ) -> None:
     """Measure matching, or grouping, on a labelled folder.
@@ -71,15 +78,20 @@ def evaluate(
     FOLDER has news.*, posts.* and qrels.* (post id, article id, grade), or BEIR's layout.
     With events.tsv (article id, event id) its stories are measured, and it needs only news.* beside that.
     """
+    # The workers take all the cores, so the maths libraries' threads would only spin.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     from newsecho.offline.evaluation import report
     from newsecho.offline.evaluation.grouping import EVENTS_FILE
     from newsecho.offline.evaluation.labelled import has_posts
     from newsecho_services.cli.labelled_folders import read_labelled
+    from newsecho_services.drivers.files.workers import default_jobs, map_in_workers
 
     if plot:
         require("matplotlib", extra="plots", purpose="--plot")
         if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise click.BadParameter("name a .png, .svg or .pdf file.", param_hint="--plot")
+    # Ranking makes many short-lived objects and no cycles.
+    gc.set_threshold(100_000)
     grouping = _measure_grouping(folder, matching, as_json) if (folder / EVENTS_FILE).is_file() else {}
     if grouping and not has_posts(folder):
         if as_json:
@@ -90,7 +102,8 @@ def evaluate(
     stream, setup = read_labelled(folder, matching.settings), matching.load()
     chosen = RANKERS if "all" in rankers else tuple(dict.fromkeys(rankers))
     options = EvaluationOptions(chosen, least_grade, chatter_prefix, judged_only, pool)
-    results = report.evaluate(stream, setup, options, show_progress)
+    jobs = jobs or (default_jobs() if len(stream.posts) >= _POSTS_WORTH_WORKERS else 1)
+    results = report.evaluate(stream, setup, options, show_progress, functools.partial(map_in_workers, jobs=jobs))
     if as_json:
         click.echo(json.dumps({ranker: result.figures for ranker, result in results.items()} | grouping))
     else:

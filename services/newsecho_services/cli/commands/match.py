@@ -3,6 +3,7 @@
 import click
 
 from newsecho_services.cli.matcher_options import MatcherOptions, format_option, matcher_options
+from newsecho_services.cli.options import jobs_option
 from newsecho_services.infra.console.file_options import FilesCommand, files_option
 
 
@@ -12,9 +13,7 @@ from newsecho_services.infra.console.file_options import FilesCommand, files_opt
 @matcher_options
 @format_option
 @click.option("--unmatched", is_flag=True, help="Also list each post that has no match, with the reason.")
-@click.option(
-    "--jobs", type=click.IntRange(1, 64), help="Processes for large files, on Linux. [default: the cores, up to 4]"
-)
+@jobs_option
 def match(
     news: tuple[str, ...],
     posts: tuple[str, ...],

@@ -1,13 +1,14 @@
 """Working on batches with several cores. Forked workers share the parent's window without copying it."""
 
 import functools
+import math
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from ctypes import c_bool
@@ -72,14 +73,25 @@ def _gathered(batches: Iterator[list[Article]]) -> Iterator[list[Article]]:
         yield articles
 
 
+def map_in_workers(work: Callable[[_Batch], _Result], parts: Iterable[_Batch], jobs: int) -> Iterator[_Result]:
+    """Like `map`, for a few long parts. All are handed out at once, so that the longest holds up no worker."""
+    if jobs == 1 or sys.platform != "linux":
+        return map(work, parts)
+    return (result for _, result in _forked(work, iter(parts), jobs, lambda part: part, math.inf))
+
+
 def _before_forking(batches: Iterator[_Batch], jobs: int) -> Iterator[_Batch]:
     return islice(batches, None if jobs == 1 or sys.platform != "linux" else _BATCHES_BEFORE_FORKING)
 
 
 def _forked(
-    work: Callable[[Any], _Result], batches: Iterator[_Batch], jobs: int, pack: Callable[[_Batch], object]
+    work: Callable[[Any], _Result],
+    batches: Iterator[_Batch],
+    jobs: int,
+    pack: Callable[[_Batch], object],
+    ahead: float = 2,
 ) -> Iterator[tuple[_Batch, _Result]]:
-    """Each batch with what a worker makes of it once packed, in order."""
+    """Each batch with what a worker makes of it once packed, in order. So many a worker are handed out `ahead`."""
     if (first := next(batches, None)) is None:
         return
     waiting: deque[tuple[_Batch, Future[_Result]]] = deque()
@@ -89,15 +101,13 @@ def _forked(
         try:
             for batch in chain([first], batches):
                 waiting.append((batch, workers.submit(_run, pack(batch))))
-                if len(waiting) > 2 * jobs:
+                if len(waiting) > ahead * jobs:
                     oldest, answer = waiting.popleft()
                     yield oldest, answer.result()
             for batch, answer in waiting:
                 yield batch, answer.result()
         except BrokenProcessPool as error:
-            raise NewsechoError(
-                "A worker was killed, perhaps for lack of memory. `match --jobs 1` starts none."
-            ) from error
+            raise NewsechoError("A worker was killed, perhaps for lack of memory. `--jobs 1` starts none.") from error
         finally:
             # Leaving waits for every batch handed out, which after Ctrl-C or a closed pipe nobody wants.
             stopped.value = True

@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping, Set
 
 import numpy as np
 
+# The last rank that P@k reads.
+DEEPEST_CUT = 10
 # Each takes the ranks of one query's relevant results, counted from 1, in rising order.
 _MEASURES: dict[str, Callable[[list[int]], float]] = {
     "hit_at_1": lambda ranks: float(1 in ranks),
     "mrr": lambda ranks: 1 / ranks[0] if ranks else 0.0,
     "p_at_5": lambda ranks: sum(rank <= 5 for rank in ranks) / 5,
-    "p_at_10": lambda ranks: sum(rank <= 10 for rank in ranks) / 10,
+    "p_at_10": lambda ranks: sum(rank <= DEEPEST_CUT for rank in ranks) / DEEPEST_CUT,
 }
 
 

@@ -5,15 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.batches.kinds import EmbeddedPosts, passage_of
-from newsecho.core.arrays import Floats, Longs
+from newsecho.core.arrays import Floats, Longs, offsets_of
 from newsecho.core.iteration import batched
 from newsecho.retrieval.bm25 import against_slots
 from newsecho.scoring.candidates import COSINE_WORTH
 from newsecho.stages.search import FirstPass
-from newsecho.stages.setup import Setup
-from newsecho.text.passages import Passage
-from newsecho.window.window import Window
 
 # So many times the pool's size are weighed in full, of the texts that are nearest by BM25 and cosine.
 _SHORTLISTED = 4
@@ -22,32 +18,41 @@ _PAIRS_AT_ONCE = 1 << 22
 
 
 class Pool(NamedTuple):
-    """Places of posts, the most promising first, and the text of each that is nearest to the article."""
+    """The places of the posts that link to an article, and a row of the pass's texts for each other post."""
 
-    posts: Longs
-    passages: list[Passage]
+    linking: list[int]
+    # A post counts by its one most promising text, since a long message may have a hundred.
+    rows: Longs
 
 
-def draw_pools(
-    setup: Setup, window: Window, batch: EmbeddedPosts, slots: Sequence[int], size: int, judged: Mapping[int, list[int]]
-) -> Iterator[Pool]:
+def draw_pools(first_pass: FirstPass, slots: Sequence[int], size: int, judged: Mapping[int, list[int]]) -> list[Pool]:
     """Each slot's pool: the posts that `judged` has for it, or else the `size` most promising of all."""
-    first_pass = FirstPass(setup, window, batch)
-    owners = first_pass.batch.owners
-    for slot, rough in zip(slots, _rough_scores(first_pass, window, slots), strict=True):
+    owners, shortlists = first_pass.batch.owners[first_pass.texts], []
+    for slot, rough in zip(slots, _rough_scores(first_pass, slots), strict=True):
+        rows = np.flatnonzero(np.isin(owners, judged[slot])) if slot in judged else _shortlist(rough, owners, size)
+        shortlists.append(first_pass.eligible(slot, rows))
+    all_odds = first_pass.log_odds(*as_pairs(shortlists, slots))
+    pools = []
+    for slot, rows, odds in zip(slots, shortlists, np.split(all_odds, offsets_of(shortlists)[1:-1]), strict=True):
+        linking = first_pass.linking(slot)
+        rows = rows[np.argsort(-odds, kind="stable")]
+        rows = rows[np.sort(np.unique(owners[rows], return_index=True)[1])]
+        rows = rows[~np.isin(owners[rows], linking)]
         if slot in judged:
-            rows = np.flatnonzero(np.isin(owners[first_pass.texts], judged[slot]))
+            pools.append(Pool([post for post in linking if post in judged[slot]], rows))
         else:
-            rows = _shortlist(rough, owners[first_pass.texts], size)
-        texts, odds = first_pass.log_odds(slot, rows)
-        texts = texts[np.argsort(-odds, kind="stable")]
-        texts = texts[np.sort(np.unique(owners[texts], return_index=True)[1])]
-        texts = texts[np.isin(owners[texts], judged[slot])] if slot in judged else texts[:size]
-        yield Pool(owners[texts], [passage_of(first_pass.batch, text) for text in texts.tolist()])
+            pools.append(Pool(linking[:size], rows[: max(size - len(linking), 0)]))
+    return pools
 
 
-def _rough_scores(first_pass: FirstPass, window: Window, slots: Sequence[int]) -> Iterator[Floats]:
+def as_pairs(rows: Sequence[Longs], slots: Sequence[int]) -> tuple[Longs, Longs]:
+    """Each slot's rows laid end to end, and the slot of each."""
+    return np.concatenate(rows), np.repeat(slots, list(map(len, rows)))
+
+
+def _rough_scores(first_pass: FirstPass, slots: Sequence[int]) -> Iterator[Floats]:
     """For each slot, a score for each of the pass's texts. NaN, for one that is not eligible, sorts last."""
+    window = first_pass.window
     for some in map(np.array, batched(slots, _PAIRS_AT_ONCE // (len(first_pass.texts) + 1) + 1)):
         bm25 = against_slots(window.arrays(), first_pass.queries, first_pass.texts, some)
         yield from np.log1p(bm25) + COSINE_WORTH * window.leads.means[some] @ first_pass.means.T

@@ -1,57 +1,91 @@
-"""Ways to score a post against an article, to set beside the fitted score. Higher is nearer."""
+"""Ways to score a post against an article: the fitted score, and others to set beside it. Higher is nearer."""
 
 import functools
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import scipy.special
 
-from newsecho.batches.kinds import EmbeddedPosts
+from newsecho.batches.kinds import passage_of
 from newsecho.core.arrays import Doubles, Floats, Longs, nonzero_rows
-from newsecho.retrieval.queries import Queries, mean_vectors
-from newsecho.scoring.bounds import complete_features
-from newsecho.scoring.candidates import Candidates
+from newsecho.offline.evaluation.top_ranks import Scores
+from newsecho.scoring.calibration import log_odds, probability
 from newsecho.scoring.clouds import compare, post_cloud
-from newsecho.scoring.feature_table import BM25, COSINE, WMD
-from newsecho.scoring.features import describe
+from newsecho.scoring.feature_table import BM25, COSINE, FEATURES, WMD
+from newsecho.scoring.reranker import RankedPost, reranker_of
+from newsecho.stages.search import FirstPass
+from newsecho.stages.setup import Setup
 from newsecho.text.idf import blended_idf, general_idf
 from newsecho.text.terms import term_of
 from newsecho.transport.pot import pot
 from newsecho.transport.solver import Problem, solve, word_costs
-from newsecho.window.window import Window
 
 _SINKHORN_REGULARISATION = 0.1
 # Dirichlet smoothing for KL, which is infinite without any: the article is padded with this many general words.
 _SMOOTHING_WORDS = 300
+# The steps to which a bound on reranked log-odds is rounded up. Further out, a probability is too near 0 or 1.
+_REVISED = np.arange(-25, 25, 0.1)
 
 
 class Rankers:
     """`texts` has each article's words, by slot."""
 
-    def __init__(self, window: Window, batch: EmbeddedPosts, queries: Queries, texts: dict[int, list[str]]) -> None:
-        self._window, self._batch, self._queries, self._texts = window, batch, queries, texts
-        # Pairs are taken article by article, so only the current one is worth keeping.
+    def __init__(self, setup: Setup, first_pass: FirstPass, texts: dict[int, list[str]]) -> None:
+        self._setup, self._first_pass, self._texts = setup, first_pass, texts
+        self._window, self._batch, self._queries = first_pass.window, first_pass.batch, first_pass.queries
+        # Pairs are taken post by post or article by article, so only the current one is worth keeping.
+        self._cloud = functools.lru_cache(1)(functools.partial(post_cloud, self._queries))
         self._whole = functools.lru_cache(1)(self._embed_whole)
         self._terms = functools.lru_cache(1)(lambda slot: Counter(map(term_of, texts[slot])))
 
-    def score(self, name: str, posts: Longs, slots: Longs) -> Doubles:
-        """The named ranker's score for each post against the article in the matching place of `slots`."""
-        if name in ("rwmd", "cosine", "bm25"):
-            means, own = mean_vectors(self._queries, posts), slots[:, None].copy()
-            pairs = Candidates(posts, own, describe(self._window.arrays(), self._queries, posts, own, means))
-            features = complete_features(self._window, self._queries, pairs, True) if name == "rwmd" else pairs.features
-            column, sign = {"rwmd": (WMD, -1), "cosine": (COSINE, 1), "bm25": (BM25, 1)}[name]
-            return sign * features[:, 0, column].astype(np.float64)
-        distance, scores = self._distance(name), np.empty(len(posts))
+    def score(self, name: str, rows: Longs, slots: Longs) -> Scores:
+        """The named ranker's scores of the first pass's texts in `rows`, each against its article in `slots`."""
+        first_pass = self._first_pass
+        pairs = list(zip(first_pass.texts[rows].tolist(), slots.tolist(), strict=True))
+        if name == "score":
+            return self._fitted(pairs, first_pass.features(rows, slots, first_pass.by_idf, rivals=True))
+        if name in ("cosine", "bm25"):
+            return Scores(first_pass.features(rows, slots, None)[:, COSINE if name == "cosine" else BM25].tolist())
+        if name in ("rwmd", "wmd-idf", "wmd-tf"):
+            by_idf = name != "wmd-tf"
+            relaxed = (-first_pass.features(rows, slots, by_idf)[:, WMD]).tolist()
+            if name == "rwmd":
+                return Scores(relaxed)
+            return Scores(relaxed, lambda pair: -solve(*self._to_lead(*pairs[pair], by_idf))[0])
+        distance, scores = self._distance(name), [0.0] * len(pairs)
         for pair in np.argsort(slots, kind="stable").tolist():
-            scores[pair] = -distance(int(posts[pair]), int(slots[pair]))
-        return scores
+            scores[pair] = -distance(*pairs[pair])
+        return Scores(scores)
+
+    def _fitted(self, pairs: list[tuple[int, int]], features: Floats) -> Scores:
+        """The log-odds that the matcher gives each text with that article as its only candidate."""
+        setup, model = self._setup, self._first_pass.model
+        reranker = reranker_of(setup.calibration, setup.sentence_cosines())
+        passages = [passage_of(self._batch, text) for text, _ in pairs]
+        relaxed = model.log_odds(features, FEATURES)
+
+        def exact(pair: int) -> float:
+            wmd, _ = solve(*self._to_lead(*pairs[pair], self._first_pass.by_idf))
+            odds = float(relaxed[pair]) + model.weights["wmd"] * max(wmd - float(features[pair, WMD]), 0)
+            if reranker:
+                post = RankedPost(passages[pair].text, [self._window[pairs[pair][1]].article], [odds])
+                odds = reranker.rerank([post])[0].log_odds[0]
+            return odds - passages[pair].discount
+
+        most = np.append(_REVISED, np.inf)[self._gates.searchsorted(relaxed, "right")] if reranker else relaxed
+        return Scores((most - [one.discount for one in passages]).tolist(), exact)
+
+    @functools.cached_property
+    def _gates(self) -> Doubles:
+        """For each of `_REVISED`, the least log-odds from which the reranker may raise a pair to it."""
+        calibration, settings = self._setup.calibration, self._setup.settings
+        rankings = (calibration.ranking(replace(settings, min_score=probability(odds))) for odds in _REVISED.tolist())
+        return np.array([log_odds(ranking.threshold) for ranking in rankings])
 
     def _distance(self, name: str) -> Callable[[int, int], float]:
         distances: dict[str, Callable[[int, int], float]] = {
-            "wmd-tf": lambda post, slot: solve(*self._to_lead(post, slot, False))[0],
-            "wmd-idf": lambda post, slot: solve(*self._to_lead(post, slot, True))[0],
             "wmd-tf-whole": lambda post, slot: solve(*self._to_whole(post, slot, False))[0],
             "wmd-idf-whole": lambda post, slot: solve(*self._to_whole(post, slot, True))[0],
             "sinkhorn": self._sinkhorn,
@@ -61,12 +95,12 @@ class Rankers:
         return distances[name]
 
     def _to_lead(self, post: int, slot: int, by_idf: bool) -> Problem:
-        cloud = post_cloud(self._queries, post, by_idf)
+        cloud = self._cloud(post, by_idf)
         _, weights, costs = compare(self._window.arrays(), cloud, slot, by_idf)
         return cloud.weights, weights, costs
 
     def _to_whole(self, post: int, slot: int, by_idf: bool) -> Problem:
-        cloud = post_cloud(self._queries, post, by_idf)
+        cloud = self._cloud(post, by_idf)
         counts, idf, vectors = self._whole(slot)
         weights = counts * idf if by_idf else counts
         return cloud.weights, weights / weights.sum(), word_costs(cloud.vectors, vectors)

@@ -10,7 +10,7 @@ from newsecho.core.iteration import Progress, silent
 from newsecho.offline.evaluation.curves import Curve, precision_recall
 from newsecho.offline.evaluation.labelled import Labelled
 from newsecho.offline.evaluation.measures import mean_measures
-from newsecho.offline.evaluation.runs import Run, Runs
+from newsecho.offline.evaluation.runs import Run, Runs, Workers
 from newsecho.offline.settings import EvaluationOptions
 from newsecho.stages.setup import Setup
 
@@ -30,23 +30,22 @@ class Result:
 
 
 def evaluate(
-    stream: Labelled, setup: Setup, options: EvaluationOptions, progress: Progress = silent
+    stream: Labelled, setup: Setup, options: EvaluationOptions, progress: Progress = silent, workers: Workers = map
 ) -> dict[str, Result]:
-    """The fitted score is cut at its threshold. Other rankers have none, and are cut at 90% precision."""
+    """The fitted score is cut at its threshold. Other rankers have none, and are cut at 90% precision.
+
+    `workers` does the parts of the work, as `map` would, and may use several processes.
+    """
     relevant = stream.relevant(options.least_grade)
     if not relevant:
         raise InputError(f"{stream.name}: no pair has a grade of {options.least_grade} or more.")
-    runs = Runs(stream, setup, options, progress)
-    about: dict[str, set[str]] = {}
-    for post, articles in relevant.items():
-        for article in articles:
-            about.setdefault(article, set()).add(post)
+    runs = Runs(stream, setup, options)
+    for_posts, for_articles = runs.all(progress, workers)
     results = {}
-    for ranker in progress(options.rankers, "Ranking"):
-        run = runs.articles_for_posts(ranker)
-        result = judge_best(run, stream, options, setup.threshold if ranker == "score" else None)
-        result.figures.update(mean_measures(run, relevant, "hit_at_1", "mrr"))
-        result.figures.update(mean_measures(runs.posts_for_articles(ranker), about, "p_at_5", "p_at_10"))
+    for ranker in options.rankers:
+        result = judge_best(for_posts[ranker], stream, options, setup.threshold if ranker == "score" else None)
+        result.figures.update(mean_measures(for_posts[ranker], relevant, "hit_at_1", "mrr"))
+        result.figures.update(mean_measures(for_articles[ranker], runs.posts_about, "p_at_5", "p_at_10"))
         results[ranker] = result
     return results
 
