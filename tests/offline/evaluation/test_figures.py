@@ -11,6 +11,7 @@ import scipy.special
 
 from newsecho import Article, NewsechoError, Post, Settings, distance
 from newsecho.offline.evaluation.curves import precision_recall
+from newsecho.offline.evaluation.grouping import load_events
 from newsecho.offline.evaluation.labelled import Labelled, load_labelled
 from newsecho.offline.evaluation.logistic import Rows, fit_logistic
 from newsecho.offline.evaluation.report import evaluate
@@ -89,6 +90,7 @@ def folder(tmp_path):
     [
         "p1\ta1\t2\n2\ta2\t0\n",
         "p1 0 a1 2\n2  Q0  a2  0",
+        "```tsv\np1\ta1\t2.00E+00\n2\ta2\t0.000e+00\n```\n",
         "\ufeffMy labels\r\n\r\nPost;Article;Grade\r\np1;a1;2,0\r\n;;\r\n2;a2;0\r\n",
         '"p1","a1","2"\n"2","a2","0"\n',
         "Note,Grade,Article ID,Post ID,Judge\n,2,a1,p1,1\nunsure,0,a2,2,1\n,2,a1,p1,2\n",
@@ -102,6 +104,7 @@ def test_labels_read_alike_however_they_were_saved(folder, labels):
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
+        ("p1\ta1\t1.0E+01\n", r"qrels\.tsv:1: expected"),
         ("p1\ta1\tyes\n", r"qrels\.tsv:1: expected"),
         ("p1\ta1\t1\n1.2E+18\ta1\t1\n", r"qrels\.tsv:2: no post has the id '1\.2E\+18'"),
         ("p1\ta1\t1\np1\ta1\t0\n", r"qrels\.tsv:2: an earlier line gives this pair the grade 1"),
@@ -131,3 +134,12 @@ def test_beirs_layout(tmp_path):
     )
     stream = load_labelled(tmp_path)
     assert (stream.news, stream.posts) == ([Article("d1", "Flood", "Rain")], [Post("q1", "flood")])
+
+
+@pytest.mark.parametrize("first", ["A1\tflood", "a9\tflood", "typo\tcomet"])
+def test_a_first_event_label_with_an_unknown_id_is_not_taken_for_a_header(folder, first):
+    (folder / "events.tsv").write_text("Ref\tSubject\na2\tcomet\n")
+    assert load_events(folder)[1] == {"a2": "comet"}
+    (folder / "events.tsv").write_text(f"{first}\na2\tcomet\n")
+    with pytest.raises(NewsechoError, match=r"events\.tsv:1: no article has the id"):
+        load_events(folder)

@@ -1,7 +1,7 @@
 """How well stories agree with labelled events, by B-cubed (Bagga and Baldwin, 1998)."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +47,7 @@ def load_events(folder: Path, options: ReadOptions | None = None) -> tuple[list[
             raise InputError(f"{path}:{number}: expected an article id and an event id.")
         article, event = fields
         if article not in news:
-            if row == 0 and not columns:
+            if row == 0 and not columns and _may_be_header(fields, rows[1:], news):
                 continue
             raise InputError(f"{path}:{number}: no article has the id {article[:80]!r}.")
         if events.setdefault(article, event) != event:
@@ -55,3 +55,10 @@ def load_events(folder: Path, options: ReadOptions | None = None) -> tuple[list[
     if not events:
         raise InputError(f"{path}: no article has an event.")
     return list(news.values()), events
+
+
+def _may_be_header(names: list[str], rows: list[tuple[int, list[str]]], ids: Iterable[str]) -> bool:
+    """Not a first label with a mistyped id: that has a digit, an id in another case, or an event of a later row."""
+    article, event = names
+    is_id = any(map(str.isdigit, article)) or article.casefold() in map(str.casefold, ids)
+    return not (is_id or any(event in cells for _, cells in rows))

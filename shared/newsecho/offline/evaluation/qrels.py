@@ -12,7 +12,8 @@ from newsecho.formats.text_files import numbered_lines
 # Grade by article id, by post id.
 Grades = dict[str, dict[str, int]]
 
-_GRADE = re.compile(r"-?\d{1,3}(?=(?:[.,]0+)?$)")
+# Also as a spreadsheet or NumPy writes a whole number: 2,0 or 2.000e+00.
+_GRADE = re.compile(r"-?\d{1,3}(?=(?:[.,]0+)?(?:[eE]\+?0+)?$)")
 _OPEN_CELL = re.compile(r'(?:^|[\t;,| ])"(?:[^"]|"")*+\Z')
 _LONGEST_ROW = 20_000
 HEADING_LINES = 5
@@ -72,7 +73,7 @@ def label_rows(path: Path, encoding: str | None, columns: int) -> Iterator[tuple
             row = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
         except csv.Error as error:
             raise InputError(f"{path}:{number}: {error}.") from error
-        if any(cells := [cell.strip() for cell in row]):
+        if any(cells := [cell.strip() for cell in row]) and not line.startswith("```"):
             yield number, cells
 
 
