@@ -1,6 +1,10 @@
 """Failures that a user can act on."""
 
 import importlib.util
+import os
+import shlex
+import sys
+from pathlib import Path
 from types import ModuleType
 
 
@@ -35,7 +39,22 @@ def require_installed(*packages: str, extra: str, purpose: str) -> None:
             raise _not_installed(package, extra, purpose)
 
 
+def how_to_install(extra: str) -> str:
+    """The end of a sentence that says how to add one of newsecho's extras."""
+    return f"run this in the project's folder: {install_command(f'.[{extra}]')}"
+
+
+def install_command(requirement: str) -> str:
+    """The command that installs into the running environment. One that uv has made, as `make` does, has no pip."""
+    python = f'"{sys.executable}"' if os.name == "nt" else shlex.quote(sys.executable)
+    if importlib.util.find_spec("pip"):
+        return f'{python} -m pip install "{requirement}"'
+    own_uv = Path(sys.prefix).parent / ".tools" / "bin" / "uv"
+    uv = shlex.quote(str(own_uv)) if own_uv.is_file() else "uv"
+    # `make` installs the project in place, and a plain install would swap that for a copy.
+    editable = "-e " if requirement.startswith(".") else ""
+    return f'{uv} pip install --python {python} {editable}"{requirement}"'
+
+
 def _not_installed(package: str | None, extra: str, purpose: str) -> NewsechoError:
-    return NewsechoError(
-        f"{purpose} needs {package}, which is not installed. In the project's folder, run: pip install '.[{extra}]'"
-    )
+    return NewsechoError(f"{purpose} needs {package}, which is not installed. To add it, {how_to_install(extra)}")

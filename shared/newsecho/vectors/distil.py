@@ -8,7 +8,7 @@ import scipy.sparse
 import wordfreq
 
 from newsecho.core.arrays import Floats, unit_rows
-from newsecho.core.errors import InputError
+from newsecho.core.errors import InputError, install_command
 from newsecho.core.iteration import Progress, silent
 from newsecho.text.languages import require_word_list
 from newsecho.text.tokenizer import Tokenizer
@@ -67,7 +67,7 @@ def _check_language(language: str) -> None:
     try:
         wordfreq.word_frequency("0", language)
     except ImportError as error:
-        raise InputError(f"The word list for {language!r} needs: pip install 'wordfreq[cjk]'") from error
+        raise InputError(f"The word list for {language!r} needs: {install_command('wordfreq[cjk]')}") from error
 
 
 def _encode(teacher: Teacher, words: list[str], progress: Progress) -> Floats:
