@@ -125,4 +125,4 @@ def test_what_cannot_be_read_is_refused_with_the_cause(make, cause):
 
 def test_parquet_without_its_library_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "newsecho[parquet]" in read(FILES["parquet"])[1][0][1]
+    assert ".[parquet]" in read(FILES["parquet"])[1][0][1]

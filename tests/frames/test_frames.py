@@ -394,3 +394,39 @@ def test_each_export_documents_its_parameters_and_fields(name):
         names = () if is_error else getattr(thing, "__members__", None) or inspect.signature(thing).parameters
         assert thing.__doc__
         assert [one for one in names if one != "self" and f" {one}: " not in thing.__doc__] == []
+
+
+def _read_with_faults(table, through_parquet, folder):
+    bad = []
+    if through_parquet:
+        parquet.write_table(nw.from_native(table).to_arrow(), folder / "posts.parquet")
+        return list(read_file(folder / "posts.parquet", Post, on_bad=bad.append)), bad
+    return [post for rows in read_given(table, Post, on_bad=bad.append) for post in rows.records], bad
+
+
+@pytest.mark.parametrize("through_parquet", [False, True])
+def test_ids_that_single_precision_has_rounded_are_reported(make, through_parquet, tmp_path):
+    columns = {"id": [16_777_215, 16_777_217, 3], "author": [7, 8, 123_456_789], "timestamp": [1.8e9] * 3}
+    table = make({name: np.array(cells, np.float32) for name, cells in columns.items()} | {"text": [FLOOD] * 3})
+    posts, bad = _read_with_faults(table, through_parquet, tmp_path)
+    assert [(post.id, post.author, post.created_at.year) for post in posts] == [
+        ("16777215", "7", 2027),
+        ("3", None, 2027),
+    ]
+    assert [(one.kept, "was rounded" in one.cause) for one in bad] == [(False, True), (True, True)]
+
+
+@pytest.mark.parametrize(("library", "through_parquet"), [("polars", False), ("arrow", False), ("arrow", True)])
+def test_a_date_that_python_cannot_hold_costs_only_its_row(library, through_parquet, tmp_path):
+    days = pl.Series([20_000, 3_000_000, -800_000], dtype=pl.Int32).cast(pl.Date)
+    table = pl.DataFrame({"id": ["a", "b", "c"], "text": [FLOOD] * 3, "date": days, "unused": days.reverse()})
+    posts, bad = _read_with_faults(table if library == "polars" else table.to_arrow(), through_parquet, tmp_path)
+    assert [(post.id, post.created_at.date()) for post in posts] == [("a", date(2024, 10, 4))]
+    assert [one.cause for one in bad] == ["the date cannot be read: its year is not between 1 and 9999"] * 2
+
+
+def test_read_options_show_only_what_a_user_sets():
+    options = ReadOptions()
+    list(read_given([{"id": "1", "text": FLOOD}], Post, options))
+    assert list(inspect.signature(ReadOptions).parameters) == ["columns", "date_order", "zone", "encoding"]
+    assert options == ReadOptions()

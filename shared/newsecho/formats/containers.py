@@ -4,14 +4,16 @@ import contextlib
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, time
-from itertools import islice
+from itertools import islice, repeat
 from typing import IO, Any
 
+from newsecho.core.errors import how_to_install
 from newsecho.core.iteration import batched
 from newsecho.formats.entries import Entries, UnreadableError, check_inflation
-from newsecho.formats.objects import object_entries
+from newsecho.formats.field_names import id_columns
+from newsecho.formats.objects import column_values, object_entries, single_precision_ids
 from newsecho.formats.survey import Survey
 from newsecho.formats.tables import HEADER_WITHIN, Columns, HeaderSearch
 
@@ -34,12 +36,12 @@ def _spooled(blocks: Iterable[bytes], kind: str) -> Iterator[tuple[IO[bytes], in
             raise UnreadableError(f"the {kind} is damaged or cut short ({type(error).__name__})") from None
 
 
-def parquet_entries(blocks: Iterable[bytes]) -> Iterator[Entries]:
+def parquet_entries(blocks: Iterable[bytes], named: Mapping[str, str]) -> Iterator[Entries]:
     """Each row as JSON, under its number, since a column may hold lists and objects."""
     try:
         from pyarrow import parquet
     except ImportError:
-        raise UnreadableError("this is a Parquet file; to read it, install the extra newsecho[parquet]") from None
+        raise UnreadableError(f"this is a Parquet file; to read it, {how_to_install('parquet')}") from None
     with _spooled(blocks, "Parquet file") as (file, size):
         table = parquet.ParquetFile(file)
         groups = map(table.metadata.row_group, range(table.num_row_groups))
@@ -49,31 +51,31 @@ def parquet_entries(blocks: Iterable[bytes]) -> Iterator[Entries]:
         # Every row of a batch may repeat one value that is as long as its chunk.
         longest = max([1, *(chunk.total_uncompressed_size for chunk in chunks)])
         rows_at_once = min(max(_MOST_BYTES_AT_ONCE // longest, 16), _ROWS_AT_ONCE)
-        number, inflated = 1, 0
+        number, inflated, names = 1, 0, table.schema_arrow.names
+        ids = id_columns(names, named)
         for batch in table.iter_batches(rows_at_once, use_threads=False):
             inflated += batch.nbytes
             check_inflation(inflated, size)
-            yield object_entries(_with_plain_types(batch).to_pylist(), number)
+            columns = [_values(batch.column(place), name in ids) for place, name in enumerate(names)]
+            yield object_entries(list(map(dict, map(zip, repeat(names), zip(*columns, strict=True)))), number)
             number += batch.num_rows
 
 
-def _with_plain_types(batch: Any) -> Any:
+def _values(column: Any, are_ids: bool) -> list[Any]:
     """Python has no nanoseconds, and older writers store text as bytes."""
     import pyarrow
 
-    for place, field in enumerate(batch.schema):
-        column = batch.column(place)
-        if pyarrow.types.is_timestamp(field.type):
-            column = column.cast(pyarrow.timestamp("us", field.type.tz), safe=False)
-        elif pyarrow.types.is_dictionary(field.type):
-            column = column.dictionary_decode()
-        elif field.type in (pyarrow.binary(), pyarrow.large_binary()):
-            try:
-                column = column.cast(pyarrow.large_string())
-            except pyarrow.ArrowInvalid:
-                column = pyarrow.nulls(len(column))
-        batch = batch.set_column(place, field.name, column)
-    return batch
+    if pyarrow.types.is_timestamp(column.type):
+        column = column.cast(pyarrow.timestamp("us", column.type.tz), safe=False)
+    elif pyarrow.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    elif column.type in (pyarrow.binary(), pyarrow.large_binary()):
+        try:
+            column = column.cast(pyarrow.large_string())
+        except pyarrow.ArrowInvalid:
+            column = pyarrow.nulls(len(column))
+    values = column_values(column, pyarrow.Array.to_pylist)
+    return single_precision_ids(values) if are_ids and column.type == pyarrow.float32() else values
 
 
 def workbook_entries(blocks: Iterable[bytes], search: HeaderSearch, survey: Survey) -> Iterator[Entries]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from newsecho.formats.options import DateOrder
+from newsecho.formats.remedies import RemediableError
 
 _MONTH_NAMES = (
     "january janeiro, february fevereiro, march março marco, april abril, may maio, june junho, july julho, "
@@ -44,6 +45,9 @@ _X_DATE = re.compile(r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) (\w{3}) (\d\d) (\d\d:\d\d
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])([01]?\d):?([0-5]\d)?")
 _ZONE_KEY = re.compile(r"[A-Za-z][\w+-]*(?:/[A-Za-z][\w+-]*){0,2}")
 _WORD_OR_NUMBER = re.compile(r"\d+|[^\W\d]+")
+# What stands for a value of a data frame or a Parquet file that Python cannot hold.
+OUT_OF_RANGE = "(out of range)"
+_FAR_YEAR = re.compile(r"(?:-\d{3,7}|\d{5,7})-\d\d-\d\d")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
@@ -51,8 +55,12 @@ _MIDNIGHT = datetime.min.time()
 _LONGEST = 80
 
 
-class AmbiguousDateError(ValueError):
+class AmbiguousDateError(RemediableError):
     """Day and month could be either way round."""
+
+
+class _UnsettledOrderError(Exception):
+    """The same, before the date is at hand for the message."""
 
 
 class _Day(datetime):
@@ -113,9 +121,11 @@ class DateReader:
                 start = datetime.combine(moment, _MIDNIGHT, moment.tzinfo or zone or self._zone)
                 return start.astimezone(UTC), (start + timedelta(days=1)).astimezone(UTC) - timedelta.resolution
             return (moment if moment.tzinfo else moment.replace(tzinfo=zone or self._zone)).astimezone(UTC), None
-        except AmbiguousDateError:
+        except _UnsettledOrderError:
             raise AmbiguousDateError(
-                f"the date{_shown(value)} could be day first or month first; give --date-order dmy or mdy"
+                lambda remedies: (
+                    f"the date{_shown(value)} could be day first or month first; give {remedies.date_order}"
+                )
             ) from None
         except (ValueError, OverflowError) as error:
             raise ValueError(f"the date{_shown(value)} cannot be read: {error}") from None
@@ -137,6 +147,8 @@ class DateReader:
             return datetime.fromisoformat(f"{x_date[4]}-{month:02}-{x_date[2]}T{x_date[3]}Z")
         if len(value) > _LONGEST:
             raise ValueError("it is too long")
+        if value == OUT_OF_RANGE or _FAR_YEAR.match(value):
+            raise ValueError("its year is not between 1 and 9999")
         text = " ".join(value.lower().split())
         if _NUMBER.fullmatch(text):
             return _from_number(text)
@@ -179,7 +191,7 @@ class DateReader:
             return left, middle, int(third)
         year = _full_year(third)
         if self.order is None and left != middle and max(left, middle) <= 12:
-            raise AmbiguousDateError
+            raise _UnsettledOrderError
         day_first = self.order == "dmy" if self.order else left > 12
         day, month = (left, middle) if day_first else (middle, left)
         if month > 12 >= day:

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from typing import Any, TypeVar
 
 from newsecho.core.records import Article, Post
+from newsecho.formats.remedies import RemediableError, worded
 
 Record = TypeVar("Record", Post, Article)
 
@@ -16,7 +17,6 @@ Entries = list[tuple[int, Entry]]
 # What bytes that do not decode turn into.
 UNDECODED = re.compile("[\ud800-\udfff]")
 _ROUNDED_ID = re.compile(r"\d+(?:[.,]\d+)?[eE]\+\d+")
-HOW_ROUNDED = "as spreadsheets do to long numbers; export that column as text"
 NOT_TEXT = "not valid text in this encoding; name the file's own, as in --encoding cp1252"
 
 
@@ -24,11 +24,11 @@ class UnreadableError(ValueError):
     """Nothing more can be read from this file."""
 
 
-class LostFieldError(ValueError):
+class LostFieldError(RemediableError):
     """A field is bad, and its record is kept without it."""
 
     def __init__(self, cause: ValueError) -> None:
-        super().__init__(f"{cause}. The record is kept without it")
+        super().__init__(lambda remedies: f"{worded(cause, remedies)}. The record is kept without it")
 
 
 class PartlyReadError(ValueError):
@@ -60,7 +60,7 @@ def identifier(value: object, what: str = "id") -> str:
     if value is None or value == "":
         raise ValueError("the record has no id")
     if type(value) is float or (isinstance(value, str) and _ROUNDED_ID.fullmatch(value)):
-        raise ValueError(f"the {what} {value} was rounded, {HOW_ROUNDED}")
+        raise RemediableError(lambda remedies: f"the {what} {value} was rounded, {remedies.rounding}")
     if not isinstance(value, str):
         raise ValueError(f"the {what} is neither text nor a whole number")
     return value

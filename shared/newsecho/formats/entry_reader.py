@@ -11,7 +11,8 @@ import msgspec
 from newsecho.formats.dates import AmbiguousDateError, DateReader
 from newsecho.formats.entries import Entries, LostFieldError, PartlyReadError, Record
 from newsecho.formats.mastodon import MastodonReader
-from newsecho.formats.options import ReadOptions
+from newsecho.formats.options import ReadOptions, earlier_posts
+from newsecho.formats.remedies import FOR_COMMANDS, Remedies, worded
 from newsecho.formats.shapes import Parser
 from newsecho.formats.survey import Survey
 
@@ -57,18 +58,27 @@ class Batch(msgspec.Struct, Generic[Record]):
 class EntryReader(Generic[Record]):
     """Reads one source's entries. With `may_wait`, a record is held back for what later entries can tell of it."""
 
-    def __init__(self, source: str, kind: type[Record], options: ReadOptions, *, may_wait: bool) -> None:
+    def __init__(
+        self,
+        source: str,
+        kind: type[Record],
+        options: ReadOptions,
+        *,
+        may_wait: bool,
+        remedies: Remedies = FOR_COMMANDS,
+    ) -> None:
         self._source = source
         self._kind: type[Record] = kind
-        self._options = options
+        self._options, self._remedies = options, remedies
         self._may_wait = self._awaits_parents = may_wait
         self._dates = DateReader(options.date_order, options.zone)
         self._waiting: Entries = []
         self._line = 0
-        self.survey = Survey(kind, options.columns)
-        self._mastodon = MastodonReader(options.mastodon_uris)
+        self.survey = Survey(kind, options.columns, remedies)
+        earlier = earlier_posts(options)
+        self._mastodon = MastodonReader(earlier.mastodon_uris)
         self._parser: Parser[Record] = Parser(
-            kind, self._dates, options.columns, x_edits=options.x_edits, mastodon=self._mastodon, survey=self.survey
+            kind, self._dates, options.columns, x_edits=earlier.x_edits, mastodon=self._mastodon, survey=self.survey
         )
 
     def read(self, cut: Iterable[Entries]) -> Iterator[Batch[Record]]:
@@ -129,7 +139,10 @@ class EntryReader(Generic[Record]):
                 if isinstance(error, PartlyReadError):
                     records += error.records
                     errors = error.errors
-                bad += [BadRecord(self._source, line, str(one), isinstance(one, LostFieldError)) for one in errors]
+                bad += [
+                    BadRecord(self._source, line, worded(one, self._remedies), isinstance(one, LostFieldError))
+                    for one in errors
+                ]
                 ambiguous = ambiguous or any(isinstance(cause, AmbiguousDateError) for cause in errors)
             lines += [line] * (len(records) - len(lines))
         return Batch(records, bad, lines=lines), ambiguous

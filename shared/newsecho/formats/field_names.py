@@ -108,6 +108,8 @@ _CLOCK_NAMES = "time hora horario postcreatedtime createdtime posttime published
 _ALL_NAMES = frozenset(" ".join([*POST_NAMES.values(), *ARTICLE_NAMES.values(), _CLOCK_NAMES]).split())
 _LONGEST_NAME = 200
 _REMARK = re.compile(r"\(([^()]*)\)\s*$")
+# The fields of a post that hold the id of something else.
+OTHER_IDS = ("author", "reply_to", "quote_of", "repost_of")
 
 
 def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[str, str]) -> dict[str, list[str]]:
@@ -127,6 +129,14 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
             # The plain form's own name wins over a look-alike such as `_id`.
             found[field] = sorted(candidates, key=lambda key: field != "text" and key not in (field, "id_str"))
     return found
+
+
+def id_columns(keys: Iterable[str], named: Mapping[str, str]) -> set[str]:
+    """The keys that may hold the id of a record, of its author or of its parent."""
+    keys = list(keys)
+    fields = find_fields(keys, POST_NAMES, named)
+    others = [key for field in OTHER_IDS for key in fields.get(field, ())]
+    return {*fields["id"], *others, *find_fields(keys, ARTICLE_NAMES, named)["id"]}
 
 
 def telling_keys(keys: Iterable[str], named: Mapping[str, str]) -> tuple[str, ...]:

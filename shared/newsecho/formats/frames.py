@@ -1,6 +1,6 @@
 """Data frames of pandas, Polars and Arrow, in and out. Import it late: narwhals is slow to load."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -11,7 +11,7 @@ from narwhals.exceptions import DuplicateError
 
 from newsecho.core.arrays import Longs
 from newsecho.core.errors import InputError
-from newsecho.formats.objects import as_text, is_missing
+from newsecho.formats.objects import as_text, column_values, is_missing, single_precision_ids
 
 TEXT, WHOLE, NUMBER, FLAG, TIME = nw.String(), nw.Int64(), nw.Float64(), nw.Boolean(), nw.Datetime("us", "UTC")
 _PANDAS_TYPES = {TEXT: "str", WHOLE: "int64", NUMBER: "float64", FLAG: "bool", TIME: "datetime64[us, UTC]"}
@@ -56,13 +56,13 @@ class Frame:
         first = None if self._lone is None else next(iter(self._lone.drop_nulls()[:1].to_list()), None)
         return self._lone.to_list() if self._lone is not None and isinstance(first, Mapping | msgspec.Struct) else None
 
-    def rows(self, size: int) -> Iterator[list[dict[str, Any]]]:
-        """The rows by column name, so many at a time."""
+    def rows(self, size: int, ids: Container[str]) -> Iterator[list[dict[str, Any]]]:
+        """The rows by column name, so many at a time. `ids` are the columns that must have kept every digit."""
         for start in range(0, len(self), size):
-            columns = [_values(column[start : start + size]) for column in self._columns.values()]
+            columns = [_values(column[start : start + size], name in ids) for name, column in self._columns.items()]
             yield list(map(dict, map(zip, repeat(self.names), zip(*columns, strict=True))))
 
-    def cells(self, name: str, rows: Sequence[int]) -> list[Any]:
+    def cells(self, name: str, rows: Sequence[int], *, are_ids: bool = False) -> list[Any]:
         """A column's values in those rows, with None for a missing one. A time is in UTC, and has no zone."""
         column = self._columns[name]
         # Arrow cannot pick rows from a column of string views.
@@ -70,7 +70,7 @@ class Frame:
         column = (column.cast(TEXT) if is_arrow_text else column)[np.asarray(rows, np.int64)]
         if column.dtype == nw.Datetime:
             return _instants(column).tolist()
-        return [None if is_missing(value) else value for value in column.to_list()]
+        return [None if is_missing(value) else value for value in _values(column, are_ids)]
 
     def filled(self, name: str) -> list[int]:
         """The rows in which that column has a value."""
@@ -111,7 +111,7 @@ def _name(label: object) -> str:
     return ".".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
 
 
-def _values(column: nw.Series[Any]) -> list[Any]:
+def _values(column: nw.Series[Any], are_ids: bool) -> list[Any]:
     if column.dtype == nw.Datetime:
         # As text from NumPy, since making each one a Python object costs a tenth of what matching its post does.
         instants = _instants(column)
@@ -119,7 +119,9 @@ def _values(column: nw.Series[Any]) -> list[Any]:
         texts = np.datetime_as_string(instants, timezone="UTC" if has_zone else "naive").astype(object)
         texts[np.isnat(instants)] = None
         return texts.tolist()
-    values = column.to_list()
+    values = column_values(column, nw.Series.to_list)
+    if are_ids and column.dtype == nw.Float32:
+        return single_precision_ids(values)
     return list(map(as_text, values)) if bytes in set(map(type, values)) else values
 
 

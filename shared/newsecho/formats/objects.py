@@ -1,14 +1,18 @@
 """Python's own values as entries. They pass through JSON, so that they are read exactly as a file's are."""
 
 import json
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
 import msgspec
 
+from newsecho.formats.dates import OUT_OF_RANGE
 from newsecho.formats.entries import MAX_RECORD, Entries
 from newsecho.formats.json_text import TOO_DEEP, decode_value
+
+_EXACT_IN_FLOAT32 = 1 << 24
 
 
 def object_entries(rows: Sequence[object], first: int, longest: int = MAX_RECORD) -> Entries:
@@ -35,6 +39,22 @@ def as_text(value: object) -> object:
         return value.decode() if isinstance(value, bytes) else value
     except UnicodeError:
         return None
+
+
+def single_precision_ids(values: list[Any]) -> list[Any]:
+    """Those that float32 is too narrow for are spelled as a spreadsheet's rounded ids are, and so reported."""
+    return [f"{one:.7E}" if isinstance(one, float) and _EXACT_IN_FLOAT32 <= one < math.inf else one for one in values]
+
+
+def column_values(column: Any, to_list: Callable[[Any], list[Any]]) -> list[Any]:
+    """A column as Python's values. A date or a duration that Python cannot hold becomes a text that says so."""
+    try:
+        return to_list(column)
+    except (ValueError, OverflowError):
+        if len(column) == 1:
+            return [OUT_OF_RANGE]
+    middle = len(column) // 2
+    return column_values(column[:middle], to_list) + column_values(column[middle:], to_list)
 
 
 def as_read(value: object) -> object:

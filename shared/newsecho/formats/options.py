@@ -13,8 +13,18 @@ from newsecho.formats.x_edits import EditChains
 DateOrder = Literal["dmy", "mdy"]
 
 
-class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
+class EarlierPosts(msgspec.Struct):
+    """What the posts read so far tell of the ids that later ones may use."""
+
+    x_edits: EditChains = msgspec.field(default_factory=EditChains)
+    mastodon_uris: OrderedDict[str, str] = msgspec.field(default_factory=OrderedDict)
+
+
+class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """How to read a file or a data frame of posts or news. The defaults suit most.
+
+    Read related files with one and the same object. A deletion on X, or a reply on Mastodon, then finds its post in
+    an earlier file.
 
     Attributes:
         columns: From a record's field to the column or JSON key that holds it, where that name is unusual, as in
@@ -22,9 +32,6 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
         date_order: How to read 02/01/2027: "dmy" or "mdy". With None, the other dates must settle it.
         zone: The zone of times that name none.
         encoding: A text file's encoding. With None, UTF-8 or what a byte-order mark says.
-        x_edits: Filled in by reading. Files that are read with the same options share it, so that one file can
-            delete a post that another has edited.
-        mastodon_uris: Likewise, so that a Mastodon reply or deletion finds a status of an earlier file.
 
     Raises:
         InputError: For a wrong option.
@@ -34,8 +41,6 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     date_order: DateOrder | None = None
     zone: tzinfo = UTC
     encoding: str | None = None
-    x_edits: EditChains = msgspec.field(default_factory=EditChains)
-    mastodon_uris: OrderedDict[str, str] = msgspec.field(default_factory=OrderedDict)
 
     def __post_init__(self) -> None:
         for field, name in self.columns.items():
@@ -50,3 +55,9 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
             raise InputError(f"date_order must be 'dmy', 'mdy' or None, not {self.date_order!r}.")
         if not isinstance(self.zone, tzinfo):
             raise InputError(f"zone must be a tzinfo, such as ZoneInfo('America/Sao_Paulo'), not {self.zone!r}.")
+
+
+def earlier_posts(options: ReadOptions) -> EarlierPosts:
+    """That of all the files read with this object. It is no field, so it is never printed or compared."""
+    earlier: EarlierPosts = vars(options).setdefault("_earlier_posts", EarlierPosts())
+    return earlier

@@ -15,6 +15,7 @@ from newsecho.formats.entries import LostFieldError, PartlyReadError, identifier
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields, is_guess, remark_of, simplified
 from newsecho.formats.markup import html_links, html_text, text_of, with_summary
 from newsecho.formats.post_columns import PostColumns, author_details
+from newsecho.formats.remedies import RemediableError
 
 _TIME_OF_DAY = re.compile(r"\d{1,2}(?::\d\d| ?h| ?[ap]\.?m)", re.IGNORECASE)
 # What a spreadsheet adds to a column of dates alone.
@@ -36,7 +37,6 @@ _PLACEHOLDERS = frozenset({"[deleted]", "[removed]", "[Removed]", "ONLY AVAILABL
 # Where a text, or an author or outlet, is an object of its own.
 _TEXT_KEYS = ("text", "rendered", "main")
 _NAME_KEYS = ("id_str", "username", "screen_name", "handle", "uniqueId", "acct", "name", "title", "id")
-_NAME_IT = "give {0} {1}=NAME, or {1}=OUTER.INNER for one inside another"
 
 Row = Mapping[Any, Any]
 _Span = tuple[datetime, datetime | None]
@@ -250,9 +250,7 @@ class PostLayout(Layout):
     def _text(self, row: Row) -> str:
         texts, titles = self._texts(row, "text"), self._texts(row, "title")
         if self._text_needed and not (texts or titles or any(map(row.get, self._in_place_of_text))):
-            raise ValueError(
-                f"the post has no text; if it has another name, {_NAME_IT.format('--post-column', 'text')}"
-            )
+            raise _not_found("the post has no text; if it has another name", "post", "text")
         text, title = next(filter(None, texts), ""), next(filter(None, titles), "")
         return f"{title}\n{text}".strip() if self._title_leads and title not in text else text or title
 
@@ -294,14 +292,17 @@ class ArticleLayout(Layout):
         if not (title.strip() or text.strip()):
             if row.get(self._key["title"]) in _PLACEHOLDERS:
                 return []
-            remedy = _NAME_IT.format("--news-column", "title")
-            raise ValueError(f"the article has no title or text; if they have other names, {remedy}")
+            raise _not_found("the article has no title or text; if they have other names", "news", "title")
         url, source, lang = (self._name(row, field) for field in ("url", "source", "lang"))
         published, until = self._span(row)
         canonical = self._key["canonical_url"] and self._name(row, "canonical_url")
         canonical = canonical if canonical and canonical != url else None
         extra = None if self._taken.issuperset(row) else extras_of(row, self._taken, self._tell)
         return [Article(article_id, title, text, published, url, source, lang, False, until, extra, canonical)]
+
+
+def _not_found(cause: str, noun: str, field: str) -> RemediableError:
+    return RemediableError(lambda remedies: f"{cause}, give {remedies.name_column(noun, field, nested=True)}")
 
 
 def _is_filled(column: list[Any]) -> bool:

@@ -161,8 +161,10 @@ class _FileReader(EntryReader[Record]):
         if magic.startswith((PARQUET, ZIP)):
             from newsecho.formats.containers import parquet_entries, workbook_entries
 
-            is_zip = magic.startswith(ZIP)
-            cut = workbook_entries(blocks, self._header_search(), self.survey) if is_zip else parquet_entries(blocks)
+            if magic.startswith(ZIP):
+                cut = workbook_entries(blocks, self._header_search(), self.survey)
+            else:
+                cut = parquet_entries(blocks, self._options.columns)
         else:
             head, opening = _opening(blocks, self._options.encoding)
             blocks = chain([head], blocks)

@@ -1,7 +1,6 @@
 """Posts and articles that a program hands over: records, dicts, texts or a data frame. Rows are read as in files."""
 
 import inspect
-import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -13,10 +12,12 @@ import msgspec
 from newsecho.core.errors import InputError
 from newsecho.core.iteration import batched
 from newsecho.core.records import Article, Post, stable_id
-from newsecho.formats.entries import HOW_ROUNDED, MAX_RECORD, Entries, Record
+from newsecho.formats.entries import MAX_RECORD, Entries, Record
 from newsecho.formats.entry_reader import ARTICLES_A_BATCH, POSTS_A_BATCH, BadRecord, EntryReader
+from newsecho.formats.field_names import id_columns
 from newsecho.formats.objects import as_text, is_missing, object_entries
 from newsecho.formats.options import ReadOptions
+from newsecho.formats.remedies import FOR_PYTHON, Remedies
 
 if TYPE_CHECKING:
     from newsecho.formats.frames import Frame
@@ -34,10 +35,6 @@ OnBad = Callable[[BadRecord], object]
 _NOUNS = {Post: "posts", Article: "articles"}
 _MOST_NAMED = 5
 _CONTENT = ("text", "title", "context", "card_title", "quote_of", "repost_of", "deleted")
-# The readers' remedies name the commands' options.
-_COLUMN_OPTION = re.compile(r"--(?:post|news)-column (\w+)=NAME(?:, or \w+=OUTER.INNER for one inside another)?")
-_DATE_OPTION = "--date-order dmy or mdy"
-_HOW_ROUNDED_IN_FRAMES = "as pandas does when a column has an empty cell; load it as text, as with dtype=str"
 
 
 class Rows(NamedTuple, Generic[Record]):
@@ -64,10 +61,11 @@ class RowReader(EntryReader[Record]):
         *,
         gives_ids: bool = True,
         longest: int = MAX_RECORD,
+        remedies: Remedies = FOR_PYTHON,
     ) -> None:
         if not isinstance(options, ReadOptions | None):
             raise InputError(f"options must be a ReadOptions, not {type(options).__name__}.")
-        EntryReader.__init__(self, _NOUNS[kind], kind, options or ReadOptions(), may_wait=True)
+        EntryReader.__init__(self, _NOUNS[kind], kind, options or ReadOptions(), may_wait=True, remedies=remedies)
         self._gives_ids, self._longest = gives_ids, longest
         # What a bare text is taken for.
         field = "text" if kind is Post else "title"
@@ -112,7 +110,9 @@ class RowReader(EntryReader[Record]):
             return self.of_items(records)
         if len(frame) and (fields := self._fields(frame.names)) is not None:
             self._check_columns(frame.names, fields)
-        return self._of_rows(frame.rows(self._size), self._lacks_id(frame.names))
+        return self._of_rows(
+            frame.rows(self._size, id_columns(frame.names, self._options.columns)), self._lacks_id(frame.names)
+        )
 
     def notes(self) -> list[str]:
         """What the user should know of the rows though none is bad. Ask once they are all read."""
@@ -171,18 +171,17 @@ def read_given(
     first_bad: list[BadRecord] = []
     bad_count = 0
     for rows in _batches(reader, given, noun):
-        bad = [msgspec.structs.replace(one, cause=_for_python(one.cause)) for one in rows.bad]
-        for one in bad if on_bad else ():
+        for one in rows.bad if on_bad else ():
             on_bad(one)  # type: ignore[misc]
-        first_bad += bad[: _MOST_NAMED - len(first_bad)]
-        bad_count += len(bad)
-        yield rows._replace(bad=bad)
+        first_bad += rows.bad[: _MOST_NAMED - len(first_bad)]
+        bad_count += len(rows.bad)
+        yield rows
     if first_bad and not on_bad:
         named = "".join(f"\n  row {one.line}: {one.cause}" for one in first_bad)
         more = "\n  Give on_bad to see them all." if bad_count > len(first_bad) else ""
         warn(f"Faults in the {noun}: {bad_count:,}. The other rows are used.{named}{more}")
     for note in reader.notes():
-        warn(f"{noun}: {_for_python(note)}")
+        warn(f"{noun}: {note}")
 
 
 def warn(message: str) -> None:
@@ -191,18 +190,6 @@ def warn(message: str) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith("newsecho."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, stacklevel=level)
-
-
-def without_options(message: str) -> str:
-    """A cause or a note for someone who can give no option, and must change the records."""
-    message = _COLUMN_OPTION.sub(r"it the key \1", message)
-    return message.replace(_DATE_OPTION, "the year first, as in 2026-03-02")
-
-
-def _for_python(message: str) -> str:
-    message = _COLUMN_OPTION.sub(r"options=ReadOptions(columns={'\1': NAME})", message)
-    message = message.replace(HOW_ROUNDED, _HOW_ROUNDED_IN_FRAMES)
-    return message.replace(_DATE_OPTION, "options=ReadOptions(date_order='dmy'), or 'mdy'")
 
 
 def _with_id_of_content(article: Article) -> Article:

@@ -22,6 +22,7 @@ from newsecho.formats.json_text import (
 from newsecho.formats.mastodon import MastodonReader
 from newsecho.formats.nested import Paths
 from newsecho.formats.plain import ArticleLayout, Layout, PostLayout
+from newsecho.formats.remedies import RemediableError, worded
 from newsecho.formats.survey import Survey
 from newsecho.formats.x_archive import Archive
 from newsecho.formats.x_edits import EditChains
@@ -273,9 +274,13 @@ def _read_all(items: list[Any], read: _Reader) -> list[Any]:
             records += error.records
             errors += error.errors
         except ValueError as error:
-            kind = AmbiguousDateError if isinstance(error, AmbiguousDateError) else ValueError
-            errors.append(kind(f"item {number}: {error}" if len(items) > 1 else str(error)))
+            errors.append(_of_item(number, error) if len(items) > 1 else error)
     return whole_or_partly(records, errors)
+
+
+def _of_item(number: int, error: ValueError) -> ValueError:
+    kind = AmbiguousDateError if isinstance(error, AmbiguousDateError) else RemediableError
+    return kind(lambda remedies: f"item {number}: {worded(error, remedies)}")
 
 
 def _read_jetstream(frame: dict[str, Any]) -> list[Post]:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 from newsecho.core.records import Article, Post
 from newsecho.formats.dates import DateReader
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields
+from newsecho.formats.remedies import Remedies
 from newsecho.text.wrappers import HIDDEN_ADDRESSES, hides_address
 
 _ROWS = 200
@@ -73,9 +75,10 @@ _FIELDS = {
 class Survey:
     """Give it the first rows with all their columns, and every record. Notes name columns and never quote a value."""
 
-    def __init__(self, kind: type[Post] | type[Article], named: Mapping[str, str]) -> None:
+    def __init__(self, kind: type[Post] | type[Article], named: Mapping[str, str], remedies: Remedies) -> None:
         self._kind, self._named = kind, named
-        self._noun, self._option = ("post", "--post-column") if kind is Post else ("article", "--news-column")
+        self._noun = "post" if kind is Post else "article"
+        self._naming = partial(remedies.name_column, "post" if kind is Post else "news")
         self._rows = 0
         # Each column's first value, under the name that the option takes.
         self._columns: dict[str, Any] = {}
@@ -127,7 +130,7 @@ class Survey:
         """What is to be said at the file's end."""
         self._note_columns()
         if self._first and not self._has_content:
-            self.add_note(f"no post has any text; if another column holds it, give {self._option} text=NAME")
+            self.add_note(f"no post has any text; if another column holds it, give {self._naming('text')}")
         elif not (self._first or any_bad):
             self.add_note(f"the file holds no {self._noun}")
         return self.notes(())
@@ -149,7 +152,7 @@ class Survey:
         if self._kind is Post and fields["title"] and not fields["text"] and self._has_unused_prose(used):
             self.add_note(
                 f"the posts' text is taken from {fields['title'][0]!r}; "
-                f"if another column holds it, give {self._option} text=NAME"
+                f"if another column holds it, give {self._naming('text')}"
             )
         self._note_rounding("ids", [record.id for record in records])
         if self._kind is Post:
@@ -171,7 +174,7 @@ class Survey:
         ]
         if names:
             shown = ", ".join(map(repr, names[:_MOST_NAMED]))
-            self.add_note(f"{lack}, but {shown} may hold it; to use one, give {self._option} {field.name}=NAME")
+            self.add_note(f"{lack}, but {shown} may hold it; to use one, give {self._naming(field.name)}")
 
     def _note_rounding(self, what: str, ids: list[str]) -> None:
         long = [one for one in ids if _SPREADSHEET_DIGITS < len(one) < 25 and one.isascii() and one.isdigit()]

@@ -8,7 +8,7 @@ from itertools import islice
 
 from newsecho.formats.blocks import line_blocks
 from newsecho.formats.entries import MAX_RECORD, NOT_TEXT, TOO_LONG, UNDECODED, Entries, Entry, UnreadableError
-from newsecho.formats.field_names import find_fields
+from newsecho.formats.field_names import OTHER_IDS, find_fields
 from newsecho.formats.survey import Survey
 
 _SEPARATORS = ",;\t|"
@@ -17,7 +17,6 @@ _LONGEST_HEADER = 50_000
 _ROWS_AT_ONCE = 4096
 _THE_ID = "the id"
 _SUMS = frozenset({"Total", "TOTAL", "Totals", "Grand Total", "Total Geral"})
-_IDS = ("author", "reply_to", "quote_of", "repost_of")
 _CONTEXT = ("context", "quoted_text")
 # The ways in which exports keep a spreadsheet from rounding a long number, and 12.0 for 12.
 _GUARDED_NUMBER = re.compile(r"""(?:=?"|')?(\d+)(?:"|\.0)?""")
@@ -82,7 +81,7 @@ class Columns:
         self._surveying = True
         self._places = {key: names.index(key) for keys in fields.values() for key in keys}
         self._id = fields["id"][0]
-        self._numbers = [self._id, *(key for field in _IDS for key in fields.get(field, ()))]
+        self._numbers = [self._id, *(key for field in OTHER_IDS for key in fields.get(field, ()))]
         self._language = next(iter(fields["lang"]), "")
         self._texts = [*fields["text"], *fields["title"], *(key for field in _CONTEXT for key in fields.get(field, ()))]
         # An article keeps the columns that no field takes.

@@ -84,7 +84,7 @@ def _warn_of(failed: int, superseded: int) -> None:
 def _ids(frame: Frame, rows: list[int], options: ReadOptions | None) -> Iterator[str]:
     """Of rows that gave no post. One that cannot be read is empty."""
     names = find_fields(frame.names, POST_NAMES, options.columns if options else {})["id"]
-    for value in frame.cells(names[0], rows) if names else rows:
+    for value in frame.cells(names[0], rows, are_ids=True) if names else rows:
         try:
             yield identifier(as_read(value))
         except ValueError:

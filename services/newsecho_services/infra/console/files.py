@@ -3,7 +3,6 @@
 import contextlib
 import io
 import sys
-from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC
 from pathlib import Path
@@ -12,7 +11,6 @@ from typing import Any, cast
 from newsecho.core.records import Article, Post
 from newsecho.formats.options import ReadOptions
 from newsecho.formats.reading import Batch, Record, read_records
-from newsecho.formats.x_edits import EditChains
 from newsecho_services.infra.console.file_options import reading_settings
 from newsecho_services.infra.console.id_collisions import IdCollisions
 from newsecho_services.infra.console.terminal import complain, file_progress
@@ -41,9 +39,8 @@ class InputFiles:
         self.extra_names: dict[str, None] = {}
         self._kept = 0
         self._unfinished: list[str] = []
-        self._settings = reading_settings()
-        self._x_edits = EditChains()
-        self._mastodon_uris: OrderedDict[str, str] = OrderedDict()
+        # One object for all the files of a kind, so that each is read in the light of the earlier ones.
+        self._options: dict[type, ReadOptions] = {Post: _options("post_column"), Article: _options("news_column")}
 
     def batches(
         self,
@@ -99,14 +96,17 @@ class InputFiles:
 
     def options(self, kind: type[Record]) -> ReadOptions:
         """The command's reading options for that kind of record."""
-        return ReadOptions(
-            columns=self._settings.get("post_column" if kind is Post else "news_column", {}),
-            date_order=self._settings.get("date_order"),
-            zone=self._settings.get("timezone", UTC),
-            encoding=self._settings.get("encoding"),
-            x_edits=self._x_edits,
-            mastodon_uris=self._mastodon_uris,
-        )
+        return self._options[kind]
+
+
+def _options(columns: str) -> ReadOptions:
+    settings = reading_settings()
+    return ReadOptions(
+        columns=settings.get(columns, {}),
+        date_order=settings.get("date_order"),
+        zone=settings.get("timezone", UTC),
+        encoding=settings.get("encoding"),
+    )
 
 
 def is_named_pipe(path: str) -> bool:

@@ -15,7 +15,8 @@ from newsecho.formats.entries import Record
 from newsecho.formats.entry_reader import BadRecord
 from newsecho.formats.json_text import decode_value
 from newsecho.formats.options import ReadOptions
-from newsecho.formats.rows import RowReader, without_options
+from newsecho.formats.remedies import WITHOUT_OPTIONS
+from newsecho.formats.rows import RowReader
 from newsecho_services.monitor.web.intake import Intake
 from newsecho_services.monitor.web.parameters import json_bytes_of
 from newsecho_services.monitor.web.text_matcher import TextMatcher
@@ -96,14 +97,16 @@ class RecordsApi:
 
     async def _articles(self, request: web.Request) -> web.Response:
         with self._admitted(self._intake.refusal):
-            read = await self._read(request, Article, RowReader(Article, gives_ids=False, longest=LONGEST_RECORD))
+            read = await self._read(
+                request, Article, RowReader(Article, gives_ids=False, longest=LONGEST_RECORD, remedies=WITHOUT_OPTIONS)
+            )
             notes = await self._intake.add_news(read.records)
             self._intake.note_request("news", len(read.records), read.bad)
             return _json(Stored(len(read.records), _faults(read.bad), read.notes + notes))
 
     async def _posts(self, request: web.Request) -> web.Response:
         with self._admitted(self._intake.refusal):
-            reader = RowReader(Post, self._stream, gives_ids=False, longest=LONGEST_RECORD)
+            reader = RowReader(Post, self._stream, gives_ids=False, longest=LONGEST_RECORD, remedies=WITHOUT_OPTIONS)
             read = await self._read(request, Post, reader)
             notes = await self._intake.add_posts(read.records)
             self._intake.note_request("posts", len(read.records), read.bad)
@@ -111,7 +114,7 @@ class RecordsApi:
 
     async def _match(self, request: web.Request) -> web.Response:
         with self._admitted(None):
-            reader = RowReader(Post, longest=LONGEST_RECORD)
+            reader = RowReader(Post, longest=LONGEST_RECORD, remedies=WITHOUT_OPTIONS)
             posts, places, anonymous, bad, notes = await self._read(request, Post, reader)
             await self._intake.wait_for_news()
             outcomes = self._text_matcher.outcomes(len(posts))
@@ -183,7 +186,7 @@ def _parse(body: bytes, kind: type[Record], reader: RowReader[Record]) -> _Read[
                 read.records.append(record)
                 read.places.append(place)
                 read.anonymous.append(rows.anonymous)
-    read.notes.extend(map(without_options, reader.notes()))
+    read.notes.extend(reader.notes())
     return read
 
 
@@ -194,7 +197,7 @@ def _check_count(count: int, noun: str, most: int) -> None:
 
 
 def _faults(bad: list[BadRecord]) -> list[Fault]:
-    return [Fault(one.line, without_options(one.cause), one.kept) for one in sorted(bad, key=lambda one: one.line)]
+    return [Fault(one.line, one.cause, one.kept) for one in sorted(bad, key=lambda one: one.line)]
 
 
 def _json(answer: msgspec.Struct) -> web.Response:
