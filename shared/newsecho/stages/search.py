@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from newsecho.batches.kinds import EmbeddedPosts
-from newsecho.core.arrays import Doubles, Floats, Longs
+from newsecho.core.arrays import Floats, Longs
 from newsecho.core.records import Match, Post
 from newsecho.retrieval.queries import make_queries, mean_vectors
 from newsecho.retrieval.screening import comparable_posts
@@ -60,10 +60,6 @@ class FirstPass:
         found = describe_given(window, queries, texts, means, slots, others)
         return (found.features if by_idf is None else complete_features(window, queries, found, by_idf))[places]
 
-    def log_odds(self, rows: Longs, slots: Longs) -> Doubles:
-        """The pairs' log-odds, were each article the only one and WMD its bound."""
-        return self.model.log_odds(self.features(rows, slots, self.by_idf), FEATURES)
-
 
 def _by_text(rows: Longs, slots: Longs) -> tuple[Longs, Longs, tuple[Longs, Longs]]:
     """Lines of one text's pairs, so that it is read once a line: their rows, their slots, and each pair's place."""
@@ -104,7 +100,8 @@ class Search:
     def _upper_bounds(self, slot: int, posts: Sequence[Post]) -> list[float]:
         first_pass = FirstPass(self._setup, self._window, self._pipeline.embedded(posts))
         rows = first_pass.eligible(slot, np.arange(len(first_pass.texts)))
-        odds = first_pass.log_odds(rows, np.full(len(rows), slot))
+        features = first_pass.features(rows, np.full(len(rows), slot), first_pass.by_idf)
+        odds = first_pass.model.log_odds(features, FEATURES)
         bounds = np.full(len(posts), -np.inf)
         np.maximum.at(bounds, first_pass.batch.owners[first_pass.texts[rows]], odds)
         bounds[first_pass.linking(slot)] = np.inf

@@ -9,6 +9,7 @@ from newsecho.core.arrays import Floats, Longs, offsets_of
 from newsecho.core.iteration import batched
 from newsecho.retrieval.bm25 import against_slots
 from newsecho.scoring.candidates import COSINE_WORTH
+from newsecho.scoring.feature_table import FEATURES
 from newsecho.stages.search import FirstPass
 
 # So many times the pool's size are weighed in full, of the texts that are nearest by BM25 and cosine.
@@ -23,6 +24,8 @@ class Pool(NamedTuple):
     linking: list[int]
     # A post counts by its one most promising text, since a long message may have a hundred.
     rows: Longs
+    # Of each of those texts, were the article the only one.
+    features: Floats
 
 
 def draw_pools(first_pass: FirstPass, slots: Sequence[int], size: int, judged: Mapping[int, list[int]]) -> list[Pool]:
@@ -31,17 +34,20 @@ def draw_pools(first_pass: FirstPass, slots: Sequence[int], size: int, judged: M
     for slot, rough in zip(slots, _rough_scores(first_pass, slots), strict=True):
         rows = np.flatnonzero(np.isin(owners, judged[slot])) if slot in judged else _shortlist(rough, owners, size)
         shortlists.append(first_pass.eligible(slot, rows))
-    all_odds = first_pass.log_odds(*as_pairs(shortlists, slots))
+    all_features = first_pass.features(*as_pairs(shortlists, slots), first_pass.by_idf)
     pools = []
-    for slot, rows, odds in zip(slots, shortlists, np.split(all_odds, offsets_of(shortlists)[1:-1]), strict=True):
+    for slot, rows, features in zip(
+        slots, shortlists, np.split(all_features, offsets_of(shortlists)[1:-1]), strict=True
+    ):
         linking = first_pass.linking(slot)
-        rows = rows[np.argsort(-odds, kind="stable")]
-        rows = rows[np.sort(np.unique(owners[rows], return_index=True)[1])]
-        rows = rows[~np.isin(owners[rows], linking)]
+        best = np.argsort(-first_pass.model.log_odds(features, FEATURES), kind="stable")
+        best = best[np.sort(np.unique(owners[rows[best]], return_index=True)[1])]
+        best = best[~np.isin(owners[rows[best]], linking)]
         if slot in judged:
-            pools.append(Pool([post for post in linking if post in judged[slot]], rows))
+            linking = [post for post in linking if post in judged[slot]]
         else:
-            pools.append(Pool(linking[:size], rows[: max(size - len(linking), 0)]))
+            linking, best = linking[:size], best[: max(size - len(linking), 0)]
+        pools.append(Pool(linking, rows[best], features[best]))
     return pools
 
 

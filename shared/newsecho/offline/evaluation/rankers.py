@@ -41,11 +41,9 @@ class Rankers:
         self._terms = functools.lru_cache(1)(lambda slot: Counter(map(term_of, texts[slot])))
 
     def score(self, name: str, rows: Longs, slots: Longs) -> Scores:
-        """The named ranker's scores of the first pass's texts in `rows`, each against its article in `slots`."""
+        """A plain ranker's scores of the first pass's texts in `rows`, each against its article in `slots`."""
         first_pass = self._first_pass
         pairs = list(zip(first_pass.texts[rows].tolist(), slots.tolist(), strict=True))
-        if name == "score":
-            return self._fitted(pairs, first_pass.features(rows, slots, first_pass.by_idf, rivals=True))
         if name in ("cosine", "bm25"):
             return Scores(first_pass.features(rows, slots, None)[:, COSINE if name == "cosine" else BM25].tolist())
         if name in ("rwmd", "wmd-idf", "wmd-tf"):
@@ -59,15 +57,23 @@ class Rankers:
             scores[pair] = -distance(*pairs[pair])
         return Scores(scores)
 
-    def _fitted(self, pairs: list[tuple[int, int]], features: Floats) -> Scores:
-        """The log-odds that the matcher gives each text with that article as its only candidate."""
-        setup, model = self._setup, self._first_pass.model
+    def fitted(self, rows: Longs, slots: Longs, alone: Floats) -> Scores:
+        """The log-odds that the matcher gives each text with that article as its only candidate.
+
+        `alone` has the pairs' features were there no other article.
+        """
+        setup, first_pass, model = self._setup, self._first_pass, self._first_pass.model
+        pairs = list(zip(first_pass.texts[rows].tolist(), slots.tolist(), strict=True))
+        # Rivals change only the margins, so the word distances, which cost the most, need not be taken again.
+        features = alone + (
+            first_pass.features(rows, slots, None, rivals=True) - first_pass.features(rows, slots, None)
+        )
         reranker = reranker_of(setup.calibration, setup.sentence_cosines())
         passages = [passage_of(self._batch, text) for text, _ in pairs]
         relaxed = model.log_odds(features, FEATURES)
 
         def exact(pair: int) -> float:
-            wmd, _ = solve(*self._to_lead(*pairs[pair], self._first_pass.by_idf))
+            wmd, _ = solve(*self._to_lead(*pairs[pair], first_pass.by_idf))
             odds = float(relaxed[pair]) + model.weights["wmd"] * max(wmd - float(features[pair, WMD]), 0)
             if reranker:
                 post = RankedPost(passages[pair].text, [self._window[pairs[pair][1]].article], [odds])

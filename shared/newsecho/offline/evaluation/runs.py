@@ -14,7 +14,7 @@ from newsecho.offline.evaluation.labelled import Labelled
 from newsecho.offline.evaluation.measures import DEEPEST_CUT
 from newsecho.offline.evaluation.pools import as_pairs, draw_pools
 from newsecho.offline.evaluation.rankers import Rankers
-from newsecho.offline.evaluation.top_ranks import top_ranks
+from newsecho.offline.evaluation.top_ranks import Scores, top_ranks
 from newsecho.offline.settings import EvaluationOptions
 from newsecho.scoring.candidates import CONTENDERS, contender_count, find_candidates
 from newsecho.stages.final import final_outcomes
@@ -91,9 +91,9 @@ class Runs:
         found = find_candidates(first_pass.window, first_pass.queries, first_pass.texts[rows], settings).candidates
         rows = first_pass.texts.searchsorted(found.posts[np.nonzero(found.slots >= 0)[0]])
         slots = found.slots[found.slots >= 0]
-        posts, articles = self._ids(rows, slots)
+        (posts, articles), depth = self._ids(rows, slots), contender_count(settings)
         return {
-            ranker: self._run(ranker, rows, slots, (posts, articles), self._articles_of, contender_count(settings))
+            ranker: _run(self._rankers.score(ranker, rows, slots), posts, articles, self._articles_of, depth)
             for ranker in self._options.rankers
             if ranker != "score"
         }
@@ -104,45 +104,31 @@ class Runs:
         pools = draw_pools(first_pass, slots, self._options.pool, self._judged)
         has_lead = first_pass.window.arrays().leads.entries.lengths > 0
         own_rows = [
-            self._own_rows_of([*pool.linking, *self._owners[pool.rows].tolist()] if has_lead[slot] else [])
+            self._own_rows_of(slot, [*pool.linking, *self._owners[pool.rows].tolist()] if has_lead[slot] else [])
             for slot, pool in zip(slots, pools, strict=True)
         ]
         runs: RunsByRanker = {}
         for ranker in self._options.rankers:
             pairs = as_pairs([pool.rows for pool in pools] if ranker == "score" else own_rows, slots)
+            if ranker == "score":
+                scores = self._rankers.fitted(*pairs, np.concatenate([pool.features for pool in pools]))
+            else:
+                scores = self._rankers.score(ranker, *pairs)
             posts, ranked_for = self._ids(*pairs)
-            runs[ranker] = self._run(ranker, *pairs, (ranked_for, posts), self.posts_about, DEEPEST_CUT)
+            runs[ranker] = _run(scores, ranked_for, posts, self.posts_about, DEEPEST_CUT)
         for article, pool in zip(articles, pools, strict=True) if "score" in runs else ():
             for post in pool.linking:
                 runs["score"].setdefault(article, {})[self._stream.posts[post].id] = math.inf
         return runs
 
-    def _run(
-        self,
-        ranker: str,
-        rows: Longs,
-        slots: Longs,
-        ids: tuple[list[str], list[str]],
-        relevant: Mapping[str, Set[str]],
-        depth: int,
-    ) -> Run:
-        """`ids` has what each pair is ranked for, and what is ranked."""
-        scores, (queries, ranked) = self._rankers.score(ranker, rows, slots), ids
-        pairs_of: dict[str, list[int]] = {}
-        for pair, query in enumerate(queries):
-            pairs_of.setdefault(query, []).append(pair)
-        run: Run = {}
-        for query, pairs in pairs_of.items():
-            wanted = relevant.get(query, ())
-            top = top_ranks(scores, pairs, {pair for pair in pairs if ranked[pair] in wanted}, depth)
-            run[query] = {ranked[pair]: score for pair, score in top.items()}
-        return run
-
     def _ids(self, rows: Longs, slots: Longs) -> tuple[list[str], list[str]]:
         posts = [self._stream.posts[post].id for post in self._owners[rows].tolist()]
         return posts, [self._article_ids[slot] for slot in slots.tolist()]
 
-    def _own_rows_of(self, posts: list[int]) -> Longs:
+    def _own_rows_of(self, slot: int, posts: list[int]) -> Longs:
+        """None unless one of the posts is about the article, since no order of them could then score."""
+        if self.posts_about[self._article_ids[slot]].isdisjoint(self._stream.posts[post].id for post in posts):
+            posts = []
         return self._own_rows[np.isin(self._owners[self._own_rows], posts)]
 
     @functools.cached_property
@@ -154,3 +140,16 @@ class Runs:
             for article in grades.keys() & self._slots.keys():
                 judged.setdefault(self._slots[article], []).append(places[post])
         return judged
+
+
+def _run(scores: Scores, queries: list[str], ranked: list[str], relevant: Mapping[str, Set[str]], depth: int) -> Run:
+    """`queries` has what each pair is ranked for, and `ranked` what is ranked."""
+    pairs_of: dict[str, list[int]] = {}
+    for pair, query in enumerate(queries):
+        pairs_of.setdefault(query, []).append(pair)
+    run: Run = {}
+    for query, pairs in pairs_of.items():
+        wanted = relevant.get(query, ())
+        top = top_ranks(scores, pairs, {pair for pair in pairs if ranked[pair] in wanted}, depth)
+        run[query] = {ranked[pair]: score for pair, score in top.items()}
+    return run
