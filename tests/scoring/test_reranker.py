@@ -97,6 +97,18 @@ def test_the_real_encoder_reads_english_alone_and_knows_a_paraphrase(model):
     assert not cosines.can_read_article(Article("c", "Ferroviários entram em greve por salário"))
 
 
+def test_past_its_first_words_an_opening_is_read_for_its_new_content_words_alone(model):
+    cosines, headline = Setup.load(model).sentence_cosines(), "Rail workers in the north walk out over pay for a week"
+
+    def cosine(text):
+        return cosines.between("no trains today", Article("a", headline, text))
+
+    assert cosine("The rail workers of the north are with their union") == cosine("union")
+    assert cosine("union") != cosine("US union") != cosine("us union")
+    many = "drivers guards cleaners signal staff ticket offices depots ports buses ferries trams"
+    assert cosine(many) == cosine(f"{many} hospitals") != cosine(f"hospitals {many}")
+
+
 def test_score_hands_over_a_batch_at_once_and_takes_the_new_order(model):
     class Contrary:
         def rerank(self, posts):

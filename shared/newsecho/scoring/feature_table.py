@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 # Calibration files carry this. One that has none was fitted on version 1.
-FEATURES_VERSION = 3
+FEATURES_VERSION = 4
 
 
 class Use(enum.Flag):
@@ -88,7 +88,7 @@ FEATURE_TABLE = (
     Feature("margin_over_rest", "search margins", _QUICK, 2, "Log of the best story's BM25, less the others' mean."),
     Feature("small_margin", "search margins", _QUICK, 2, "smallness times margin_over_rest."),
     Feature("log_odds", "reranking", _RERANK, 1, "The log-odds of the pair's score."),
-    Feature("encoder_cosine", "reranking", _RERANK, 3, "The sentence encoder's cosine of the post and the opening."),
+    Feature("encoder_cosine", "reranking", _RERANK, 4, "The sentence encoder's cosine of the post and the opening."),
 )
 
 

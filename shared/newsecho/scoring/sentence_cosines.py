@@ -13,12 +13,16 @@ from newsecho.core.records import Article
 from newsecho.text.languages import is_english
 from newsecho.text.links import LINK
 from newsecho.text.outlets import headline_of
+from newsecho.text.stop_words import STOP_WORDS
 from newsecho.text.tokenizer import without_address
 from newsecho.vectors.encoder import MULTILINGUAL_MINILM, Encoder, OnnxEncoder, TorchEncoder
 
 # The cost grows with the tokens, and an article's next 80 measured no better.
 _MAX_TOKENS = 48
 _MAX_CHARACTERS = 400
+# An opening is read whole for about a headline's length, and then only for its new content words, up to so many in all.
+# That takes a third fewer tokens, and measured as well.
+_WHOLE_WORDS, _OPENING_WORDS = 12, 24
 # Each vector takes 1.5 kB. Articles have a cache of their own, or a burst of posts would push them out.
 _CACHED_POSTS, _CACHED_ARTICLES = 20_000, 50_000
 # Each mark would be a token, and says little of the subject.
@@ -67,7 +71,8 @@ class SentenceCosines:
         return self._opening(article.title, article.text, article.source, article.url)
 
     def _readable_opening(self, title: str, text: str, source: str | None, url: str | None) -> str | None:
-        return self._readable(f"{headline_of(Article('', title, source=source, url=url))} {text}")
+        opening = self._readable(f"{headline_of(Article('', title, source=source, url=url))} {text}")
+        return opening and _condensed(opening)
 
     def _encode(self, text: str) -> Floats:
         # One at a time: 8-bit activations are scaled by batch, so neighbours would change a post's score.
@@ -88,3 +93,14 @@ class SentenceCosines:
 
 def _plain(text: str) -> str:
     return " ".join(_MARKS.sub(" ", LINK.sub(" ", html.unescape(without_address(text[:_MAX_CHARACTERS])))).split())
+
+
+def _condensed(opening: str) -> str:
+    kept, seen = list[str](), set[str]()
+    for word in opening.split():
+        # In capitals, "US" and "WHO" are no stop words.
+        is_content = word.lower() not in STOP_WORDS or (word.isupper() and len(word) > 1)
+        if len(kept) < _WHOLE_WORDS or (is_content and word.lower() not in seen):
+            kept.append(word)
+        seen.add(word.lower())
+    return " ".join(kept[:_OPENING_WORDS])
