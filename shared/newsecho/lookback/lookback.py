@@ -29,7 +29,7 @@ from newsecho.window.urls import UrlIndex
 
 # An article first nominates this many different texts of unmatched posts, and fewer of matched ones, which cost more
 # to decide. Each whose best article then changes brings its copies and a few more, so a burst is followed to its end.
-FIRST_NOMINEES, _FIRST_MATCHED, MORE_FOR_A_MOVE = 32, 8, 4
+FIRST_NOMINEES, _FIRST_MATCHED, MORE_FOR_A_MOVE = 16, 6, 6
 # Posts are ranked this many times as deep as the texts wanted, since some are copies.
 _RANKED_FOR_A_TEXT, _SAMPLE_STEP = 8, 61
 _ARTICLE_WORDS = 200
