@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from http.client import HTTPConnection
+from itertools import cycle, islice
 from pathlib import Path
 
 import msgspec
@@ -83,7 +84,7 @@ def _fresh(matcher: Matcher) -> Matcher:
     return matcher
 
 
-def frames(loads: Workloads, rounds: int = 3) -> None:
+def frames(loads: Workloads, rows: int = 1_000_000) -> None:
     """`match_frame` against `match` on ready-made posts, with no sentence encoder to hide the difference."""
     import pandas
     import polars
@@ -92,18 +93,20 @@ def frames(loads: Workloads, rounds: int = 3) -> None:
     matcher = Matcher(settings=Settings(verify=False))
     news, dated = loads.dated()
     matcher.add_news(news)
+    # Or the first call alone would pay for learning the words.
+    _fresh(matcher).match(dated)
     # As tables usually are: with whole numbers for ids, and a column of times.
-    posts = [Post(str(n), one.text, one.created_at, author=f"user{n % 5000}") for n, one in enumerate(dated)]
+    repeated = enumerate(islice(cycle(dated), rows))
+    posts = [Post(str(n), one.text, one.created_at, author=f"user{n % 5000}") for n, one in repeated]
     columns = {name: [getattr(post, name) for post in posts] for name in ("text", "created_at", "author")}
     columns["id"] = list(range(len(posts)))
     calls = {"match": lambda: _fresh(matcher).match(posts)}
     for name, make in ("pandas", pandas.DataFrame), ("Polars", polars.DataFrame), ("Arrow", pyarrow.table):
         calls[f"match_frame, {name}"] = partial(matcher.match_frame, make(columns))
-    times = [{name: _cpu_seconds(call) for name, call in calls.items()} for _ in range(rounds)]
-    best = {name: min(one[name] for one in times) for name in calls}
+    times = {name: _cpu_seconds(call) for name, call in calls.items()}
     print(f"| {len(posts):,} posts, by CPU time | Posts a second | Of match's rate |")
-    for name, seconds in best.items():
-        print(f"| {name} | {len(posts) / seconds:,.0f} | {best['match'] / seconds:.0%} |", flush=True)
+    for name, seconds in times.items():
+        print(f"| {name} | {len(posts) / seconds:,.0f} | {times['match'] / seconds:.0%} |", flush=True)
 
 
 def http(loads: Workloads, count: int = 30_000, size: int = 100) -> None:
