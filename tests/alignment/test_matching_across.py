@@ -165,7 +165,7 @@ def test_translation_does_not_make_two_words_enough_for_a_match(bilingual):
     assert decisions.reason(0) == Reason.TOO_FEW_WORDS
 
 
-def test_a_pair_is_crossed_only_if_the_article_shares_the_translations(bilingual):
+def test_a_pair_is_crossed_only_if_the_post_is_foreign_and_the_article_is_not(bilingual):
     own = Article("own", foreign(NEWS[0].title, "pt"))
     matcher = matcher_of(bilingual, news_lang="en")
     matcher.add_news([own])

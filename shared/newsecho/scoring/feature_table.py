@@ -79,8 +79,8 @@ FEATURE_TABLE = (
     # A post of few words cannot share many, which this corrects.
     Feature("brevity", "short posts", _BOTH, 3, "1 for a post of one distinct word, falling to 0 for one of 7."),
     # Translation word by word blurs distances and phrases more than it does BM25.
-    Feature("crossed", "translation", _BOTH, 3, "1 where the article shares the translations and not the originals."),
-    Feature("crossed_bm25", "translation", _BOTH, 3, "crossed times what bm25 has over 3.2."),
+    Feature("crossed", "translation", _BOTH, 4, "1 where the post was translated and the article is not foreign."),
+    Feature("crossed_bm25", "translation", _BOTH, 4, "crossed times what bm25 has over 3.2."),
     # "Good morning" or a bare name fits every article that has it, while "Alder flood" may well mean one.
     Feature("one_name", "guard", _PAIR, 1, "1 for a post of one word, or of two that are a phrase or not both shared."),
     Feature("bare_name", "guard", _PAIR, 3, "one_name, unless the two are a name and a word that tells what happened."),

@@ -4,7 +4,7 @@ import numpy as np
 
 from newsecho.core.arrays import Doubles, Floats, Ints, Longs, hot_kernel, inlined, kernel
 from newsecho.retrieval.bm25 import MOST_IMPACT, saturation, term_impact
-from newsecho.retrieval.queries import SHORT_POST, Queries, cases_of, distinct_words, dot, tokens_of
+from newsecho.retrieval.queries import SHORT_POST, Queries, cases_of, distinct_words, dot
 from newsecho.scoring.conflicts import PostNames, add_conflicts
 from newsecho.scoring.feature_table import (
     BARE_NAME,
@@ -90,20 +90,14 @@ def topicality(queries: Queries, words: Longs) -> float:
 
 
 @hot_kernel
-def _crossed(queries: Queries, post: int, place_of_term: Ints, idf: Doubles, counts: Longs) -> float:
-    """How surely the article is in the language that the post was translated into, and not in the post's own."""
-    cases, tokens = cases_of(queries, post), tokens_of(queries, post)
-    if cases[-1] != UNTRANSLATED:
+def _crossed(window: WindowArrays, queries: Queries, post: int, slot: int) -> float:
+    """How surely the post is foreign, if the article is in the language that it was translated into."""
+    cases, translations = cases_of(queries, post), 0
+    if cases[-1] != UNTRANSLATED or window.slots.foreign[slot]:
         return 0.0
-    translations = by_translation = by_original = 0.0
-    for position, case in enumerate(cases):
-        term = queries.words.terms[tokens[position]]
-        shared = idf[place_of_term[term]] * (counts[place_of_term[term]] > 0) if term >= 0 else 0.0
+    for case in cases:
         translations += case == TRANSLATION
-        by_translation += shared * (case == TRANSLATION)
-        by_original += shared * (case == UNTRANSLATED)
-    is_foreign = ramp(translations / (len(cases) - translations), 0.1, 0.3)
-    return is_foreign * ramp(by_translation / max(by_translation + by_original, 1e-6), 0.5, 0.9)
+    return ramp(translations / (len(cases) - translations), 0.1, 0.3)
 
 
 def describe(window: WindowArrays, queries: Queries, posts: Longs, slots: Longs, means: Floats) -> Floats:
@@ -137,7 +131,7 @@ def describe_against(
             pair[POOLED] = _pooled(window, slot, place_of_term, idf, counts, firsts, pair[LEAD_OVERLAP])
             pair[COSINE] = dot(means[row], window.leads.means[slot])
             pair[TOPICALITY], pair[SMALLNESS] = topical, small
-            pair[CROSSED] = _crossed(queries, post, place_of_term, idf, counts)
+            pair[CROSSED] = _crossed(window, queries, post, slot)
             pair[CROSSED_BM25] = pair[CROSSED] * (pair[BM25] - _EVEN_BM25)
             pair[SMALL_OVERLAP], pair[SMALL_SHARE] = small * pair[OVERLAP], small * pair[BM25_SHARE]
             column += 1

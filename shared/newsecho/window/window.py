@@ -35,6 +35,7 @@ class Slots(NamedTuple):
     stories: Longs
     # The place of the article's id in sorted order, which breaks ties.
     ranks: Longs
+    foreign: Flags
 
 
 class WindowArrays(NamedTuple):
@@ -74,9 +75,8 @@ class Window:
         self._sorted_ids: list[str] = []
         self._stories = Vocabulary()
         self._members: dict[str, set[int]] = {}
-        self._slots = Slots(
-            np.zeros(0, np.bool_), np.zeros(0), np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int64)
-        )
+        dtypes = np.bool_, np.float64, np.float64, np.int64, np.int64, np.bool_
+        self._slots = Slots._make(np.zeros(0, dtype) for dtype in dtypes)
         self._arrays: WindowArrays | None = None
         self._times: Doubles | None = None
 
@@ -188,6 +188,7 @@ class Window:
         self._slots = Slots(*(grown(column, count) for column in self._slots))  # type: ignore[arg-type]
         self._rank(slots, [entry.id for entry in entries])
         self._slots.live[slots] = True
+        self._slots.foreign[slots] = [entry.foreign for entry in entries]
         self._slots.published[slots] = [epoch_seconds(entry.article.published) for entry in entries]
         self._slots.published_until[slots] = [last_moment(entry.article) for entry in entries]
         self._slots.stories[slots], _ = self._stories.acquire([entry.story_id for entry in entries])
