@@ -135,7 +135,8 @@ class Bursts:
                 # In its own topic it has counted itself.
                 fits_better = best.fit(keys) > home.fit(keys) - len(keys) / len(home.posts)
                 can_move = len(home.authors) > FEWEST_AUTHORS and len(best.posts) < MOST_POSTS_A_TOPIC
-                if best is home or not (is_seed or (fits_better and can_move)):
+                # Not even a seed is the last to leave, since a topic is timed and named by its posts.
+                if best is home or not ((is_seed and len(home.posts) > 1) or (fits_better and can_move)):
                     return
                 home.remove(talk)
                 self.touch(home)

@@ -80,9 +80,8 @@ class Indexer:
         articles = list(articles)
         check_records(articles, Article)
         openings, texts, title_lengths = _worded([article for article in articles if not article.deleted])
-        profiles = profiles_of(openings, texts, title_lengths, self._translate)
-        slots = self._stories.admit(openings, profiles)
-        admitted = zip(openings, slots, texts.spelled(), title_lengths, profiles.foreign.tolist(), strict=True)
+        slots = self._stories.admit(openings, profiles_of(openings, texts, title_lengths, self._translate))
+        admitted = zip(openings, slots, texts.spelled(), title_lengths, strict=True)
         entries: list[Entry] = []
         latest = epoch_seconds(now) if now else math.inf
         for article in articles:
@@ -107,14 +106,12 @@ class Indexer:
                 elif entry.id in self._published:
                     self._remove(entry)
 
-    def _upsert(
-        self, opening: Article, slot: int, words: str, title_length: int, foreign: bool, now: datetime | None
-    ) -> Upsert:
+    def _upsert(self, opening: Article, slot: int, words: str, title_length: int, now: datetime | None) -> Upsert:
         self._leave_old_subject(opening)
         dated = _dated(opening, now, self._ends.get(opening.id, math.nan)) if now else opening
         story_id, undated, opened, shapes = self._stories.assign(dated, slot, undated=dated is not opening)
         self._hold(dated)
-        return Upsert(dated, story_id, words, title_length, undated, opened, shapes, foreign)
+        return Upsert(dated, story_id, words, title_length, undated, opened, shapes)
 
     def _leave_old_subject(self, new: Article) -> None:
         """An edit stays in its story. A new subject comes as new, or it would take over the old one's posts."""

@@ -23,8 +23,6 @@ class Upsert(msgspec.Struct, frozen=True, tag="upsert", gc=False):
     story_opened: float | None = None
     # Whether later articles are compared with this one. A copy adds nothing, and a large story stops changing.
     shapes_story: bool = True
-    # Whether it is in a language that posts are translated from, and so needs no translation to be found.
-    foreign: bool = False
 
     @property
     def id(self) -> str:

@@ -68,8 +68,6 @@ _CLAIM_WITHIN = 25
 _TERM_LETTERS = 6
 # The size of the table that finds a text's repeated terms, which its `PROFILE_WORDS` leave mostly empty.
 _HASH_PLACES = 512
-# An article is foreign if over this share of its words have a translation. In any language, a few names have one.
-_FOREIGN_SHARE = 0.3
 
 
 class Profiles(NamedTuple):
@@ -80,8 +78,6 @@ class Profiles(NamedTuple):
     columns: Bytes
     # Whether each article reads like a fact check.
     checks_claim: Flags
-    # Whether it is in a language that is translated into the news's.
-    foreign: Flags
 
 
 def profiles_of(
@@ -93,16 +89,13 @@ def profiles_of(
         bool(_YES_OR_NO.match(headline) or _CLAIM_WORD.search(start))
         for headline, start in zip(headlines, texts.openings(_CLAIM_WITHIN).spelled(), strict=True)
     ]
-    cases, foreign = _cases(texts, headlines, openings), np.zeros(len(openings), np.bool_)
+    cases = _cases(texts, headlines, openings)
     if translate:
         translations = translate(texts.words)
-        translated = np.array([word in translations for word in texts.words], np.bool_)[texts.tokens]
-        foreign = np.diff(np.append(0, translated.cumsum())[texts.offsets]) > _FOREIGN_SHARE * np.diff(texts.offsets)
         texts = texts._replace(words=[translations.get(word, word) for word in texts.words])
     places, offsets, columns = _weigh(_codes(texts, openings), cases, texts.offsets, np.array(title_lengths, np.int64))
     words, terms = used_words(texts.words, texts.tokens[places])
-    numbered = Numbered(list(map(_short_term, words)), terms, offsets)
-    return Profiles(numbered, columns, np.array(checks_claim, np.bool_), foreign)
+    return Profiles(Numbered(list(map(_short_term, words)), terms, offsets), columns, np.array(checks_claim, np.bool_))
 
 
 def _bare_headline(opening: Article) -> str:

@@ -54,8 +54,7 @@ class Stories:
         story_count = len(self._story_ids.names) + len(slots)
         self._index = self._index.with_room(self._slot_count, story_count, self._postings.rows)
         hashes = np.array([_hash(article.id) for article in articles], np.int64)
-        numbered, columns, checks_claim, _ = profiles
-        write(self._index, np.array(slots, np.int64), hashes, terms, numbered.offsets, columns, checks_claim)
+        write(self._index, np.array(slots, np.int64), hashes, terms, profiles.terms.offsets, *profiles[1:])
         return slots
 
     def assign(self, article: Article, slot: int, undated: bool) -> Membership:
