@@ -10,7 +10,7 @@ from itertools import chain, count, islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from newsecho.core.arrays import Bytes, Ints, Longs, Points, grown, kernel, offsets_of, points_of
+from newsecho.core.arrays import Bytes, Ints, Longs, Points, grown, inlined, kernel, offsets_of, points_of
 from newsecho.text.cases import cases_in
 from newsecho.text.numbering import Numbered, expand, used_words
 
@@ -18,8 +18,9 @@ Hashes = NDArray[np.uint64]
 
 # The kinds of characters. A chunk in which they never go down, and end with the second, is a word and punctuation.
 _PLAIN, _CLOSING, _OTHER, _SPACE = range(4)
-# By code point, with spaces as `str.split` has them. The last entry answers for all that come after.
-_KINDS = np.array([_SPACE if chr(point).isspace() else _OTHER for point in range(0x3002)], np.uint8)
+# By code point, as `str.split` has it. The last entry answers for all that come after.
+IS_SPACE = np.array([chr(point).isspace() for point in range(0x3002)])
+_KINDS = np.where(IS_SPACE, _SPACE, _OTHER).astype(np.uint8)
 _KINDS[list(map(ord, string.ascii_letters + string.digits))] = _PLAIN
 _MIXER = 0x9E3779B97F4A7C15
 # Texts are read so many characters at a time, which keeps the arrays for them in the processor's cache.
@@ -92,6 +93,13 @@ class ChunkTable:
         self._entries[end : ends[-1]] = numbers << _CASE_BITS | cases_in(chunks, split)
 
 
+@inlined
+def mix_in(mixed: np.uint64, point: np.uint32) -> np.uint64:
+    """A chunk's hash after one more code point."""
+    product = (mixed ^ np.uint64(point)) * np.uint64(_MIXER)
+    return product ^ product >> np.uint64(32)
+
+
 @kernel
 def _cut(points: Points, kinds: Bytes, seed: np.uint64) -> tuple[Hashes, Ints]:
     """The hash of each chunk, and its start and stop. The last point is a space."""
@@ -109,8 +117,7 @@ def _cut(points: Points, kinds: Bytes, seed: np.uint64) -> tuple[Hashes, Ints]:
                 found += 1
             start, mixed, state = position + 1, seed, _PLAIN
         else:
-            mixed = (mixed ^ np.uint64(point)) * np.uint64(_MIXER)
-            mixed ^= mixed >> np.uint64(32)
+            mixed = mix_in(mixed, point)
             state = kind if kind >= state else _OTHER
             if state == _PLAIN:
                 plain, plain_stop = mixed, position + 1

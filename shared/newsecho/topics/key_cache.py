@@ -7,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from newsecho.core.arrays import Flags, Ints, Longs, hot_kernel, kernel, offsets_of
+from newsecho.core.arrays import Flags, Ints, Longs, Points, hot_kernel, kernel, offsets_of, points_of
+from newsecho.text.chunks import IS_SPACE, mix_in
 from newsecho.topics.words import LONGEST_READ, MOST_TERMS, keys_in_chunks
 
-# By code point, as `str.split` has it. The last entry answers for all that come after.
-_IS_SPACE = np.array([chr(point).isspace() for point in range(0x3002)])
-_MIXER = 0x9E3779B97F4A7C15
 _AT, _H, _T, _P = map(ord, "@htp")
 
 # 32 MB: a quarter of an hour at 1,000 posts a second, if each has a chunk that was never seen.
@@ -52,8 +50,7 @@ class KeyCache:
         self._calls += 1
         texts = [text[:LONGEST_READ] for text in texts]
         joined = " ".join([*texts, ""])
-        points = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
-        hashes, spans = _cut(points, _IS_SPACE, self._seed)
+        hashes, spans = _cut(points_of(joined), IS_SPACE, self._seed)
         places = _look_up(self._rows, hashes, self._calls)
         missing = np.flatnonzero(places < 0)
         new, first_uses, numbers = np.unique(hashes[missing], return_index=True, return_inverse=True)
@@ -67,7 +64,7 @@ class KeyCache:
 
 
 @kernel
-def _cut(points: NDArray[np.uint32], is_space: Flags, seed: np.uint64) -> tuple[_Hashes, Ints]:
+def _cut(points: Points, is_space: Flags, seed: np.uint64) -> tuple[_Hashes, Ints]:
     """The hash of each chunk, and its start and stop. The last point is a space.
 
     Most handles and links are seen once and none has a key, so they are left out here.
@@ -84,8 +81,7 @@ def _cut(points: NDArray[np.uint32], is_space: Flags, seed: np.uint64) -> tuple[
                 found += 1
             start, mixed = stop + 1, seed
         else:
-            mixed = (mixed ^ np.uint64(point)) * np.uint64(_MIXER)
-            mixed ^= mixed >> np.uint64(32)
+            mixed = mix_in(mixed, point)
     return hashes[:found], spans[:found]
 
 
