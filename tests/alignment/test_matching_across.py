@@ -24,6 +24,7 @@ from newsecho.text.stop_words import STOP_WORDS
 from newsecho.text.terms import term_of
 from newsecho.vectors.fasttext_file import FastTextFile, write_fasttext
 from newsecho.vectors.loading import load_model
+from newsecho.window.indexer import Indexer
 from newsecho_services.cli.main import newsecho
 from tests.alignment.spaces import WORDS, saved, space
 from tests.invented import json_lines
@@ -175,6 +176,12 @@ def test_a_pair_is_crossed_only_if_the_post_is_foreign_and_the_article_is_not(bi
     features = describe(matcher.window.arrays(), queries, posts, slots, mean_vectors(queries, posts))
     assert features[:, :, CROSSED].tolist() == [[1, 0], [0, 0]]
     assert features[0, 0, CROSSED_BM25] == pytest.approx(features[0, 0, BM25] - 3.2, abs=1e-5)
+
+
+def test_the_window_knows_a_foreign_article_whoever_indexed_it(bilingual):
+    window = matcher_of(bilingual, news_lang="en").setup.window()
+    window.apply(Indexer().index([NEWS[0], Article("own", foreign(NEWS[0].title, "pt"))]))
+    assert [window.arrays().slots.foreign[window.slot_of(id_)] for id_ in (NEWS[0].id, "own")] == [False, True]
 
 
 def test_a_few_borrowed_words_do_not_make_a_language(model):

@@ -18,7 +18,6 @@ from newsecho.stages.pipeline import Pipeline
 from newsecho.stages.setup import Setup
 from newsecho.vectors.loading import DEFAULT_MODEL
 from newsecho.vectors.model import Model
-from newsecho.window.window import Window
 
 _Table = TypeVar("_Table", bound=Table)
 
@@ -47,7 +46,7 @@ class Matcher:
         keep: timedelta | None = None,
     ) -> None:
         self.setup = model if isinstance(model, Setup) else Setup.load(model, settings, calibration, bridging=bridging)
-        self.window = Window(self.setup.model)
+        self.window = self.setup.window()
         self.indexer = self.setup.indexer(keep)
         self.pipeline = Pipeline(self.setup, self.window)
         self.ledger = Ledger(inheritance=Inheritance.of(self.setup))

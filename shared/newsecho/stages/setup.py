@@ -65,6 +65,10 @@ class Setup:
         """The `index` stage, which holds articles for `keep` of event time, or for ever."""
         return Indexer(keep, self.translate)
 
+    def window(self) -> Window:
+        """An empty window."""
+        return Window(self.model, self.translate)
+
     @property
     def translate(self) -> Translate | None:
         """What lets reports in different languages share a story, if the model does."""

@@ -11,10 +11,12 @@ import numpy as np
 from newsecho.core.arrays import Doubles, Flags, Longs, grown, inlined
 from newsecho.core.records import epoch_seconds, last_moment
 from newsecho.text.chunks import ChunkTable
+from newsecho.text.numbering import Numbered
 from newsecho.vectors.model import Model
 from newsecho.window.article_links import ArticleLinks
 from newsecho.window.leads import LeadArrays, Leads
 from newsecho.window.log import Entry, IndexedArticle, Upsert
+from newsecho.window.profiles import PROFILE_WORDS, Translate
 from newsecho.window.sketches import Sketches
 from newsecho.window.term_index import TermIndex, Terms
 from newsecho.window.vocabulary import Vocabulary
@@ -22,6 +24,8 @@ from newsecho.window.vocabulary import Vocabulary
 # Entries are folded in groups of this size, which bounds the memory that a long log needs.
 _GROUP = 1024
 _REMEMBERED_WORDS = 200_000
+# An article is foreign if over this share of its words have a translation. In any language, a few names have one.
+_FOREIGN_SHARE = 0.3
 
 
 class Slots(NamedTuple):
@@ -35,6 +39,7 @@ class Slots(NamedTuple):
     stories: Longs
     # The place of the article's id in sorted order, which breaks ties.
     ranks: Longs
+    # Whether the article is in a language that posts are translated from.
     foreign: Flags
 
 
@@ -61,8 +66,8 @@ def is_eligible(slots: Slots, slot: int, earliest: float, latest: float) -> bool
 class Window:
     """A fold over the log. What it answers depends on the articles it holds, never on how they got there."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, translate: Translate | None = None) -> None:
+        self.model, self._translate = model, translate
         self.terms = TermIndex()
         self.leads = Leads(model)
         self.sketches = Sketches(model.dim)
@@ -188,7 +193,6 @@ class Window:
         self._slots = Slots(*(grown(column, count) for column in self._slots))  # type: ignore[arg-type]
         self._rank(slots, [entry.id for entry in entries])
         self._slots.live[slots] = True
-        self._slots.foreign[slots] = [entry.foreign for entry in entries]
         self._slots.published[slots] = [epoch_seconds(entry.article.published) for entry in entries]
         self._slots.published_until[slots] = [last_moment(entry.article) for entry in entries]
         self._slots.stories[slots], _ = self._stories.acquire([entry.story_id for entry in entries])
@@ -197,6 +201,7 @@ class Window:
             self._members.setdefault(entry.story_id, set()).add(slot)
             self.urls.add(slot, entry.article)
         texts = self._words.number([entry.words for entry in entries], sys.maxsize)[0]
+        self._slots.foreign[slots] = _are_foreign(texts, self._translate) if self._translate else False
         self.terms.add(slots, texts, [entry.title_length for entry in entries], count)
         self.leads.add(slots, entries, texts, self.terms.vocabulary, count)
         self.sketches.add(slots, self.leads.means[slots], count)
@@ -207,3 +212,11 @@ class Window:
         self._slots.ranks[slots] = places + np.arange(len(places))
         for place, article_id in zip(reversed(places), reversed(sorted_ids), strict=True):
             self._sorted_ids.insert(place, article_id)
+
+
+def _are_foreign(texts: Numbered, translate: Translate) -> Flags:
+    """By the words that grouping translates too."""
+    words, tokens, offsets = texts.openings(PROFILE_WORDS)
+    translations = translate(words)
+    translated = np.array([word in translations for word in words], np.bool_)[tokens]
+    return np.diff(np.append(0, translated.cumsum())[offsets]) > _FOREIGN_SHARE * np.diff(offsets)

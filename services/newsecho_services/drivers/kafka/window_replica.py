@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from newsecho.stages.setup import Setup
 from newsecho.window.log import Entry
-from newsecho.window.window import Window
 from newsecho_services.drivers import metrics
 from newsecho_services.infra.kafka.reader import Reader
 from newsecho_services.infra.kafka.topics import Topic
@@ -52,7 +51,7 @@ class WindowReplica:
         return None
 
     def _start_over(self, head: Head | None) -> None:
-        self.window = Window(self._setup.model)
+        self.window = self._setup.window()
         self._head, self._place, self.covered = head, START, -1
 
     def _apply(self, entries: Sequence[Entry]) -> None:

@@ -15,7 +15,6 @@ from newsecho.stages.inheritance import Inheritance
 from newsecho.stages.ledger import Ledger
 from newsecho.stages.pipeline import Mode, Pipeline, Stage
 from newsecho.stages.setup import Setup
-from newsecho.window.window import Window
 from newsecho_services.drivers import metrics
 from newsecho_services.drivers.arrival import dated
 from newsecho_services.drivers.window_notes import OutOfWindow
@@ -45,7 +44,7 @@ class Engine:
 
     def __init__(self, setup: Setup, monitor: MonitorService, settings: EngineSettings) -> None:
         span, self._is_live = setup.settings.window, settings.mode is Mode.LIVE
-        self.setup, self.monitor, self.window = setup, monitor, Window(setup.model)
+        self.setup, self.monitor, self.window = setup, monitor, setup.window()
         # Posts that made a stage fail, since the start.
         self.failures = 0
         self._out_of_window, self._has_noted = OutOfWindow(self.window), False

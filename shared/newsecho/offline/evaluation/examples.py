@@ -110,7 +110,7 @@ def _entries(stream: Labelled, setup: Setup) -> list[Upsert]:
 
 
 def _window_of(entries: list[Upsert], setup: Setup) -> Window:
-    window = Window(setup.model)
+    window = setup.window()
     window.apply(entries)
     return window
 
