@@ -134,7 +134,8 @@ def test_only_eligible_posts_and_links_to_that_very_page_are_nominated():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_held_posts_and_a_store_of_their_changes_equal_a_plain_model(seed):
-    rng, capacity, keep = random.Random(seed), 20, 9
+    # No more than an article nominates at once.
+    rng, capacity, keep = random.Random(seed), FIRST_NOMINEES, 9
     lookback, truth, store = Lookback(None, timedelta(seconds=keep), capacity), {}, {}
     for now in range(80):
         truth = {key: held for key, held in truth.items() if held[0] >= now - keep}
