@@ -46,7 +46,7 @@ def interfaces(loads: Workloads) -> None:
     files = ("--news", news, "--posts", posts)
     print("| Call | Wall time |")
     _command("newsecho --help", _NEWSECHO, "--help", repeats=9)
-    _command("make demo, warm", "make", "demo")
+    _command("newsecho demo", _NEWSECHO, "demo")
     _command("newsecho distance", _NEWSECHO, "distance", loads.posts[0].text, loads.posts[1].text)
     _command("newsecho match, 10,000 articles and 100,000 posts", _NEWSECHO, "match", *files, repeats=1)
     _command("newsecho search, the same", _NEWSECHO, "search", "--article", loads.news[0].id, *files, repeats=1)
