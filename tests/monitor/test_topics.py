@@ -169,6 +169,14 @@ def test_a_rule_that_is_renamed_in_the_file_does_not_alert_again(monitor):
         assert sorted(alert.rule for alert in service.store.archive.alerts()) == ["tip", "twin"]
 
 
+def test_a_second_rule_with_the_same_settings_alerts_for_a_topic_under_way(monitor):
+    with monitor() as service:
+        feed(service, [post for post in POSTS if post.created_at < at(383)])
+    with monitor([TIP, Rule("twin", kind="topic")]) as service:
+        feed(service, [post for post in POSTS if post.created_at >= at(383)])
+        assert sorted(alert.rule for alert in service.store.archive.alerts()) == ["tip", "twin"]
+
+
 def test_a_topic_is_served_joins_its_story_and_is_in_the_report(tmp_path):
     with served(tmp_path, rules=[TIP]) as page:
         page.deliver(POSTS, [])

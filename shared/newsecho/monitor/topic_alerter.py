@@ -15,14 +15,15 @@ _TITLE_WORDS = 4
 def topic_alerts(rules: Sequence[Rule], topics: Iterable[Topic]) -> list[Alert]:
     """The new alerts, in order of time. A topic meets a rule once, which is noted in its record.
 
-    A file's rule has no id, so a rule is known again by its name or by its settings.
+    A file's rule has no id, so a new name with the settings of a rule that has gone is taken for that rule.
     """
-    alerts, known_by = [], [(rule, (rule.name, _digest_of(rule))) for rule in rules]
+    alerts, digests = [], {rule.name: _digest_of(rule) for rule in rules}
     for topic in topics:
-        met = set(topic.record.alerted)
-        for rule, names in known_by:
-            if met.isdisjoint(names) and (alert := topic_alert(rule, topic)):
-                topic.record.alerted += names
+        met = topic.record.alerted
+        renamed = {digest for name, digest in met.items() if name not in digests}
+        for rule in rules:
+            if rule.name not in met and digests[rule.name] not in renamed and (alert := topic_alert(rule, topic)):
+                met[rule.name] = digests[rule.name]
                 alerts.append(alert)
     return sorted(alerts, key=lambda alert: (alert.at, alert.id))
 
@@ -31,7 +32,7 @@ def rename_rule(before: str, after: str, topics: Iterable[Topic]) -> list[str]:
     """The topics that have met a rule have met it under its new name too. Returns their ids."""
     met = [topic for topic in topics if before in topic.record.alerted]
     for topic in met:
-        topic.record.alerted = [after if name == before else name for name in topic.record.alerted]
+        topic.record.alerted[after] = topic.record.alerted.pop(before)
     return [topic.id for topic in met]
 
 

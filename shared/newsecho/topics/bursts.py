@@ -49,7 +49,7 @@ class Bursts:
     def restore(self, topic: Topic) -> None:
         """Take up a stored topic. Give them in the order in which they were detected."""
         self.topics[topic.id] = self.touched[topic.id] = topic
-        self._owners.update(dict.fromkeys(topic.record.keys, topic))
+        self._owners.update(dict.fromkeys(set(topic.record.keys) - topic.record.ceded, topic))
 
     def touch(self, topic: Topic) -> None:
         """Note that a topic has changed."""
@@ -120,6 +120,10 @@ class Bursts:
         if key not in keys and len(keys) < _MOST_KEYS:
             keys.append(key)
         if key in keys:
+            if (earlier := self._owners.get(key)) is not None:
+                earlier.record.ceded.add(key)
+                self.dirty.add(earlier.id)
+            topic.record.ceded.discard(key)
             self._owners[key] = topic
         self.touch(topic)
 

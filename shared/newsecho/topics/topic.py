@@ -35,13 +35,14 @@ class TopicRecord(msgspec.Struct):
     # When it was detected, and when it last took a post.
     at: float
     active: float
-    # The terms that are in its burst.
+    # The terms that are in its burst, and those of them that have since gone to another topic.
     keys: list[int] = []
+    ceded: set[int] = set()
     coverage: Coverage | None = None
     # By minute since 1970: the posts that were only counted, since it had all that it can keep.
     unkept: dict[int, int] = {}
-    # The names of the rules that it has met, and digests of their settings.
-    alerted: list[str] = []
+    # The names of the rules that it has met, each with a digest of its settings.
+    alerted: dict[str, str] = {}
 
 
 class Summary(NamedTuple):
