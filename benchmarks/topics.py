@@ -122,15 +122,14 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     runs = parser.add_mutually_exclusive_group()
     runs.add_argument("--cost", type=int, metavar="POSTS", help="time so many posts, a multiple of 5,000")
-    runs.add_argument("--week", action="store_true", help="time a stand-in for a week; it says what that is")
-    parser.add_argument("--stretch", type=int, default=1_000_000, metavar="POSTS", help="of a day, at the full rate")
+    runs.add_argument("--week", action="store_true", help="time seven days, which takes hours at the full rate")
     parser.add_argument("--rate", type=float, default=1000, help="posts a second of the stream's own time")
     parser.add_argument("--known-words", action="store_true", help="give no post a word that was never seen")
     parser.add_argument("--alone", action="store_true", help="with no matcher before it, as in `serve monitor`")
     options = parser.parse_args()
     if options.cost or options.week:
         with opened(options.data, new_words=not options.known_words, alone=options.alone or options.week) as load:
-            week(load, options.stretch, options.rate) if options.week else cost(load, options.cost, options.rate)
+            week(load, options.rate) if options.week else cost(load, options.cost, options.rate)
     else:
         for one in streams(options.data):
             judge(*one)

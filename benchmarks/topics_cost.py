@@ -30,10 +30,10 @@ from newsecho_services.monitor.topic_tracker import TopicTracker
 
 START, DAY = datetime(2026, 3, 2, tzinfo=UTC).timestamp(), 86_400
 RULES = [Rule("tip", kind="topic")]
-# At the full rate, the last posts of every so many are a burst.
+# The last posts of every so many are a burst.
 BURST_POSTS, BURST_EVERY = 200, 50_000
-# The rest of a day has so many bursts, each of so many posts among so many.
-SMALL_BURSTS, SMALL_POSTS, SMALL_EVERY = 2000, 25, 75
+# These fill both the limit of topics and that of their posts.
+WEEK_BURSTS_A_DAY, WEEK_BURST_POSTS = 2160, 25
 ARTICLES_A_DAY, ARTICLES_HELD = 10_000, 20_000
 
 
@@ -82,7 +82,7 @@ class Load:
         now, peak = (megabytes(name) - self._before for name in ("VmRSS", "VmHWM"))
         return (
             f"{finding:.1f} µs a post and {storing:.1f} to store it; {now:.0f} MB more, {peak:.0f} at the peak; "
-            f"{len(topics):,} topics of {sum(len(topic.posts) for topic in topics):,} posts"
+            f"{spent['alerts']:,} alerts; {len(topics):,} topics of {sum(len(topic.posts) for topic in topics):,} posts"
         )
 
     def _news_due(self) -> list[Upsert | Removal]:
@@ -102,11 +102,12 @@ class Load:
         detector, started = self.tracker.detector, time.process_time()
         detector.apply(entries)
         detector.follow(changes)
-        self.tracker.check(RULES, self._counts, self._now)
+        alerts = self.tracker.check(RULES, self._counts, self._now)
         found = time.process_time()
         self._store.topics.write(detector)
         self._store.commit()
-        self._spent.update(finding=found - started, storing=time.process_time() - found, posts=len(changes))
+        stored = time.process_time()
+        self._spent.update(finding=found - started, storing=stored - found, posts=len(changes), alerts=len(alerts))
 
 
 @contextlib.contextmanager
@@ -122,20 +123,15 @@ def cost(load: Load, posts: int, rate: float) -> None:
         print(f"{done + part:,} posts: {load.figures()}", flush=True)
 
 
-def week(load: Load, stretch: int, rate: float) -> None:
-    """A whole week at 1,000 posts a second has 605 million, so most of each day is thinned."""
-    slow, slow_seconds = SMALL_BURSTS * SMALL_EVERY, DAY - stretch / rate
+def week(load: Load, rate: float) -> None:
+    """Seven whole days, with news, saved four times a second as the monitor saves."""
+    posts = int(DAY * rate)
+    every = posts // WEEK_BURSTS_A_DAY
     print(
-        f"A stand-in: {7 * (slow + stretch):,} posts in 7 days, of the {7 * DAY * rate:,.0f} at the full rate.\n"
-        f"Each day has {slow:,} posts at {slow / slow_seconds:.1f} a second, with {SMALL_BURSTS:,} bursts of "
-        f"{SMALL_POSTS} to fill the topics, and then {stretch:,} at {rate:,g} a second,\n"
-        f"saved 4 times a second, with a burst of {BURST_POSTS} in every {BURST_EVERY:,}. The times are of that "
-        f"stretch. {'Each post has a word that was never seen. ' * load.new_words}\n"
-        f"{ARTICLES_A_DAY:,} articles come a day, and {ARTICLES_HELD:,} are held. No matcher has read the posts first."
+        f"Each day has {posts:,} posts, {posts // every:,} bursts of {WEEK_BURST_POSTS} and {ARTICLES_A_DAY:,} "
+        f"articles, of which {ARTICLES_HELD:,} are held. {'Each post has a word that was never seen.' * load.new_words}"
     )
     for day in range(7):
-        load.play(slow, day * DAY, slow / slow_seconds, (SMALL_POSTS, SMALL_EVERY), 1000, news=True)
-        load.figures()
-        load.play(stretch, day * DAY + slow_seconds, rate, (BURST_POSTS, BURST_EVERY), int(rate / 4) or 1, news=True)
+        load.play(posts, day * DAY, rate, (WEEK_BURST_POSTS, every), int(rate / 4) or 1, news=True)
         print(f"Day {day + 1}: {load.figures()}", flush=True)
     print(f"The run took {time.process_time():.0f} CPU seconds.")
