@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from newsecho import Article, Matcher, Post, Settings
 from newsecho.formats.reading import encode_records, read_file
-from newsecho.text.languages import is_english
+from newsecho.text.english import is_english
 from newsecho.text.stop_words import STOP_WORDS
 from newsecho_services import sample
 

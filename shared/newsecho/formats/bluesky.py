@@ -73,6 +73,22 @@ class Event(_Commit):
     error: str | None = None
 
 
+class _PostCommit(_Commit):
+    record: _Record | None = None
+
+
+class _PostEvent(Event):
+    """Decoded straight from JSON, it passes over all of a record that is not read."""
+
+    record: _Record | None = None
+    commit: _PostCommit | None = None
+    payload: "_PostEvent | None" = None
+    frame_type: str | None = msgspec.field(default=None, name="$type")
+
+
+_decode_event = msgspec.json.Decoder(_PostEvent).decode
+
+
 class _Author(msgspec.Struct):
     did: str
     handle: Any = None
@@ -119,6 +135,13 @@ def _handle(value: object) -> str | None:
 def event_of(frame: dict[str, Any]) -> Event:
     """The event in a frame of either version of Jetstream."""
     return msgspec.convert(frame.get("payload", frame), Event)
+
+
+def read_text(text: str | bytes) -> list[Post] | None:
+    """The `posts_of` a frame's JSON, by a quicker way. None unless it surely is a frame of Jetstream."""
+    frame = _decode_event(text)
+    event = frame.payload if frame.payload and frame.frame_type else frame
+    return posts_of(event) if event.did and (event.commit or event.seq is not None) else None
 
 
 def record_key(commit: _Commit) -> str:

@@ -177,7 +177,7 @@ class Parser(Generic[Record]):
 
     def _network_reader(self, keys: set[str]) -> _Reader | None:
         if ("did" in keys and keys & {"kind", "seq", "commit"}) or ("$type" in keys and "text" not in keys):
-            return _read_jetstream
+            return self._read_jetstream
         if {"uri", "author", "record"} <= keys:
             return bluesky.read_view
         if "feed" in keys and keys <= {"feed", "cursor"}:
@@ -208,6 +208,10 @@ class Parser(Generic[Record]):
         if not self._of_posts:
             return ArticleLayout(keys, columns, self._dates, self._tell)
         return PostLayout(keys, columns, self._dates, text_needed=text_needed)
+
+    def _read_jetstream(self, frame: dict[str, Any]) -> list[Post]:
+        self._expected = None if self._columns else bluesky.read_text
+        return bluesky.posts_of(bluesky.event_of(frame))
 
     def _read_status(self, status: dict[str, Any]) -> list[Post]:
         self._expected = None if self._columns else self._mastodon.read_text
@@ -281,7 +285,3 @@ def _read_all(items: list[Any], read: _Reader) -> list[Any]:
 def _of_item(number: int, error: ValueError) -> ValueError:
     kind = AmbiguousDateError if isinstance(error, AmbiguousDateError) else RemediableError
     return kind(lambda remedies: f"item {number}: {worded(error, remedies)}")
-
-
-def _read_jetstream(frame: dict[str, Any]) -> list[Post]:
-    return bluesky.posts_of(bluesky.event_of(frame))

@@ -10,7 +10,7 @@ import regex
 from newsecho.core.arrays import Floats
 from newsecho.core.errors import ModelError, NewsechoError
 from newsecho.core.records import Article
-from newsecho.text.languages import is_english
+from newsecho.text.english import is_english
 from newsecho.text.links import LINK
 from newsecho.text.outlets import headline_of
 from newsecho.text.stop_words import STOP_WORDS
