@@ -123,3 +123,10 @@ def test_options_that_cannot_apply_are_wrong_usage(fit, options):
 def test_a_dictionary_reads_alike_however_it_was_saved(tmp_path, line):
     (tmp_path / "pairs.txt").write_bytes(f"\ufeff{line}\r\n\r\n".encode())
     assert read_dictionary(tmp_path / "pairs.txt") == [("pão", "bread")]
+
+
+def test_a_title_of_two_words_above_a_table_is_no_pair(tmp_path):
+    (tmp_path / "pairs.csv").write_text("Kitchen words\n\npão,bread\nsal,salt\nmel honey\nchá,tea\n")
+    notes = []
+    assert [word for word, _ in read_dictionary(tmp_path / "pairs.csv", notes.append)] == ["pão", "sal", "mel", "chá"]
+    assert "pairs.csv:1: not a source word" in notes[0]

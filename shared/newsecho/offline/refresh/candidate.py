@@ -15,7 +15,7 @@ from newsecho.core.arrays import Floats, Longs, unit_rows
 from newsecho.core.errors import InputError
 from newsecho.core.records import Article, stable_id
 from newsecho.lexicon.lexicon import Lexicon
-from newsecho.offline.alignment.dictionary import pair_rows
+from newsecho.offline.alignment.dictionary import dictionary_rows, pair_rows
 from newsecho.offline.alignment.fitting import fit_supervised
 from newsecho.offline.alignment.precision import hold_out, precision_at_1
 from newsecho.offline.settings import RefreshSettings, TrainingSettings
@@ -89,7 +89,10 @@ def make_candidate(
 def _paired_words(posts: Space, news: Model, word_pairs: Sequence[tuple[str, str]] | None) -> tuple[Space, Longs]:
     """The news words that have a partner in the post space, and the pairs."""
     whole = Space.of(news)
-    pairs = pair_rows(zip(posts.words, posts.words, strict=True) if word_pairs is None else word_pairs, posts, whole)
+    if word_pairs is None:
+        pairs = pair_rows(zip(posts.words, posts.words, strict=True), posts, whole)
+    else:
+        pairs = dictionary_rows(word_pairs, posts, whole)
     rows, pairs[:, 1] = np.unique(pairs[:, 1], return_inverse=True)
     return Space([whole.words[row] for row in rows.tolist()], whole.vectors[rows], whole.fingerprint), pairs
 

@@ -76,13 +76,13 @@ def fit(
 
     from newsecho.alignment.matrix_file import save_alignment
     from newsecho.alignment.space import Space
-    from newsecho.offline.alignment.dictionary import read_dictionary
+    from newsecho.offline.alignment.dictionary import dictionary_rows, read_dictionary
     from newsecho.offline.alignment.fitting import objection
     from newsecho.vectors.loading import load_model
 
     word_pairs = read_dictionary(dictionary, complain) if dictionary else None
     left, right = (Space.of(load_model(name, progress=show_progress)) for name in (source, target))
-    pairs = None if word_pairs is None else _known_pairs(word_pairs, left, right)
+    pairs = None if word_pairs is None else dictionary_rows(word_pairs, left, right, complain)
     settings = UnsupervisedSettings(refinements=refinements, **options)
     alignment = _fit(left, right, pairs, method, centre, settings)
     problem = objection(alignment.quality, min_precision)
@@ -104,19 +104,6 @@ def _chosen_method(method: str, dictionary: Path | None, unsupervised_options: l
     if method == "identical" and dictionary:
         raise click.UsageError("--method identical takes no --dictionary.")
     return "dictionary" if method == "auto" and dictionary else method
-
-
-def _known_pairs(word_pairs: list[tuple[str, str]], source: "Space", target: "Space") -> "Longs":
-    from newsecho.offline.alignment.dictionary import pair_rows
-
-    pairs, swapped = (
-        pair_rows(word_pairs, source, target),
-        pair_rows([pair[::-1] for pair in word_pairs], source, target),
-    )
-    if len(swapped) <= 2 * len(pairs):
-        return pairs
-    complain(f"Reading the dictionary target word first: {len(swapped):,} pairs fit that way, not {len(pairs):,}.")
-    return swapped
 
 
 def _fit(
