@@ -66,11 +66,11 @@ class Load:
         """Posts at an even rate. `burst` is how many at the end of every how many share a word of their own."""
         size, every = burst
         for places in batched(range(posts), batch):
-            changes = []
-            for place, number in zip(places, self._numbers, strict=False):
+            changes, texts = [], self._draw.choices(self._texts, k=len(places))
+            for place, text, number in zip(places, texts, self._numbers, strict=False):
                 is_burst = place % every >= every - size
                 word = f"quake{number - place % every}" if is_burst else f"w{number}" * self.new_words
-                post = post_at(number, f"{self._draw.choice(self._texts)} {word}", start + place / rate)
+                post = post_at(number, f"{text} {word}", start + place / rate)
                 changes.append(Unmatched(post, Reason.LOW_SCORE))
             self._now = START + start + places[-1] / rate
             self._take(changes, self._news_due() if news else [])

@@ -85,8 +85,8 @@ def test_posts_that_wait_for_other_partitions_survive_a_restart(monitor):
     [
         (DEFAULT_RULE, []),
         (Rule("tip", kind="topic", min_authors=11), ["brindlemoor"]),
-        (Rule("tip", kind="topic", words=("sem luz",)), ["apagão"]),
-        (Rule("tip", kind="topic", without_words=("water",)), ["apagão"]),
+        (Rule("tip", kind="topic", words=("sem luz",)), ["itaguaçaba"]),
+        (Rule("tip", kind="topic", without_words=("water",)), ["itaguaçaba"]),
     ],
 )
 def test_only_a_rule_for_topics_raises_their_alerts(monitor, rule, raised):
@@ -175,6 +175,14 @@ def test_a_second_rule_with_the_same_settings_alerts_for_a_topic_under_way(monit
     with monitor([TIP, Rule("twin", kind="topic")]) as service:
         feed(service, [post for post in POSTS if post.created_at >= at(383)])
         assert sorted(alert.rule for alert in service.store.archive.alerts()) == ["tip", "twin"]
+
+
+def test_a_rule_added_on_the_page_is_tried_at_once_on_the_topics_under_way(monitor):
+    with monitor(()) as service:
+        feed(service, POSTS)
+        service.put_rule(None, RuleForm("tip", "topic"))
+        service.save()
+        assert [alert.rule for alert in service.store.archive.alerts()] == ["tip"]
 
 
 def test_a_topic_is_served_joins_its_story_and_is_in_the_report(tmp_path):

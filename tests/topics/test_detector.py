@@ -38,9 +38,10 @@ def test_two_bursts_at_once_are_two_topics_with_their_own_words_and_posts():
         burst(OUTAGE * 5, every=0.2, author="one"),
         burst(OUTAGE * 15, start=0),
         burst(["Good morning everyone, happy Monday", "Bom dia, gente! Boa semana"] * 20, every=0.5),
+        burst(["Happy Quillmas to all my followers", "Bom diaaa, amores, fiquem com Deus"] * 20, every=0.5),
         burst(OUTAGE[:4]),
     ],
-    ids=["one account's flood", "a steady subject", "greetings", "four people"],
+    ids=["one account's flood", "a steady subject", "greetings", "a feast's greetings", "four people"],
 )
 def test_what_is_no_topic(posts):
     assert outline(detected(CHATTER, posts)) == []
@@ -125,6 +126,49 @@ def test_a_topic_joins_the_first_article_that_has_its_words_however_late():
         found.apply([ungrouped(one, at(1000))])
         found.advance()
         assert (topic.led_by, topic.came_first) == (lead, True)
+
+
+def joined(found, *articles):
+    found.apply([ungrouped(one, at(1000)) for one in articles])
+    found.advance()
+    [topic] = found.topics.values()
+    return topic.record.coverage and topic.record.coverage.article_id
+
+
+@pytest.mark.parametrize("minutes", [300, 500])
+def test_a_like_event_in_another_place_does_not_take_a_topic(minutes):
+    here = outage_article(minutes)
+    title, text = (part.replace("Brindlemoor", "Tucson") for part in (here.title, here.text))
+    assert joined(detected(CHATTER, burst()), replace(here, title=title, text=text)) is None
+
+
+@pytest.mark.parametrize(("minutes", "expected"), [(100, None), (700, "main")])
+def test_the_name_and_one_more_word_are_enough_only_in_an_article_that_follows_the_talk(minutes, expected):
+    brief = replace(outage_article(minutes), title="Brindlemoor waits for water", text="")
+    assert joined(detected(CHATTER, burst()), brief) == expected
+
+
+def test_a_topic_leaves_an_article_that_fits_no_longer_for_one_that_does():
+    vague = ["Water outage here and the taps are dry", "Our taps are dry, is it a water outage?"] * 4
+    found = detected([post for post in CHATTER if post.created_at < at(360)], burst(vague, every=0.1))
+    wrong = replace(outage_article(370), id="wrong", title="Taps dry in Tucson water outage", text="")
+    assert joined(found, wrong) == "wrong"
+    named = [f"Dry taps and a water outage in Brindlemoor, {number} Mill Lane" for number in range(20)]
+    found.follow(unmatched(burst(named, 361, "named", 0.1)))
+    assert joined(found) == "wrong"
+    assert joined(found, outage_article(400)) == "main"
+
+
+def test_the_lead_is_not_timed_from_a_post_that_shares_one_word_by_chance():
+    stray = burst(["The fair had a zorbing race"], 359, "stray")
+    talk = burst([f"Zorbing accident at Kestwick, {number} hurt" for number in range(12)], every=0.5)
+    [topic] = detected(CHATTER, stray, talk).topics.values()
+    assert (topic.earliest, topic.first_post_at) == (at(359).timestamp(), at(360).timestamp())
+
+
+def test_news_that_opens_with_a_greeting_is_a_topic():
+    polite = [f"Good morning. {text}" if number % 2 else text for number, text in enumerate(OUTAGE)]
+    assert len(detected(CHATTER, burst(polite)).topics) == 1
 
 
 def test_a_topic_keeps_an_expired_article_but_gives_up_a_deleted_one():

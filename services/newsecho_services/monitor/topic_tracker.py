@@ -22,6 +22,7 @@ class TopicTracker:
         # A new rule passes over the topics that have ended.
         self._ended = self.detector.rates.time - QUIET
         self._open: set[Topic] = set()
+        self._rules: Sequence[Rule] = []
 
     def check(self, rules: Sequence[Rule], counts: Monitor, through: float) -> list[Alert]:
         """Take the posts up to the time to which all are in, let old topics go, and give the new alerts."""
@@ -31,7 +32,10 @@ class TopicTracker:
         detector.advance(through)
         changed = [topic for topic in detector.changed if topic.record.active >= self._ended]
         self._ended = detector.rates.time - QUIET
-        alerts = topic_alerts([rule for rule in rules if rule.kind == "topic"], changed)
+        if (rules := [rule for rule in rules if rule.kind == "topic"]) != self._rules:
+            # As after a restart, a new rule is tried on all the topics under way.
+            self._rules, changed = rules, [one for one in detector.topics.values() if one in self._open] + changed
+        alerts = topic_alerts(rules, changed)
         detector.bursts.dirty.update(str(alert.topic_id) for alert in alerts)
         now = counts.now_within(through)
         detector.expire(now, counts.history)

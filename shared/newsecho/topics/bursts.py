@@ -9,7 +9,7 @@ from newsecho.topics.rates import Hit
 from newsecho.topics.rhythm import Rhythm
 from newsecho.topics.talk import Talk
 from newsecho.topics.topic import Topic, TopicRecord
-from newsecho.topics.words import keys_of
+from newsecho.topics.words import is_greeting, keys_of
 
 FEWEST_AUTHORS = 5
 # A topic that has taken no post for this many seconds takes no more.
@@ -25,6 +25,8 @@ _ALIKE, _RELATED, _RATIO_APART = 0.15, 0.05, 40.0
 # One term places a post only if it has this many times its usual rate.
 _RATIO_ALONE = 20.0
 _MOST_KEYS = 200
+# Some open any news with a greeting. Past this share of the posts, the greeting is the burst.
+_GREETINGS = 0.6
 # A topic is in a lull once it is silent for this many of its mean gaps between posts, and this many seconds.
 _LULL_GAPS, _SHORTEST_LULL = 20, 120.0
 
@@ -105,7 +107,7 @@ class Bursts:
                 topic = self._owners.get(hit.key)
                 if topic is None or topic.id not in lulled or _share_another(topic.uses, len(topic.posts), hit.key):
                     return
-            elif margin < (0 if coheres else _ALONE):
+            elif margin < (0 if coheres else _ALONE) or _are_greetings(voices):
                 return
             else:
                 topic = Topic(TopicRecord(stable_id("topic", talks[-1].id, str(hit.key), repr(now)), now, now))
@@ -160,7 +162,11 @@ def _is_in_a_lull(topic: Topic, now: float) -> bool:
     active = topic.record.active
     if now <= active + _SHORTEST_LULL:
         return False
-    return now > active + min(_LULL_GAPS * (active - topic.first_post_at) / len(topic), QUIET)
+    return now > active + min(_LULL_GAPS * (active - topic.earliest) / len(topic), QUIET)
+
+
+def _are_greetings(talks: list[Talk]) -> bool:
+    return sum(is_greeting(talk.text) for talk in talks) > _GREETINGS * len(talks)
 
 
 def _share_another(uses: Counter[int], posts: int, term: int) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsecho.core.arrays import Doubles, Ints, Longs, grown, kernel
+from newsecho.core.arrays import Doubles, Flags, Ints, Longs, grown, kernel
 from newsecho.core.records import epoch_seconds, last_moment
 from newsecho.text.headlines import headline
 from newsecho.topics.topic import Coverage, Summary, Topic
@@ -19,6 +19,8 @@ _REACH = 48 * 3600.0
 _MATCHED_AUTHORS, _MATCHED_SHARE = 3, 0.25
 # Or the article's headline and opening have this many of its words, and this share of them by use.
 _SHARED_WORDS, _WORDS_SHARE, _OPENING_TERMS = 3, 0.6, 50
+# An article that follows the talk is likelier to be about it. There a name counts as this many words.
+_NAME_WORTH = 2
 _NO_KEY = -1
 
 
@@ -26,18 +28,21 @@ class Query(NamedTuple):
     """What articles are compared with, as of a topic's `summary`."""
 
     summary: Summary
-    # The terms of its words, and the share of its authors who use each.
+    # The terms of its words, the share of its authors who use each, and whether each is one of its names.
     keys: Ints
-    weights: Doubles
+    shares: Doubles
+    are_names: Flags
     story_id: str | None
     first_post_at: float
 
 
 def query_of(topic: Topic) -> Query:
     """It reads all the topic's posts, so keep it until they change."""
-    weights = {key_of(word): share for word, share in topic.summary().words.items()}
-    keys, shares = np.array(list(weights), np.int32), np.array(list(weights.values()), np.float64)
-    return Query(topic.summary(), keys, shares, _matched_story(topic), topic.first_post_at)
+    summary = topic.summary()
+    keys = np.array(list(map(key_of, summary.words)), np.int32)
+    shares = np.array(list(summary.words.values()), np.float64)
+    are_names = np.array([word in summary.names for word in summary.words], np.bool_)
+    return Query(summary, keys, shares, are_names, _matched_story(topic), topic.first_post_at)
 
 
 class News:
@@ -47,12 +52,16 @@ class News:
         self.fresh: dict[str, int] = {}
         self._rows: dict[str, int] = {}
         self._free: list[int] = []
-        # By row: the article with its last moment, the terms of its opening, and the hash of its story's id.
-        self._articles: dict[int, tuple[Coverage, float]] = {}
+        # By row: the article, its last moment, the terms of its opening, and the hash of its story's id.
+        self._articles: dict[int, Coverage] = {}
+        self._ends = np.zeros(0)
         self._keys, self._stories = np.zeros((0, _OPENING_TERMS), np.int32), np.zeros(0, np.int64)
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    def __contains__(self, article_id: str) -> bool:
+        return article_id in self._rows
 
     def apply(self, entries: Iterable[Entry]) -> None:
         """Follow the window's log."""
@@ -66,14 +75,14 @@ class News:
                 self._rows[entry.id] = self.fresh[entry.id] = row
                 coverage = Coverage(entry.story_id, entry.id, headline(article), epoch_seconds(article.published))
                 keys = keys_of(f"{article.title} {article.text[:1000]}", _OPENING_TERMS)
-                self._articles[row] = coverage, last_moment(article)
+                self._articles[row], self._ends = coverage, grown(self._ends, row + 1)
                 self._keys, self._stories = grown(self._keys, row + 1), grown(self._stories, row + 1)
                 self._keys[row] = keys + [_NO_KEY] * (_OPENING_TERMS - len(keys))
-                self._stories[row] = hash(entry.story_id)
+                self._stories[row], self._ends[row] = hash(entry.story_id), last_moment(article)
 
     def is_outdated(self, coverage: Coverage) -> bool:
         """Whether the article has since been edited."""
-        return coverage.article_id in self.fresh and self._articles[self.fresh[coverage.article_id]][0] != coverage
+        return coverage.article_id in self.fresh and self._articles[self.fresh[coverage.article_id]] != coverage
 
     def covering(self, query: Query, active: float, *, only_fresh: bool) -> Coverage | None:
         """The earliest article about a topic that last took a post at `active`.
@@ -81,15 +90,12 @@ class News:
         The matcher takes posts only up to two hours before an article, so a longer lead is found by the words alone.
         """
         rows = np.array([*self.fresh.values()], np.int64) if only_fresh else np.arange(len(self._stories))
-        least, needed = max(min(_SHARED_WORDS, len(query.keys)), 2), _WORDS_SHARE * sum(query.summary.words.values())
-        alike = _alike(self._keys, self._stories, rows, query.keys, query.weights, least, needed, hash(query.story_id))
+        words = query.keys, query.shares, query.are_names
+        alike = _alike(self._keys, self._stories, self._ends, rows, *words, hash(query.story_id), query.first_post_at)
         if not len(alike):
             return None
-        found = (
-            coverage
-            for coverage, last in filter(None, map(self._articles.get, alike.tolist()))
-            if query.first_post_at - _REACH <= last and coverage.published <= active + _REACH
-        )
+        held = filter(None, map(self._articles.get, alike.tolist()))
+        found = (coverage for coverage in held if coverage.published <= active + _REACH)
         return min(found, key=lambda one: (one.published, one.article_id), default=None)
 
 
@@ -102,18 +108,28 @@ def _matched_story(topic: Topic) -> str | None:
 
 @kernel
 def _alike(
-    keys: Ints, stories: Longs, rows: Longs, wanted: Ints, weights: Doubles, least: int, needed: float, story: int
-) -> Longs:
-    """Those of the rows that are of the story, or have so many of the wanted terms, of so much weight."""
-    alike, found = np.empty(len(rows), np.int64), 0
+    keys: Ints, stories: Longs, ends: Doubles, rows: Longs, wanted: Ints, shares: Doubles, are_names: Flags,
+    story: int, first_post_at: float,
+) -> Longs:  # fmt: skip
+    """Those of the rows that are of the story, or have enough of the wanted terms.
+
+    A like event elsewhere has all the words but the name, so if there are names a row needs one.
+    """
+    alike, found, least = np.empty(len(rows), np.int64), 0, max(min(_SHARED_WORDS, len(wanted)), 2)
+    all_shares, all_names = shares.sum(), (shares * are_names).sum()
     for row in rows:
-        shared, weight = 0, 0.0
+        words, names, share, of_names = 0, 0, 0.0, 0.0
         for term in range(len(wanted)):
             has = False
             for place in range(_OPENING_TERMS):
                 has |= keys[row, place] == wanted[term]
-            shared += has
-            weight += has * weights[term]
+            if has:
+                words, share = words + 1, share + shares[term]
+                names, of_names = names + are_names[term], of_names + shares[term] * are_names[term]
+        more = (_NAME_WORTH - 1) * (ends[row] >= first_post_at)
+        has_words = words > 1 and words + more * names >= least
+        has_share = share + more * of_names >= _WORDS_SHARE * (all_shares + more * all_names)
+        is_in_reach = ends[row] >= first_post_at - _REACH
         alike[found] = row
-        found += stories[row] == story or (shared >= least and weight >= needed)
+        found += is_in_reach and (names > 0 or not all_names) and (stories[row] == story or (has_words and has_share))
     return alike[:found]

@@ -257,7 +257,11 @@ class TopicDetector:
         if (query := self._queries.get(topic.id)) is None or query.summary is not topic.summary():
             query = self._queries[topic.id] = query_of(topic)
         found = self.news.covering(query, topic.record.active, only_fresh=not is_due)
-        best = found if found and not (known and known.published <= found.published) else known
+        if found and known and not is_due:
+            # The one that it has may fit no longer, now that more is known of the talk.
+            found = self.news.covering(query, topic.record.active, only_fresh=False)
+        has_expired_first = known and found and known.article_id not in self.news and known.published <= found.published
+        best = known if has_expired_first else found or known
         if best != topic.record.coverage:
             topic.record.coverage = best
             self.bursts.dirty.add(topic.id)

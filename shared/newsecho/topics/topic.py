@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from newsecho.topics.talk import Talk
-from newsecho.topics.words import key_of, keys_of, words_of
+from newsecho.topics.words import key_of, keys_of, names_among, words_of
 
 _Key = TypeVar("_Key")
 
@@ -50,6 +50,8 @@ class Summary(NamedTuple):
 
     # The most telling first, each with the share of authors who use it.
     words: dict[str, float]
+    # Those of the words that are names, and that most authors use.
+    names: frozenset[str]
     typical: Talk
     # Whether most of its authors posted the same text.
     copied: bool
@@ -65,6 +67,7 @@ class Topic:
         self.uses: Counter[int] = Counter()
         self.authors: Counter[str] = Counter()
         self._summary: Summary | None = None
+        self._earliest: float | None = None
         self._first_post_at: float | None = None
 
     def __len__(self) -> int:
@@ -73,14 +76,14 @@ class Topic:
     def add(self, talk: Talk) -> None:
         """Take a post."""
         self.posts[talk.id], talk.topic_id = talk, self.id
-        self._summary = self._first_post_at = None
+        self._summary = self._earliest = self._first_post_at = None
         self.uses.update(keys_of(talk.text))
         self.authors[talk.author_key] += 1
 
     def remove(self, talk: Talk) -> None:
         """Give up a post."""
         del self.posts[talk.id]
-        talk.topic_id = self._summary = self._first_post_at = None
+        talk.topic_id = self._summary = self._earliest = self._first_post_at = None
         _take_away(self.uses, keys_of(talk.text))
         _take_away(self.authors, [talk.author_key])
 
@@ -97,9 +100,19 @@ class Topic:
         return sorted(self.posts.values(), key=lambda talk: (talk.time, talk.id))
 
     @property
+    def earliest(self) -> float:
+        """The time of its earliest post, in seconds since 1970."""
+        self._earliest = self._earliest or min(talk.time for talk in self.posts.values())
+        return self._earliest
+
+    @property
     def first_post_at(self) -> float:
-        """Seconds since 1970."""
-        self._first_post_at = self._first_post_at or min(talk.time for talk in self.posts.values())
+        """That of the earliest post with one of its names or two of its words. A lone word may be there by chance."""
+        if self._first_post_at is None:
+            summary = self.summary()
+            worth = {key_of(word): 1 + (word in summary.names) for word in summary.words}
+            telling = (one for one in self.in_order() if sum(worth.get(key, 0) for key in keys_of(one.text)) > 1)
+            self._first_post_at = next((talk.time for talk in telling), self.earliest)
         return self._first_post_at
 
     @property
@@ -136,10 +149,12 @@ def _summarise(talks: list[Talk], bursting: set[int]) -> Summary:
     spellings = Counter(word for talk in talks for word in words_of(talk.text))
     spelled = {key_of(word): word for word, _ in reversed(spellings.most_common()) if not word.isdigit()}
     shared = [key for key, count in uses.items() if count >= max(2, _LEAST_SHARE * len(talks)) and key in spelled]
-    shared.sort(key=lambda key: (-uses[key] * (2 if key in bursting else 1), spelled[key]))
+    names = names_among(talk.text for talk in talks)
+    shared.sort(key=lambda key: (-uses[key] * (2 if key in bursting else 1), key not in names, spelled[key]))
     # The nearest to the others by cosine. Its own uses are left out, or length alone would win.
     nearness = [sum(uses[key] - 1 for key in own) / max(len(own), 1) ** 0.5 for own in terms]
     typical = nearness.index(max(nearness))
     copies = sum(len(own & terms[typical]) >= _ALIKE * len(own | terms[typical]) for own in terms)
     words = {spelled[key]: uses[key] / len(talks) for key in shared[:_WORDS]}
-    return Summary(words, talks[typical], copies >= _COPIED * len(talks))
+    main_names = frozenset(word for word, share in words.items() if share > 0.5 and key_of(word) in names)
+    return Summary(words, main_names, talks[typical], copies >= _COPIED * len(talks))

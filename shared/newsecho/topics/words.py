@@ -1,7 +1,9 @@
 """The words of a post that can name a topic, as numbers."""
 
+import re
 import threading
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
@@ -31,6 +33,15 @@ segunda terça quarta quinta sexta sábado domingo feira sextou café almoço al
 acordei sonhos amigos kk kkk
 """
 
+# What follows these is part of the greeting, whatever the day or the feast.
+_GREETING = re.compile(
+    r"^\W*(?:happy|merry|blessed|feliz)\b|\b(?:go+d (?:morning|afternoon|evening|night|bless)|rise and shine"
+    r"|sweet dreams|(?:eid|ramadan|jumm?ah?) (?:mubarak|kareem)|bo+m+ di+a|bo+a+s? (?:tarde|noite|semana|festas)"
+    r"|deus (?:\w+ )?aben[çc]oe|fi[cq]\w+ com deus)",
+    re.IGNORECASE,
+)
+_LONGEST_GREETING = 8
+
 _split_chunk = Tokenizer(STOP_WORDS.union(_ROUTINE.split())).split_chunk
 _stemmer, _stemmer_lock = Stemmer.Stemmer("english", 0), threading.Lock()
 # The starts of handles and links.
@@ -59,6 +70,22 @@ def words_of(text: str) -> list[str]:
 def keys_of(text: str, most: int = MOST_TERMS) -> list[int]:
     """The keys of the first distinct terms among a text's `words_of`."""
     return list(dict.fromkeys(chain.from_iterable(map(_remembered_keys, text[:LONGEST_READ].split()))))[:most]
+
+
+def is_greeting(text: str) -> bool:
+    """Whether the text has one of the usual greetings or good wishes, in English or Portuguese, and little else."""
+    return len(keys_of(text)) <= _LONGEST_GREETING and bool(_GREETING.search(text, 0, LONGEST_READ))
+
+
+def names_among(texts: Iterable[str]) -> set[int]:
+    """The keys of the words that these texts write with a capital at least as often as not, past their first word."""
+    capitals, others = Counter[int](), Counter[int]()
+    for text in texts:
+        for chunk in text[:LONGEST_READ].split()[1:]:
+            # A hashtag's capitals say nothing.
+            if "#" not in chunk:
+                (others if chunk.islower() else capitals).update(_remembered_keys(chunk))
+    return {key for key, count in capitals.items() if count >= others[key]}
 
 
 def _keys(words: Iterable[str]) -> list[int]:
