@@ -45,6 +45,8 @@ def bare(article):
         ("--news", QUAKE, QUAKE | {"title": "Marlow counts its lost bridges", "url": "https://courier.example/cost"}),
         ("--news", bare(QUAKE) | {"source": "Courier"}, bare(QUAKE) | {"source": "Post"}),
         ("--posts", SHAKEN, LATE),
+        ("--posts", SHAKEN | NOON | {"author": "ann"}, LATE | NIGHT | {"author": "ann"}),
+        ("--posts", SHAKEN | {"text": "grim https://a.example/1"}, SHAKEN | {"text": "grim https://b.example/2"}),
         ("--posts", SHAKEN | {"author": "ann"}, SHAKEN | {"author": "bo"}),
     ],
 )
@@ -63,7 +65,7 @@ def test_different_records_of_two_files_are_kept_apart(read, flag, one, other):
         ("--posts", SHAKEN, SHAKEN),
         ("--posts", SHAKEN, SHAKEN | {"text": "The whole house was shaking for two minutes!"}),
         ("--posts", SHAKEN, LATE | {"edited_at": "2031-05-05T13:00:00Z"}),
-        ("--posts", SHAKEN | NOON | {"author": "ann"}, LATE | NIGHT | {"author": "ann"}),
+        ("--posts", SHAKEN | NOON | {"author": "ann"}, LATE | NOON | {"author": "ann"}),
         ("--posts", SHAKEN | {"id": "1440716895355764743"}, LATE | {"id": "1440716895355764743"}),
         ("--posts", SHAKEN, DELETION),
         ("--posts", DELETION, SHAKEN),

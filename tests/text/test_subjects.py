@@ -21,6 +21,12 @@ STRIKE = "Train drivers walked out at midnight, stopping every line to the coast
         (("Morning briefing", QUAKE), ("Morning briefing", STRIKE), False),
         (("City desk live: quake hits Marlow", BLURB), ("City desk live: drivers strike", BLURB), False),
         (("Quake hits - Marlow Evening Post", ""), ("Drivers strike - Marlow Evening Post", ""), False),
+        (("Quake topples bridges in Port Marlow", QUAKE), ("Port Marlow train drivers strike", STRIKE), False),
+        (("Quake shuts Port Marlow station", QUAKE), ("Drivers picket Port Marlow station", STRIKE), False),
+        (("Ana Ruiz opens the library in Marlow", ""), ("Ana Ruiz denies fraud in Marlow", ""), False),
+        (("Ana Ruiz resigns", ""), ("Ana Ruiz visits Lisbon", ""), False),
+        (("Quake kills two in Port Marlow", ""), ("Port Marlow quake toll rises", ""), True),
+        (("Marlow Vale in mourning", f"{QUAKE} Vale"), ("Marlow Vale: a town grieves", f"{QUAKE} Vale"), True),
         (("Mayor opens library", ""), ("Mayor denies fraud", ""), False),
     ],
 )

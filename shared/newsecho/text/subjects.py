@@ -8,6 +8,7 @@ from unicodedata import normalize
 import msgspec
 
 from newsecho.core.records import Article, stable_id
+from newsecho.text.capitals import is_prose
 from newsecho.text.links import host_of, same_page
 from newsecho.text.stop_words import STOP_WORDS
 from newsecho.text.terms import term_of
@@ -17,12 +18,14 @@ OPENING = 300
 
 # Chinese and Japanese have no spaces, so there each character counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]{2,}")
+# Several capitalised words in a row, or one in the middle of a sentence.
+_NAME = re.compile(r"\b[A-ZÀ-ÖØ-Þ]\w+(?: [A-ZÀ-ÖØ-Þ]\w+)+|(?<=[\w,;] )[A-ZÀ-ÖØ-Þ]\w+")
 _LINK = re.compile(r"https?://\S+")
 # A page's standing label, as in "Politics live: ..." or "Morning briefing | ...", and an outlet's name after a title.
 _LABEL = re.compile(r".*(?::|\s[-–—|])\s")
 _SUFFIX = re.compile(r"\s[-–—|]\s[^-–—|]*$")
 _OF_ANY_PAGE = frozenset("live latest updates update breaking news briefing blog vivo últimas notícias".split())  # noqa: SIM905
-_LEAST_OF_TITLE, _LEAST_OF_POST = 1 / 3, 0.6
+_LEAST_OF_TITLE, _LEAST_OF_TEXT, _LEAST_OF_POST = 1 / 3, 0.2, 0.6
 # A title of this many words may be the page's name, and say nothing of its subject.
 _STANDING_TITLE = 3
 _TELLING_TEXT = 6
@@ -57,7 +60,10 @@ def same_article(one: Article, other: Article) -> bool:
 
 
 def same_subject(one: Article, other: Article) -> bool:
-    """Whether two articles can be versions of one: a third of either's headline is in the other's opening."""
+    """Whether two articles can be versions of one: a third of either's headline is in the other's opening.
+
+    Names alone are not enough, since a place or a person is in many unrelated stories.
+    """
     texts = _terms(one.text[:OPENING]), _terms(other.text[:OPENING])
     titles = _without_label(one.title[:OPENING], other.title[:OPENING])
     heads = _terms(titles[0]) or texts[0], _terms(titles[1]) or texts[1]
@@ -66,18 +72,38 @@ def same_subject(one: Article, other: Article) -> bool:
     is_standing = heads[0] == heads[1] and len(heads[0]) <= _STANDING_TITLE
     if is_standing and min(map(len, texts)) >= _TELLING_TEXT and not heads[0] & texts[0] & texts[1]:
         heads = texts
-    return _is_in(heads[0], heads[1] | texts[1]) or _is_in(heads[1], heads[0] | texts[0])
+    if heads[0] == heads[1]:
+        return True
+    # A new headline over the same report may keep only its names.
+    is_one_report = heads[0] & heads[1] & texts[0] & texts[1] and _are_mostly_shared(*texts)
+    openings = () if is_one_report else (*titles, one.text[:OPENING], other.text[:OPENING])
+    names = frozenset[str]().union(*map(_names, openings))
+    shortest = min(len(text - names) for text in texts)
+    # Over unrelated texts, the names count for nothing.
+    if shortest >= _TELLING_TEXT and len((texts[0] & texts[1]) - names) < _LEAST_OF_TEXT * shortest:
+        heads = heads[0] - names or heads[0], heads[1] - names or heads[1]
+    return _is_in(heads[0], heads[1] | texts[1], names) or _is_in(heads[1], heads[0] | texts[0], names)
 
 
 def same_words(one: str, other: str) -> bool:
-    """Whether two posts can be versions of one: most of either's words are in the other."""
-    words = _terms(one[:OPENING]), _terms(other[:OPENING])
-    return one == other or len(words[0] & words[1]) >= _LEAST_OF_POST * min(map(len, words)) > 0
+    """Whether two posts can be versions of one: most of either's words and links are in the other."""
+    openings = one[:OPENING], other[:OPENING]
+    return one == other or _are_mostly_shared(*(_terms(text).union(_LINK.findall(text)) for text in openings))
 
 
-def _is_in(words: frozenset[str], others: frozenset[str]) -> bool:
-    # One shared word, often a much-reported name, is enough only for the shortest headlines.
-    return len(words & others) >= max(_LEAST_OF_TITLE * len(words), 1 if len(words) < 3 else 2)
+def _are_mostly_shared(one: frozenset[str], other: frozenset[str]) -> bool:
+    return len(one & other) >= _LEAST_OF_POST * min(len(one), len(other)) > 0
+
+
+def _is_in(words: frozenset[str], others: frozenset[str], names: frozenset[str]) -> bool:
+    # One shared word is enough only for the shortest headlines.
+    is_enough = len(words & others) >= max(_LEAST_OF_TITLE * len(words), 1 if len(words) < 3 else 2)
+    return is_enough and not (words - names or words).isdisjoint(others)
+
+
+@lru_cache(256)
+def _names(text: str) -> frozenset[str]:
+    return _terms(" ".join(_NAME.findall(text))) if is_prose(text) else frozenset()
 
 
 def _without_label(one: str, other: str) -> tuple[str, str]:

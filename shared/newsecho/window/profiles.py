@@ -13,6 +13,7 @@ import numpy as np
 from newsecho.core.arrays import Bytes, Doubles, Flags, Ints, Longs, kernel
 from newsecho.core.records import Article
 from newsecho.text.batch_tokenizer import tokenize_all
+from newsecho.text.capitals import is_prose
 from newsecho.text.idf import general_idf
 from newsecho.text.languages import primary_language
 from newsecho.text.numbering import Numbered, used_words
@@ -52,8 +53,6 @@ _YEAR, _YEAR_IDF = re.compile(r"(?:19|20)\d\d"), 3.5
 _CAPITALISED = re.compile(r"([A-ZÀ-ÖØ-Þ](?<!\w.)(?:(?<=[\w,;]( ).))?\w+)")
 # Unrelated reports of one day share these capitals, which in a summary would pass for a common subject.
 _WEEKDAYS = frozenset(("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"))
-# A line with no such word is in title case or capitals.
-_LOWER_CASE_WORD = re.compile(r" (?!(?:with|from|over|into|amid|than|that|after|about|para|sobre)\b)[a-zß-öø-ÿ]{4}")
 # A few words after a dash may be an outlet that is not known as one, so their capitals show no subject.
 _TAIL = re.compile(r" [-|\u2013\u2014] (?:[^\s|]+ ){0,3}[^\s|]+$")
 _SHORTEST_HEADLINE = 25
@@ -117,9 +116,9 @@ def _capitals(headline: str, text: str) -> tuple[str, str]:
     """The words with a capital where any word might have it, and those with one in the middle of a sentence."""
     others, names = list[str](), list[str]()
     for line in (headline, *text.split("\n")):
-        is_prose = _LOWER_CASE_WORD.search(line)
+        in_prose = is_prose(line)
         for word, mid_sentence in _CAPITALISED.findall(line):
-            (names if is_prose and mid_sentence else others).append(word)
+            (names if in_prose and mid_sentence else others).append(word)
     return " ".join(others), " ".join(names)
 
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from newsecho.core.records import Article, Post
 from newsecho.formats.entries import Record
 from newsecho.text.subjects import OPENING, opening_of, same_subject, with_own_id
-from newsecho_services.infra.console.likeness import Likeness, are_on_one_page, likeness_of, shares_only_time
+from newsecho_services.infra.console.likeness import Likeness, are_on_one_page, likeness_of
 from newsecho_services.infra.console.record_index import RecordIndex
 
 # A network's own id: a URI, a UUID, or a number too long to be a row's, unless a spreadsheet has rounded it.
@@ -46,7 +46,7 @@ _NOT_DELETED_NOTE = (
     "deleted. If they should be, join the files into one."
 )
 _TAKEN_FOR_EDIT_NOTE = (
-    "posts with the id and time of a different one in an earlier file: {count}, such as {given}. Each counts as an "
+    "posts with the id of a different one in an earlier file: {count}, such as {given}. Each counts as an "
     "edit. If they are separate posts, give each its own id."
 )
 
@@ -241,7 +241,7 @@ class IdCollisions(Generic[Record]):
             ids = [f"{record.id}@{self._id_suffix}" if same_id else record.id]
             if same_id:
                 self._count_note(_NOT_DELETED_NOTE if record.deleted else _RENAMED_NOTE, record.id, ids[0])
-        elif versions[-1][0] == Likeness.DOUBTFUL and shares_only_time(versions[-1][2], record):
+        elif versions[-1][0] == Likeness.DOUBTFUL:
             self._count_note(_TAKEN_FOR_EDIT_NOTE, record.id, ids[0])
         if ids[0] != record.id:
             self._recent[record.id] = replace(record, id=ids[0])

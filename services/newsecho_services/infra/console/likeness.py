@@ -42,12 +42,8 @@ def _post_likeness(earlier: Post, post: Post, by_words: bool) -> Likeness:
         return Likeness.SAME
     if by_words and same_words(earlier.text, post.text):
         return Likeness.SIMILAR if same_author or same_time is not False else Likeness.DOUBTFUL
-    return Likeness.DOUBTFUL if same_author or same_time else Likeness.UNRELATED
-
-
-def shares_only_time(earlier: Any, post: Any) -> bool:
-    """Whether two posts have one time, and no authors to tell them apart."""
-    return not (earlier.author and post.author) and earlier.created_at == post.created_at
+    # One account's exports have only the author in common.
+    return Likeness.DOUBTFUL if same_time or (same_author and same_time is None) else Likeness.UNRELATED
 
 
 def _handle(post: Post) -> str | None:
