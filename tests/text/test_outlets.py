@@ -16,6 +16,11 @@ HEADLINE = "Ferry strike leaves islanders without mail"
         ("{} - The Times of Northby", None),
         ("{} - northby.co.uk", None),
         ("{} - Folha de Northby", None),
+        ("{} - Northby Valley Lantern", "https://nvl.example/a"),
+        ("{} - Northby Lantern - Transport", "Northby Lantern"),
+        ("{} - 20/01/2027 - Cotidiano - Lantern", "lantern.example"),
+        ("{} – Lantern – 01/20/2027", "Lantern"),
+        ("{} : Lantern", "Lantern"),
         ("{} | Lantern", None),
         ("{} | UK news | The Lantern", None),
         ("{} - Lantern", "The Lantern"),
@@ -54,6 +59,11 @@ def test_an_outlet_at_either_end_is_cut(form, known_as):
 def test_a_headline_with_a_dash_of_its_own_is_whole(title, known_as):
     assert without_outlet(title, [known_as]) == title
     assert without_outlet(f"{title} - Northby Courier", [known_as]) == title
+
+
+@pytest.mark.parametrize("name", ["Northby Lantern", "The Lantern", "Voz de Northby", "Lantern News Northby"])
+def test_a_name_of_several_words_after_a_whole_headline_is_cut(name):
+    assert without_outlet(f"{HEADLINE} - {name}") == HEADLINE
 
 
 def test_a_subdomain_is_an_outlet_only_at_the_end():

@@ -5,10 +5,11 @@ import unicodedata
 from collections.abc import Iterable
 
 from newsecho.core.records import Article
+from newsecho.text.capitals import is_prose
 from newsecho.text.links import host_of, outlet_name
 from newsecho.text.stop_words import STOP_WORDS
 
-_SEPARATOR = re.compile(r"(\s(?:--?|[–—•·»]|::)\s|\s?[|｜]\s?)")
+_SEPARATOR = re.compile(r"(\s(?:--?|[–—•·»]|::?)\s|\s?[|｜]\s?)")
 # Every separator has one of these, which are several times quicker to look for.
 _MARK = re.compile("[-–—•·»:|｜]")
 _DOMAIN = re.compile(
@@ -22,6 +23,11 @@ _FOOTER_WITHIN = 450
 _LONGEST_TITLE = 1000
 _LONGEST_NAME = 7
 _LONGEST_SECTION = 2
+# A headline of so many words is whole without what a dash sets off.
+_WHOLE_HEADLINE = 5
+# Not shouted, and not a speaker such as "Bank's Ruiz" or "Polish PM".
+_PLAIN_NAME = re.compile(r"(?=.*[a-z])[\w .&-]+\w(?<! PM)")
+_DATE = re.compile(r"\d{1,4}([./-])\d\d?\1\d{2,4}")
 
 
 def _set(words: str) -> frozenset[str]:
@@ -31,7 +37,8 @@ def _set(words: str) -> frozenset[str]:
 # Words that end an outlet's name and hardly ever a headline, and those that may do either.
 _MASTHEADS = _set(
     "herald gazette tribune chronicle times journal news telegraph courier observer inquirer enquirer examiner "
-    "dispatch sentinel bulletin advertiser guardian magazine newspaper newswire noticias insider"
+    "dispatch sentinel bulletin advertiser guardian magazine newspaper newswire noticias insider messenger bugle "
+    "clarion advocate intelligencer picayune"
 )
 _EVERYDAY_MASTHEADS = _set(
     "post mail star sun today standard express record review press mirror globe daily weekly online radio tv live "
@@ -77,7 +84,7 @@ def without_outlet(title: str, known_as: Iterable[str | None] = ()) -> str:
     """The title less an outlet's name at either end. `known_as` has the outlet's names and links, if any are known.
 
     A dash alone proves nothing, as in "Talks have failed - Kremlin": what it sets off must be the article's own
-    outlet, or be named as outlets are.
+    outlet, be named as outlets are, or be a name of several words after a whole headline.
     """
     if len(title) > _LONGEST_TITLE or not _MARK.search(title):
         return title
@@ -91,8 +98,10 @@ def without_outlet(title: str, known_as: Iterable[str | None] = ()) -> str:
     own_or_subdomain = own.union(*(subdomains for _, subdomains in names))
     while len(parts) > 1:
         before, after = "".join(parts[:-2]), "".join(parts[2:])
-        if _is_outlet(parts[-1], before, own_or_subdomain) or ("|" in parts[-2] and _is_section(parts[-1], before)):
+        if _is_ending(parts[-1], before, own_or_subdomain) or ("|" in parts[-2] and _is_section(parts[-1], before)):
             del parts[-2:]
+        elif len(parts) > 3 and _is_section(parts[-1], parts[0]) and _is_ending(parts[-3], parts[0], own):
+            del parts[-4:]
         elif _is_outlet(parts[0], after, own) and ("|" in parts[1] or not _may_be_subject(parts[0], own)):
             del parts[:2]
         else:
@@ -119,10 +128,22 @@ def _may_be_subject(opening: str, own: set[str]) -> bool:
 
 def _is_own(part: str, own: set[str]) -> bool:
     words = _plain(part).split()
+    if len(words) > 2 and "".join(word[0] for word in words if word not in _JOINERS) in own:
+        return _is_capitalised(part)
     while words and "".join(words).removeprefix("the") not in own:
         if words.pop() not in _MASTHEADS | _EVERYDAY_MASTHEADS:
             return False
     return bool(words)
+
+
+def _is_ending(part: str, rest: str, own: set[str]) -> bool:
+    """No list has every outlet. A place or a speaker that is taken for one is nearly always in the text too."""
+    if _is_outlet(part, rest, own):
+        return True
+    words = _plain(part).split()
+    is_name = 1 < len(words) <= _LONGEST_NAME and _is_capitalised(part) and _PLAIN_NAME.fullmatch(part)
+    stands_out = is_name and _NOT_IN_NAMES.isdisjoint(words) and is_prose(rest)
+    return len(rest.split()) >= _WHOLE_HEADLINE and (stands_out or bool(_DATE.fullmatch(part)))
 
 
 def _is_outlet(part: str, rest: str, own: set[str]) -> bool:
