@@ -53,7 +53,7 @@ def stream_posts(
     # A bar would be drawn among the rows on a terminal.
     batches = files.batches(posts, Post, bar=not sys.stdout.isatty())
     are_files = all(Path(path).is_file() for path in posts)
-    failed_solves, out_of_window = 0, OutOfWindow(matcher.window)
+    failed_solves, out_of_window = 0, OutOfWindow(matcher.window, matcher.setup.settings.window)
 
     def settle(decisions: Decisions) -> Settled:
         nonlocal failed_solves
@@ -70,6 +70,6 @@ def stream_posts(
         final_outcomes(settled) if are_files else (one for batch in settled for one in final_outcomes([batch]))
     ):
         write(final.decisions.posts, with_misses(final) if unmatched else final.records)
-    if note := out_of_window.note():
+    if note := out_of_window.final_note():
         complain(note)
     return failed_solves

@@ -47,7 +47,7 @@ class Engine:
         self.setup, self.monitor, self.window = setup, monitor, setup.window()
         # Posts that made a stage fail, since the start.
         self.failures = 0
-        self._out_of_window, self._has_noted = OutOfWindow(self.window), False
+        self._out_of_window, self._has_noted = OutOfWindow(self.window, span), False
         self._state = monitor.store.matcher_state
         self._indexer = setup.indexer(span + settings.backlog if span and self._is_live else None)
         self._meter, self._outcomes = metrics.StageMeter(["index", *Stage]), metrics.OutcomeMeter()
@@ -85,7 +85,8 @@ class Engine:
 
     def note_window(self) -> None:
         """While most posts find no article of their time the page says so, and the log does once."""
-        note = self.monitor.notes["posts"] = self._out_of_window.note()
+        note = self._out_of_window.note() if self._is_live else self._out_of_window.final_note()
+        self.monitor.notes["posts"] = note
         if note and not self._has_noted:
             self._has_noted = True
             log.warning("%s", note)
