@@ -1,12 +1,13 @@
 """Finding links in text, and telling when two of them name the same page."""
 
 import re
-from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from newsecho.core.records import Post
+from newsecho.text.link_parts import Part, Role, parts_of, required_of
+from newsecho.text.link_paths import PathKind, has_code, kind_of, without_edition, without_slug
 from newsecho.text.wrappers import LONGEST_LINK, may_wrap, unwrap
 
 # The look-behind gives a bare domain one place to start, which keeps the search linear.
@@ -16,60 +17,22 @@ LINK = re.compile(
     re.IGNORECASE,
 )
 _HOST = re.compile(r"(?:https?://)?(?:(?:www|m|mobile|amp)\.)?([^/?#:]*)", re.IGNORECASE)
-_CLOSING_PUNCTUATION = ".,;:!?)]}>\"'”’…*_`»"
-# Where a link ends with no space: in Markdown, in HTML, at Chinese or Japanese punctuation, and at the next link.
-_LINK_END = re.compile(r"""\]\(|["<>，。、！？（）「」【】]|[,;|](?=https?://)|\|(?=[^=|]*>)""")
-_ODD_CHARACTER = re.compile(r"""[]"<>，。、！？（）「」【】,;|)\\]""")
-_IN_BRACKETS = re.compile(r"(?:[^()]++|\([^()]*+\)?)*+")
+_CLOSING_PUNCTUATION = ".,;:!?)]}>\"'”’…*_`»~\u200b\u200e\u200f\u202c\u2069\ufeff"
+# HTML's marks, other scripts' punctuation, long dashes, invisible marks and emoji. Persian slugs have U+200C in them.
+_NOT_IN_LINK = (
+    '"<>，。、！？（）「」【】।،؟—―\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff\ufffc'
+    "‼⁉\u2190-\u2bff\U0001f000-\U0001faff"
+)
+# Where a link ends with no space: at one of those, in Markdown, and at the next link.
+_LINK_END = re.compile(rf"\]\(|~~|\|\||[{_NOT_IN_LINK}]|[,;|](?=https?://)|\|(?=[^=|]*>)")
+_ODD_CHARACTER = re.compile(rf"[]{_NOT_IN_LINK},;|)~\\]")
+_IN_BRACKETS = re.compile(r"(?:[^][()]++|\([^()]*+\)?|\[[^][]*+\]?)*+")
 
 _PIECES = re.compile(r"(?:https?://|//)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.IGNORECASE | re.DOTALL)
 _EDITION = re.compile(r"(?:(?:www\d?|m|mobile|amp|edition)\.(?=.*\.))*")
 _COUNTRY_OR_COM = re.compile(r"(?:\.(?:com?|org|net))?\.[a-z]{2}$|\.(?:com|org|net)$")
 # Outlets that serve every page under both names, so that even a short path is the same page.
-_SAME_SITE = {"bbc.co.uk": "bbc.com", "guardian.co.uk": "theguardian.com", "dw.de": "dw.com"}
-_PATH_EDITION = re.compile(
-    r"(?:/google|/platform)?/amp(?:html|\.html)?(?=/|$)|[._-]amp(?=\.s?html?$|$)|/index\.html?$|;jsessionid=.*|/(?=/)"
-)
-_SCRIPT = re.compile(r"\.(?:php\d?|aspx?|jsp|cfm|cgi|pl|do)$")
-_VIEWER_WORDS = frozenset(
-    "app article articles articulo artigo content default detail details display index item ler materia news node "  # noqa: SIM905
-    "noticia noticias page post print read reader show story ver view viewer watch".split()
-)
-_WORD = re.compile(r"[^\W_]+")
-_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
-_NUMBER = re.compile(r"\d{4}")
-# Too long for two sites to share by chance.
-_CODE = re.compile(r"\d{8}|\d[a-z]++\d[a-z\d]{4}|[a-z]\d++[a-z][a-z\d]{5}")
-
-# These never say which article is meant. What any other parameter does is for `Role` and the window to tell.
-_TRACKER = re.compile(r"utm_.*|.*clid|igsh.*|_ga|_gl|_x_tr_.*|amp|amp_.*|outputtype|echobox|(?:php|j)sess(?:ion)?id")
-_NAMING_KEY = re.compile(
-    r"p|slug|title|id|(?:id[_-]?)?(?:article|artigo|content|item|materia|news|noticia|post|story)(?:[_-]?(?:id|no))?"
-)
-_CHANNEL_KEY = re.compile(
-    r"(?:at|ns|mc|wt|ref)[_.].*|share.*|.*(?:source|medium|campaign|rss|feed).*|ref|referr?er|src|from|via|origin"
-    r"|partner|cmp|cmpid|[nio]?cid|smid|smtyp|taid|xtor"
-)
-_FEED_WORD = re.compile(r"(?<![a-z])rss|rss(?![a-z])|rssfeed|(?<![a-z])atom(?![a-z])")
-_CHANNEL_WORDS = frozenset(
-    "app bluesky email facebook fb feed feeds home homepage mail newsletter share social tw twitter whatsapp".split()  # noqa: SIM905
-)
-_PLACE_ON_PAGE = re.compile(r"(?:top|main|content|more)(?![a-z]|.?\d)|comment|respond|disqus|rss|_=_|\.")
-
-
-class Role(IntEnum):
-    """How likely a part of a link is to say which article is meant, going by its look alone."""
-
-    TRACKING = 0
-    UNKNOWN = 1
-    # Its value is a number, a code or a slug.
-    CODE = 2
-    # It is `id=`, `story=` or the like, or the route of a one-page site.
-    NAME = 3
-
-
-# A parameter's key and value. The key is "" for a bare query such as `?1423`, and "#" for the fragment.
-Part = tuple[str, str]
+_SAME_SITE = {"bbc.co.uk": "bbc.com", "guardian.co.uk": "theguardian.com", "dw.de": "dw.com", "us.cnn.com": "cnn.com"}
 
 
 class Address(NamedTuple):
@@ -78,19 +41,20 @@ class Address(NamedTuple):
     site: str
     path: str
     parts: dict[Part, Role]
-    # The path has a slug or a long number, so it very likely names one article.
-    is_specific: bool
-    # The path is the front page or a script such as `read.php`, so it names none.
-    is_viewer: bool
+    kind: PathKind
 
     def page(self) -> str:
-        """Its `link_key`. A slug or a code is one page on all an outlet's domains, as daily.com and daily.co.uk."""
-        return _page(self.site, self.path)
+        """Its site and path. A slug or a code is one page on all an outlet's domains, as daily.com and daily.co.uk."""
+        return (outlet_name(self.site) if self.kind.is_unique else self.site) + self.path
 
     def required(self) -> frozenset[Part]:
-        """The parts without which a link cannot mean this address: those of the highest role, if that is enough."""
-        role = max([Role.UNKNOWN if self.is_viewer else Role.NAME, *self.parts.values()])
-        return frozenset(part for part, own in self.parts.items() if own == role)
+        """The parts without which a link cannot mean this address, going by their look alone."""
+        return required_of(self.parts, self.kind)
+
+    def is_abroad(self, site: str) -> bool:
+        """Whether a namesake site is another country's. It may have the same slug for an article of its own."""
+        countries = {one[-2:] for one in (site, self.site) if one[-3:-2] == "."}
+        return len(countries) > 1 and not has_code(self.path)
 
 
 def find_links(text: str) -> list[str]:
@@ -124,8 +88,8 @@ def host_of(link: str) -> str:
 
 def link_key(link: str) -> str:
     """A coarse key, equal for any two links that can mean one article, whatever the window holds."""
-    site, path, _, _ = _split_address(link)
-    return _page(site, path)
+    site, path, _, _ = split_address(link)
+    return outlet_name(site) + (without_slug(path) or path)
 
 
 def outlet_of_link(link: str) -> str:
@@ -133,32 +97,22 @@ def outlet_of_link(link: str) -> str:
     pieces = link.split("/", 3)
     if len(pieces) == 4 and pieces[0] in ("https:", "http:") and len(link) < LONGEST_LINK and not may_wrap(link):
         return _outlet_of_host(pieces[2])
-    return outlet_name(_split_address(link)[0])
+    return outlet_name(split_address(link)[0])
 
 
 def address_of(link: str) -> Address:
     """The address that a link means, with a role for each of its parts."""
-    site, path, query, fragment = _split_address(link)
-    is_specific, is_viewer, _ = _path_kind(path)
-    # A fragment may have parameters of its own, or be nothing else.
-    anchor, _, more = fragment.partition(":~:")[0].partition("?")
-    if "=" in anchor and anchor[0].isalpha():
-        anchor, more = "", anchor
-    parts = {}
-    for pair in f"{query}&{more}".replace("&amp;", "&").split("&") if query or more else ():
-        key, _, value = (unquote(pair.replace("+", " ")) if "%" in pair or "+" in pair else pair).partition("=")
-        if key and not _is_tracker(key):
-            part = (key.lower(), value) if value else ("", key)
-            parts[part] = _role(*part, is_specific)
-    if route := unquote(anchor).lstrip("!").strip("/"):
-        role = Role.TRACKING if _PLACE_ON_PAGE.match(route) else Role.UNKNOWN
-        parts["#", route] = Role.NAME if anchor[0] in "/!" else role
-    return Address(site, path, parts, is_specific, is_viewer)
+    site, path, query, fragment = split_address(link)
+    kind = kind_of(path)
+    return Address(site, path, parts_of(query, fragment, path, kind), kind)
 
 
 def same_page(one: str, other: str) -> bool:
     """Whether two URLs differ only in parts that do not look as if they name an article."""
-    return one == other or len({(address.page(), address.required()) for address in map(address_of, (one, other))}) == 1
+    if one == other:
+        return True
+    first, second = address_of(one), address_of(other)
+    return first.page() == second.page() and first.required() == second.required() and not first.is_abroad(second.site)
 
 
 @lru_cache(4096)
@@ -167,62 +121,26 @@ def outlet_name(site: str) -> str:
     return _COUNTRY_OR_COM.sub("", site)
 
 
-def _split_address(link: str) -> tuple[str, str, str, str]:
+def split_address(link: str) -> tuple[str, str, str, str]:
     """The site, path, query and fragment of the address that a link means."""
     found = _PIECES.match(unwrap(link.strip()[:LONGEST_LINK].rstrip(_CLOSING_PUNCTUATION)))
     host, path, query, fragment = found.groups("") if found else ("", "", "", "")
     path = (unquote(path) if "%" in path else path).rstrip("/" + _CLOSING_PUNCTUATION)
-    if "amp" in path or "index." in path or ";" in path or "//" in path:
-        path = _PATH_EDITION.sub("", path)
-    return _site(host), path, query, fragment
-
-
-def _page(site: str, path: str) -> str:
-    return (outlet_name(site) if _path_kind(path)[2] else site) + path
+    site, own_folder = _site(host)
+    path = without_edition(path)
+    # An AMP edition may put the outlet's name first, as `amp.cnn.com/cnn/`.
+    return site, path[len(own_folder) - 1 :] if path.startswith(own_folder) else path, query, fragment
 
 
 @lru_cache(4096)
 def _outlet_of_host(host: str) -> str:
-    return outlet_name(_split_address(f"//{host}/")[0])
+    return outlet_name(split_address(f"//{host}/")[0])
 
 
 @lru_cache(4096)
-def _site(host: str) -> str:
+def _site(host: str) -> tuple[str, str]:
+    """The host's site, and the folder that is named after it."""
     host = host.rpartition("@")[2].partition(":")[0].lower().rstrip(".")
     site = _EDITION.sub("", host, count=1)
-    return _SAME_SITE.get(site, site)
-
-
-@lru_cache(4096)
-def _is_tracker(key: str) -> bool:
-    return bool(_TRACKER.fullmatch(key.lower()))
-
-
-@lru_cache(4096)
-def _path_kind(path: str) -> tuple[bool, bool, bool]:
-    """Whether the path is specific, whether it is a viewer, and whether no unrelated site would have it too."""
-    path = path.lower()
-    last = path.rpartition("/")[2]
-    words = _WORD.findall(last.rpartition(".")[0] or last)
-    is_viewer = not words or bool(_SCRIPT.search(last)) or not _VIEWER_WORDS.isdisjoint(words)
-    # Two words alone may be a section, such as `press-releases`. A year or a number counts as one more.
-    is_slug = len(words) + bool(_NUMBER.search(path)) > (3 if is_viewer else 2)
-    is_unique = is_slug or bool(_CODE.search(path))
-    is_specific = is_unique or bool(_NUMBER.search(_YEAR.sub("", path)))
-    return is_specific, is_viewer and not is_specific, is_unique
-
-
-def _role(key: str, value: str, is_specific: bool) -> Role:
-    value = value.lower()
-    words = _WORD.findall(value)
-    if _NAMING_KEY.fullmatch(key) and value != "rss":
-        return Role.NAME
-    if _FEED_WORD.search(value) or (len(words) < 3 and not _CHANNEL_WORDS.isdisjoint(words)):
-        return Role.TRACKING
-    if _CHANNEL_KEY.fullmatch(key):
-        # Some sites number their articles with these, most often with `ref=` or `cid=`. But `rss=1` is a flag.
-        digits = 0 if is_specific else sum(map(str.isdigit, value))
-        if key in ("ref", "cid") and digits:
-            return Role.CODE if digits > 1 else Role.UNKNOWN
-        return Role.UNKNOWN if digits > 1 else Role.TRACKING
-    return Role.CODE if len(words) > 2 or any(map(str.isdigit, value)) else Role.UNKNOWN
+    site = _SAME_SITE.get(site, site)
+    return site, f"/{outlet_name(site)}/"

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_plus
 
 # Only this much of a link is read, which bounds the patterns' work and the caches' keys.
 LONGEST_LINK = 2048
@@ -36,6 +36,12 @@ _ARTICLE_ID = re.compile(r"(?:^|&)id=\d+(?:&|$)")
 _GOOGLE_NEWS = re.compile(r"(?:https?://)?news\.google\.com/(?:[\w/]+/)?(?:articles|read)/([\w-]+)", re.ASCII)
 # A protocol buffer's field 4, with its length, at the start of the article's token.
 _GOOGLE_NEWS_FIELD = re.compile(rb'\x08."([\x80-\xff]?[\x00-\x7f])', re.DOTALL)
+# The address may follow the copy's own id, and be followed by the words searched for.
+_GOOGLE_CACHE = re.compile(
+    r"(?:https?://)?webcache\.googleusercontent\.com/[^?]*\?(?:[^#]*?[&;])?q=cache(?::|%3[Aa])([^&#]+)"
+)
+_CACHED_ADDRESS = re.compile(r"(?:[\w-]{12}:)?(?:https?://)?(\S*)")
+_PROOFPOINT = re.compile(r"(?:https?://)?urldefense(?:\.proofpoint)?\.com/v2/url\?(?:[^#]*?[&;])?u=([^&#]+)")
 _TRANSLATED = ".translate.goog"
 
 
@@ -63,6 +69,10 @@ def _inner(link: str) -> str | None:
         return f"https://{found[1]}"
     if found := _GOOGLE_NEWS.match(link):
         return _decode_google_news(found[1])
+    if (found := _GOOGLE_CACHE.match(link)) and (found := _CACHED_ADDRESS.match(unquote_plus(found[1]))):
+        return f"https://{found[1]}"
+    if found := _PROOFPOINT.match(link):
+        return unquote(found[1].replace("-", "%").replace("_", "/"))
     if found := _AT_END.fullmatch(link):
         address = unquote(found[1]) if "%" in found[1][:6] else found[1]
         # Servers fold the scheme's two slashes into one.

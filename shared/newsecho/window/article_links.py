@@ -12,10 +12,10 @@ _MOST_COPIES = 32
 def may_name_article(link: str, own_url: str | None) -> bool:
     """False for what looks like a front page or a section, which some sites give as every article's canonical link."""
     address = address_of(link)
-    if address.is_specific or address.required():
+    if address.kind.is_specific or address.required():
         return True
     is_above_own = own_url is not None and address_of(own_url).path.startswith(f"{address.path}/")
-    return not (address.is_viewer or is_above_own) and address.path.count("/") > 1
+    return not (address.kind.is_viewer or is_above_own) and address.path.count("/") > 1
 
 
 def canonical_of(article: Article) -> str | None:

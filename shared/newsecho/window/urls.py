@@ -1,11 +1,11 @@
 """Which articles a link points to."""
 
-from collections.abc import Hashable, Iterable
-from typing import TypeVar
+from collections.abc import Iterable
 
-from newsecho.text.links import Address, Part, Role, address_of, outlet_name, outlet_of_link
-
-_Key = TypeVar("_Key", bound=Hashable)
+from newsecho.text.link_parts import Part, Role, are_two_names, parts_of
+from newsecho.text.link_paths import PathKind, without_slug
+from newsecho.text.links import Address, address_of, outlet_name, outlet_of_link, split_address
+from newsecho.window.link_keys import LinkKeys, count
 
 # A link that leaves more spellings of one page than this to choose from names none of them.
 _MOST_SPELLINGS = 32
@@ -61,11 +61,11 @@ class _Page:
                     self._count_value(part[0], +1)
                 self._by_part.setdefault(part, set()).add(self.spellings[parts])
         self.spellings[parts].toggle(slot)
-        _count(self._titles, [title], +1)
+        count(self._titles, [title], +1)
         return self.spellings[parts]
 
     def remove(self, slot: int, spelling: _Spelling, title: str) -> None:
-        _count(self._titles, [title], -1)
+        count(self._titles, [title], -1)
         if spelling.toggle(slot):
             return
         del self.spellings[spelling.parts]
@@ -76,7 +76,7 @@ class _Page:
                 self._count_value(part[0], -1)
 
     def _count_value(self, key: str, change: int) -> None:
-        _count(self._values, [key], change)
+        count(self._values, [key], change)
         (self._varied.add if self._values.get(key, 0) > 1 else self._varied.discard)(key)
 
     def tells_apart(self, key: str) -> bool:
@@ -104,8 +104,8 @@ class _Page:
 class UrlIndex:
     """Finds articles by link. The answer depends only on the articles held.
 
-    An article's own URL settles which links can mean it. The other articles can only narrow that, by showing which
-    parts of a link tell the site's articles apart.
+    The look of an article's own URL says which links can mean it. The other articles correct that, by showing which
+    parts of a link tell the site's articles apart and which they share.
     """
 
     def __init__(self) -> None:
@@ -115,6 +115,13 @@ class UrlIndex:
         self._outlets: dict[str, int] = {}
         # For each outlet and key, the number of pages on which it tells articles apart.
         self._telling: dict[tuple[str, str], int] = {}
+        # Each path's kind, which is slow to work out, and the number of articles that have it.
+        self._paths: dict[str, tuple[PathKind, int]] = {}
+        # By outlet and `without_slug`, the paths held.
+        self._slugs: dict[tuple[str, str], dict[str, int]] = {}
+        # By path and each part, the spellings that a link may name without all their required parts.
+        self._by_any_part: dict[tuple[str, Part], dict[_Spelling, _Page]] = {}
+        self._keys = LinkKeys()
 
     def __len__(self) -> int:
         return len(self._held)
@@ -129,34 +136,64 @@ class UrlIndex:
         if page is None:
             page = _Page(required, min(places, key=lambda at: len(self._pages.get(at, ()))))
             self._pages.setdefault(page.filed_under, {})[required] = page
-        self._held[slot] = page, page.add(slot, address, title), title
-        _count(self._outlets, [outlet], +1)
-        _count(self._telling, [(outlet, key) for key in page.telling_keys() - before], +1)
+        spelling = page.add(slot, address, title)
+        self._held[slot] = page, spelling, title
+        for at in _places_by_any_part(address, required):
+            self._by_any_part.setdefault(at, {})[spelling] = page
+        self._count_address(address, title, +1)
+        count(self._telling, [(outlet, key) for key in page.telling_keys() - before], +1)
 
     def remove(self, slot: int) -> None:
         """Let go of an article's URL."""
         page, spelling, title = self._held.pop(slot)
         outlet, before = outlet_name(spelling.address.site), page.telling_keys()
         page.remove(slot, spelling, title)
+        if spelling.parts not in page.spellings:
+            for at in _places_by_any_part(spelling.address, page.required):
+                del self._by_any_part[at][spelling]
+                if not self._by_any_part[at]:
+                    del self._by_any_part[at]
         if page.spellings:
             before -= page.telling_keys()
         else:
             del self._pages[page.filed_under][page.required]
             if not self._pages[page.filed_under]:
                 del self._pages[page.filed_under]
-        _count(self._outlets, [outlet], -1)
-        _count(self._telling, [(outlet, key) for key in before], -1)
+        self._count_address(spelling.address, title, -1)
+        count(self._telling, [(outlet, key) for key in before], -1)
 
     def find(self, link: str) -> frozenset[int]:
         """The slots of the articles that fit the link best."""
         if outlet_of_link(link) not in self._outlets:
             return _NONE
-        address = address_of(link)
+        site, path, query, fragment = split_address(link)
+        if path in self._paths and (found := self._find_at(site, path, query, fragment)):
+            return found
+        # The article may be held under another slug. A code that several paths have is not an article's.
+        stem = without_slug(path)
+        paths = self._slugs.get((outlet_name(site), stem), ()) if stem else ()
+        return self._find_at(site, next(iter(paths)), query, fragment) if len(paths) == 1 else _NONE
+
+    def _count_address(self, address: Address, title: str, change: int) -> None:
+        outlet, path = outlet_name(address.site), address.path
+        count(self._outlets, [outlet], change)
+        self._keys.count(address, title, change)
+        if holders := self._paths.pop(path, (None, 0))[1] + change:
+            self._paths[path] = address.kind, holders
+        if stem := without_slug(path):
+            count(self._slugs.setdefault((outlet, stem), {}), [path], change)
+            if not self._slugs[outlet, stem]:
+                del self._slugs[outlet, stem]
+
+    def _find_at(self, site: str, path: str, query: str, fragment: str) -> frozenset[int]:
+        kind = self._paths[path][0]
+        address = Address(site, path, parts_of(query, fragment, path, kind) if query or fragment else {}, kind)
         key = address.page()
         # Some feeds give the front page as every article's link, and a post may cite just the site.
+        parts = [*address.parts, _PLAIN] if path else [*address.parts]
         pages = [
             page
-            for part in ([*address.parts, _PLAIN] if address.path else address.parts)
+            for part in parts
             if (key, part) in self._pages
             for page in self._pages[key, part].values()
             if page.required <= address.parts.keys()
@@ -168,14 +205,32 @@ class UrlIndex:
             spelling.slots()
             for page in pages
             for spelling in page.nearest(address)
-            if not (address.parts and self._contradicts(address, page, spelling.address))
-        ]
+            if self._fits(address, page, spelling.address)
+        ] or self._named_in_part(address, parts)
         return found[0] if len(found) == 1 else _NONE.union(*found)
+
+    def _named_in_part(self, link: Address, parts: list[Part]) -> list[frozenset[int]]:
+        """The articles of which the link lacks only parts that the window shows to name nothing."""
+        key, held = link.page(), {}
+        for part in parts:
+            if len(holders := self._by_any_part.get((key, part), {})) <= _MOST_SPELLINGS:
+                held.update(holders)
+        return [
+            spelling.slots()
+            for spelling, page in held.items()
+            if self._keys.is_enough(link, spelling.address) and self._fits(link, page, spelling.address)
+        ]
+
+    def _fits(self, link: Address, page: _Page, own: Address) -> bool:
+        if link.site != own.site and own.is_abroad(link.site):
+            return False
+        return not (link.parts and self._contradicts(link, page, own))
 
     def _contradicts(self, link: Address, page: _Page, own: Address) -> bool:
         """Whether a part of the link that the article lacks shows that another article is meant."""
         outlet, agreed = outlet_name(link.site), {key for key, _ in link.parts.keys() & own.parts}
         own_parts = {key: (value, role) for (key, value), role in sorted(own.parts.items())}
+        link_keys = {key for key, _ in link.parts}
         # Once a telling part agrees, others that vary between the same articles are put down to chance.
         in_doubt = not any(map(page.tells_apart, agreed))
         for (key, value), role in link.parts.items():
@@ -184,17 +239,19 @@ class UrlIndex:
             is_telling = in_doubt and (page.tells_apart(key) or bool(role and (outlet, key) in self._telling))
             if key in own_parts:
                 own_value, own_role = own_parts[key]
-                # After a slug, a code is nearly always a campaign's. Only two plain numbers may be two articles.
-                may_name = not own.is_specific or (value.isdigit() and own_value.isdigit())
+                may_name = not own.kind.is_specific or are_two_names(value, own_value, own.path)
                 if is_telling or min(role, own_role) >= (Role.UNKNOWN if may_name else Role.NAME):
                     return True
-            elif not (page.required or own.is_specific) and (is_telling or (own.is_viewer and role == Role.NAME)):
-                return True
+            elif not (page.required or own.kind.is_specific):
+                # Each has a code that the other lacks, as an item of a list and the list's second page.
+                is_rival = role >= Role.CODE and any(
+                    own_role == Role.CODE and own_key not in link_keys for own_key, (_, own_role) in own_parts.items()
+                )
+                if is_telling or is_rival or (own.kind.is_viewer and role == Role.NAME):
+                    return True
         return False
 
 
-def _count(counts: dict[_Key, int], keys: Iterable[_Key], change: int) -> None:
-    for key in keys:
-        counts[key] = counts.get(key, 0) + change
-        if not counts[key]:
-            del counts[key]
+def _places_by_any_part(address: Address, required: frozenset[Part]) -> list[tuple[str, Part]]:
+    parts = [part for part, role in address.parts.items() if role] + ([] if address.kind.is_viewer else [_PLAIN])
+    return [(address.page(), part) for part in parts] if required and len(parts) > 1 else []
