@@ -164,7 +164,12 @@ def test_escaped_line_breaks_are_line_breaks_but_a_path_stays():
         ("Crews wal... [90 chars]", "Crews walked out."),
         ("Crews walked out. Then they […]", "Crews walked out. Then they […]"),
         ("ONLY AVAILABLE IN PAID PLANS", "Crews walked out."),
-        ("The whole story.", "The whole story."),
+        ("Members only. Sign in.", "Crews walked out.\nMembers only. Sign in."),
+        ("Crews… Keep reading", "Crews walked out."),
+        ("Crews walked [&hellip;]", "Crews walked out."),
+        ("Crews walked (...)", "Crews walked out."),
+        ("Crews... (812 symbols)", "Crews walked out."),
+        ("<p>Dover.</p><p>Crews walked</p><p>out. Talks go on.</p>", "Dover.\nCrews walked\nout. Talks go on."),
     ],
 )
 def test_a_cut_stub_does_not_displace_the_summary(content, text):

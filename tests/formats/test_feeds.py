@@ -22,7 +22,7 @@ ATOM = """<feed xmlns="http://www.w3.org/2005/Atom" xml:lang="pt-BR"><title>Diá
 def test_atom_gives_plain_text_and_names_an_empty_entry(encoding):
     noon, url = datetime(2027, 1, 2, 12, 30, tzinfo=UTC), "https://www.daily.example/chuva"
     article = Article(
-        "tag:daily.example,2027:1", "Chuva & vento", "São Paulo\nalagada", noon, url, "daily.example", "pt"
+        "tag:daily.example,2027:1", "Chuva & vento", "Curto\nSão Paulo\nalagada", noon, url, "daily.example", "pt"
     )
     assert read(ATOM.encode(encoding), Article) == ([article], [(6, "the feed item has no title or text")])
 
@@ -107,6 +107,16 @@ CAPTION = '<media:group><media:description type="plain">A ferry at the quay in M
     [
         (SUMMARY + CAPTION, "Crews walked out."),
         (CAPTION + SUMMARY, "Crews walked out."),
+        (
+            SUMMARY + '<content:encoded><![CDATA[<p class="x wp-caption-text">A ferry at the quay in May</p>]]>'
+            "</content:encoded>",
+            "Crews walked out.",
+        ),
+        (
+            "<description>Crews walked out. The post Ferry appeared first on Lantern.</description>"
+            f"<content:encoded>{'Sign in to go on. ' * 4}</content:encoded>",
+            "Crews walked out.\n" + ("Sign in to go on. " * 4).strip(),
+        ),
         (CAPTION, "A ferry at the quay in May"),
         (
             "<description><![CDATA[<figcaption>A quay</figcaption>Crews walked out.]]></description>",
@@ -140,11 +150,42 @@ def test_a_json_feed_is_read_from_a_file_and_from_a_download():
     }
     feed = json.dumps({"version": "https://jsonfeed.org/version/1.1", "title": "Daily", "items": [item, {"id": "8"}]})
     [article], [_] = read(feed, Article)
-    assert article == Article("7", "", "Ferry", datetime(2027, 1, 2, 9, tzinfo=UTC), item["url"], "daily.example")
+    assert article == Article(
+        "daily.example#7", "", "Ferry", datetime(2027, 1, 2, 9, tzinfo=UTC), item["url"], "daily.example"
+    )
     good, bad = read_feed(feed.encode(), DateReader())
     assert (good.article.id, good.article.text, bad.article) == ("daily.example#7", "Ferry", None)
     with pytest.raises(ValueError, match="not a JSON feed"):
         read_feed(b'{"error": "blocked"}', DateReader())
+
+
+@pytest.mark.parametrize("layout", [{}, {"indent": 1}, {"indent": 1, "sort_keys": True}])
+@pytest.mark.parametrize("piece", [None, 64])
+def test_a_json_feed_names_its_items_as_rss_does(layout, piece):
+    items = [
+        {"title": "Ferry strike ends - Lantern", "guid": "1", "link": "https://daily.example/a"},
+        {"title": "Bridge shuts", "guid": "1", "link": "/b"},
+        {"title": "Tolls rise", "guid": "2"},
+        {"title": "Harbour dredged", "guid": "3", "link": "https://daily.example/now"},
+        {"title": "Mayor resigns", "guid": "3", "link": "https://daily.example/now"},
+    ]
+    wanted = read_clean(
+        rss(*[item | {"description": "-"} for item in items]).replace(b"Example Daily", b"Lantern"), Article
+    )
+    rows = [
+        {"id": int(one["guid"]), "url": one.get("link"), "title": one["title"], "content_text": "-"} for one in items
+    ]
+    feed = {"version": "https://jsonfeed.org/version/1", "title": "Lantern", "home_page_url": "https://daily.example/"}
+    text = json.dumps(feed | {"language": wanted[0].lang, "items": rows}, **layout)
+    assert read_clean(text, Article, piece=piece) == wanted == parse_message(text.encode(), Article)
+    assert len({article.id for article in wanted}) == 5 and wanted[0].title == "Ferry strike ends"
+
+
+def test_a_json_feed_with_no_address_is_the_outlet_of_its_items():
+    feed = {"version": "https://jsonfeed.org/version/1", "title": "Lantern", "items": [{"id": "1", "title": "Ferry"}]}
+    assert read_clean(json.dumps(feed), Article) == [Article("1", "Ferry", source="Lantern")]
+    [item] = read_feed(json.dumps(feed).encode(), DateReader(), url="https://daily.example/feed.json")
+    assert item.article == Article("daily.example#1", "Ferry", source="daily.example")
 
 
 def test_a_wrapped_link_is_unwrapped_and_one_that_cannot_be_is_noted(tmp_path):

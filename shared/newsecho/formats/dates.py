@@ -43,6 +43,8 @@ _CLOCK = re.compile(
 # As version 1.1 of X's API writes every date.
 _X_DATE = re.compile(r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) (\w{3}) (\d\d) (\d\d:\d\d:\d\d) \+0000 (\d{4})", re.ASCII)
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])([01]?\d):?([0-5]\d)?")
+# XML Schema's date. Python would take the sign for a separator, and the offset for a time of day.
+_DAY_WITH_OFFSET = re.compile(r"(\d{4}-\d\d-\d\d) ?([+-](?:0\d|1[0-4])(?::?(?:00|30|45))?)")
 _ZONE_KEY = re.compile(r"[A-Za-z][\w+-]*(?:/[A-Za-z][\w+-]*){0,2}")
 _WORD_OR_NUMBER = re.compile(r"\d+|[^\W\d]+")
 # What stands for a value of a data frame or a Parquet file that Python cannot hold.
@@ -130,6 +132,13 @@ class DateReader:
         except (ValueError, OverflowError) as error:
             raise ValueError(f"the date{_shown(value)} cannot be read: {error}") from None
 
+    def needs_zone(self, value: object) -> bool:
+        """Whether the value is a time that names no zone of its own."""
+        try:
+            return self._moment(value).tzinfo is None
+        except (ValueError, OverflowError, _UnsettledOrderError):
+            return False
+
     def _moment(self, value: object) -> datetime:
         if not isinstance(value, str):
             # Jetstream's microseconds.
@@ -139,6 +148,8 @@ class DateReader:
                 raise ValueError("it is neither text nor a number")
             value = str(value)
         if value[4:5] == "-":
+            if len(value) < 18 and value[10:11] != "T" and (day := _DAY_WITH_OFFSET.fullmatch(value)):
+                return _Day.fromisoformat(f"{day[1]}T00:00{day[2]}")
             try:
                 return datetime.fromisoformat(value)
             except ValueError:

@@ -22,6 +22,7 @@ _CLAIM_REVIEW_KEYS = (
     *("sdPublisher", "sdDatePublished", "sdLicense", "mainEntityOfPage", "sameAs"),
 )
 _JSON_FEED_KEYS = ("external_url", "author", "authors", "tags", "attachments")
+_GUARDIAN_FIELDS = {"body": "body", "bodyText": "text", "trailText": "summary", "publication": "source", "lang": "lang"}
 _ACTOR = re.compile(r"https?://([^/]+)/(?:users/|@)([^/]+)")
 
 
@@ -46,6 +47,8 @@ def article_flattener(keys: set[str]) -> Flattener | None:
     # None of the others has a `title`, as a plain article with such keys does.
     if "title" in keys:
         return None
+    if {"webTitle", "fields"} <= keys:
+        return _guardian_result
     if "claimReviewed" in keys:
         return _claim_review
     if {"@type", "item"} <= keys:
@@ -214,6 +217,16 @@ def _checked_claim(claim: Row) -> list[Row]:
     ]
 
 
+def json_feed_row(item: Row) -> Row:
+    """An item of a JSON Feed, less the format's own keys."""
+    return {"date": item.get("date_modified")} | item | dict.fromkeys(_JSON_FEED_KEYS)
+
+
 def _json_feed_item(item: Row) -> list[Row]:
-    outlet = host_of(item["url"]) if isinstance(item["url"], str) else None
-    return [{"source": outlet, "date": item.get("date_modified")} | item | dict.fromkeys(_JSON_FEED_KEYS)]
+    """One that came without its feed."""
+    return [{"source": host_of(item["url"]) if isinstance(item["url"], str) else None} | json_feed_row(item)]
+
+
+def _guardian_result(result: Row) -> list[Row]:
+    """Of the Guardian's API, which keeps all but the headline under `fields`."""
+    return [{name: member(result, "fields", key) for key, name in _GUARDIAN_FIELDS.items()} | result]

@@ -3,23 +3,19 @@
 import contextlib
 import io
 import re
-from collections import Counter
 from typing import Any
-from urllib.parse import urljoin, urlsplit
 
 import msgspec
 
-from newsecho.core.records import Article, stable_id
+from newsecho.core.records import Article
 from newsecho.formats.dates import DateReader
 from newsecho.formats.entries import MAX_FEED_BYTES, MAX_FEED_DEPTH, PartlyReadError
-from newsecho.formats.feed_ids import guid_id, link_id, shared_ids
+from newsecho.formats.feed_ids import guid_id
+from newsecho.formats.feed_items import Channel, kept_apart, usable_guids
+from newsecho.formats.json_feed import is_json_feed, read_json_feed
+from newsecho.formats.json_text import decode_value
 from newsecho.formats.markup import html_text, with_summary
 from newsecho.formats.shapes import Parser
-from newsecho.text.languages import primary_language
-from newsecho.text.links import host_of
-from newsecho.text.outlets import without_outlet
-from newsecho.text.subjects import with_own_id
-from newsecho.text.wrappers import unwrap
 
 _ITEM = re.compile(rb"<(?:item|entry)[\s>]")
 # feedparser would take a photo's caption for the item's summary. Under a name that it does not know, it keeps it apart.
@@ -84,15 +80,17 @@ def _check_limits(document: bytes, tags: bytes) -> None:
 
 def _json_items(document: bytes, dates: DateReader, url: str) -> list[FeedItem]:
     """Of a JSON Feed, a ClaimReview feed or any other JSON that a file of news may be."""
-    errors = []
+    parser, errors, is_feed = Parser(Article, dates, {}), [], False
     try:
-        articles = Parser(Article, dates, {}).parse(document)
+        is_feed = is_json_feed(value := decode_value(document))
+        articles = read_json_feed(value, parser.read_export, url) if is_feed else parser.parse(document)
     except PartlyReadError as error:
         articles, errors = error.records, error.errors
     except ValueError:
         raise ValueError("this is not a JSON feed; it may be an error page") from None
-    named = [msgspec.structs.replace(one, id=guid_id(one.id, one.url or url)) for one in articles]
-    return [*(FeedItem(1, article) for article in named), *(FeedItem(1, None, str(error)) for error in errors)]
+    if not is_feed:
+        articles = [msgspec.structs.replace(one, id=guid_id(one.id, one.url or url)) for one in articles]
+    return [*(FeedItem(1, article) for article in articles), *(FeedItem(1, None, str(error)) for error in errors)]
 
 
 def _item_lines(tags: bytes) -> list[int]:
@@ -104,20 +102,19 @@ def _item_lines(tags: bytes) -> list[int]:
 
 
 def _items(feed: Any, entries: list[Any], lines: list[int], dates: DateReader, url: str) -> list[FeedItem]:
-    base = url or _string(feed, "link")
+    channel = Channel(_text(feed.get("title_detail")), url or _string(feed, "link"), feed.get("language"))
     # feedparser's `updated` stands in for `published` with a warning, which a plain dict does not give.
     times = [_string(dict(entry), "published") or _string(dict(entry), "updated") for entry in entries]
     for time in filter(None, times):
         # One date such as 20/01 settles day and month for all the items.
         with contextlib.suppress(ValueError):
             dates.read(time)
-    links = Counter(guid for guid, _ in {(_string(entry, "id"), _string(entry, "link")) for entry in entries})
-    guids = [guid.strip() if links[guid] == 1 else "" for guid in (_string(entry, "id") for entry in entries)]
+    guids = usable_guids([(_string(entry, "id"), _string(entry, "link")) for entry in entries])
     items = []
     for number, (entry, time) in enumerate(zip(entries, times, strict=True)):
         article = problem = None
         try:
-            article = _article(feed, entry, base, guids[number])
+            article = _article(channel, entry, guids[number])
             if time:
                 published, until = dates.span(time)
                 article = msgspec.structs.replace(article, published=published, published_until=until)
@@ -126,30 +123,20 @@ def _items(feed: Any, entries: list[Any], lines: list[int], dates: DateReader, u
         except (TypeError, AttributeError):
             problem = "the feed item has an element of an unexpected form"
         items.append(FeedItem(lines[number] if number < len(lines) else 1, article, problem))
-    shared = shared_ids((item.article, bool(guid)) for item, guid in zip(items, guids, strict=True) if item.article)
-    return [
-        FeedItem(item.line, with_own_id(item.article), item.problem)
-        if item.article and item.article.id in shared
-        else item
-        for item in items
-    ]
+    articles = kept_apart([item.article for item in items], guids)
+    return [FeedItem(item.line, article, item.problem) for item, article in zip(items, articles, strict=True)]
 
 
-def _article(feed: Any, entry: Any, base: str, guid: str) -> Article:
+def _article(channel: Channel, entry: Any, guid: str) -> Article:
     title = " ".join(_text(entry.get("title_detail")).split())
-    bodies = [*entry.get("content", ()), entry.get("summary_detail")]
+    summary = _text(entry.get("summary_detail"))
+    body = max([*map(_text, entry.get("content", ())), summary], key=len)
     # A video's feed has only the caption.
-    text = with_summary(sorted(map(_text, bodies), key=len, reverse=True)) or html_text(_string(entry, "media_caption"))
+    text = with_summary(body, summary) or html_text(_string(entry, "media_caption"))
     if not (title or text):
         raise ValueError("the feed item has no title or text")
-    link = _link(entry, base)
-    article_id = guid_id(guid, link or base) if guid else link_id(link) if link else stable_id(base, title or text)
-    link = link and unwrap(link)
-    outlet = host_of(link or base)
-    language = (entry.get("title_detail") or {}).get("language") or feed.get("language")
-    source = (entry.get("source") or {}).get("title") or outlet or _text(feed.get("title_detail"))
-    title = _without_feed_name(title, _text(feed.get("title_detail")), source, link)
-    article = Article(article_id, title, text, None, link, source or None, primary_language(language))
+    source, language = (entry.get("source") or {}).get("title"), (entry.get("title_detail") or {}).get("language")
+    article = channel.article(Article("", title, text, None, _link(entry), source, language), guid)
     try:
         msgspec.json.encode(article)
     except UnicodeError:
@@ -157,21 +144,11 @@ def _article(feed: Any, entry: Any, base: str, guid: str) -> Article:
     return article
 
 
-def _without_feed_name(title: str, feed_name: str, *known_as: str | None) -> str:
-    """The indexer knows an outlet only by the record, so an ending that only the feed's title explains is cut here."""
-    headline = without_outlet(title, [feed_name])
-    is_ending = headline != title and title.startswith(headline)
-    return headline if is_ending and len(headline) < len(without_outlet(title, known_as)) else title
-
-
-def _link(entry: Any, base: str) -> str | None:
+def _link(entry: Any) -> str | None:
     # feedparser takes a guid for the link even when it is only a number.
     if entry.get("guidislink") and not entry.get("links") and "://" not in entry.get("link", ""):
         return None
-    link = _string(entry, "feedburner_origlink") or _string(entry, "link").strip()
-    # Some outlets send readers through a counter, with the real address after a star.
-    link = urljoin(base, link[link.find("/*http") + 2 :] if "/*http" in link else link) if link else ""
-    return link if urlsplit(link).scheme in ("http", "https") else None
+    return _string(entry, "feedburner_origlink") or _string(entry, "link").strip()
 
 
 def _string(element: Any, name: str) -> str:

@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import takewhile
 
 # In order of preference, spelled as `simplified` leaves them. Unix times come before the local ones beside them.
-_TIMES = (
-    "timestamputc unixtimestamp dateunixtime datetime timestamp date datahora dataehora datadepublicacao "
-    "datapublicacao publicadoem data"
-)
+_TIMES = "timestamputc unixtimestamp dateunixtime datadepublicacao datapublicacao publicadoem !"
+# These do not say what happened then. It may be when the account was made, or when the row was collected.
+_BARE_TIMES = "datetime timestamp date datahora dataehora data"
 _LINKS = "url link permalink"
 _LANGUAGES = "lang language languagecode idioma lingua"
 _DELETED = "deleted isdeleted excluido apagado"
@@ -21,12 +21,13 @@ POST_NAMES = {
     "textodopost conteudo mensagem publicacao postagem caption hitsentence snippet openingtext textoriginal "
     "commenttext videodescription desc",
     "title": "title subject headline titulo",
-    "created_at": "createdat created createdtime createdutc postedat postcreated postdate publishedat "
-    f"published criadoem datadecriacao {_TIMES} takenat * time",
+    "created_at": "createdat createdtime createdutc postedat postcreated postdate publishedat "
+    f"published criadoem datadecriacao {_TIMES} created {_BARE_TIMES} takenat * time",
     "lang": f"{_LANGUAGES} originallangs langs",
     "author": "author authorid userid username screenname handle user authorname influencer autor usuario "
     "userdid fromid * pagename groupname channeltitle",
     "urls": "urls expandedurls expandedurl urlsexpandedurl links outlinks entitiesurls url link *",
+    "entities": "entities entitiesstr",
     "deleted": _DELETED,
     "edited_at": "editedat editedunixtime edited editedon editedtime editdate editeddate lasteditedat editadoem",
     "until": "createduntil",
@@ -64,14 +65,14 @@ POST_NAMES = {
     "reddit": "subreddit selftext linkid",
     "score": "score",
 }
+SUMMARY_NAMES = "summary description abstract openingtext snippet resumo descricao leadparagraph excerpt hitsentence"
 ARTICLE_NAMES = {
     "id": f"id articleid newsid documentid guid uuid iddanoticia identificador codigo {_ARTICLE_LINKS} storiesid uri *",
     "title": "title headline articletitle titulo manchete webtitle claimreviewed",
     "text": "fulltext text articletext body content contenttext contenthtml maintext article texto conteudo corpo "
-    "articlebody bodytext selftext summary description abstract openingtext snippet resumo descricao "
-    "leadparagraph excerpt hitsentence",
+    f"articlebody bodytext selftext {SUMMARY_NAMES}",
     "published": "published publishedat publisheddate publishdate pubdate datepublished publicationdate "
-    f"datepublish createdat seendate {_TIMES} * time",
+    f"datepublish createdat seendate {_TIMES} {_BARE_TIMES} * time",
     "url": f"url {_ARTICLE_LINKS} * documentidentifier",
     "canonical_url": "canonicalurl canonicallink",
     "source": "source sourcename outlet publisher publication medianame domain fonte veiculo sourcedomain "
@@ -81,6 +82,7 @@ ARTICLE_NAMES = {
     "until": "publisheduntil",
 }
 # What `*` stands for: names that can mean only one thing, however a tool puts them together.
+# `!` stands for those of them that say whose time it is, or of what.
 _OWN = "(?:post|tweet|status|message|comment|article|story|item|web)?"
 _MADE = "(?:created?|creation|published|publish|publication|pub|posted|posting|sent)"
 _WHEN = "(?:date)?(?:timestamp|time|date|ts|epoch|unixtime|unix)"
@@ -88,13 +90,15 @@ _TIME = re.compile(
     rf"(?:local|utc|unix)?{_OWN}(?:posted|{_MADE}(?:at|on|(?:at)?{_WHEN})|{_WHEN}(?:of)?(?:{_MADE}|post)?)"
     r"(?:utc|gmt|iso|unix|ms|local)?|data(?:e?hora)?d[aeo](?:post|postagem|tweet|mensagem|noticia|materia|envio)"
 )
+_TELLING_TIME = re.compile(r"(?!posted$|.*local).*(?:post|tweet|status|message|comment|article|story|pub|sent)")
 _AUTHOR = re.compile(
     rf"{_OWN}(?:twitter)?(?:author|user|account|from|fromuser|sender|poster|owner|postedby|creator)(?:meta)?"
     r"(?:idstr|id|did|handle|screenname|username|uniqueid|acct|name|displayname)?"
     r"|twitter(?:screenname|handle)|(?:nome|id)d[eo](?:autor|usuario)"
 )
 _SHARED_LINK = re.compile(
-    r"(?:expanded|external|final|card|shared|outbound|resolved|unwound|article|embedded)(?:url|link)s?"
+    r"(?:expanded|external|final|card|shared|outbound|resolved|unwound|article|embedded|destination|linked|attached"
+    r"|linkattachment)(?:url|link)s?"
     r"|(?:url|link)s?(?:expanded|shared|url)"
 )
 _OWN_LINK = re.compile(r"(?:article|story|news|page|canonical|original|resolved|final)(?:url|link)|(?:url|link)da\w+")
@@ -104,8 +108,12 @@ _PATTERNS = {"created_at": _TIME, "author": _AUTHOR, "urls": _SHARED_LINK} | {
     "id": _OWN_LINK,
 }
 # A column that holds the time of day, where another holds the date.
-_CLOCK_NAMES = "time hora horario postcreatedtime createdtime posttime publishedtime publishtime"
-_ALL_NAMES = frozenset(" ".join([*POST_NAMES.values(), *ARTICLE_NAMES.values(), _CLOCK_NAMES]).split())
+_CLOCK_NAMES = "time hora horario postcreatedtime createdtime posttime tweettime publishedtime publishtime"
+_ZONE_NAMES = "timezone tz tzoffset timezoneoffset utcoffset fuso fusohorario"
+_DATE_PARTS = ("year ano", "month mes", "day dia", "hour hora", "minute minuto", "second segundo")
+_ALL_NAMES = frozenset(
+    " ".join([*POST_NAMES.values(), *ARTICLE_NAMES.values(), _CLOCK_NAMES, _ZONE_NAMES, *_DATE_PARTS]).split()
+)
 _LONGEST_NAME = 200
 _REMARK = re.compile(r"\(([^()]*)\)\s*$")
 # The fields of a post that hold the id of something else.
@@ -119,16 +127,44 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
         by_name.setdefault(simplified(key[:_LONGEST_NAME]), []).append(key)
     found = {field: by_name.get(simplified(column), [])[:1] for field, column in named.items() if field in usual}
     taken = {key for keys in found.values() for key in keys}
-    for field, names in (*usual.items(), ("clock", _CLOCK_NAMES)):
+    for field, names in (*usual.items(), ("clock", _CLOCK_NAMES), ("zone", _ZONE_NAMES)):
         if field not in found:
-            listed = names.split()
-            if "*" in listed:
-                others = [name for name in by_name if name not in listed and _PATTERNS[field].fullmatch(name)]
-                listed[listed.index("*") : listed.index("*") + 1] = sorted(others, key=_is_second_best)
+            listed = _spelled_out(field, names.split(), by_name)
             candidates = [key for name in dict.fromkeys(listed) for key in by_name.get(name, ()) if key not in taken]
             # The plain form's own name wins over a look-alike such as `_id`.
             found[field] = sorted(candidates, key=lambda key: field != "text" and key not in (field, "id_str"))
+    found["date_parts"] = []
+    for field in {"created_at", "published"} & usual.keys() - named.keys():
+        found[field] = _with_utc_first(found[field])
+        if set(found[field]) <= set(found["clock"]):
+            found["date_parts"] = _date_parts(by_name)
+            # The year's key stands for them all.
+            found[field] += found["date_parts"][:1]
     return found
+
+
+def _spelled_out(field: str, listed: list[str], present: Iterable[str]) -> list[str]:
+    if "*" not in listed:
+        return listed
+    others = [name for name in present if name not in listed and _PATTERNS[field].fullmatch(name)]
+    others.sort(key=_is_second_best)
+    telling = [name for name in others if _TELLING_TIME.match(name) and name not in _CLOCK_NAMES.split()]
+    marks = {"*": others, "!": telling}
+    return [name for one in listed for name in marks.get(one, [one])]
+
+
+def _with_utc_first(keys: list[str]) -> list[str]:
+    """Beside `date_gmt`, `date` is a local time."""
+    by_name = {simplified(key): key for key in keys}
+    ordered = [by_name.get(simplified(key) + zone) if zone else key for key in keys for zone in ("utc", "gmt", "")]
+    return list(dict.fromkeys(filter(None, ordered)))
+
+
+def _date_parts(by_name: Mapping[str, list[str]]) -> list[str]:
+    """The keys of the year, the month, the day and as much of the time as there is, or none."""
+    keys = (next((by_name[name][0] for name in names.split() if name in by_name), "") for names in _DATE_PARTS)
+    parts = list(takewhile(bool, keys))
+    return parts if len(parts) >= 3 else []
 
 
 def id_columns(keys: Iterable[str], named: Mapping[str, str]) -> set[str]:

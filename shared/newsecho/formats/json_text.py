@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from newsecho.formats.blocks import line_blocks
-from newsecho.formats.entries import MAX_RECORD, NOT_TEXT, TOO_LONG, Entries, UnreadableError
+from newsecho.formats.entries import MAX_FEED_BYTES, MAX_RECORD, NOT_TEXT, TOO_LONG, Entries, UnreadableError
 
 TOO_DEEP = "JSON nested too deeply"
 # An X archive is a script: one assignment of an array.
@@ -30,6 +30,9 @@ _MEMBER = re.compile(r'\s*+[{,]\s*+"([^"]*+)"\s*+:\s*+')
 # A page of X's API has its posts under `data`, and cannot be read without what follows them.
 _X_PAGE = re.compile(r'"(?:edit_history|referenced)_')
 _X_SHOWS_WITHIN = 10_000
+# The items of a JSON Feed take their ids from the whole. With sorted keys, its version comes after them.
+_JSON_FEED = re.compile(r'jsonfeed\.org|"(?:home_page_url|feed_url|content_html|content_text)"')
+_FEED_SHOWS_WITHIN = 4000
 
 _decode = msgspec.json.Decoder().decode
 _decode_object = msgspec.json.Decoder(dict).decode
@@ -132,6 +135,9 @@ class _Cutter:
         text, at = self.text, 0
         while (start := self._skip_to_value(text, at)) < len(text):
             if self._at_first_value and not self._open_arrays and (at := unfinished_list(text, start)):
+                may_be_feed = '"items"' in text[start:at] and _JSON_FEED.search(text, start, at + _FEED_SHOWS_WITHIN)
+                if may_be_feed and block is not None and len(text) < MAX_FEED_BYTES:
+                    break
                 self._line += text.count("\n", start, at)
                 self._at_first_value, self._in_wrapper = False, True
                 continue
@@ -148,6 +154,8 @@ class _Cutter:
         self.text = text[start:]
         # Scanning a long value again for every block would be quadratic.
         self._retry_at = 2 * len(self.text) if len(self.text) > 1 << 20 else 0
+        if len(self.text) < MAX_FEED_BYTES:
+            self._retry_at = min(self._retry_at, MAX_FEED_BYTES)
         if block is None and self._open_arrays > 0:
             yield self._line, ValueError("the JSON array is never closed: the file may be cut short")
 

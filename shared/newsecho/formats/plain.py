@@ -3,19 +3,21 @@
 import contextlib
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from itertools import repeat
 from operator import itemgetter
 from typing import Any, NoReturn
 
 from newsecho.core.records import Article, Post
 from newsecho.formats.article_extras import extras_of
-from newsecho.formats.dates import AmbiguousDateError, DateReader, parse_zone
+from newsecho.formats.cells import entity_links, links_in, object_in
+from newsecho.formats.dates import AmbiguousDateError, DateReader
 from newsecho.formats.entries import LostFieldError, PartlyReadError, identifier, whole_or_partly
-from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields, is_guess, remark_of, simplified
+from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, SUMMARY_NAMES, find_fields, is_guess, simplified
 from newsecho.formats.markup import html_links, html_text, text_of, with_summary
-from newsecho.formats.post_columns import PostColumns, author_details
+from newsecho.formats.post_columns import PostColumns, author_details, is_own_address
 from newsecho.formats.remedies import RemediableError
+from newsecho.formats.row_times import joined_date, zone_in_cell, zone_in_name
 
 _TIME_OF_DAY = re.compile(r"\d{1,2}(?::\d\d| ?h| ?[ap]\.?m)", re.IGNORECASE)
 # What a spreadsheet adds to a column of dates alone.
@@ -24,10 +26,6 @@ _MIDNIGHT = re.compile(r"[ T]0?0:00(?::00(?:\.0+)?)?$")
 _HAS_TIME = re.compile(r":|\d{9}")
 # Unix time, a day count, or two numbers that are not one time of day.
 _LIKE_A_DATE = re.compile(r"\d{5}|\d[^\d:]+\d")
-_LINK_SEPARATOR = re.compile(r"""[\s|"]+|^\['?|'?\]$|'?[,;]\s*'?(?=https?://)""")
-_ONE_LINK = re.compile(r"""https?://[^\s|",;'\]]*""")
-# In a cell that holds X's link objects, as JSON or as Python prints them.
-_EXPANDED_LINK = re.compile(r"""(?:expanded|unwound)_url["']: ?["']([^"']+)""")
 _TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "verdadeiro", "sim", "s"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falso", "não", "nao", ""), False),
@@ -37,25 +35,28 @@ _PLACEHOLDERS = frozenset({"[deleted]", "[removed]", "[Removed]", "ONLY AVAILABL
 # Where a text, or an author or outlet, is an object of its own.
 _TEXT_KEYS = ("text", "rendered", "main")
 _NAME_KEYS = ("id_str", "username", "screen_name", "handle", "uniqueId", "acct", "name", "title", "id")
+_LONGEST_ZONE = 60
 
 Row = Mapping[Any, Any]
 _Span = tuple[datetime, datetime | None]
+_Tell = Callable[[str], object]
 
 
 class Layout:
     """Where objects with one set of keys hold each field. A field's first key that is filled is taken."""
 
     def __init__(
-        self, fields: dict[str, list[str]], time_field: str, named: Mapping[str, str], dates: DateReader
+        self, fields: dict[str, list[str]], time_field: str, named: Mapping[str, str], dates: DateReader, tell: _Tell
     ) -> None:
-        self._keys = fields
+        """`tell` takes notes about the file."""
+        self._keys, self._tell = fields, tell
         self._key = {field: keys[0] if keys else None for field, keys in fields.items()}
         self._id, self._lang, self._deleted = self._key["id"], self._key["lang"], self._key["deleted"]
         self._time, self._until = self._key[time_field], self._key["until"]
-        self._clock = self._key["clock"]
+        self._clock, self._zone, self._year = self._key["clock"], self._key["zone"], self._key["date_parts"]
         # These two may hold anything at all, so they never stand in for a better key that is empty.
         times = [key for key in fields[time_field] if key == self._time or key not in (self._clock, "data")]
-        self._times = [(key, _zone_in(key) or _zone_in(self._clock)) for key in times]
+        self._times = [(key, zone_in_name(key) or zone_in_name(self._clock)) for key in times]
         self._dates = dates
         usual = (POST_NAMES | ARTICLE_NAMES)[time_field]
         # A record is refused for a bad date only under this key. Any other may not be meant as its date.
@@ -107,6 +108,8 @@ class Layout:
         """An author, outlet, link or language, which may be a number or an object of its own."""
         for key in self._keys[field]:
             value = row.get(key)
+            if isinstance(value, str) and value[-1:] == "}":
+                value = object_in(value) or value
             if isinstance(value, dict):
                 value = next(filter(None, map(value.get, _NAME_KEYS)), None)
             if type(value) in (str, int, float) and value != "" and value not in _PLACEHOLDERS:
@@ -116,7 +119,7 @@ class Layout:
     def _span(self, row: Row) -> tuple[datetime | None, datetime | None]:
         """When the record was made, and the end of that day if it has only a date."""
         for key, zone in self._times:
-            value = row.get(key)
+            value = joined_date(row, self._keys["date_parts"]) if key == self._year else row.get(key)
             # `data` is a date in Portuguese, and anything at all in English.
             if value is None or value == "" or (key == "data" and isinstance(value, dict | list)):
                 continue
@@ -125,6 +128,8 @@ class Layout:
                 if key == self._clock and len(self._times) > 1 and len(clock) <= len("12:00:00 a.m."):
                     continue
                 value = value if key == self._clock or _HAS_TIME.search(day) else f"{day} {clock}"
+            if self._zone and not zone:
+                zone = self._zone_of(row, value)
             if self._until and (until := row.get(self._until)):
                 start, end = self._dates.read(value, zone), self._last_moment(until)
                 if end < start:
@@ -136,6 +141,16 @@ class Layout:
                 return span
         return None, None
 
+    def _zone_of(self, row: Row, time: object) -> tzinfo | None:
+        if (cell := row.get(self._zone)) in (None, ""):
+            return None
+        if not (zone := zone_in_cell(str(cell)[:_LONGEST_ZONE])) and self._dates.needs_zone(time):
+            self._tell(
+                f"{self._zone!r} has zones that cannot be read, so their times are taken as if they had none; "
+                "write them as -03:00 or America/Sao_Paulo"
+            )
+        return zone
+
     def _last_moment(self, value: object) -> datetime:
         start, end = self._dates.span(value, self._times[0][1] if self._times else None)
         return end or start
@@ -144,9 +159,11 @@ class Layout:
 class PostLayout(Layout):
     """Where a post's fields are, among one set of keys or columns."""
 
-    def __init__(self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader, *, text_needed: bool) -> None:
+    def __init__(
+        self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader, tell: _Tell, *, text_needed: bool
+    ) -> None:
         fields = find_fields(keys, POST_NAMES, named)
-        super().__init__(fields | {"title": []} if "text" in named else fields, "created_at", named, dates)
+        super().__init__(fields | {"title": []} if "text" in named else fields, "created_at", named, dates, tell)
         self._author, self._edited, self._first_text = self._key["author"], self._key["edited_at"], self._key["text"]
         # A table of comments may also have rows for the posts that they are under.
         self._parent_id = fields["id"][1] if fields["id"][1:] and simplified(fields["id"][0]) == "commentid" else None
@@ -156,10 +173,13 @@ class PostLayout(Layout):
             for place, key in enumerate(fields["urls"])
             if key not in (self._id, self._parent_id) and not (place and simplified(key) == "url")
         ]
+        self._entities = None if "urls" in named else self._key["entities"]
+        self._has_links = bool(self._urls or self._entities)
+        self._may_share_itself = not set(self._urls).isdisjoint(fields["link"])
         self._columns = PostColumns(fields, self._urls, self._parent_id)
         self._details = self._columns.read if self._columns.are_present else None
         self._title_leads = bool(self._key["title"] and fields["forum"])
-        self._time_is_alone = bool(self._sure_time and not (self._clock or self._until))
+        self._time_is_alone = bool(self._sure_time and not (self._clock or self._until or self._zone))
         self._is_simple = not (self._parent_id or self._deleted or self._edited or self._title_leads)
         self._text_needed = text_needed
         self._in_place_of_text = [
@@ -174,7 +194,8 @@ class PostLayout(Layout):
         profile = author
         if self._parent_id and post_id in (None, ""):
             post_id = get(self._parent_id)
-        if self._author and (type(author) is not str or not author or "+" in author or "[" in author):
+        if self._author and (type(author) is not str or not author or "+" in author or "[" in author or "{" in author):
+            profile = object_in(author) if type(author) is str else author
             try:
                 author = self._name(row, "author")
             except ValueError as error:
@@ -187,7 +208,7 @@ class PostLayout(Layout):
             post_id = identifier(post_id)
         if type(text) is not str or not text or text[0] == "[" or self._title_leads:
             text = self._text(row)
-        urls = self._links(row) if self._urls else ()
+        urls = self._links(row, post_id) if self._has_links else ()
         # Exports of Mastodon keep its HTML.
         if text and text[-1] == ">" and text.endswith("</p>"):
             text, urls = html_text(text), tuple(dict.fromkeys([*urls, *html_links(text)]))
@@ -221,7 +242,7 @@ class PostLayout(Layout):
             spans = map(self._dates.span, times, repeat(self._times[0][1]))
         nothing = repeat(None)
         moments, untils = zip(*spans, strict=True) if self._time else (nothing, nothing)
-        urls = map(self._links, rows) if self._urls else repeat(())
+        urls = map(self._links, rows, ids) if self._has_links else repeat(())
         basics = (
             ids,
             texts,
@@ -254,12 +275,17 @@ class PostLayout(Layout):
         text, title = next(filter(None, texts), ""), next(filter(None, titles), "")
         return f"{title}\n{text}".strip() if self._title_leads and title not in text else text or title
 
-    def _links(self, row: Row) -> tuple[str, ...]:
-        links = _links(row.get(self._urls[0]))
+    def _links(self, row: Row, post_id: str) -> tuple[str, ...]:
+        links = links_in(row.get(self._urls[0])) if self._urls else ()
         for key in self._urls[1:]:
             # Under a lesser name, such as `links`, there may be something else.
             with contextlib.suppress(ValueError):
-                links += tuple([link for link in _links(row.get(key)) if link not in links])
+                links += tuple([link for link in links_in(row.get(key)) if link not in links])
+        if self._entities:
+            with contextlib.suppress(ValueError):
+                links += tuple([link for link in entity_links(row.get(self._entities)) if link not in links])
+        if self._may_share_itself and post_id in "".join(links):
+            return tuple([link for link in links if not is_own_address(link, post_id)])
         return links
 
     def _edit_time(self, row: Row, key: str) -> datetime | None:
@@ -273,22 +299,24 @@ class PostLayout(Layout):
 class ArticleLayout(Layout):
     """Where an article's fields are, among one set of keys or columns."""
 
-    def __init__(
-        self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader, tell: Callable[[str], object]
-    ) -> None:
-        """`tell` takes notes about the file."""
+    def __init__(self, keys: Sequence[str], named: Mapping[str, str], dates: DateReader, tell: _Tell) -> None:
         fields = find_fields(keys, ARTICLE_NAMES, named)
-        super().__init__(fields, "published", named, dates)
+        summaries = [key for key in fields["text"] if simplified(key) in SUMMARY_NAMES.split()]
+        bodies = [key for key in fields["text"] if key not in summaries]
+        if bodies:
+            fields |= {"text": bodies, "summary": summaries}
+        super().__init__(fields, "published", named, dates, tell)
         self._taken = {key for some in fields.values() for key in some}
-        self._tell = tell
+        self._has_summary = bool(bodies and summaries)
 
     def read(self, row: Row) -> list[Article]:
         """The article in one object or row."""
         article_id = identifier(row.get(self._id))
         if _truth(row.get(self._deleted)):
             return [Article(article_id, deleted=True)]
-        title = next(filter(None, self._texts(row, "title")), "")
-        text = with_summary(map(text_of, self._texts(row, "text")))
+        title = text_of(next(filter(None, self._texts(row, "title")), ""))
+        body = next(filter(None, map(text_of, self._texts(row, "text"))), "")
+        text = with_summary(body, self._summary(row) if self._has_summary else "")
         if not (title.strip() or text.strip()):
             if row.get(self._key["title"]) in _PLACEHOLDERS:
                 return []
@@ -300,6 +328,13 @@ class ArticleLayout(Layout):
         extra = None if self._taken.issuperset(row) else extras_of(row, self._taken, self._tell)
         return [Article(article_id, title, text, published, url, source, lang, False, until, extra, canonical)]
 
+    def _summary(self, row: Row) -> str:
+        """One of an odd shape does not cost the article."""
+        try:
+            return next(filter(None, map(text_of, self._texts(row, "summary"))), "")
+        except ValueError:
+            return ""
+
 
 def _not_found(cause: str, noun: str, field: str) -> RemediableError:
     return RemediableError(lambda remedies: f"{cause}, give {remedies.name_column(noun, field, nested=True)}")
@@ -310,20 +345,13 @@ def _is_filled(column: list[Any]) -> bool:
 
 
 def _is_plain(column: list[Any] | None) -> bool:
-    """Of ids, authors or languages: none can be a rounded number, a placeholder or a list."""
-    return column is None or (_is_filled(column) and not any(map("".join(column).__contains__, "+[|")))
+    """Of ids, authors or languages: none can be a rounded number, a placeholder, a list or an object."""
+    return column is None or (_is_filled(column) and not any(map("".join(column).__contains__, "+[{|")))
 
 
 def _are_plain_texts(texts: list[Any]) -> bool:
     """None can be a placeholder or HTML. Their ends show it sooner than their hashes would."""
     return _is_filled(texts) and not any(map(str.endswith, texts, repeat(("</p>", *_PLACEHOLDERS))))
-
-
-def _zone_in(key: str | None) -> tzinfo | None:
-    """The zone of a column named as `Date (GMT-3)` or `date_utc` is."""
-    with contextlib.suppress(ValueError):
-        return parse_zone(remark_of(key or ""))
-    return UTC if simplified(key or "").endswith(("utc", "gmt")) else None
 
 
 def _first_language(value: object) -> str | None:
@@ -336,18 +364,3 @@ def _truth(value: object) -> bool:
     if truth is None:
         raise ValueError("deleted is neither true nor false")
     return truth
-
-
-def _links(value: object) -> tuple[str, ...]:
-    if isinstance(value, str):
-        if _ONE_LINK.fullmatch(value):
-            return (value,)
-        if value.startswith("[{") and (expanded := _EXPANDED_LINK.findall(value.replace("\\/", "/"))):
-            return tuple(dict.fromkeys(expanded))
-        return tuple([link for link in _LINK_SEPARATOR.split(value) if "." in link or "://" in link])
-    items: list[Any] = value if isinstance(value, list) else [value] if value else []
-    # Scrapers give an object for each link.
-    links = [item.get("expanded_url") or item.get("url") or "" if isinstance(item, dict) else item for item in items]
-    if not all(isinstance(link, str) for link in links):
-        raise ValueError("urls is not a list of strings")
-    return tuple(filter(None, links))

@@ -30,6 +30,8 @@ _FIELDS = {"context": ""} | dict.fromkeys(
 # Reddit puts the kind of a comment's parent before that one's id.
 _REDDIT_KINDS = ("t1_", "t3_")
 _REDDIT_PATH = re.compile(r"/(?:r|u|user)/")
+# An article's number can equal a row's, so a path that news sites use too needs a long one.
+_POST_IN_PATH = re.compile(r"/(?:status|statuses|comments|@[^/]+|(?:posts?|video)(?=/\w{10}))(?=/([^/?#]+))")
 _HANDLE_KEYS = ("username", "userName", "screen_name", "handle", "uniqueId", "acct")
 _FOLLOWER_KEYS = ("followers_count", "followersCount", "followerCount", "followers", "fans")
 
@@ -121,10 +123,15 @@ class PostColumns:
             if key in self._keys["permalink"] and _REDDIT_PATH.match(link):
                 link = f"https://www.reddit.com{link}"
             # A lone `url` is a link that the post shares, unless it names the post.
-            is_own = key not in self._shared_links or link.endswith((f"/status/{post_id}", f"/statuses/{post_id}"))
+            is_own = key not in self._shared_links or is_own_address(link, post_id)
             if is_own and web_address(link):
                 return link
         return None
+
+
+def is_own_address(link: str, post_id: str) -> bool:
+    """Whether a link names the post with that id, as a network's addresses do."""
+    return post_id in link and any(found[1] == post_id for found in _POST_IN_PATH.finditer(link))
 
 
 def author_details(author: dict[str, Any]) -> dict[str, Any]:

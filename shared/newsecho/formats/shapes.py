@@ -7,8 +7,8 @@ from typing import Any, Generic
 
 from newsecho.core.records import Post
 from newsecho.formats import bluesky, exports, x_notices, x_posts, x_site
-from newsecho.formats.dates import AmbiguousDateError, DateReader
-from newsecho.formats.entries import Entries, Entry, PartlyReadError, Record, whole_or_partly
+from newsecho.formats.dates import DateReader
+from newsecho.formats.entries import Entries, Entry, Record
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields, telling_keys
 from newsecho.formats.json_text import (
     LISTS,
@@ -19,10 +19,10 @@ from newsecho.formats.json_text import (
     decode_objects,
     decode_value,
 )
+from newsecho.formats.lists import read_all
 from newsecho.formats.mastodon import MastodonReader
 from newsecho.formats.nested import Paths
 from newsecho.formats.plain import ArticleLayout, Layout, PostLayout
-from newsecho.formats.remedies import RemediableError, worded
 from newsecho.formats.survey import Survey
 from newsecho.formats.x_archive import Archive
 from newsecho.formats.x_edits import EditChains
@@ -85,7 +85,7 @@ class Parser(Generic[Record]):
                 if type(value) is dict:
                     return self._reader_for(tuple(value))(value)
                 if value and type(value) is list:
-                    return _read_all(value, self._read_object)
+                    return read_all(value, self._read_object)
             except RecursionError:
                 raise ValueError(TOO_DEEP) from None
             raise ValueError("the JSON value is not an object, or a list of them")
@@ -142,12 +142,22 @@ class Parser(Generic[Record]):
 
     def _special_reader(self, present: set[str]) -> _Reader | None:
         if paths := self._paths.starting_in(present):
-            return lambda value: _read_all(self._paths.rows(paths, _without_capture_details(value)), self._read_flat)
+            return lambda value: read_all(self._paths.rows(paths, _without_capture_details(value)), self._read_flat)
         if self._of_posts and (reader := self._network_reader(present) or self._web_reader(present)):
             return reader
+        if not self._of_posts and {"version", "items"} <= present:
+            return self._read_feed
         if flatten := (exports.post_flattener if self._of_posts else exports.article_flattener)(present):
-            return lambda value: _read_all(flatten(value), self._read_export)
+            return lambda value: read_all(flatten(value), self.read_export)
         return None
+
+    def _read_feed(self, feed: dict[str, Any]) -> list[Any]:
+        from newsecho.formats.json_feed import is_json_feed, read_json_feed
+
+        if is_json_feed(feed):
+            return read_json_feed(feed, self.read_export)  # type: ignore[arg-type]
+        read = self._layout(tuple(feed)).read
+        return self._read_page(name, read, feed) if (name := _list_in(tuple(feed))) else read(feed)
 
     def _read_surveyed(self, read: _Reader, row: dict[str, Any]) -> list[Record]:
         if self._survey:
@@ -160,8 +170,8 @@ class Parser(Generic[Record]):
     def _read_flat(self, row: dict[str, Any]) -> list[Record]:
         return self._read_surveyed(self._layout(tuple(row)).read, row)
 
-    def _read_export(self, row: dict[str, Any]) -> list[Record]:
-        """Such a row has the usual names, so a name that the user gave counts only if the row has it."""
+    def read_export(self, row: dict[str, Any]) -> list[Record]:
+        """A flattened export has the usual names, so a name that the user gave counts only if the row has it."""
         named = tuple([(field, name) for field, name in self._columns.items() if name in row])
         # What such a name replaces is not one of the user's own fields.
         row = row | {field: None for field, _ in named if field not in self._columns.values()} if named else row
@@ -171,7 +181,7 @@ class Parser(Generic[Record]):
         if "text" in keys:
             return None
         if keys >= _ZEESCHUIMER_KEYS:
-            return lambda item: _read_all([item["data"]], self._read_object)
+            return lambda item: read_all([item["data"]], self._read_object)
         is_from_x = keys & {"legacy", "tweet"} and keys & {"rest_id", "__typename"}
         return (lambda tweet: self._read_tweet(x_site.as_version_1(tweet))) if is_from_x else None
 
@@ -207,7 +217,7 @@ class Parser(Generic[Record]):
         columns = self._columns if named is None else dict(named)
         if not self._of_posts:
             return ArticleLayout(keys, columns, self._dates, self._tell)
-        return PostLayout(keys, columns, self._dates, text_needed=text_needed)
+        return PostLayout(keys, columns, self._dates, self._tell, text_needed=text_needed)
 
     def _read_jetstream(self, frame: dict[str, Any]) -> list[Post]:
         self._expected = None if self._columns else bluesky.read_text
@@ -231,7 +241,7 @@ class Parser(Generic[Record]):
         read: _Reader = self._read_object
         if self._of_posts and name == "data":
             read = partial(self._read_x_item, Includes.of(page))
-        return _read_all([items] if isinstance(items, dict) else items, read)
+        return read_all([items] if isinstance(items, dict) else items, read)
 
     def _read_x_item(self, included: Includes, item: dict[str, Any]) -> list[Any]:
         read = self._reader_for(tuple(item))
@@ -265,23 +275,3 @@ def _is_tweet(keys: set[str]) -> bool:
         return False
     # Flattened exports keep X's names for ids, and `entities` is not X's alone.
     return bool(keys & _X_KEYS or (keys & {"author_id", "id_str"} and keys & _X_COMPANIONS))
-
-
-def _read_all(items: list[Any], read: _Reader) -> list[Any]:
-    records, errors = [], []
-    for number, item in enumerate(items, 1):
-        try:
-            if type(item) is not dict:
-                raise ValueError("it is not a JSON object")
-            records += read(item)
-        except PartlyReadError as error:
-            records += error.records
-            errors += error.errors
-        except ValueError as error:
-            errors.append(_of_item(number, error) if len(items) > 1 else error)
-    return whole_or_partly(records, errors)
-
-
-def _of_item(number: int, error: ValueError) -> ValueError:
-    kind = AmbiguousDateError if isinstance(error, AmbiguousDateError) else RemediableError
-    return kind(lambda remedies: f"item {number}: {worded(error, remedies)}")

@@ -1,75 +1,24 @@
 """What a file's first rows hold that its records lack, so that no column is passed over in silence."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from newsecho.core.records import Article, Post
-from newsecho.formats.dates import DateReader
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields
+from newsecho.formats.look_alikes import FIELDS, Field, words_of
 from newsecho.formats.remedies import Remedies
 from newsecho.text.wrappers import HIDDEN_ADDRESSES, hides_address
 
 _ROWS = 200
-_MOST_COLUMNS, _DEEPEST, _MOST_NAMED, _LONGEST_NAME = 300, 4, 5, 80
+_MOST_COLUMNS, _DEEPEST, _MOST_NAMED, _LONGEST_NAME, _LONGEST_VALUE = 300, 4, 5, 80, 2000
 # A spreadsheet keeps 15 digits of a number, and JavaScript 17.
 _SPREADSHEET_DIGITS, _JAVASCRIPT_DIGITS = 15, 17
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
-_WRITTEN_DATE = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d|\d:\d\d|[a-zA-Z]{3}\W+\d\d")
-_TIME_WORDS = re.compile(r"date|time|creat|publi|posted|when|epoch|\b(?:at|on|ts|dt|day|data|dia|hora|quando)\b")
-_AUTHOR_WORDS = re.compile(
-    r"author|autor|usu[aá]rio|handle|screen ?name|nick|writer|sender|poster|owner|creator|account|profile|perfil"
-    r"|\b(?:user(?:name|id)?|by|from|who|channel|conta|login|member)\b"
-)
-_OUTLET_WORDS = re.compile(r"source|outlet|publisher|domain|fonte|ve[ií]culo|\b(?:site|paper|media)\b")
-# These describe an author or a post, and are not its name or a link that it shares.
-_ASIDE = re.compile(r"image|photo|avatar|thumb|picture|count|follow|verified|description|location|reply|quot|retweet")
+_HAVE_OTHER_USES = ("permalink", "reply_to", "quote_of", "until", "zone", "date_parts")
 
-
-class _Field(NamedTuple):
-    name: str
-    meaning: str
-    # Whether a column with these words in its name, and this value, may hold the field.
-    fits: Callable[[str, Any], object]
-
-
-def _is_time(words: str, value: Any) -> bool:
-    if not (_TIME_WORDS.search(words) or (isinstance(value, str) and _WRITTEN_DATE.search(value[:80]))):
-        return False
-    try:
-        DateReader().read(value)
-    except ValueError:
-        # The user may know how to give one that has the look of a date.
-        return isinstance(value, str) and len(value) < 40 and bool(_WRITTEN_DATE.search(value)) and len(value) > 7
-    return True
-
-
-def _is_link(words: str, value: Any) -> bool:
-    is_address = isinstance(value, str) and value.lstrip("[\"'").startswith(("http://", "https://", "www."))
-    return is_address and not _ASIDE.search(words) and not _AUTHOR_WORDS.search(words)
-
-
-def _is_name(pattern: re.Pattern[str]) -> Callable[[str, Any], object]:
-    return lambda words, value: (
-        type(value) in (str, int) and pattern.search(words) and not _ASIDE.search(words.replace("account", ""))
-    )
-
-
-_FIELDS = {
-    Post: (
-        _Field("created_at", "date", _is_time),
-        _Field("urls", "link", _is_link),
-        _Field("author", "author", _is_name(_AUTHOR_WORDS)),
-    ),
-    Article: (
-        _Field("published", "date", _is_time),
-        _Field("url", "link", _is_link),
-        _Field("source", "outlet", _is_name(_OUTLET_WORDS)),
-    ),
-}
+_Pairs = list[tuple[dict[str, Any], Any]]
 
 
 class Survey:
@@ -79,7 +28,7 @@ class Survey:
         self._kind, self._named = kind, named
         self._noun = "post" if kind is Post else "article"
         self._naming = partial(remedies.name_column, "post" if kind is Post else "news")
-        self._rows = 0
+        self._rows: list[dict[str, Any]] = []
         # Each column's first value, under the name that the option takes.
         self._columns: dict[str, Any] = {}
         self._first: list[Any] = []
@@ -90,12 +39,12 @@ class Survey:
     @property
     def wants_rows(self) -> bool:
         """Whether the sample of rows is still short."""
-        return self._rows < _ROWS
+        return len(self._rows) < _ROWS
 
     def add_row(self, row: Mapping[str, Any]) -> None:
         """Note a row's columns, each with its first value."""
-        self._rows += 1
-        for name, value in islice(_cells(row, "", _DEEPEST), _MOST_COLUMNS):
+        self._rows.append(dict(islice(_cells(row, "", _DEEPEST), _MOST_COLUMNS)))
+        for name, value in self._rows[-1].items():
             if len(self._columns) < _MOST_COLUMNS:
                 self._columns.setdefault(name, value)
 
@@ -142,13 +91,22 @@ class Survey:
         records = [record for record in self._first if not record.deleted]
         if not (records and self._rows):
             return
-        fields = find_fields(self._columns, POST_NAMES if self._kind is Post else ARTICLE_NAMES, self._named)
+        outer = [name.partition(".")[0] for name in self._columns]
+        usual = POST_NAMES if self._kind is Post else ARTICLE_NAMES
+        fields = find_fields(dict.fromkeys([*self._columns, *outer]), usual, self._named)
         used = {key for field in ("id", "text", "title", "edited_at") for key in fields.get(field, ())[:1]}
-        used.update(key for field in _FIELDS[self._kind] for key in fields[field.name])
-        used.update(key for field in ("permalink", "reply_to", "quote_of") for key in fields.get(field, ()))
-        for field in _FIELDS[self._kind]:
+        used.update(key for field in _HAVE_OTHER_USES for key in fields.get(field, ()))
+        # The other members of an object for a link are its short and shown forms.
+        of_links = tuple(f"{key}." for field in ("urls", "entities") for key in fields.get(field, ()))
+        if any(record.urls for record in records if self._kind is Post):
+            used.update(name for name in self._columns if name.startswith(of_links))
+        pairs = self._with_records(fields["id"], records)
+        for field in FIELDS[self._kind]:
+            of_others = used.union(*(fields[other.name] for other in FIELDS[self._kind] if other is not field))
             if not any(getattr(record, field.name) for record in records):
-                self._note_missing(field, used)
+                self._note_missing(field, of_others.union(fields[field.name]), pairs)
+            elif field.name not in self._named:
+                self._note_unused(field, of_others, pairs)
         if self._kind is Post and fields["title"] and not fields["text"] and self._has_unused_prose(used):
             self.add_note(
                 f"the posts' text is taken from {fields['title'][0]!r}; "
@@ -162,19 +120,45 @@ class Survey:
     def _has_unused_prose(self, used: set[str]) -> bool:
         return any(name not in used and str(value).count(" ") > 2 for name, value in self._columns.items())
 
-    def _note_missing(self, field: _Field, used: set[str]) -> None:
+    def _with_records(self, id_keys: list[str], records: list[Any]) -> _Pairs:
+        """The rows whose record is known. A spreadsheet's marks around an id are not part of it."""
+        by_id = {record.id: record for record in reversed(records)}
+        ids = (
+            str(next(filter(None, map(row.get, id_keys)), 0)).strip("=\"' ").removesuffix(".0") for row in self._rows
+        )
+        return [(row, by_id.pop(one)) for row, one in zip(self._rows, ids, strict=True) if one in by_id]
+
+    def _look_alikes(self, field: Field, used: set[str]) -> list[str]:
+        found = {
+            name: one for name, one in self._columns.items() if name not in used and field.fits(words_of(name), one)
+        }
+        # A row that was reached by a path also has the keys around its text, which only the whole path names.
+        copies = {name.partition(".")[2] for name, one in found.items() if found.get(name.partition(".")[2]) == one}
+        return [name for name in found if name not in copies]
+
+    def _note_missing(self, field: Field, used: set[str], pairs: _Pairs) -> None:
         lack = f"the {'' if self.wants_rows else 'first '}{self._noun}s have no {field.meaning}"
         if field.name in self._named:
             self.add_note(f"{lack}: nothing was found under {self._named[field.name]!r}")
             return
+        own = {name for row, post in pairs if self._kind is Post for name in row if row[name] == post.permalink}
+        if names := self._look_alikes(field, used | own):
+            self.add_note(f"{lack}, but {_listed(names)} may hold it; to use one, give {self._naming(field.name)}")
+
+    def _note_unused(self, field: Field, used: set[str], pairs: _Pairs) -> None:
+        """Of a field that the records have. A column counts as used if they have its values, whatever its name."""
+        # An article's own fields are not lost.
+        carried = {name for _, article in pairs if self._kind is Article for name in article.extra or ()}
         names = [
             name
-            for name, value in self._columns.items()
-            if name not in used and field.fits(_WORD_START.sub(" ", name).lower(), value)
+            for name in self._look_alikes(field, used | carried)
+            if field.differs(words_of(name), [(row[name], record) for row, record in pairs if name in row])
         ]
         if names:
-            shown = ", ".join(map(repr, names[:_MOST_NAMED]))
-            self.add_note(f"{lack}, but {shown} may hold it; to use one, give {self._naming(field.name)}")
+            self.add_note(
+                f"the {self._noun}s' {field.meaning} is not taken from {_listed(names)}, which may hold it; "
+                f"to use one, give {self._naming(field.name)}"
+            )
 
     def _note_rounding(self, what: str, ids: list[str]) -> None:
         long = [one for one in ids if _SPREADSHEET_DIGITS < len(one) < 25 and one.isascii() and one.isdigit()]
@@ -184,6 +168,10 @@ class Survey:
                 f"the long {what} all end in zeros, as when a spreadsheet has rounded them, so that different ones "
                 "may now be equal; export that column as text"
             )
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(repr, names[:_MOST_NAMED]))
 
 
 def _looks_rounded(digits: str) -> bool:
@@ -200,4 +188,4 @@ def _cells(row: Mapping[str, Any], prefix: str, depth: int) -> Iterator[tuple[st
         if isinstance(first, dict) and depth:
             yield from _cells(first, f"{prefix}{key}.", depth - 1)
         elif first and type(first) in (str, int, float):
-            yield prefix + key, first[:_LONGEST_NAME] if isinstance(first, str) else first
+            yield prefix + key, first[:_LONGEST_VALUE] if isinstance(first, str) else first

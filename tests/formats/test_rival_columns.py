@@ -1,0 +1,125 @@
+"""Rows in which several columns may hold one field, or one field is spread over several."""
+
+import csv
+import io
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from newsecho.core.records import Article, Post
+from tests.formats.harness import json_lines, notes_on, read_clean
+
+WHEN, UNIX, LINK = datetime(2027, 3, 14, 18, 5, tzinfo=UTC), 1805047500, "https://daily.example/ferry"
+ID, SHORT = "1900000000000000417", "https://t.co/x"
+OWN = f"https://x.com/rui/status/{ID}"
+
+
+def table(*rows):
+    writer = csv.DictWriter(text := io.StringIO(), rows[0])
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def named_in(notes):
+    return [name for note in notes for name in note.replace("s' ", "").split("'")[1::2]]
+
+
+@pytest.fixture(params=[table, json_lines])
+def write(request):
+    return lambda *rows: request.param(
+        *[{"id": str(int(ID) + number), "text": "Ferry", **row} for number, row in enumerate(rows)]
+    )
+
+
+@pytest.mark.parametrize(
+    ("row", "named"),
+    [
+        ({"created": "2012-05-01 08:00", "status_date": "2027-03-14 18:05"}, ["created"]),
+        ({"timestamp": "2027-04-02 08:00", "posted_on": "2027-03-14 18:05"}, ["timestamp"]),
+        ({"date": "2027-03-14 18:05", "Zeitpunkt": "2027-02-20 09:00"}, ["Zeitpunkt"]),
+        ({"created": UNIX + 3600, "created_utc": UNIX}, ["created"]),
+        ({"post_date": "2027-03-14 15:05", "post_date_gmt": "2027-03-14 18:05"}, []),
+        ({"tweet_date": "2027-03-14", "tweet_time": "18:05"}, []),
+        ({"date": "2027-03-14", "time": "12:35", "timezone": "-0530"}, []),
+        ({"date": "2027-03-14 15:05", "tz": "America/Sao_Paulo"}, []),
+        ({"date": "2027-03-14T18:05Z", "time_zone": "Quito"}, []),
+        ({"date": "2027-03-14 18:05", "time_zone": "Quito"}, ["time_zone"]),
+        ({"date": "2027-03-14 18:05", "utc_offset": -300}, ["utc_offset"]),
+        ({"year": 2027, "month": 3, "day": 14, "hour": 18, "minute": 5}, []),
+        ({"Year": 27, "Month": "March", "Day": 14.0, "Time": "6:05 PM"}, []),
+        ({"ano": 2027, "mês": 3, "dia": 14, "hora": "15:05", "fuso": "BRT"}, []),
+        ({"date": UNIX, "year": 2027, "month": 3, "day": 14, "local_time": "2027-03-14 23:35"}, []),
+        ({"date": UNIX, "user_created_at": "2012-05-01", "retrieved_on": UNIX + 99999, "updated": "2027-04-01"}, []),
+    ],
+)
+def test_the_posts_own_time_is_used_and_a_rival_is_named(write, row, named):
+    assert [post.created_at for post in read_clean(write(row))] == [WHEN]
+    assert named_in(notes_on(write(row))) == named
+
+
+@pytest.mark.parametrize(
+    ("row", "named"),
+    [
+        ({"url": OWN, "destination_link": LINK}, []),
+        ({"urls": LINK, "link": f"{OWN}?s=20"}, []),
+        ({"url": OWN, "entities": {"urls": [{"url": SHORT, "expanded_url": LINK}]}}, []),
+        ({"entities_str": f'{{"urls": [{{"expanded_url": "{LINK}"}}], "media": [{{"expanded_url": "{OWN}"}}]}}'}, []),
+        ({"links": [{"text": "daily.example/fe…", "url": LINK, "tcourl": SHORT}]}, []),
+        ({"links": f"[TextLink(text='daily.example/fe…', url='{LINK}', tcourl='{SHORT}')]"}, []),
+        ({"url": LINK, "entities": ["U.S.", "Dover"], "image": "https://cdn.example/1", "self": OWN}, []),
+        ({"url": LINK, "also": f"{LINK}?utm_source=x", "user": "rui", "user_url": "https://rui.example/me"}, []),
+        ({"links": LINK, "url": OWN, "source_url": "https://client.example/download/phone"}, []),
+        ({"url": LINK, "points_to": "https://other.example/a"}, ["points_to"]),
+        ({"url": LINK, "blob": '{"to": "https://other.example/a"}'}, ["blob"]),
+    ],
+)
+def test_shared_links_are_used_or_named_and_the_posts_own_is_not_one(write, row, named):
+    assert [post.urls for post in read_clean(write(row))] == [(LINK,)]
+    assert named_in(notes_on(write(row))) == named
+    for name in named:
+        assert read_clean(write(row), columns={"urls": name})[0].urls == ("https://other.example/a",)
+        assert notes_on(write(row), columns={"urls": name}) == []
+
+
+def test_an_author_that_is_printed_as_an_object_gives_its_name_and_reach():
+    user = {"id": 7, "username": "rui", "bio": "it's: me", "created": WHEN, "followersCount": 40}
+    assert read_clean(table({"id": 1, "text": "a", "user": user})) == [
+        Post("1", "a", author="rui", handle="rui", followers=40)
+    ]
+
+
+def test_another_column_of_authors_is_named_only_if_it_tells_more_people_apart(write):
+    rows = [{"user": "desk", "user_name": "The Desk", "to_user": name} for name in "abc"]
+    assert notes_on(write(*rows)) == []
+    assert named_in(notes_on(write(*[row | {"writer": row["to_user"]} for row in rows]))) == ["writer"]
+
+
+def test_wordpress_and_the_guardian():
+    rendered = {"title": {"rendered": "Dover&#8217;s ferry"}, "content": {"rendered": "<p>Crews left.</p>"}}
+    times = {"date": "2027-03-14T19:05:00", "date_gmt": "2027-03-14T18:05:00", "modified": "2027-03-15T10:00:00"}
+    wordpress = {"id": 3, "link": LINK, "guid": {"rendered": "https://daily.example/?p=3"}, **rendered, **times}
+    guardian = {"id": 3, "webTitle": "Dover’s ferry", "webUrl": LINK, "webPublicationDate": UNIX}
+    for row in (wordpress, guardian | {"fields": {"bodyText": "Crews left."}}):
+        assert read_clean(json_lines(row), Article) == [Article("3", "Dover’s ferry", "Crews left.", WHEN, LINK)]
+        assert notes_on(json_lines(row), Article) == []
+
+
+def test_a_body_inside_an_unknown_object_is_named():
+    row = {"id": 1, "title": "Ferry", "blocks": {"bodyText": "Crews left the quay at dawn."}}
+    assert named_in(notes_on(json_lines(row), Article)) == ["blocks.bodyText"]
+
+
+@pytest.mark.parametrize(("path", "links"), [("parts.refs.to", "abc"), ("parts.1.refs.to", "c"), ("parts.all", "de")])
+def test_a_path_to_links_takes_them_all(path, links):
+    a, b, c, d, e = (f"{LINK}/{name}" for name in "abcde")
+    parts = [{"refs": [{"to": a}, {}, {"to": b}], "all": [d]}, {"refs": [{"to": c}], "all": [e]}]
+    [post] = read_clean(json_lines({"id": 1, "text": "a", "parts": parts}), columns={"urls": path})
+    assert post.urls == tuple(f"{LINK}/{name}" for name in links)
+
+
+@pytest.mark.parametrize(("zone", "hours"), [("+02:00", 2), ("-03:30", -3.5), (" +0900", 9), ("+00:00", 0), ("Z", 0)])
+def test_a_date_with_an_offset_is_that_whole_day_in_that_zone(write, zone, hours):
+    [post] = read_clean(write({"date": f"2027-03-14{zone}"}))
+    start = datetime(2027, 3, 14, tzinfo=UTC) - timedelta(hours=hours)
+    assert (post.created_at, post.created_until) == (start, start + timedelta(days=1) - timedelta.resolution)
