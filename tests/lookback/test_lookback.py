@@ -102,6 +102,13 @@ def test_every_post_that_links_is_matched_whichever_of_its_links_it_is():
     assert len({match.post_id for match in look_back([], crowd, [DAM])[1]}) == 5000
 
 
+def test_a_post_is_matched_whose_link_leaves_out_what_the_outlets_articles_share():
+    earlier = Article("e", "Library reopens", "", at(100), "https://news.example/view.php?no=6&ito=1490")
+    later = replace(DAM, url="https://news.example/view.php?no=7&ito=1490")
+    post = Post("p", "", at(150), urls=("https://news.example/view.php?no=7",))
+    assert [match.via for match in look_back([earlier], [post], [later])[1]] == ["link"]
+
+
 @pytest.mark.parametrize("texts", [3, 3000])
 def test_a_burst_is_followed_to_its_end(texts):
     crowd = [Post(f"p{n}", f"{DAM_POSTS[n % 3]} https://t.example/{n % texts}", at(150)) for n in range(3000)]

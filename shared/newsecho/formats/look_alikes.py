@@ -112,7 +112,7 @@ def _is_link(words: str, value: Any) -> bool:
 def _has_other_links(words: str, sample: Sample) -> bool:
     return not _OTHER_LINKS.search(words) and any(
         # On X, a post's source is the app that sent it.
-        not (_FILE.search(link) or ("source" in words and not address_of(link).is_specific))
+        not (_FILE.search(link) or ("source" in words and not address_of(link).kind.is_specific))
         and not _is_link_of(record, link)
         for value, record in sample
         for link in _addresses(value)

@@ -20,7 +20,7 @@ from newsecho.core.times import Span, is_within, span_of
 from newsecho.lookback.held import HeldPost, HeldPosts
 from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
 from newsecho.stages.inheritance import is_inherited
-from newsecho.text.links import links_of
+from newsecho.text.links import address_of, links_of
 from newsecho.text.terms import key_of, term_of
 from newsecho.window.article_links import canonical_of
 from newsecho.window.leads import LEAD_WORDS
@@ -180,11 +180,17 @@ class Lookback:
 
     def _linking(self, url: str, among: range, span: Span) -> list[int]:
         """Only posts of the article's time: an older one, about a live page's earlier subject, would lose its match."""
-        index = UrlIndex()
+        index, own = UrlIndex(), address_of(url)
         index.add(0, url)
+
+        def may_name(link: str) -> bool:
+            # Only the whole window can show that a link needs none of the parts that it leaves out.
+            address = address_of(link)
+            return bool(index.find(link)) or (address.page() == own.page() and address.parts.keys() < own.parts.keys())
+
         posts = ((number, self.held.get(number)) for number in self.held.linking_to(url, among))
         return [
-            number for number, post in posts if post and is_within(post, span) and any(map(index.find, links_of(post)))
+            number for number, post in posts if post and is_within(post, span) and any(map(may_name, links_of(post)))
         ]
 
     def _rank(self, search: _Search, first: int, likeness: Floats) -> None:
