@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.topics import post_at, read_as_the_matcher_does
+from benchmarks.topics_cost import post_at
 from newsecho import Article, Post
 from newsecho.batches.kinds import Reason
 from newsecho.core.iteration import batched
@@ -20,6 +20,8 @@ from newsecho.monitor.watching.subject import Subject
 from newsecho.monitor.watching.watch import Watch, WatchRecord
 from newsecho.monitor.watching.watches import MOST_WATCHES, Watches
 from newsecho.stages.changes import Unmatched
+from newsecho.stages.tokenize import Tokenize
+from newsecho.text.terms import term_of
 
 
 def watches_on(sentences: Sequence[str]) -> list[Watch]:
@@ -62,7 +64,8 @@ def timed(sentences: Sequence[str], changes: Sequence[Unmatched]) -> float:
     for watch in watches_on(sentences):
         watches.put(watch)
     for batch in batched(changes, 256):
-        read_as_the_matcher_does(batch)
+        for word in Tokenize().run([change.post for change in batch]).words:
+            term_of(word)
         started = time.process_time()
         watches.count(batch)
         spent += time.process_time() - started
