@@ -39,7 +39,7 @@ def frequency(word: str) -> float:
 
         # The lists have one entry for all numbers of a length, which wordfreq shares out among them.
         return float(wordfreq.word_frequency(word, "en", "small", _UNLISTED))
-    return max(_frequencies(language).get(strip_accents(word), _UNLISTED) for language in ("en", "pt"))
+    return max(frequencies_in(language).get(strip_accents(word), _UNLISTED) for language in ("en", "pt"))
 
 
 def _inflected(word: str) -> Iterator[str]:
@@ -49,16 +49,17 @@ def _inflected(word: str) -> Iterator[str]:
                 yield word.removesuffix(ending) + other
     for telling, others in _CONJUGATIONS:
         for root in (word.removesuffix(ending) for ending in telling if word.endswith(ending)):
-            if len(root) >= _SHORTEST_ROOT and sum(root + ending in _frequencies("pt") for ending in telling) > 1:
+            if len(root) >= _SHORTEST_ROOT and sum(root + ending in frequencies_in("pt") for ending in telling) > 1:
                 yield from (root + ending for ending in (*telling, *others))
 
 
 def _may_be_portuguese(word: str) -> bool:
-    return _frequencies("en").get(word, 0) <= _MORE_ENGLISH * _frequencies("pt").get(word, 0)
+    return frequencies_in("en").get(word, 0) <= _MORE_ENGLISH * frequencies_in("pt").get(word, 0)
 
 
 @functools.cache
-def _frequencies(language: str) -> dict[str, float]:
+def frequencies_in(language: str) -> dict[str, float]:
+    """Each word of a language's list, without its accents, with its share of running text."""
     import wordfreq
 
     # The commonest come first, and so win among the spellings that differ only by accents.

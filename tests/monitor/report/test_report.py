@@ -112,7 +112,7 @@ def test_others_words_stay_text_and_nothing_is_loaded(tmp_path):
 @pytest.mark.parametrize(
     ("minutes", "arguments", "heading", "opening"),
     [
-        ([], (), "Posts with no dates", "No post was matched"),
+        ([], (), "Nothing counted yet", "No post was matched"),
         ([None], (), "Posts with no dates", "1 story drew 1 post."),
         ([5], ("--since", "1h"), "5 May 2026, 00:00 to 5 May 2026, 01:00", "1 story drew 1 post."),
         ([5], ("--since", "60w"), "11 March 2025, 01:00 to 5 May 2026, 01:00", "1 story drew 1 post."),

@@ -4,6 +4,7 @@ from newsecho.core.errors import InputError
 from newsecho.core.records import Article
 from newsecho.monitor.monitor import Monitor
 from newsecho.monitor.rules import Rule
+from newsecho.monitor.watching.names import names_in
 from newsecho.monitor.watching.sieve import Sieve
 from newsecho.monitor.watching.subject import Subject
 from newsecho.monitor.watching.watch import Watch, WatchRecord
@@ -68,6 +69,62 @@ def test_a_phrase_is_found_whatever_its_case_accents_inflection_or_hashtag(phras
 )
 def test_a_post_must_meet_every_condition(subject, found, not_found):
     assert [text for text in found + not_found if is_about(subject, text)] == found
+
+
+@pytest.mark.parametrize("written", [str, str.lower, str.upper, str.title, str.capitalize])
+@pytest.mark.parametrize(
+    ("sentence", "found", "not_found"),
+    [
+        (
+            "The gas leak in Bristol",
+            ["smell of gas all over Bristol", "bristol leak is fixed"],
+            ["gas leak in Denver", "another gas leak", "off to Bristol"],
+        ),
+        ("Glasgow bus strike", ["no bus in Glasgow today"], ["bus strike in Cardiff", "Glasgow is sunny"]),
+        ("Power cut in New York", ["no power in New York", "#NewYork power"], ["power cut in New Delhi", "New York!"]),
+        ("Airbus job cuts", ["Airbus to shed jobs"], ["job cuts at Siemens"]),
+        ("Greve de ônibus em Campinas", ["sem ônibus em campinas"], ["greve de ônibus em Recife"]),
+        ("Falta de luz em São Carlos", ["sem luz em Sao Carlos"], ["falta de luz em São Luís", "Carlos: falta de luz"]),
+        (
+            "Broken sewer floods homes and closes schools in Sheffield",
+            ["sewer floods our homes in Sheffield", "a broken sewer has flooded homes"],
+            ["broken sewer floods homes and closes schools in Dublin"],
+        ),
+    ],
+)
+def test_a_sentences_names_decide_however_it_is_written(written, sentence, found, not_found):
+    assert [text for text in found + not_found if is_about(Subject(written(sentence)), text)] == found
+
+
+@pytest.mark.parametrize(
+    ("sentence", "found", "not_found"),
+    [
+        (
+            "Airbus delays deliveries in Toulouse",
+            ["Airbus delays deliveries"],
+            ["Safran delays deliveries in Toulouse"],
+        ),
+        ("Nokia announces hundreds of job cuts", ["Nokia job cuts"], ["Ericsson announces hundreds of job cuts"]),
+        ("Angela Merkel resigns", ["Merkel has resigned"], ["Scholz resigns", "Angela Merkel in a hat"]),
+        ("Angela Merkel", ["angela merkel"], ["Angela Lansbury"]),
+    ],
+)
+def test_another_firm_or_person_makes_it_another_event(sentence, found, not_found):
+    assert [text for text in found + not_found if is_about(Subject(sentence), text)] == found
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Storms close roads on Friday", []),
+        ("Town in need of water", []),
+        ("Protesto no Rio de Janeiro contra a CEDAE", ["rio de janeiro", "cedae"]),
+        ("Floods hit Bath, Wells and The Hague. Roads are shut", ["bath", "wells", "hague"]),
+        ("floods in bath today", ["bath"]),
+    ],
+)
+def test_names_show_by_capitals_by_what_they_follow_or_by_their_form(text, names):
+    assert [" ".join(name.words) for name in names_in(text)] == names
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 """What every answer is made from: the posts in memory, the store, and the user's own outlets."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from newsecho.core.records import Article
@@ -10,8 +11,10 @@ from newsecho.monitor.digest import DistinctiveWords
 from newsecho.monitor.kept import in_order
 from newsecho.monitor.mention import Mention
 from newsecho.monitor.monitor import Monitor
+from newsecho.monitor.period import hour_of
 from newsecho.monitor.story import Story, is_from
 from newsecho.monitor.timeline import Timeline
+from newsecho.monitor.watching.watch import Watch
 from newsecho.monitor.watching.watches import Watches
 from newsecho.topics.topic import Topic
 from newsecho_services.monitor.answers.cache import Cache
@@ -57,9 +60,13 @@ class Context:
         self._keys: dict[str, tuple[Story, StoryKey]] = {}
 
     def limits(self) -> Limits:
-        """What times there are counts and posts for."""
-        archive, counts = self.archive, self.counts
-        return Limits(counts.clock.now(), archive.first_hour(), archive.pruned_before(), counts.progress.complete_since)
+        """What times there are counts and posts for, whether of stories, topics or watches."""
+        starts = [self.archive.first_hour(), *(one.first_post_at for one in self.topics.values() if one.came_first)]
+        return self._limits(self.counts, chain(starts, *map(self._starts_of, self.watches.by_id.values())))
+
+    def watch_limits(self, watch: Watch) -> Limits:
+        """The same for one watch."""
+        return self._limits(watch, [*self._starts_of(watch), watch.record.since])
 
     def scope(self, query: PeriodQuery) -> Scope:
         """Raises InputError if the query names no period that can be."""
@@ -159,3 +166,12 @@ class Context:
     def has_dates(self) -> bool:
         """False in a replay of posts that have no times."""
         return math.isfinite(self.counts.progress.newest) or self.counts.clock.running
+
+    def _limits(self, monitor: Monitor, starts: Iterable[float | None]) -> Limits:
+        first = min((hour_of(start) for start in starts if start and math.isfinite(start)), default=None)
+        return Limits(monitor.clock.now(), first, self.archive.pruned_before(), monitor.progress.complete_since)
+
+    def _starts_of(self, watch: Watch) -> tuple[int | None, float | None]:
+        """Of its expired posts, and of those that are kept."""
+        extent = watch.timeline.extent()
+        return self.watch_state.first_hour(watch.id), extent[0] if extent else None

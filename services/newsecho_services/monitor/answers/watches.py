@@ -1,7 +1,6 @@
 """The list of watches, and the figures, posts and authors of one."""
 
 import heapq
-import math
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -116,15 +115,8 @@ def _current(context: Context, watch_id: str, mention: Mention) -> Mention | Non
 
 def _choose(context: Context, watch_id: str, query: PeriodQuery, author: str = "") -> tuple[Watch, Scope, Selection]:
     found = watch_in(context.watches, watch_id)
-    scope = _scope(context, found, query)
+    scope = scope_of(query, context.watch_limits(found))
     return found, scope, _select(context, found, scope, author)
-
-
-def _scope(context: Context, watch: Watch, query: PeriodQuery) -> Scope:
-    extent = watch.timeline.extent()
-    starts = context.watch_state.first_hour(watch.id), extent and extent[0], watch.record.since
-    first = min((hour_of(start) for start in starts if start and math.isfinite(start)), default=None)
-    return scope_of(query, context.limits()._replace(counts_from=first, posts_from=watch.progress.complete_since))
 
 
 def _select(context: Context, watch: Watch, scope: Scope, author: str = "") -> Selection:
@@ -151,7 +143,8 @@ def _row(watch: Watch, scope: Scope, selection: Selection) -> View:
         "id": watch.id,
         "name": record.name,
         **msgspec.structs.asdict(record.subject),
-        "sentence_words": watch.filter.sentence_words,
+        "sentence_words": watch.filter.sentence.words,
+        "sentence_names": [" ".join(name.words) for name in watch.filter.sentence.names],
         "since": views.moment(record.since) if record.since > UNDATED else None,
         "posts": selection.counts.posts,
         "authors": selection.authors.number,

@@ -35,7 +35,8 @@ def make_report(queries: Reader, period: PeriodQuery, zone: tzinfo = UTC) -> Rep
     """The report of a period, with its times in that zone. Raises InputError if the period cannot be read."""
     contents = gather(queries, period)
     covered, ours, summary = contents.overview["period"], wording.our_name(contents), wording.summary(contents)
-    start, end, dates = covered["from"], covered["to"], wording.period_name(covered, zone)
+    start, end = covered["from"], covered["to"]
+    dates = "Nothing counted yet" if wording.is_empty(contents) else wording.period_name(covered, zone)
     title = f"Audience report{f' for {ours}' if ours else ''}: {dates}"
     html = _template().render(
         vars(contents), title=title, our_name=ours, dates=dates, summary=summary, zone=zone, period=covered

@@ -60,6 +60,12 @@ def period_name(period: View, zone: tzinfo) -> str:
     return f"{start.day}{opening}{'' if start.year == last.year else f' {start.year}'} to {last.day} {last:%B %Y}"
 
 
+def is_empty(contents: Contents) -> bool:
+    """Whether the report has no period for want of posts, rather than of their dates."""
+    counted_posts = contents.overview["posts"] or any(watch["posts"] for watch in contents.watches)
+    return not (contents.overview["period"]["from"] or counted_posts)
+
+
 def headline(title: str | None) -> str:
     """One line, cut if it is very long."""
     line = " ".join(printable(title or "").split()) or "(no headline)"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from newsecho.core.arrays import Ints, Longs
 from newsecho.core.settings import KEPT_CHARACTERS
 from newsecho.monitor.phrases import handles_of, tag_cues_of, terms_of
 from newsecho.monitor.watching.watch import Watch
@@ -32,17 +33,21 @@ class Sieve:
         """
         texts = [text[:KEPT_CHARACTERS] for text in texts]
         suspects: defaultdict[int, dict[Watch, None]] = defaultdict(dict)
-        for place, cue in (*self._cues_among_words(texts), *self._other_cues(texts)):
+        # The matcher or the topics have just split these texts, so their words cost only look-ups.
+        (words, tokens, offsets), _ = tokenize_all(texts, KEPT_CHARACTERS)
+        terms = list(map(term_of, words))
+        for place, cue in (*self._cues_among(terms, tokens, offsets), *self._other_cues(texts)):
             if cue in self._by_cue:
                 suspects[place].update(dict.fromkeys(self._by_cue[cue]))
         for place, watches in suspects.items():
-            terms = terms_of(texts[place])
-            yield from ((place, watch) for watch in watches if watch.filter.passes(terms))
+            text, left = texts[place], list(watches)
+            if "#" not in text and "@" not in text:
+                own = [terms[token] for token in tokens[offsets[place] : offsets[place + 1]].tolist()]
+                left = [watch for watch in left if not watch.filter.has_too_few(own)]
+            in_order = terms_of(text) if left else ""
+            yield from ((place, watch) for watch in left if watch.filter.passes(text, in_order))
 
-    def _cues_among_words(self, texts: Sequence[str]) -> Iterator[tuple[int, str]]:
-        """The matcher or the topics have just split these texts, so their words cost only look-ups."""
-        (words, tokens, offsets), _ = tokenize_all(texts, KEPT_CHARACTERS)
-        terms = list(map(term_of, words))
+    def _cues_among(self, terms: Sequence[str], tokens: Ints, offsets: Longs) -> Iterator[tuple[int, str]]:
         hits = np.flatnonzero(np.fromiter(map(self._by_cue.__contains__, terms), bool, len(terms))[tokens])
         places = offsets.searchsorted(hits, "right") - 1
         return zip(places.tolist(), map(terms.__getitem__, tokens[hits].tolist()), strict=True)

@@ -16,6 +16,7 @@ class _Watch(Struct):
     all_words: list[str]
     without_words: list[str]
     sentence_words: list[str]
+    sentence_names: list[str]
     since: datetime | None
     posts: int
     authors: int

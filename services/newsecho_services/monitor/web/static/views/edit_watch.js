@@ -16,7 +16,7 @@ const TIMEOUT_MS = 120_000;
 const LISTS = ["words", "all_words", "without_words"];
 const WAYS = [
   ["words", "Words", "For a name, a place or a hashtag. Posts must have them."],
-  ["sentence", "A sentence", "For an event. Posts must have enough of its uncommon words."],
+  ["sentence", "A sentence", "For an event. Posts must have enough of its words, and its names decide."],
 ];
 
 let draft = null;
@@ -66,7 +66,7 @@ export function draw(own, { watch: id }) {
       () => save(own, id),
       own.radios("way", "Give the subject as", WAYS),
       bySentence &&
-        own.input("sentence", "Sentence", "In the words that people would use, and their language.", sentence),
+        own.input("sentence", "Sentence", "In people's own words and language, with capitals on names.", sentence),
       (!bySentence || own.hasBoth) &&
         own.input(
           "words",

@@ -62,6 +62,7 @@ export function subjectOf(watch) {
   return el(
     "p",
     { class: "subject" },
+    part("Names", watch.sentence_names),
     part("Enough of", watch.sentence_words),
     Object.entries(LISTS).map(([name, label]) => part(label, watch[name])),
   );

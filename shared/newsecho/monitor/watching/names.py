@@ -1,0 +1,149 @@
+"""The people, places and firms that a sentence or a post names."""
+
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from newsecho.monitor.inflection import forms_of, frequencies_in, frequency
+from newsecho.monitor.phrases import words_of
+from newsecho.text.cases import CALENDAR, CAPITAL, LOWER, NUMBER, cases_in
+from newsecho.text.stop_words import STOP_WORDS
+from newsecho.text.terms import strip_accents, term_of
+
+_BEFORE_A_PLACE = frozenset({"in", "near", "across", "em"})
+_WITHIN_A_NAME = frozenset({"de", "da", "do", "das", "dos"})
+# It opens the names of many places, though it is a stop word too.
+_SAINT = frozenset({"são", "sao"})
+_SENTENCE_END = re.compile(r"[.:?!|–—]\W*$|^-$")
+_PAUSE = re.compile(r"\W$|['’]s$")
+# A name is no commoner than this in running text, and its other forms are at most this share as common as it is.
+_COMMONEST_NAME, _OTHER_FORMS = 2.5e-4, 0.05
+# Many words with these endings have no other form in the lists.
+_COMMON_ENDING = re.compile(r"\w{3}(?:mento|mente|ção|dade|tion|ment|ness|ous|less|ful)$")
+# Title case has more words with a capital than this for each with none.
+_CAPITALS_IN_PROSE = 4
+# A headline in title case has so many words that some would be taken for names by mistake.
+_LONGEST_GUESSED_TITLE = 5
+
+
+class Name(NamedTuple):
+    """One or more lower-case words."""
+
+    words: tuple[str, ...]
+    is_place: bool
+    # Title case hides some of a text's names, and makes other words look like them.
+    in_title_case: bool
+
+    def spellings(self) -> set[str]:
+        """A post may shorten it to its rarest word or to a surname, but "North Haven" is not "New Haven"."""
+        whole, telling = " ".join(self.words), [word for word in self.words if word not in STOP_WORDS]
+        if self.is_place and len(self.words) == 2:
+            return {whole}
+        return {whole, min(telling, key=frequency), *filter(_is_like_a_name, telling[-1:])}
+
+
+class _Word(NamedTuple):
+    text: str
+    # None for a hashtag's word and a shouted one.
+    case: int | None
+    # Whether it opens a sentence, and whether punctuation parts it from the next word.
+    is_first: bool
+    is_last: bool
+
+
+def names_in(text: str) -> list[Name]:
+    """They show by their capitals. Where those tell nothing, they show by what they follow, or by their form."""
+    words = list(_words(text.lower() if text.isupper() else text))
+    cases = [word.case for word in words if word.text not in STOP_WORDS or word.is_first]
+    in_title_case = cases.count(CAPITAL) > _CAPITALS_IN_PROSE * cases.count(LOWER)
+    is_prose = CAPITAL in cases and not in_title_case
+    # A phone gives the first word its capital, even for those who type no other.
+    has_capitals = is_prose and any(word.case == CAPITAL and not word.is_first for word in words)
+    is_long_title = in_title_case and len(cases) > _LONGEST_GUESSED_TITLE
+    names, start = [], 0
+    while start < len(words):
+        word, is_place = words[start], start > 0 and words[start - 1].text in _BEFORE_A_PLACE
+        run = _capitalised(words[start:]) if is_prose else []
+        if not run and not has_capitals and (is_place or _opens_a_saints_name(words[start : start + 2])):
+            run = _place(words[start : start + 3])
+        is_unclear = word.is_first or word.case is None or not is_prose
+        if not run and is_unclear and not is_long_title and word.case != CALENDAR and _is_like_a_name(word.text):
+            run = [word.text]
+        if not STOP_WORDS.issuperset(run):
+            names.append(Name(tuple(run), is_place or run[0] in _SAINT, in_title_case))
+        start += len(run) or 1
+    return list({name.words: name for name in names}.values())
+
+
+def _words(text: str) -> Iterator[_Word]:
+    is_first = True
+    for chunk in text.split():
+        some = words_of(chunk)
+        for place, case in enumerate(cases_in([chunk], [some]).tolist()):
+            is_unclear = case == LOWER and (chunk[0] in "#@" or not chunk.islower())
+            is_last = place == len(some) - 1 and bool(_PAUSE.search(chunk))
+            yield _Word(some[place], None if is_unclear else case, is_first and not place, is_last)
+        is_first = bool(_SENTENCE_END.search(chunk))
+
+
+def _capitalised(words: Sequence[_Word]) -> list[str]:
+    """Those at the start. Any word can open a sentence, so one alone does not count there."""
+    length = 0
+    for place, word in enumerate(words):
+        if word.case == CAPITAL and (length or _may_open_a_name(word)):
+            length = place + 1
+        elif not (length and word.text in _WITHIN_A_NAME):
+            break
+        if word.is_last:
+            break
+    return [] if length == 1 and words[0].is_first else [word.text for word in words[:length]]
+
+
+def _may_open_a_name(word: _Word) -> bool:
+    return word.text not in STOP_WORDS or word.text in _SAINT
+
+
+def _opens_a_saints_name(pair: Sequence[_Word]) -> bool:
+    return len(pair) == 2 and pair[0].text in _SAINT and _is_uninflected(pair[1].text)
+
+
+def _place(words: Sequence[_Word]) -> list[str]:
+    """The first one or two, if they end in a name or end their phrase: "in bath today", but not "in need of"."""
+    run: list[str] = []
+    for word in words:
+        is_filler = run and run[-1] not in _SAINT and frequency(word.text) > _COMMONEST_NAME
+        if word.text == "of":
+            return []
+        if word.case in (NUMBER, CALENDAR) or not _may_open_a_name(word):
+            break
+        if is_filler and (len(run) > 1 or frequency(word.text) > frequency(run[0])):
+            break
+        run.append(word.text)
+        if word.is_last or _is_like_a_name(word.text):
+            break
+    return run if len(run) <= 2 else []
+
+
+@functools.lru_cache(16_384)
+def _is_like_a_name(word: str) -> bool:
+    is_common = word in STOP_WORDS or frequency(word) > _COMMONEST_NAME or _COMMON_ENDING.search(word)
+    return not (is_common or word[0].isdigit()) and _is_uninflected(word)
+
+
+def _is_uninflected(word: str) -> bool:
+    """Names seldom have other forms, and most other words do."""
+    bare = strip_accents(word)
+    language = max(("en", "pt"), key=lambda one: frequencies_in(one).get(bare, 0))
+    forms = sum(_frequencies_by_term(language).get(term, 0) for term in set(map(term_of, forms_of(word))))
+    return forms <= (1 + _OTHER_FORMS) * frequencies_in(language).get(bare, 0)
+
+
+@functools.cache
+def _frequencies_by_term(language: str) -> dict[str, float]:
+    totals: defaultdict[str, float] = defaultdict(float)
+    for word, share in frequencies_in(language).items():
+        if word.isalpha():
+            totals[term_of(word)] += share
+    return totals
