@@ -1,4 +1,5 @@
 import contextlib
+import csv
 import time
 
 import msgspec
@@ -198,3 +199,47 @@ def test_a_topic_is_served_joins_its_story_and_is_in_the_report(tmp_path):
         report = make_report(queries, PeriodQuery()).html
     assert "brindlemoor, water" in report and "before <bdi>Burst main" in report
     assert not any(text in report for text in OUTAGE)
+
+
+def test_a_story_is_listed_for_talk_that_is_too_early_to_match(tmp_path):
+    with served(tmp_path) as page:
+        page.deliver(POSTS, [])
+        assert page("stories?search=main")["total"] == 0
+        page.deliver([], [outage_article(600)])
+        [row] = page("stories")["stories"]
+        assert (row["posts"], row["topic"]["posts"], page("overview")["stories"]) == (0, 16, 0)
+        views = ("search=main", "from=2026-05-04", "search=ferry", "from=2026-05-05")
+        assert [page(f"stories?{view}")["total"] for view in views] == [1, 1, 0, 0]
+
+
+def test_topics_and_their_alerts_are_exported_with_formulas_as_text(tmp_path):
+    def rows(path):
+        return list(csv.DictReader(page.call(f"api/{path}")[2].decode("utf-8-sig").splitlines()))
+
+    with served(tmp_path, rules=[TIP]) as page:
+        page.deliver(in_order(chatter(7), burst([f"=1+1 {text}" for text in OUTAGE])), [])
+        [topic], [alert] = rows("topics.csv"), rows("alerts.csv")
+        assert (topic["posts"], topic["typical_post.text"][:5]) == ("16", "'=1+1")
+        assert topic["words"].startswith("brindlemoor, ") and rows("topics.csv?show=joined") == []
+        assert list(alert.items())[-2:] == [("watch_id", ""), ("topic_id", topic["id"])]
+        assert [row["text"] for row in rows(f"topics/{topic['id']}/posts.csv")] == [f"'=1+1 {one}" for one in OUTAGE]
+        assert [page.call(f"api/{path}")[0] for path in ("topics/none/posts.csv", "topics.csv?limit=1")] == [404, 400]
+
+
+def test_all_so_far_starts_with_the_first_topic_or_watched_post(tmp_path):
+    def report():
+        return page.call("api/report")[2].decode()
+
+    with served(tmp_path) as page:
+        page.deliver([post for post in POSTS if post.created_at < at(300)], [])
+        assert "<h1>Nothing counted yet" in report()
+        page.deliver([post for post in POSTS if post.created_at >= at(300)], [])
+        assert "<h1>4 May 2026, 06:00 to 4 May 2026, 07:00" in report()
+        article = outage_article(600)
+        page.deliver([Post("link", article.url, at(605))], [article])
+        assert page("overview")["period"]["from"] == "2026-05-04T06:00:00Z"
+
+    with served(tmp_path / "watched") as page:
+        page("watches", {"words": ["brindlemoor"]})
+        page.deliver(burst(OUTAGE[:1], 130), [])
+        assert "<h1>4 May 2026, 02:00 to 4 May 2026, 03:00" in report()

@@ -12,6 +12,7 @@ from newsecho_services.monitor.answers.cache import ALWAYS_FRESH
 from newsecho_services.monitor.answers.context import Context
 from newsecho_services.monitor.answers.requests import StoriesQuery
 from newsecho_services.monitor.answers.scope import Scope
+from newsecho_services.monitor.answers.topics import leading, under_way
 
 
 class Totals(NamedTuple):
@@ -24,6 +25,11 @@ class Totals(NamedTuple):
         """Those that are among some stories, or that are not."""
         kept = np.isin(self.stories, stories, invert=invert, kind="table")
         return Totals(self.stories[kept], self.posts[kept])
+
+    def with_others(self, stories: Longs) -> "Totals":
+        """These, and with no posts those of some stories that are not among them."""
+        others = Totals(stories, np.zeros_like(stories)).among(self.stories, invert=True)
+        return Totals(*map(np.concatenate, zip(self, others, strict=True)))
 
 
 def totals_of(context: Context, scope: Scope) -> Totals:
@@ -42,7 +48,7 @@ def split_by_ours(context: Context, scope: Scope, totals: Totals) -> dict[str, T
     carried = _our_stories(context)
     published = np.unique(context.archive.carried_by(context.our_outlets(), scope.period))
     silent = Totals(published, np.zeros_like(published)).among(totals.stories, invert=True)
-    both = Totals(*map(np.concatenate, zip(totals.among(carried), silent, strict=True)))
+    both = totals.among(carried).with_others(silent.stories)
     return {"ours": both, "silent": silent, "missed": totals.among(carried, invert=True)}
 
 
@@ -64,12 +70,15 @@ def _our_stories(context: Context) -> Longs:
 def rank(context: Context, scope: Scope, query: StoriesQuery, count: int | None = None) -> tuple[list[int], int]:
     """The numbers of the first `count` stories that a query asks for, and how many there are in all."""
     found = totals_of(context, scope)
-    if query.show != "all":
+    talked_of = _talked_of(context, scope) if query.show == "all" else ()
+    if query.show == "all":
+        found = found.with_others(np.array(talked_of, np.int64))
+    else:
         found = split_by_ours(context, scope, found)[query.show]
     if query.outlet:
         found = found.among(context.archive.carried_by([context.outlet(query.outlet)]))
     if terms := search_terms(query.search):
-        key, counts = (scope.period, query.show, query.outlet, *terms), context.counts
+        key, counts = (scope.period, query.show, query.outlet, talked_of, *terms), context.counts
         search = partial(context.archive.containing, terms, found.stories)
         found = found.among(context.cache.get(key, counts.revision, len(counts) * scope.chosen, search))
     # Of equals the older comes first, but of those with no posts the newer.
@@ -79,6 +88,11 @@ def rank(context: Context, scope: Scope, query: StoriesQuery, count: int | None 
     if query.order == "now":
         ranked = list(dict.fromkeys([*_spreading(context, scope, found), *ranked]))[:count]
     return ranked, len(keys)
+
+
+def _talked_of(context: Context, scope: Scope) -> tuple[int, ...]:
+    """The stories that a topic has joined. Its posts may all be too early to be matched to them."""
+    return tuple(found[0] for found in map(context.archive.story, leading(under_way(context, scope))) if found)
 
 
 def _spreading(context: Context, scope: Scope, found: Totals) -> list[int]:

@@ -135,7 +135,18 @@ class Reader:
     def alert_rows(self, query: requests.AlertsQuery) -> Iterator[View]:
         """Every alert of the list."""
         every = self.alerts(msgspec.structs.replace(query, limit=-1))["alerts"]
-        return (msgspec.structs.asdict(alert) | {"watch_id": alert.watch_id or None} for alert in every)
+        return (
+            msgspec.structs.asdict(alert) | {"watch_id": alert.watch_id or None, "topic_id": alert.topic_id or None}
+            for alert in every
+        )
+
+    def topic_rows(self, query: requests.TopicsQuery) -> Iterator[View]:
+        """Every topic of the list."""
+        return topics.topic_rows(self._current(), query)
+
+    def topic_post_rows(self, topic_id: str) -> Iterator[View]:
+        """Every post of a topic."""
+        return topics.post_rows(self._current(), topic_id)
 
     def extra_fields(self) -> list[str]:
         """The names of the articles' own fields, the most used first."""

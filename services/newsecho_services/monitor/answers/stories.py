@@ -1,18 +1,19 @@
 """The list of stories, and the figures of one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from newsecho.core.records import Article
 from newsecho.monitor.counts import Counts, total
 from newsecho.monitor.period import HOUR, Steps
 from newsecho.text.headlines import published_at, representative
+from newsecho.topics.topic import Topic
 from newsecho_services.monitor import views
 from newsecho_services.monitor.answers.context import Context, StoryKey
 from newsecho_services.monitor.answers.ranking import rank
 from newsecho_services.monitor.answers.requests import StoriesQuery, StoryQuery
 from newsecho_services.monitor.answers.scope import Scope
 from newsecho_services.monitor.answers.selection import Narrowing, Selection
-from newsecho_services.monitor.answers.topics import leading
+from newsecho_services.monitor.answers.topics import leading, topic_row
 from newsecho_services.monitor.store.catalogue import Coverage
 from newsecho_services.monitor.views import View
 
@@ -24,10 +25,11 @@ def stories(context: Context, query: StoriesQuery) -> View:
     scope = context.scope(query)
     numbers, count = rank(context, scope, query, query.offset + query.limit)
     steps, rows = _sparkline_steps(context, scope, query), []
+    talk = leading(context.topics.values())
     for key in _keys_of(context, numbers[query.offset :]):
         selection = context.select(key, scope)
         sparkline = steps and views.series(steps, posts=selection.posts_in(steps))
-        rows.append(_row(context, key, scope, selection) | {"sparkline": sparkline})
+        rows.append(_row(context, key, scope, selection) | {"sparkline": sparkline, "topic": _talk(talk, key)})
     return {"period": scope.view(), **views.paging(query.offset, query.limit, count), "stories": rows}
 
 
@@ -54,7 +56,7 @@ def story(context: Context, story_id: str, query: StoryQuery) -> View:
         "timeline": steps and views.series(steps, posts=selection.posts_in(steps), authors=selection.authors_in(steps)),
         "words": selection.words(context.words, headlines) if context.words else [],
         "articles": _articles(list(articles.values()), counts, set(context.our_outlets().values())),
-        "topic": leading(context, key.id),
+        "topic": _talk(leading(context.topics.values()), key),
         "wrong": len(context.set_aside(chosen, narrowing).kept),
     }
 
@@ -80,6 +82,10 @@ def _row(context: Context, key: StoryKey, scope: Scope, selection: Selection) ->
         "first_outlet": next((name for name, one in coverage.items() if one.first), None),
         "ours": _ours(context, key, scope, list(coverage.values())),
     }
+
+
+def _talk(by_story: Mapping[str, Topic], key: StoryKey) -> View | None:
+    return topic_row(by_story[key.id]) if key.id in by_story else None
 
 
 def _named_by(article: Article) -> View:

@@ -37,8 +37,13 @@ _OUTLET_COLUMNS = (
 )
 _ALERT_COLUMNS = (
     *("id", "at", "rule", "story_id", "title", "url", "outlets", "span_start", "span_end"),
-    *("posts", "authors", "baseline", "words", "watch_id"),
+    *("posts", "authors", "baseline", "words", "watch_id", "topic_id"),
 )
+_TOPIC_COLUMNS = (
+    *("id", "at", "words", "posts", "authors", "copied", "first_post_at", "last_post_at"),
+    *("typical_post_id", "typical_post.text", "story_id", "article_id", "title", "published", "led_by"),
+)
+_TOPIC_POST_COLUMNS = ("post_id", "created_at", "author", "text", "handle", "permalink")
 _WATCH_COLUMNS = (
     *("id", "name", "posts", "authors", "authors_estimated", "posts_last_hour", "first_post_at", "last_post_at"),
     *("since", "sentence", "words", "all_words", "without_words"),
@@ -68,6 +73,8 @@ class Downloads:
             web.get("/api/outlets.csv", self._outlets),
             web.get("/api/compare.csv", self._compare),
             web.get("/api/alerts.csv", self._alerts),
+            web.get("/api/topics.csv", self._topics),
+            web.get("/api/topics/{id}/posts.csv", self._topic_posts),
             web.get("/api/watches.csv", self._watches),
             web.get("/api/watches/{id}/posts.csv", self._watch_posts),
             web.get("/api/watches/{id}/people.csv", self._watch_people),
@@ -94,6 +101,14 @@ class Downloads:
     async def _alerts(self, request: web.Request) -> web.StreamResponse:
         rows = self._queries.alert_rows(query_of(request, requests.AlertsQuery, PAGING))
         return await _send_rows(request, _ALERT_COLUMNS, rows)
+
+    async def _topics(self, request: web.Request) -> web.StreamResponse:
+        rows = self._queries.topic_rows(query_of(request, requests.TopicsQuery, PAGING))
+        return await _send_rows(request, _TOPIC_COLUMNS, rows)
+
+    async def _topic_posts(self, request: web.Request) -> web.StreamResponse:
+        query_of(request, NoQuery)
+        return await _send_rows(request, _TOPIC_POST_COLUMNS, self._queries.topic_post_rows(request.match_info["id"]))
 
     async def _watches(self, request: web.Request) -> web.StreamResponse:
         rows = self._queries.watches(query_of(request, requests.PeriodQuery))["watches"]

@@ -5,9 +5,9 @@ from newsecho.core.records import Article, Post
 from newsecho.formats.reading import read_file
 from newsecho.monitor.rules import Rule
 from newsecho_services import sample
-from tests.monitor.web.browser.reading import PHONE, assert_usable, link, post, refresh, story_url
+from tests.monitor.web.browser.reading import PHONE, assert_usable, exported, figure, link, post, refresh, story_url
 from tests.monitor.web.served import served
-from tests.topics.town import at, outage_article
+from tests.topics.town import OUTAGE, at, burst, chatter, in_order, outage_article
 
 GAS = "Gas leak empties Tanners Row in Marlow Cross"
 
@@ -34,8 +34,39 @@ def test_the_demos_gas_leak_goes_from_alert_to_topic_to_story(tab, open_tab, tmp
         link(tab, GAS).click()
         expect(tab.locator("#story-title")).to_have_text(GAS)
         expect(tab.locator("#summary .led")).to_contain_text("The talk led the news by 1.4 h")
-        link(tab, "see how it began").click()
+        link(tab, "Read how it began").click()
         expect(tab.locator("#talk li").first).to_contain_text("strong smell of gas")
+
+
+def test_a_story_whose_talk_is_too_early_to_match_is_listed_and_shows_that_talk(tab, open_tab, tmp_path):
+    article = outage_article(600)
+    with served(tmp_path) as page:
+        page.deliver(in_order(chatter(10), burst()), [])
+        page.deliver([], [article])
+        tab.goto(page.url)
+        expect(tab.locator("#stories li")).to_contain_text(["Talk came first: 16 posts by 16 authors"])
+        expect(tab.locator("#summary .led")).to_contain_text("16 posts by 16 authors")
+        assert tab.locator("#summary blockquote").inner_text() in OUTAGE
+        expect(figure(tab, "posts")).to_have_count(0)
+        assert_usable(tab)
+        phone = open_tab(**PHONE)
+        phone.goto(story_url(page, article.title))
+        expect(phone.locator("#summary .led")).to_be_visible()
+        assert_usable(phone)
+
+        page.deliver([Post("link", article.url, at(605), author="reader")], [])
+        refresh(tab)
+        expect(figure(tab, "post")).to_have_text("1")
+        expect(tab.locator("#stories li")).to_contain_text(["1 post, 1 author"])
+        link(tab, "Read how it began").click()
+        expect(tab.locator("#talk li")).to_have_count(16)
+        assert [row["text"] for row in exported(tab, "This topic's posts")] == OUTAGE
+        link(tab, "← All topics").click()
+        expect(tab.locator("#topics")).to_be_attached()
+        assert exported(tab, "Listed topics") == []
+        link(tab, "In the news since (1)").click()
+        expect(tab.locator("#topics li")).to_have_count(1)
+        assert [row["title"] for row in exported(tab, "Listed topics")] == [article.title]
 
 
 def test_a_posts_lead_is_over_the_storys_first_article_whichever_it_matched(tab, tmp_path):

@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from newsecho_services.monitor.answers.shapes.common import Counts, Period, PeriodPage, Series, Timeline
-from newsecho_services.monitor.answers.shapes.topics import Topic
+from newsecho_services.monitor.answers.shapes.topics import TopicRow
 
 
 class OurCoverage(Struct):
@@ -32,6 +32,7 @@ class _Story(Counts):
     published: datetime | None
     first_outlet: str | None
     ours: OurCoverage | None
+    topic: TopicRow | None
 
 
 class StoryRow(_Story):
@@ -74,5 +75,4 @@ class Story(_Story):
     timeline: Timeline | None
     words: list[str]
     articles: list[StoryArticle]
-    topic: Topic | None
     wrong: int

@@ -88,6 +88,8 @@ OPERATIONS = {
     "GET /api/outlets.csv": _export("the outlets", requests.OutletsQuery),
     "GET /api/compare.csv": _export("a comparison", requests.CompareQuery),
     "GET /api/alerts.csv": _export("the alerts", requests.AlertsQuery),
+    "GET /api/topics.csv": _export("the topics", requests.TopicsQuery),
+    "GET /api/topics/{id}/posts.csv": _export("a topic's posts", NoQuery),
     "GET /api/watches.csv": _export("the watches", requests.PeriodQuery),
     "GET /api/watches/{id}/posts.csv": _export("a watch's posts", requests.WatchPostsQuery),
     "GET /api/watches/{id}/people.csv": _export("a watch's authors", requests.WatchPeopleQuery),

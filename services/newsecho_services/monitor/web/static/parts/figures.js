@@ -29,6 +29,8 @@ export const totals = (counts, status) =>
     status.dated && !counts.period.chosen && [number(counts.posts_last_hour), "posts in the last hour"],
   );
 
+export const talkSize = (topic) => `${count(topic.posts, "post")} by ${count(topic.authors, "author")}`;
+
 export const peopleSay = (words) =>
   words.length > 0 &&
   el(

@@ -5,7 +5,7 @@ import { el } from "../dom.js";
 import { count, headline, outletName } from "../format.js";
 import { sparkline } from "../parts/charts.js";
 import { empty, filter, heading, pager, searchBox, select, tabs } from "../parts/controls.js";
-import { authors, badge, estimateNote, ownFields } from "../parts/figures.js";
+import { authors, badge, estimateNote, ownFields, talkSize } from "../parts/figures.js";
 import { waitingFor } from "../parts/health.js";
 import { CLOSED, drawStory, loadStory, storyExports } from "./story.js";
 
@@ -97,6 +97,8 @@ function drawChoices(place, status) {
   );
 }
 
+const size = (one) => [count(one.posts, "post"), ", ", authors(one), one.authors === 1 ? " author" : " authors"];
+
 const drawRow = (story, isOpen, alert) =>
   el(
     "li",
@@ -116,7 +118,8 @@ const drawRow = (story, isOpen, alert) =>
         { class: "byline" },
         alert && badge(alert.rule, "alert"),
         story.ours && badge("ours"),
-        el("span", {}, count(story.posts, "post"), ", ", authors(story), story.authors === 1 ? " author" : " authors"),
+        (story.posts > 0 || !story.topic) && el("span", {}, size(story)),
+        story.topic && el("span", {}, `Talk came first: ${talkSize(story.topic)}`),
         el("bdi", {}, story.outlets.length > 1 ? count(story.outlets.length, "outlet") : outletName(story.outlets[0])),
         ownFields(story.extra).slice(0, FIELDS_SHOWN),
       ),

@@ -16,6 +16,7 @@ import {
   note,
   ownFields,
   peopleSay,
+  talkSize,
   totals,
 } from "../parts/figures.js";
 import { failure } from "../updates.js";
@@ -69,6 +70,15 @@ export function drawStory({ place, story, listed }, status) {
     { id: "story", key: story.id, class: "card" },
     drawSummary(story, place, here, status),
     drawArticles(story, place, here),
+    !isOnlyTalk(story) && drawLists(story, listed, { place, here, status }),
+  );
+}
+
+// Empty lists would seem to deny the talk that is shown above them.
+const isOnlyTalk = (story) => story.topic && !story.posts && !story.wrong;
+
+function drawLists(story, listed, { place, here, status }) {
+  return [
     el(
       "div",
       { class: "sections" },
@@ -81,7 +91,7 @@ export function drawStory({ place, story, listed }, status) {
     place.tab === "people"
       ? drawPeople(listed, { counts: story, place, here, status, also: { story: story.id } })
       : drawPosts(listed, { story, place, here }),
-  );
+  ];
 }
 
 const drawMissing = (place) =>
@@ -118,20 +128,32 @@ function drawSummary(story, place, here, status) {
       ownFields(story.extra),
       compareButton(place.compare, "story", story.id, "this story"),
     ),
-    story.topic &&
-      el(
-        "p",
-        { class: "led" },
-        `The talk led the news by ${duration(story.topic.led_by)}: `,
-        el("a", { href: viewLink({ view: "topics", topic: story.topic.id }) }, "see how it began"),
-      ),
-    totals(story, status),
-    figures(...Object.entries(WAYS).map(([way, label]) => [number(story[`by_${way}`]), label])),
-    timeline(story.id, story.timeline && { ...story.timeline, estimated: story.authors_estimated }),
-    estimateNote([story]),
-    peopleSay(story.words),
+    story.topic && drawTalk(story.topic),
+    isOnlyTalk(story) ? note(whyOnlyTalk(story.period)) : drawFigures(story, status),
   );
 }
+
+const whyOnlyTalk = (period) =>
+  `That talk is counted apart. No post is matched to the coverage ${period.chosen ? "in this period" : "yet"}.`;
+
+const drawFigures = (story, status) => [
+  totals(story, status),
+  figures(...Object.entries(WAYS).map(([way, label]) => [number(story[`by_${way}`]), label])),
+  timeline(story.id, story.timeline && { ...story.timeline, estimated: story.authors_estimated }),
+  estimateNote([story]),
+  peopleSay(story.words),
+];
+
+// Its posts may be too early to be matched, so it has figures of its own.
+const drawTalk = (topic) =>
+  el(
+    "div",
+    { class: "led ahead" },
+    el("p", {}, el("strong", {}, `The talk led the news by ${duration(topic.led_by)}`)),
+    el("p", {}, `${talkSize(topic)}, from ${when(topic.first_post_at)}. The most typical:`),
+    el("blockquote", { class: "text", dir: "auto" }, topic.typical_post.text),
+    el("a", { href: viewLink({ view: "topics", topic: topic.id }) }, "Read how it began"),
+  );
 
 // Of a post that is no longer kept, only the hour is known.
 const firstPost = ({ first_post_at: time, period, authors_estimated: expired }) =>

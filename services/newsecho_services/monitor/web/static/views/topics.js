@@ -5,25 +5,31 @@ import { el, outLink } from "../dom.js";
 import { count, duration, headline, number, personName, when } from "../format.js";
 import { sparkline, timeline } from "../parts/charts.js";
 import { empty, heading, pager, tabs } from "../parts/controls.js";
-import { badge, figures, note } from "../parts/figures.js";
+import { badge, figures, note, talkSize } from "../parts/figures.js";
 import { failure } from "../updates.js";
 
 export const title = "Not in the news yet";
 
 const PAGE = 20;
 
+const topicPath = (id) => `topics/${encodeURIComponent(id)}`;
+const choiceOf = (place) => ({ ...periodOf(place), show: place.show ?? "open" });
+
 export async function load(get, place) {
   const paging = { limit: PAGE, offset: place.offset };
-  if (!place.topic) return get("topics", { ...periodOf(place), ...paging, show: place.show ?? "open" });
+  if (!place.topic) return get("topics", { ...choiceOf(place), ...paging });
   try {
-    return await get(`topics/${encodeURIComponent(place.topic)}`, paging);
+    return await get(topicPath(place.topic), paging);
   } catch (error) {
     if (failure(error).status === 404) return { topic: null };
     throw error;
   }
 }
 
-export const exports = () => [];
+export function exports({ topic }, place) {
+  if (!place.topic) return [["Listed topics", "topics.csv", choiceOf(place)]];
+  return topic ? [["This topic's posts", `${topicPath(topic.id)}/posts.csv`, {}]] : [];
+}
 
 export const draw = (data, place) => (place.topic ? drawTopic(data, place) : drawList(data, place));
 
@@ -69,7 +75,7 @@ const drawRow = (topic) =>
         "p",
         { class: "byline" },
         copied(topic),
-        el("span", {}, `${count(topic.posts, "post")} by ${count(topic.authors, "author")}`),
+        el("span", {}, talkSize(topic)),
         el("span", {}, `since ${when(topic.first_post_at)}`),
       ),
       outcome(topic),
