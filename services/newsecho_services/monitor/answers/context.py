@@ -61,7 +61,7 @@ class Context:
 
     def limits(self) -> Limits:
         """What times there are counts and posts for, whether of stories, topics or watches."""
-        starts = [self.archive.first_hour(), *(one.first_post_at for one in self.topics.values() if one.came_first)]
+        starts = [self.archive.first_hour(), *(one.earliest for one in self.topics.values() if one.came_first)]
         return self._limits(self.counts, chain(starts, *map(self._starts_of, self.watches.by_id.values())))
 
     def watch_limits(self, watch: Watch) -> Limits:

@@ -47,7 +47,7 @@ def preview(context: Context, rule: Rule) -> View:
         alerts += [alert] if alert else []
     limits, monitors = context.limits(), _monitors(context, rule)
     firsts = [extent[0] for one in monitors for story in one.with_posts() if (extent := story.timeline.extent())]
-    firsts += [topic.first_post_at for topic in context.topics.values() if rule.kind == "topic"]
+    firsts += [topic.earliest for topic in context.topics.values() if rule.kind == "topic"]
     return {
         "from": views.moment(min(firsts, default=None)),
         "to": views.moment(limits.now),

@@ -59,7 +59,7 @@ def under_way(context: Context, scope: Scope) -> list[Topic]:
 
 def leading(among: Iterable[Topic]) -> dict[str, Topic]:
     """By a story's id, the topic that led its news by the longest."""
-    latest_first = sorted(among, key=lambda one: one.first_post_at, reverse=True)
+    latest_first = sorted(among, key=lambda one: one.earliest, reverse=True)
     return {one.record.coverage.story_id: one for one in latest_first if one.came_first and one.record.coverage}
 
 
