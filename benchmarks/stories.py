@@ -37,7 +37,7 @@ from newsecho.window.vocabulary import Vocabulary
 
 SETS = ("uci", "allsides", "ecb", "basil", "cstnews")
 # Where the search starts, with each weight's sign and first step. It is one cut on the cosine, and no more.
-_START = {"intercept": -0.55, "centroid": 1.0, "gap": JOIN_WEIGHTS["gap"]}
+_START = {"intercept": -0.55, "centroid": 1.0, "dated": JOIN_WEIGHTS["dated"], "gap": JOIN_WEIGHTS["gap"]}
 # Few labelled events look alike, so the fit would drop what keeps them apart.
 _LEAST_STEPS = {"other_names": 2}
 _STEPS = {
@@ -49,7 +49,8 @@ _STEPS = {
     "crowding": -0.1,
     "stories": -0.025,
     "other_names": -0.06,
-    "other_numbers": -0.12,
+    "other_subjects": -0.04,
+    "other_numbers": -0.4,
 }
 # Typical values for a pair in doubt. The intercept makes up for them, so that a step does not move the cut as well.
 _TYPICAL = {
@@ -61,9 +62,10 @@ _TYPICAL = {
     "crowding": 0.2,
     "stories": 6.0,
     "other_names": 0.1,
-    "other_numbers": 0.03,
+    "other_subjects": 0.1,
+    "other_numbers": 0.01,
 }
-_GENERATIONS, _PAIRS, _PARENTS = 24, 7, np.array([0.5, 0.4, 0.25, 0.15])
+_GENERATIONS, _PAIRS, _PARENTS = 36, 7, np.array([0.5, 0.4, 0.25, 0.15])
 
 
 class Sample(NamedTuple):
@@ -75,15 +77,21 @@ class Sample(NamedTuple):
     source: str
 
 
+def as_summary(article: Article) -> Article:
+    return replace(article, text=re.split(r"(?<=[.!?]) ", article.text)[0][:300])
+
+
 def load_samples(data: Path) -> dict[str, Sample]:
-    """The labelled sets, two of them also as a feed's summaries, and articles that are each their own event."""
+    """The labelled sets, two of them also as summaries and as headlines, and articles that are each their own event."""
     samples = {}
     for name in SETS:
         news, events = load_events(data / "grouping" / name)
         samples[name] = Sample(news, [events[one.id] for one in news], 0.5 if len(news) < 100 else 1, name)
     for name in ("allsides", "basil"):
-        cut = [replace(one, text=re.split(r"(?<=[.!?]) ", one.text)[0][:300]) for one in samples[name].news]
-        samples[f"{name}, summaries"] = samples[name]._replace(news=cut, worth=0.5)
+        news = samples[name].news
+        samples[f"{name}, summaries"] = samples[name]._replace(news=list(map(as_summary, news)), worth=0.5)
+        bare = [replace(one, text="") for one in news]
+        samples[f"{name}, headlines"] = samples[name]._replace(news=bare, worth=0.25)
     checks = list(read_file(data / "streams/factchecks/news.jsonl.gz", Article))[:4000]
     archive = [one for one in read_file(data / "streams/signal/news.jsonl.gz", Article) if one.id.startswith("d-")]
     claims = list(read_file(data / "streams/claims-pt/news.jsonl.gz", Article))
@@ -158,13 +166,16 @@ def fit(replays: Sequence[Replay]) -> dict[str, float]:
             "intercept": round(float(_START["intercept"] + shift), 3)
         }
 
+    points = []
     for generation in range(_GENERATIONS):
-        moves = draw.normal(size=(_PAIRS, len(point))) * 0.95**generation
+        moves = draw.normal(size=(_PAIRS, len(point))) * 0.97**generation
         moves = np.concatenate([moves, -moves])
         gains = [sum(one.sample.worth * one.score(weights_at(point + move)).f1 for one in replays) for move in moves]
         point += _PARENTS @ moves[np.argsort(gains)[::-1][: len(_PARENTS)]]
         point[1:] = np.maximum(point[1:], 0)
-    return weights_at(point)
+        points.append(point.copy())
+    # The measure moves in jumps, so one point may owe its place to a few articles.
+    return weights_at(np.mean(points[_GENERATIONS // 2 :], axis=0))
 
 
 def print_scores(title: str, scores: Mapping[str, BCubed]) -> None:

@@ -80,6 +80,9 @@ def test_a_subdomain_is_an_outlet_only_at_the_end():
         (f"{HEADLINE} for a week.", f"{HEADLINE} for a week."),
         (f"Crews walked out.\nThe post {HEADLINE} appeared first on Northby Courier.", "Crews walked out."),
         ("Crews walked out. Continue reading...", "Crews walked out."),
+        ("Crews walked out. Subscribe to the Courier at courier.example today.", "Crews walked out."),
+        ("Clique aqui para seguir o nosso canal. A balsa parou.", "A balsa parou."),
+        ("Crews subscribe to the union's view.", "Crews subscribe to the union's view."),
     ],
 )
 def test_the_body_loses_its_copy_of_the_title_and_the_sites_footer(text, body):

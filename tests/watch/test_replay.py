@@ -7,13 +7,13 @@ import subprocess
 
 import pytest
 
-from newsecho.core.records import Post
+from newsecho.core.records import Article, Post
 from newsecho.stages.matcher import Matcher
 from newsecho_services.drivers.watch.time_order import TimeOrder
 from newsecho_services.infra.console.files import is_named_pipe
 from tests.monitor.made_up import at, default_setup
 from tests.monitor.receiver import Receiver
-from tests.monitor.scripted_day import DAM_TITLE, EXPECTED, OUTLETS, RATES_TITLE, scripted_day, write_lines
+from tests.monitor.scripted_day import DAM_TEXT, DAM_TITLE, EXPECTED, OUTLETS, RATES_TITLE, scripted_day, write_lines
 from tests.monitor.web.client import page_of
 from tests.services.deployment import NEWSECHO, Service, wait_for
 
@@ -44,6 +44,20 @@ def test_the_scripted_day_raises_one_alert_and_only_for_webhooks_on_the_command_
     assert (key, DAM_TITLE in message["text"]) == (alert["id"], True)
     assert unasked.tries == []
     assert not (tmp_path / "live").exists()
+
+
+def test_six_copies_with_trailers_of_their_own_raise_one_alert(tmp_path):
+    trailers = ["Read on at Alpha Radio.", "More from Bexley Live.", "Photo: Ana Ruiz.", "By our staff.",
+                "This report will be updated.", "Letters are welcome at the usual address."]  # fmt: skip
+    news = [
+        Article(end, DAM_TITLE, f"{DAM_TEXT}\n{end}", at(0), f"https://o{n}.example/dam")
+        for n, end in enumerate(trailers)
+    ]
+    # Each copy is linked by enough authors to meet the rule alone.
+    posts = [Post(str(n), "look", at(5 + n / 10), author=str(n), urls=(news[n % 6].url,)) for n in range(72)]
+    given = "--news", write_lines(tmp_path / "n.jsonl", news), "--posts", write_lines(tmp_path / "p.jsonl", posts)
+    [alert], messages = watch(*given, "--once")
+    assert alert["title"] == DAM_TITLE and "Matched: 72. Stories: 1." in messages
 
 
 def test_a_rule_is_previewed_and_a_bad_record_is_named(files, tmp_path):

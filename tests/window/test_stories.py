@@ -154,8 +154,8 @@ def test_a_weekday_is_no_name_that_two_earthquakes_share():
 @pytest.mark.parametrize("title", ["{} - Corby Vale Herald", "Corby Vale Herald | {}"])
 def test_the_outlets_name_in_a_title_is_no_part_of_a_profile(title):
     def profile_of(article):
-        terms, columns, checks_claim = logged_profiles(Indexer().index([article]))
-        return list(terms.spelled()), columns.tolist(), checks_claim.tolist()
+        terms, columns, checks = logged_profiles(Indexer().index([article]))
+        return list(terms.spelled()), columns.tolist(), checks.tolist()
 
     plain = Article("a", "Did a vale flood?", "Photos of the vale under water are years old.")
     assert profile_of(replace(plain, title=title.format(plain.title))) == profile_of(plain)
@@ -163,9 +163,9 @@ def test_the_outlets_name_in_a_title_is_no_part_of_a_profile(title):
 
 def test_a_profile_does_not_depend_on_the_rest_of_its_batch():
     def profiles(articles):
-        terms, columns, checks_claim = logged_profiles(Indexer().index(articles))
+        terms, columns, checks = logged_profiles(Indexer().index(articles))
         each = np.split(columns, terms.offsets[1:-1], axis=1)
-        return list(zip(terms.spelled(), [one.tolist() for one in each], checks_claim.tolist(), strict=True))
+        return list(zip(terms.spelled(), [one.tolist() for one in each], checks.tolist(), strict=True))
 
     text = "Die Polizei sperrt am Monday die Brücke in Alder"
     news = [

@@ -19,6 +19,15 @@ _FIRST_ON = r" (?:post|article) .{1,300} (?:appeared first on|first appeared on|
 _MORE = r"(?:\.\.\.|…| »)\Z"
 # Each choice opens with a plain letter, so that the search can skip to those letters.
 _FOOTER = re.compile(f"The{_FIRST_ON}|O{_FIRST_ON}|Continue reading{_MORE}|Read more{_MORE}|Leia mais{_MORE}")
+# A sentence that asks the reader to do something for the outlet.
+_APPEAL = re.compile(
+    r"(?:Subscribe (?:to|now|for|here|today)|Sign up (?:for our|to our|here|now|for the \w+(?: \w+){0,3} newsletter)"
+    r"|Follow us|Click here|Tap here|Download (?:our|the \w+(?: \w+){0,3} app)|Join our|Get (?:our|the latest)"
+    r"|Read the full|Clique (?:aqui|e|para)|Siga(?:-nos| o canal| o perfil| nosso)|Assine"
+    r"|Inscreva-se n[oa] (?:nossa?|canal)|Receba (?:as )?(?:principais |últimas )?notícias"
+    r"|Participe do (?:nosso )?canal|Baixe o (?:app|aplicativo))\b.{0,200}?(?:[.!](?!\S)|$)",
+    re.MULTILINE,
+)
 _FOOTER_WITHIN = 450
 _LONGEST_TITLE = 1000
 _LONGEST_NAME = 7
@@ -77,7 +86,7 @@ def content_of(article: Article) -> tuple[str, str]:
                 break
     if footer := _FOOTER.search(body, max(len(body) - _FOOTER_WITHIN, 0)):
         body = body[: footer.start()].rstrip()
-    return headline, body.lstrip()
+    return headline, (body[:-_FOOTER_WITHIN] + _APPEAL.sub("", body[-_FOOTER_WITHIN:])).strip()
 
 
 def without_outlet(title: str, known_as: Iterable[str | None] = ()) -> str:

@@ -19,27 +19,32 @@ from newsecho.window.story_index import (
 
 # An article joins the story for which this sum is highest, if it is above 0. `benchmarks/stories.py` fits it.
 JOIN_WEIGHTS = {
-    "intercept": -0.402,
+    "intercept": -0.367,
     # The root of the cosine with the sum of the story's profiles. It sets the scale.
     "centroid": 1.0,
     # The same with names left out: two claims about one person share little else.
-    "beyond_names": 0.214,
+    "beyond_names": 0.164,
     # The same with each term discounted as far as it is commoner among the open stories than in general.
-    "distinctive": 0.099,
+    "distinctive": 0.016,
     # The log of the IDF that the two share, among the open stories.
-    "evidence": 0.024,
+    "evidence": 0.058,
     # The log of the story's articles.
     "size": 0.051,
     # The log of the terms on both sides: long texts share some by chance.
-    "length": -0.009,
+    "length": -0.004,
     # The root of the cosine with the sixth nearest story: a template or a topic fits many.
-    "crowding": -0.439,
+    "crowding": -0.408,
     # The log of the open stories.
-    "stories": -0.026,
-    # How far each side has names, and numbers, that the other lacks.
-    "other_names": -0.253,
-    "other_numbers": -0.456,
-    # Grows with the time to the story's nearest article. Set, not fitted: labelled sets give only the day.
+    "stories": -0.048,
+    # How far each side has names, and subjects, that the other lacks.
+    "other_names": -0.137,
+    "other_subjects": -0.096,
+    # The same for numbers, times the cosine: in a template they are the difference, and in other wordings only details.
+    "other_numbers": -1.577,
+    # The last two are set, not fitted: few labelled sets have times, and those give only the day.
+    # Reports that are known to be of one time are likelier of one event, as far as the other news is little and unlike.
+    "dated": 0.14,
+    # Grows with the time to the story's nearest article.
     "gap": -0.35,
 }
 _FEATURE_COUNT = len(JOIN_WEIGHTS)
@@ -58,13 +63,18 @@ _COPY_COSINE = 0.9
 _PRIOR_STORIES = 100
 # The more stories, the likelier one is alike by chance. That was measured between these numbers, and stops there.
 _FEW_STORIES, _MANY_STORIES = 300, 1500
-# Where this share of the articles read like fact checks, they are of one claim only with this cosine beyond names.
-_MOSTLY_CHECKS, _SAME_CLAIM = 0.25, 0.25
+# A feed is on one subject if its other stories hold this share of an article's squared weight, on average. So many
+# more that hold none are counted in, so that its first few stories do not decide.
+_ONE_SUBJECT, _UNSEEN_STORIES = 0.04, 10
+# Where the articles' mean `Check` is this or more, they are of one claim only with this cosine beyond names.
+_MOSTLY_CHECKS, _SAME_CLAIM = 1, 0.25
 # Texts this alike, but for their subjects or their headlines, come from one template.
 _TEMPLATE_COSINE = 0.75
 _LEAST_OF_HEADLINE = 0.4
+# Two reports of one event share at least this much of one side's headlines. An outlet's footer is in neither.
+_TRACE_OF_HEADLINE = 0.05
 # Added to a side's names, as a share of its squared length, so that one slight name is no conflict.
-_LEAST_NAMES = 0.05
+_LEAST_NAMES, _LEAST_SUBJECTS = 0.05, 0.02
 # So small a share of the names may be a month or a news agency.
 _TRACE = 0.1
 
@@ -93,17 +103,23 @@ def choose(index: StoryIndex, slot: int, story_count: int, weights: Doubles) -> 
             np.sqrt(cosines[-1]),
             np.log(min(open_count, _MANY_STORIES) + _FEW_STORIES),
             _conflict(index, slot, story, NAME, _LEAST_NAMES) ** 3,
-            np.sqrt(_conflict(index, slot, story, NUMBER, 1.0)),
-            np.log(max(gap / _SAME_TIME, 1.0)),
+            _conflict(index, slot, story, SUBJECT, _LEAST_SUBJECTS) ** 2,
+            np.sqrt(_conflict(index, slot, story, NUMBER, 1.0)) * cosines[place],
+            0.0 if np.isnan(gap) else _variety(index, slot, story_counts, open_count),
+            0.0 if np.isnan(gap) else np.log(max(gap / _SAME_TIME, 1.0)),
         )
         score, is_copy = 0.0, cosine >= _COPY_COSINE
         for feature in range(_FEATURE_COUNT):
             score += weights[feature] * features[feature]
         # A copy joins its original whatever the score, which is never near this.
         score += 100 * cosine * is_copy
-        checks = index.stories[story].checks + index.articles[slot].checks_claim
+        checks = index.stories[story].checks + index.articles[slot].check
         is_other_claim = checks >= _MOSTLY_CHECKS * (size + 1) and beyond_names < _SAME_CLAIM and not is_copy
-        if score > best_score and not is_other_claim and not _is_look_alike(index, slot, story, nearest):
+        if score > best_score and not (
+            is_other_claim
+            or _is_look_alike(index, slot, story, nearest)
+            or _is_boilerplate(index, slot, story, nearest)
+        ):
             best, best_score, shapes = story, score, size < (_SHAPING_COPIES if is_copy else MOST_SHAPING)
         _clear(index, story)
     mark(index, slot, 0)
@@ -112,7 +128,10 @@ def choose(index: StoryIndex, slot: int, story_count: int, weights: Doubles) -> 
 
 @hot_kernel
 def _lay_out(index: StoryIndex, slot: int, story: int) -> tuple[int, float, float, float]:
-    """Sum the story into the scratch. Gives its nearest article, that one's cosine, its mean terms and the time gap."""
+    """Sum the story into the scratch. Gives its nearest article, that one's cosine, its mean terms and the time gap.
+
+    The gap is NaN if any of the articles has no date.
+    """
     article, member = index.articles[slot], index.stories[story].first
     nearest, best, term_count, gap = member, -1, 0, np.inf
     while member >= 0:
@@ -124,8 +143,7 @@ def _lay_out(index: StoryIndex, slot: int, story: int) -> tuple[int, float, floa
         if (product, other.hash) > (best, index.articles[nearest].hash):
             nearest, best = member, product
         # A time of arrival is no evidence, since the same article has none in a file.
-        apart = abs(article.time - other.time)
-        gap = 0.0 if article.clock or other.clock or np.isnan(apart) else min(gap, apart)
+        gap = np.nan if article.clock or other.clock else np.minimum(gap, abs(article.time - other.time))
         term_count += other.count
         member = other.next
     return nearest, best / UNIT**2, term_count / index.sizes[story], gap
@@ -167,6 +185,16 @@ def _by_window_idf(
 
 
 @hot_kernel
+def _variety(index: StoryIndex, slot: int, story_counts: Longs, open_count: int) -> float:
+    """1 among few stories that have none of the article's terms, and 0 among many, or in a feed on one subject."""
+    held = 0.0
+    for place, term in enumerate(terms_in(index, slot)):
+        others = story_counts[place] - (index.scratch[term, HOLDERS] > 0)
+        held += (weights_in(index, slot)[place] / UNIT) ** 2 * others / (open_count + _UNSEEN_STORIES)
+    return float(max(1 - np.sqrt(held / _ONE_SUBJECT), 0.0) * max(1 - open_count / _MANY_STORIES, 0.0))
+
+
+@hot_kernel
 def _conflict(index: StoryIndex, slot: int, story: int, kind: int, smoothing: float) -> float:
     """The share of its terms of that kind, by squared weight, that the other side lacks: the lesser of the two sides'.
 
@@ -198,14 +226,24 @@ def _mass(index: StoryIndex, slot: int, kind: int, side: int) -> tuple[int, int]
 
 @hot_kernel
 def _is_look_alike(index: StoryIndex, slot: int, story: int, nearest: int) -> bool:
-    """Whether the two have subjects of their own, as two floods do, or are boilerplate under unrelated headlines."""
+    """Whether the two have subjects of their own, as two floods do."""
     own, other = _mass(index, slot, SUBJECT, SUM)[1], _mass(index, nearest, SUBJECT, OWN)[1]
-    product = product_with(index, nearest)
-    if own and other and (_is_about_others(index, slot, story) or _is_template(product, own, other)):
-        return True
+    if not (own and other):
+        return False
+    return _is_about_others(index, slot, story) or _is_template(product_with(index, nearest), own, other)
+
+
+@hot_kernel
+def _is_boilerplate(index: StoryIndex, slot: int, story: int, nearest: int) -> bool:
+    """Whether the two share text, but under unrelated headlines."""
     (own_all, own), (other_all, other) = _mass(index, slot, HEADLINE, SUM), _mass(index, nearest, HEADLINE, OWN)
-    unrelated = own > (1 - _LEAST_OF_HEADLINE) * own_all and other > (1 - _LEAST_OF_HEADLINE) * other_all
-    return bool(unrelated and _is_template(product, own, other))
+    if own <= (1 - _LEAST_OF_HEADLINE) * own_all or other <= (1 - _LEAST_OF_HEADLINE) * other_all:
+        return False
+    product = product_with(index, nearest)
+    # Bare headlines have no such text: all that they share is theirs.
+    is_in_text = own_all - own + other_all - other < product
+    is_unrelated = _conflict(index, slot, story, HEADLINE, 0.0) > 1 - _TRACE_OF_HEADLINE
+    return is_unrelated or (is_in_text and _is_template(product, own, other))
 
 
 @hot_kernel

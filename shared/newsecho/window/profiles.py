@@ -14,6 +14,7 @@ from newsecho.core.arrays import Bytes, Doubles, Flags, Ints, Longs, kernel
 from newsecho.core.records import Article
 from newsecho.text.batch_tokenizer import tokenize_all
 from newsecho.text.capitals import is_prose
+from newsecho.text.claims import STOCK_WORDS, Check, check_of
 from newsecho.text.idf import general_idf
 from newsecho.text.languages import primary_language
 from newsecho.text.numbering import Numbered, used_words
@@ -26,7 +27,7 @@ Translate = Callable[[Sequence[str]], Mapping[str, str]]
 PROFILE_WORDS, PROFILE_TERMS = 120, 48
 # A profile's weights are whole numbers, so that sums of them do not depend on their order. It has about this length.
 UNIT = 255
-IDF_STEPS = 16
+IDF_STEPS, _IDF_BITS = 16, 255
 # A term's kinds, as bits. A sure name has a capital in the middle of a sentence, and a subject is one that the
 # headline has or the text repeats.
 NAME, SURE_NAME, SUBJECT, NUMBER, HEADLINE = 1, 2, 4, 8, 16
@@ -56,12 +57,8 @@ _WEEKDAYS = frozenset(("monday", "tuesday", "wednesday", "thursday", "friday", "
 # A few words after a dash may be an outlet that is not known as one, so their capitals show no subject.
 _TAIL = re.compile(r" [-|\u2013\u2014] (?:[^\s|]+ ){0,3}[^\s|]+$")
 _SHORTEST_HEADLINE = 25
-# A fact check's headline asks yes or no, or its first words speak of a claim, of what is shared, or of a verdict.
-_YES_OR_NO = re.compile(r"(?:Did|Does|Do|Is|Are|Was|Were|Has|Have|Will|Can|No,) ")
-_CLAIM_WORD = re.compile(
-    r"\b(?:fact|claim|false|falsely|hoax|fake|misleading|debunked|rumou?r|viral|meme|satire"
-    r"|fals[oa]|boato|enganos[oa]|checagem|montagem|(?:v[ií]deo|photo|foto|image[mn]?)s? (?:shows?|mostram?))\b"
-)
+# "Leeds fire: crews at the scene" opens with its subject, though any first word has a capital.
+_LABEL = re.compile(r"(?!(?:Fact|Live|Breaking|Latest|Ao|Veja)\b)([A-ZÀ-ÖØ-Þ]\w+)(?: [a-zß-öø-ÿ]\w+){1,2}: ")
 _CLAIM_WITHIN = 25
 # Portuguese is stemmed as English is, so its endings are cut here.
 _TERM_LETTERS = 6
@@ -75,8 +72,8 @@ class Profiles(NamedTuple):
     terms: Numbered
     # Shape (3, all the articles' terms): each term's weight, its kinds, and its general IDF in steps.
     columns: Bytes
-    # Whether each article reads like a fact check.
-    checks_claim: Flags
+    # Each article's `Check`.
+    checks: Bytes
 
 
 def profiles_of(
@@ -84,17 +81,19 @@ def profiles_of(
 ) -> Profiles:
     """The profiles of articles with those openings and words. Each depends on the article's log entry alone."""
     texts, headlines = texts.openings(PROFILE_WORDS), list(map(_bare_headline, openings))
-    checks_claim = [
-        bool(_YES_OR_NO.match(headline) or _CLAIM_WORD.search(start))
-        for headline, start in zip(headlines, texts.openings(_CLAIM_WITHIN).spelled(), strict=True)
-    ]
+    checks = np.array(list(map(check_of, headlines, texts.openings(_CLAIM_WITHIN).spelled())), np.uint8)
+    # Two checks share these whatever their claims.
+    is_stock = np.fromiter(map(STOCK_WORDS.__contains__, texts.words), np.bool_, len(texts.words))[texts.tokens]
+    is_stock &= np.repeat(checks == Check.SURELY, np.diff(texts.offsets))
     cases = _cases(texts, headlines, openings)
     if translate:
         translations = translate(texts.words)
         texts = texts._replace(words=[translations.get(word, word) for word in texts.words])
-    places, offsets, columns = _weigh(_codes(texts, openings), cases, texts.offsets, np.array(title_lengths, np.int64))
+    codes = _codes(texts, openings)
+    codes[is_stock] &= ~_IDF_BITS
+    places, offsets, columns = _weigh(codes, cases, texts.offsets, np.array(title_lengths, np.int64))
     words, terms = used_words(texts.words, texts.tokens[places])
-    return Profiles(Numbered(list(map(_short_term, words)), terms, offsets), columns, np.array(checks_claim, np.bool_))
+    return Profiles(Numbered(list(map(_short_term, words)), terms, offsets), columns, checks)
 
 
 def _bare_headline(opening: Article) -> str:
@@ -114,7 +113,7 @@ def _cases(texts: Numbered, headlines: list[str], openings: Sequence[Article]) -
 
 def _capitals(headline: str, text: str) -> tuple[str, str]:
     """The words with a capital where any word might have it, and those with one in the middle of a sentence."""
-    others, names = list[str](), list[str]()
+    others, names = list[str](), [label[1]] if (label := _LABEL.match(headline)) else []
     for line in (headline, *text.split("\n")):
         in_prose = is_prose(line)
         for word, mid_sentence in _CAPITALISED.findall(line):
@@ -203,7 +202,7 @@ def _weigh(codes: Longs, cases: Bytes, offsets: Longs, title_lengths: Longs) -> 
 def _weigh_terms(codes: Longs, cases: Bytes, title_length: int) -> tuple[Doubles, Longs, Longs]:
     """The weight, the kinds and the IDF of each of one text's terms, at the place of its first word."""
     weights, kinds = np.zeros(len(codes)), np.zeros(len(codes), np.int64)
-    idf, first_of = codes & 255, np.full(_HASH_PLACES, -1, np.int16)
+    idf, first_of = codes & _IDF_BITS, np.full(_HASH_PLACES, -1, np.int16)
     for place, code in enumerate(codes):
         hashed = (code >> 9) % _HASH_PLACES
         while first_of[hashed] >= 0 and codes[first_of[hashed]] >> 9 != code >> 9:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from newsecho.core.arrays import Bytes, Doubles, Flags, Ints, Longs, grown, hot_kernel, inlined, kernel
+from newsecho.core.arrays import Bytes, Doubles, Ints, Longs, grown, hot_kernel, inlined, kernel
 from newsecho.window.profiles import PROFILE_TERMS, UNIT
 from newsecho.window.ragged import Rows, push, row_of
 
@@ -30,7 +30,7 @@ ARTICLE = np.dtype(
         ("hash", np.int64),
         ("time", np.float64),
         ("clock", np.int64),
-        ("checks_claim", np.bool_),
+        ("check", np.int64),
         # The story's next shaping article, or -1.
         ("next", np.int64),
     ],
@@ -41,7 +41,7 @@ STORY = np.dtype(
         ("hash", np.int64),
         # For each clock, how many of its articles' entries say when it opened.
         ("witnesses", np.int64, (2,)),
-        # The shaping articles: the first, the squared length of their sum, and the fact checks.
+        # The shaping articles: the first, the squared length of their sum, and the sum of their `Check`s.
         ("first", np.int64),
         ("square", np.int64),
         ("checks", np.int64),
@@ -105,13 +105,13 @@ def kinds_in(index: StoryIndex, slot: int) -> Bytes:
 
 @kernel
 def write(
-    index: StoryIndex, slots: Longs, hashes: Longs, terms: Longs, offsets: Longs, columns: Bytes, checks_claim: Flags
+    index: StoryIndex, slots: Longs, hashes: Longs, terms: Longs, offsets: Longs, columns: Bytes, checks: Bytes
 ) -> None:
     """Put profiles in slots, as yet with no time and in no story."""
     for number, slot in enumerate(slots):
         article, start = index.articles[slot], offsets[number]
         article.count, article.hash = offsets[number + 1] - start, hashes[number]
-        article.checks_claim = checks_claim[number]
+        article.check = checks[number]
         for place in range(article.count):
             article.terms[place] = terms[start + place]
             for row in range(len(columns)):
@@ -125,7 +125,7 @@ def enter(index: StoryIndex, slot: int, story: int) -> None:
     index.articles[slot].next = held.first if index.sizes[story] else -1
     held.first = slot
     index.sizes[story] += 1
-    held.checks += index.articles[slot].checks_claim
+    held.checks += index.articles[slot].check
     for place, term in enumerate(terms_in(index, slot)):
         push(index.postings, term, story << _WEIGHT_BITS | weights_in(index, slot)[place])
     held.square += _added_square(index, slot, story)
@@ -137,7 +137,7 @@ def leave(index: StoryIndex, slot: int, story: int) -> None:
     held, articles = index.stories[story], index.articles
     held.square -= _added_square(index, slot, story)
     index.sizes[story] -= 1
-    held.checks -= articles[slot].checks_claim
+    held.checks -= articles[slot].check
     if held.first == slot:
         held.first = articles[slot].next
     else:

@@ -1,0 +1,66 @@
+"""Two or three feed items, alone in the window, that are or are not one story."""
+
+from datetime import timedelta
+
+import pytest
+
+from newsecho import Article, group_news
+from tests.invented import START
+
+
+def story_count(*items):
+    news = [Article(str(n), *item.split(" | "), published=START + timedelta(minutes=n)) for n, item in enumerate(items)]
+    return len(group_news(news))
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        (
+            "Ferry runs aground off Kestwick with 140 aboard | Lifeboats took the passengers ashore within 3 hours.",
+            "Kestwick ferry grounding: 12 treated in hospital | The ferry hit rocks at 7 in thick fog, lifeboats said.",
+        ),
+        (
+            "Rebels claim attack on Tarnhold airport | Rockets hit the runway at Tarnhold airport, closing it.",
+            "Rockets close Tarnhold airport | Flights stopped after an attack on the runway.",
+        ),
+        (
+            "Vídeo mostra queda de ponte em Itaguaçaba | Dois carros caíram no rio quando a ponte desabou.",
+            "Ponte desaba em Itaguaçaba | Bombeiros procuram motoristas no rio.",
+        ),
+        (
+            "Will Denholm wins the Kestwick marathon | The teacher finished two minutes clear.",
+            "Denholm takes Kestwick marathon title | It is his first win on the course.",
+        ),
+        ("Voltara to shut Kestwick battery plant as demand slumps", "Hundreds of jobs lost at Voltara's Kestwick site"),
+    ],
+    ids=["other figures", "a claimed attack", "a video", "a name like a question", "bare headlines"],
+)
+def test_reports_of_one_event_are_one_story(items):
+    assert story_count(*items) == 1
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        (
+            "Kestwick flood: homes evacuated as river bursts its banks | People were told to move upstairs.",
+            "Tarnhold flood: homes evacuated as river overflows | People were told to move cars uphill.",
+        ),
+        (
+            "Fact check: clip of Mara Oakes banning cash is fake | The video, shared thousands of times, is altered.",
+            "Fact check: clip of Mara Oakes selling shares is fake | An altered video was shared thousands of times.",
+        ),
+        (
+            "Mara Oakes did not say she would ban cash | The minister was quoted out of context.",
+            "Mara Oakes was not pictured at a casino | The woman is not the minister.",
+        ),
+        (
+            "Lorry sheds its load | Nobody was hurt. The Lantern is funded by its readers across the Vale of Corby.",
+            "Choir wins a prize | It sang in Welsh. The Lantern is funded by its readers across the Vale of Corby.",
+        ),
+    ],
+    ids=["a place as the first word", "checks in stock words", "checks with no verdict", "a standing footer"],
+)
+def test_reports_that_only_look_alike_are_two_stories(items):
+    assert story_count(*items) == 2
