@@ -1,5 +1,6 @@
 import contextlib
 import csv
+import sqlite3
 import time
 
 import msgspec
@@ -58,6 +59,22 @@ def test_restarts_neither_repeat_nor_lose_a_topic_or_its_alert(monitor):
     assert (alert.topic_id, alert.authors, alert.at) == (topic_id, 10, at(378))
     assert alert.title.startswith("Not in the news yet: brindlemoor, water")
     assert REGISTRY.get_sample_value("newsecho_open_topics") == 1
+
+
+def test_a_topic_of_format_5_is_kept_and_does_not_alert_again(monitor, tmp_path):
+    with monitor() as service:
+        feed(service, POSTS)
+        before = outline(service.topics)
+    with contextlib.closing(sqlite3.connect(tmp_path / "state.sqlite")) as database, database:
+        [record] = [msgspec.msgpack.decode(blob) for (blob,) in database.execute("SELECT topic FROM topics")]
+        record["alerted"] = ["tip", record["alerted"]["tip"]]
+        del record["ceded"]
+        database.execute("UPDATE topics SET topic = ?", (msgspec.msgpack.encode(record),))
+        database.execute("PRAGMA user_version = 5")
+    with monitor([Rule("renamed", kind="topic")]) as service:
+        service.save()
+        assert outline(service.topics) == before
+        assert [alert.rule for alert in service.store.archive.alerts()] == ["tip"]
 
 
 def test_the_rhythm_of_earlier_hours_and_of_the_latest_survives_a_restart(monitor):

@@ -148,6 +148,20 @@ def test_the_name_and_one_more_word_are_enough_only_in_an_article_that_follows_t
     assert joined(detected(CHATTER, burst()), brief) == expected
 
 
+@pytest.mark.parametrize(("place", "expected"), [("the east of the city", "main"), ("Tucson", None)])
+def test_the_story_that_its_posts_match_need_not_have_its_name_unless_it_has_another(place, expected):
+    vague = replace(
+        outage_article(400), title="Taps run dry", text=f"A burst main left 4,000 homes dry. It is in {place}."
+    )
+    found = detected(CHATTER, burst())
+    [topic] = found.topics.values()
+    for talk in topic.posts.values():
+        talk.story_id = "story"
+    found.apply([replace(ungrouped(vague, at(1000)), story_id="story")])
+    found.advance()
+    assert (topic.record.coverage and topic.record.coverage.article_id) == expected
+
+
 def test_a_topic_leaves_an_article_that_fits_no_longer_for_one_that_does():
     vague = ["Water outage here and the taps are dry", "Our taps are dry, is it a water outage?"] * 4
     found = detected([post for post in CHATTER if post.created_at < at(360)], burst(vague, every=0.1))
@@ -166,9 +180,16 @@ def test_the_lead_is_not_timed_from_a_post_that_shares_one_word_by_chance():
     assert (topic.earliest, topic.first_post_at) == (at(359).timestamp(), at(360).timestamp())
 
 
-def test_news_that_opens_with_a_greeting_is_a_topic():
-    polite = [f"Good morning. {text}" if number % 2 else text for number, text in enumerate(OUTAGE)]
-    assert len(detected(CHATTER, burst(polite)).topics) == 1
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [f"Good morning. {text}" if number % 2 else text for number, text in enumerate(OUTAGE)],
+        [f"Bom dia, falta água em Itaguaçaba, rua {number}" for number in range(12)],
+        [f"Merry Kestwick shopping centre evacuated, gate {number}" for number in range(12)],
+    ],
+)
+def test_news_that_opens_with_a_greeting_is_a_topic(texts):
+    assert len(detected(CHATTER, burst(texts)).topics) == 1
 
 
 def test_a_topic_keeps_an_expired_article_but_gives_up_a_deleted_one():

@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from newsecho.core.records import stable_id
 from newsecho.topics.rates import Hit
 from newsecho.topics.rhythm import Rhythm
 from newsecho.topics.talk import Talk
 from newsecho.topics.topic import Topic, TopicRecord
-from newsecho.topics.words import is_greeting, keys_of
+from newsecho.topics.words import keys_beside_greeting, keys_of
 
 FEWEST_AUTHORS = 5
 # A topic that has taken no post for this many seconds takes no more.
@@ -25,8 +26,8 @@ _ALIKE, _RELATED, _RATIO_APART = 0.15, 0.05, 40.0
 # One term places a post only if it has this many times its usual rate.
 _RATIO_ALONE = 20.0
 _MOST_KEYS = 200
-# Some open any news with a greeting. Past this share of the posts, the greeting is the burst.
-_GREETINGS = 0.6
+# Past this share of the posts the greeting is the burst, unless so many terms beside it are in half of them.
+_GREETINGS, _TERMS_OF_NEWS = 0.6, 2
 # A topic is in a lull once it is silent for this many of its mean gaps between posts, and this many seconds.
 _LULL_GAPS, _SHORTEST_LULL = 20, 120.0
 
@@ -166,7 +167,9 @@ def _is_in_a_lull(topic: Topic, now: float) -> bool:
 
 
 def _are_greetings(talks: list[Talk]) -> bool:
-    return sum(is_greeting(talk.text) for talk in talks) > _GREETINGS * len(talks)
+    greetings = [keys for talk in talks if (keys := keys_beside_greeting(talk.text)) is not None]
+    shared = sum(count >= len(greetings) / 2 for count in Counter(chain.from_iterable(greetings)).values())
+    return len(greetings) > _GREETINGS * len(talks) and shared < _TERMS_OF_NEWS
 
 
 def _share_another(uses: Counter[int], posts: int, term: int) -> bool:

@@ -10,7 +10,7 @@ from newsecho.core.arrays import Doubles, Flags, Ints, Longs, grown, kernel
 from newsecho.core.records import epoch_seconds, last_moment
 from newsecho.text.headlines import headline
 from newsecho.topics.topic import Coverage, Summary, Topic
-from newsecho.topics.words import key_of, keys_of
+from newsecho.topics.words import key_of, keys_of, names_among
 from newsecho.window.log import Entry, Upsert
 
 # An article can be a topic's from this many seconds before its first post to as many after its last.
@@ -21,7 +21,7 @@ _MATCHED_AUTHORS, _MATCHED_SHARE = 3, 0.25
 _SHARED_WORDS, _WORDS_SHARE, _OPENING_TERMS = 3, 0.6, 50
 # An article that follows the talk is likelier to be about it. There a name counts as this many words.
 _NAME_WORTH = 2
-_NO_KEY = -1
+_OPENING, _NO_KEY = 1000, -1
 
 
 class Query(NamedTuple):
@@ -52,9 +52,9 @@ class News:
         self.fresh: dict[str, int] = {}
         self._rows: dict[str, int] = {}
         self._free: list[int] = []
-        # By row: the article, its last moment, the terms of its opening, and the hash of its story's id.
+        # By row: the article, its last moment, whether its opening has a name, its terms, and its story id's hash.
         self._articles: dict[int, Coverage] = {}
-        self._ends = np.zeros(0)
+        self._ends, self._are_named = np.zeros(0), np.zeros(0, np.bool_)
         self._keys, self._stories = np.zeros((0, _OPENING_TERMS), np.int32), np.zeros(0, np.int64)
 
     def __len__(self) -> int:
@@ -74,11 +74,13 @@ class News:
                 row = self._free.pop() if self._free else len(self._rows)
                 self._rows[entry.id] = self.fresh[entry.id] = row
                 coverage = Coverage(entry.story_id, entry.id, headline(article), epoch_seconds(article.published))
-                keys = keys_of(f"{article.title} {article.text[:1000]}", _OPENING_TERMS)
+                keys = keys_of(f"{article.title} {article.text[:_OPENING]}", _OPENING_TERMS)
                 self._articles[row], self._ends = coverage, grown(self._ends, row + 1)
                 self._keys, self._stories = grown(self._keys, row + 1), grown(self._stories, row + 1)
                 self._keys[row] = keys + [_NO_KEY] * (_OPENING_TERMS - len(keys))
                 self._stories[row], self._ends[row] = hash(entry.story_id), last_moment(article)
+                self._are_named = grown(self._are_named, row + 1)
+                self._are_named[row] = bool(names_among([article.title, *article.text[:_OPENING].split(". ")]))
 
     def is_outdated(self, coverage: Coverage) -> bool:
         """Whether the article has since been edited."""
@@ -91,7 +93,8 @@ class News:
         """
         rows = np.array([*self.fresh.values()], np.int64) if only_fresh else np.arange(len(self._stories))
         words = query.keys, query.shares, query.are_names
-        alike = _alike(self._keys, self._stories, self._ends, rows, *words, hash(query.story_id), query.first_post_at)
+        articles = self._keys, self._stories, self._ends, self._are_named
+        alike = _alike(*articles, rows, *words, hash(query.story_id), query.first_post_at)
         if not len(alike):
             return None
         held = filter(None, map(self._articles.get, alike.tolist()))
@@ -108,12 +111,13 @@ def _matched_story(topic: Topic) -> str | None:
 
 @kernel
 def _alike(
-    keys: Ints, stories: Longs, ends: Doubles, rows: Longs, wanted: Ints, shares: Doubles, are_names: Flags,
-    story: int, first_post_at: float,
+    keys: Ints, stories: Longs, ends: Doubles, are_named: Flags, rows: Longs, wanted: Ints, shares: Doubles,
+    are_names: Flags, story: int, first_post_at: float,
 ) -> Longs:  # fmt: skip
     """Those of the rows that are of the story, or have enough of the wanted terms.
 
-    A like event elsewhere has all the words but the name, so if there are names a row needs one.
+    A like event elsewhere has all the words but the name, so if there are names a row needs one. A row of the story
+    may also name nobody, as a summary that says "the east of the city" does.
     """
     alike, found, least = np.empty(len(rows), np.int64), 0, max(min(_SHARED_WORDS, len(wanted)), 2)
     all_shares, all_names = shares.sum(), (shares * are_names).sum()
@@ -130,6 +134,8 @@ def _alike(
         has_words = words > 1 and words + more * names >= least
         has_share = share + more * of_names >= _WORDS_SHARE * (all_shares + more * all_names)
         is_in_reach = ends[row] >= first_post_at - _REACH
+        has_name = names > 0 or not all_names
+        is_of_story = stories[row] == story and (has_name or not are_named[row])
         alike[found] = row
-        found += is_in_reach and (names > 0 or not all_names) and (stories[row] == story or (has_words and has_share))
+        found += is_in_reach and (is_of_story or (has_name and has_words and has_share))
     return alike[:found]

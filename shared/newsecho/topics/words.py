@@ -35,8 +35,8 @@ acordei sonhos amigos kk kkk
 
 # What follows these is part of the greeting, whatever the day or the feast.
 _GREETING = re.compile(
-    r"^\W*(?:happy|merry|blessed|feliz)\b|\b(?:go+d (?:morning|afternoon|evening|night|bless)|rise and shine"
-    r"|sweet dreams|(?:eid|ramadan|jumm?ah?) (?:mubarak|kareem)|bo+m+ di+a|bo+a+s? (?:tarde|noite|semana|festas)"
+    r"^\W*(?:happy|merry|blessed|feliz)\W+\w*|\b(?:go+d (?:morning|afternoon|evening|night|bless)|rise and shine"
+    r"|sweet dreams|(?:eid|ramadan|jumm?ah?) (?:mubarak|kareem)|bo+m+ di+a+|bo+a+s? (?:tarde|noite|semana|festas)"
     r"|deus (?:\w+ )?aben[çc]oe|fi[cq]\w+ com deus)",
     re.IGNORECASE,
 )
@@ -72,9 +72,10 @@ def keys_of(text: str, most: int = MOST_TERMS) -> list[int]:
     return list(dict.fromkeys(chain.from_iterable(map(_remembered_keys, text[:LONGEST_READ].split()))))[:most]
 
 
-def is_greeting(text: str) -> bool:
-    """Whether the text has one of the usual greetings or good wishes, in English or Portuguese, and little else."""
-    return len(keys_of(text)) <= _LONGEST_GREETING and bool(_GREETING.search(text, 0, LONGEST_READ))
+def keys_beside_greeting(text: str) -> list[int] | None:
+    """Those of a short text that has one of the usual greetings or good wishes, in English or Portuguese. Else None."""
+    rest, greetings = _GREETING.subn(" ", text[:LONGEST_READ])
+    return keys_of(rest) if greetings and len(keys_of(text)) <= _LONGEST_GREETING else None
 
 
 def names_among(texts: Iterable[str]) -> set[int]:
@@ -84,7 +85,7 @@ def names_among(texts: Iterable[str]) -> set[int]:
         for chunk in text[:LONGEST_READ].split()[1:]:
             # A hashtag's capitals say nothing.
             if "#" not in chunk:
-                (others if chunk.islower() else capitals).update(_remembered_keys(chunk))
+                (others if chunk == chunk.lower() else capitals).update(_remembered_keys(chunk))
     return {key for key, count in capitals.items() if count >= others[key]}
 
 

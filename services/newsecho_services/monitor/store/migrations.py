@@ -15,7 +15,7 @@ from newsecho.monitor.story import outlet_of
 from newsecho.window.log import Upsert
 from newsecho_services.monitor.store import rows, schema
 from newsecho_services.monitor.store.catalogue import Catalogue
-from newsecho_services.monitor.store.database import Database, StateError, unpack
+from newsecho_services.monitor.store.database import Database, StateError, pack, unpack
 from newsecho_services.monitor.store.matcher_state import MatcherState
 from newsecho_services.monitor.store.rollups import Cell, Rollups, cell_of
 
@@ -146,5 +146,19 @@ def _add_watches(database: Database) -> None:
     _run(database, schema.VERSION_5)
 
 
-_STEPS: tuple[Callable[[Database], None], ...] = (_create, _give_columns, _keep_history, _add_topics, _add_watches)
+def _pair_rules_with_digests(database: Database) -> None:
+    """A topic had its rules' names and digests in one list. Each still holds its rule back when paired with itself."""
+    for record in list(database.load("topics", "topic", partial(unpack, kind=dict[str, Any]))):
+        record["alerted"] = {one: one for one in record["alerted"]}
+        database.execute("UPDATE topics SET topic = ? WHERE id = ?", (pack(record), record["id"]))
+
+
+_STEPS: tuple[Callable[[Database], None], ...] = (
+    _create,
+    _give_columns,
+    _keep_history,
+    _add_topics,
+    _add_watches,
+    _pair_rules_with_digests,
+)
 VERSION = len(_STEPS)
