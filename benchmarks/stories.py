@@ -45,9 +45,7 @@ _STEPS = {
     "distinctive": 0.1,
     "evidence": 0.025,
     "size": 0.012,
-    "length": -0.012,
     "crowding": -0.1,
-    "stories": -0.025,
     "other_names": -0.06,
     "other_subjects": -0.04,
     "other_numbers": -0.4,
@@ -58,13 +56,12 @@ _TYPICAL = {
     "distinctive": 0.45,
     "evidence": 2.7,
     "size": 0.8,
-    "length": 6.0,
     "crowding": 0.2,
-    "stories": 6.0,
     "other_names": 0.1,
     "other_subjects": 0.1,
     "other_numbers": 0.01,
 }
+_ORDERS = 8
 _GENERATIONS, _PAIRS, _PARENTS = 36, 7, np.array([0.5, 0.4, 0.25, 0.15])
 
 
@@ -97,17 +94,27 @@ def load_samples(data: Path) -> dict[str, Sample]:
     claims = list(read_file(data / "streams/claims-pt/news.jsonl.gz", Article))
     for name, news in {"fact checks": checks, "claims": claims, "unrelated": archive[:1000]}.items():
         samples[name] = Sample(news, [one.id for one in news], 0.35, name)
-    # Or else a large window would itself be a sign that an article is its own event.
+    # Or else the fit would see unrelated articles only in large windows, and events only in small ones.
+    unrelated = [(one, "") for one in archive[-1500:]]
+    for name in ("ecb", "basil"):
+        mixed = [*zip(samples[name].news, samples[name].events, strict=True), *unrelated]
+        random.Random(0).shuffle(mixed)
+        samples[f"{name}, among unrelated"] = _sample_of(mixed, 0.4, name)
+    # A running event is one story or many as its first reports fall, so it comes in several orders, to a full window.
     stream = load_labelled(data / "streams/events")
     event_of = {article: min(articles) for articles in stream.relevant().values() for article in articles}
-    running = [article for article in stream.news if article.id in event_of]
-    events = Sample(running, [event_of[article.id] for article in running], 0.5, "events")
-    for sample in (samples["ecb"], samples["basil"], events):
-        mixed = [*zip(sample.news, sample.events, strict=True), *((one, "") for one in archive[-1500:])]
-        random.Random(0).shuffle(mixed)
-        news, labels = map(list, zip(*mixed, strict=True))
-        samples[f"{sample.source}, among unrelated"] = Sample(news, labels, 0.4, sample.source)
+    running = [(article, event_of[article.id]) for article in stream.news if article.id in event_of]
+    for order in range(_ORDERS):
+        shuffled = random.Random(order).sample(running, len(running))
+        samples[f"events after unrelated, order {order + 1}"] = _sample_of(
+            unrelated + shuffled, 0.5 / _ORDERS, "events"
+        )
     return samples
+
+
+def _sample_of(labelled: Sequence[tuple[Article, str]], worth: float, source: str) -> Sample:
+    news, events = map(list, zip(*labelled, strict=True))
+    return Sample(news, events, worth, source)
 
 
 def judged(events: Sequence[str], stories: Sequence[Hashable]) -> BCubed:
@@ -121,11 +128,11 @@ class Replay:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         vocabulary, postings, slots = Vocabulary(), Ragged(), np.arange(len(sample.news))
-        (names, uses, offsets), columns, checks_claim = logged_profiles(Indexer().index(sample.news))
+        (names, uses, offsets), columns, checks = logged_profiles(Indexer().index(sample.news))
         terms, _ = vocabulary.acquire(names, uses)
         postings.reserve(terms, len(vocabulary))
         self._index = StoryIndex.empty(postings.rows).with_room(len(slots), len(slots), postings.rows)
-        write(self._index, slots, slots, terms, offsets, columns, checks_claim)
+        write(self._index, slots, slots, terms, offsets, columns, checks)
         self._index.articles["time"][slots] = [epoch_seconds(article.published) for article in sample.news]
 
     def stories(self, weights: Mapping[str, float]) -> Longs:

@@ -19,28 +19,24 @@ from newsecho.window.story_index import (
 
 # An article joins the story for which this sum is highest, if it is above 0. `benchmarks/stories.py` fits it.
 JOIN_WEIGHTS = {
-    "intercept": -0.367,
+    "intercept": -0.739,
     # The root of the cosine with the sum of the story's profiles. It sets the scale.
     "centroid": 1.0,
     # The same with names left out: two claims about one person share little else.
-    "beyond_names": 0.164,
+    "beyond_names": 0.163,
     # The same with each term discounted as far as it is commoner among the open stories than in general.
-    "distinctive": 0.016,
+    "distinctive": 0.039,
     # The log of the IDF that the two share, among the open stories.
-    "evidence": 0.058,
+    "evidence": 0.074,
     # The log of the story's articles.
-    "size": 0.051,
-    # The log of the terms on both sides: long texts share some by chance.
-    "length": -0.004,
+    "size": 0.038,
     # The root of the cosine with the sixth nearest story: a template or a topic fits many.
-    "crowding": -0.408,
-    # The log of the open stories.
-    "stories": -0.048,
+    "crowding": -0.311,
     # How far each side has names, and subjects, that the other lacks.
-    "other_names": -0.137,
-    "other_subjects": -0.096,
+    "other_names": -0.136,
+    "other_subjects": -0.225,
     # The same for numbers, times the cosine: in a template they are the difference, and in other wordings only details.
-    "other_numbers": -1.577,
+    "other_numbers": -1.938,
     # The last two are set, not fitted: few labelled sets have times, and those give only the day.
     # Reports that are known to be of one time are likelier of one event, as far as the other news is little and unlike.
     "dated": 0.14,
@@ -61,8 +57,8 @@ _LEAST_COSINE = 0.12
 _COPY_COSINE = 0.9
 # General frequency counts as this many stories of evidence.
 _PRIOR_STORIES = 100
-# The more stories, the likelier one is alike by chance. That was measured between these numbers, and stops there.
-_FEW_STORIES, _MANY_STORIES = 300, 1500
+# Among this many stories, some are of an article's own time by chance.
+_MANY_STORIES = 1500
 # A feed is on one subject if its other stories hold this share of an article's squared weight, on average. So many
 # more that hold none are counted in, so that its first few stories do not decide.
 _ONE_SUBJECT, _UNSEEN_STORIES = 0.04, 10
@@ -89,7 +85,7 @@ def choose(index: StoryIndex, slot: int, story_count: int, weights: Doubles) -> 
         if cosines[place] < _LEAST_COSINE:
             break
         story, size = ranked[place], index.sizes[ranked[place]]
-        nearest, cosine, mean_terms, gap = _lay_out(index, slot, story)
+        nearest, cosine, gap = _lay_out(index, slot, story)
         beyond_names = _cosine_beyond_names(index, slot, story)
         distinctive, evidence = _by_window_idf(index, slot, story, story_counts, open_count)
         features = (
@@ -99,9 +95,7 @@ def choose(index: StoryIndex, slot: int, story_count: int, weights: Doubles) -> 
             np.sqrt(distinctive),
             np.log1p(evidence),
             np.log(size),
-            np.log(len(story_counts) * mean_terms),
             np.sqrt(cosines[-1]),
-            np.log(min(open_count, _MANY_STORIES) + _FEW_STORIES),
             _conflict(index, slot, story, NAME, _LEAST_NAMES) ** 3,
             _conflict(index, slot, story, SUBJECT, _LEAST_SUBJECTS) ** 2,
             np.sqrt(_conflict(index, slot, story, NUMBER, 1.0)) * cosines[place],
@@ -127,13 +121,13 @@ def choose(index: StoryIndex, slot: int, story_count: int, weights: Doubles) -> 
 
 
 @hot_kernel
-def _lay_out(index: StoryIndex, slot: int, story: int) -> tuple[int, float, float, float]:
-    """Sum the story into the scratch. Gives its nearest article, that one's cosine, its mean terms and the time gap.
+def _lay_out(index: StoryIndex, slot: int, story: int) -> tuple[int, float, float]:
+    """Sum the story into the scratch. Gives its nearest article, that one's cosine and the time gap.
 
     The gap is NaN if any of the articles has no date.
     """
     article, member = index.articles[slot], index.stories[story].first
-    nearest, best, term_count, gap = member, -1, 0, np.inf
+    nearest, best, gap = member, -1, np.inf
     while member >= 0:
         other = index.articles[member]
         for place, term in enumerate(terms_in(index, member)):
@@ -144,9 +138,8 @@ def _lay_out(index: StoryIndex, slot: int, story: int) -> tuple[int, float, floa
             nearest, best = member, product
         # A time of arrival is no evidence, since the same article has none in a file.
         gap = np.nan if article.clock or other.clock else np.minimum(gap, abs(article.time - other.time))
-        term_count += other.count
         member = other.next
-    return nearest, best / UNIT**2, term_count / index.sizes[story], gap
+    return nearest, best / UNIT**2, gap
 
 
 @hot_kernel
