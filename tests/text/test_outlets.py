@@ -66,6 +66,11 @@ def test_a_name_of_several_words_after_a_whole_headline_is_cut(name):
     assert without_outlet(f"{HEADLINE} - {name}") == HEADLINE
 
 
+def test_a_bare_headline_keeps_a_name_that_is_not_its_sources():
+    title = "Show é cancelado após forte chuva - Porto Sereno"
+    assert content_of(Article("a", title, source="Lantern")) == (title, "")
+
+
 def test_a_subdomain_is_an_outlet_only_at_the_end():
     for site in ("https://northby.lantern.example/a", "https://northby.lantern.co.uk/a"):
         assert without_outlet(f"Northby: {HEADLINE}", [site]) == f"Northby: {HEADLINE}"
@@ -82,6 +87,14 @@ def test_a_subdomain_is_an_outlet_only_at_the_end():
         ("Crews walked out. Continue reading...", "Crews walked out."),
         ("Crews walked out. Subscribe to the Courier at courier.example today.", "Crews walked out."),
         ("Clique aqui para seguir o nosso canal. A balsa parou.", "A balsa parou."),
+        ("Crews walked out. Sign up for the Lantern's free newsletter.", "Crews walked out."),
+        ("A balsa parou. Receba as notícias de Northby no celular.", "A balsa parou."),
+        (
+            "Get the latest booster before December, doctors say.",
+            "Get the latest booster before December, doctors say.",
+        ),
+        ("Sign up now or lose your vote, councils warn.", "Sign up now or lose your vote, councils warn."),
+        ("Assine ou saia, diz a empresa.", "Assine ou saia, diz a empresa."),
         ("Crews subscribe to the union's view.", "Crews subscribe to the union's view."),
     ],
 )

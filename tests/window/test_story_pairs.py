@@ -33,8 +33,13 @@ def story_count(*items):
             "Denholm takes Kestwick marathon title | It is his first win on the course.",
         ),
         ("Voltara to shut Kestwick battery plant as demand slumps", "Hundreds of jobs lost at Voltara's Kestwick site"),
+        (
+            "Landslide kills 12 in Kestwick | A landslide buried homes in Kestwick, killing at least 12 people.",
+            "Landslide kills 40 in Kestwick | A landslide buried homes in Kestwick, killing at least 40 people.",
+            "Kestwick landslide toll rises to 57 | At least 57 people died in the landslide in Kestwick.",
+        ),
     ],
-    ids=["other figures", "a claimed attack", "a video", "a name like a question", "bare headlines"],
+    ids=["other figures", "a claim", "a video", "a name like a question", "bare headlines", "a toll"],
 )
 def test_reports_of_one_event_are_one_story(items):
     assert story_count(*items) == 1
@@ -59,8 +64,12 @@ def test_reports_of_one_event_are_one_story(items):
             "Lorry sheds its load | Nobody was hurt. The Lantern is funded by its readers across the Vale of Corby.",
             "Choir wins a prize | It sang in Welsh. The Lantern is funded by its readers across the Vale of Corby.",
         ),
+        (
+            "Man arrested after stabbing | Police arrested a man after a teenager was stabbed in Kestwick.",
+            "Man arrested after robbery | Police arrested a man after a robbery at a bank in Tarnhold.",
+        ),
     ],
-    ids=["a place as the first word", "checks in stock words", "checks with no verdict", "a standing footer"],
+    ids=["a place as the first word", "checks in stock words", "checks with no verdict", "a footer", "two arrests"],
 )
 def test_reports_that_only_look_alike_are_two_stories(items):
     assert story_count(*items) == 2

@@ -6,15 +6,19 @@ from enum import IntEnum
 _YES_OR_NO = re.compile(r"(?:Did|Does|Do|Is|Are|Was|Were|Has|Have|Will|Can) .*\?|No, ")
 _DENIAL = re.compile(
     r"\b(?:did not|didn['’]t|does not|doesn['’]t|was not|wasn['’]t) (?:say|said|show|tweet|pictured|photographed)\b"
+    r"|\b(?:is|are|was|were|é|são) (?:an? )?(?:fake|false|fals[oa]s?)\b|^(?:fake|false|falso)[:!]"
     r"|\bnão (?:disse|mostra|anunciou|afirmou|postou|é verdade)\b",
     re.IGNORECASE,
 )
 _VERDICT = re.compile(
-    r"\b(?:fact|false|falsely|hoax|fake|deepfake|doctored|misleading|debunked|satire"
-    r"|fals[oa]|boato|enganos[oa]s?|enganam?|checagem|montagem)\b"
+    r"\b(?:fact|falsely|hoax|deepfake|doctored|misleading|debunked|satire"
+    r"|(?:fake|false) (?:news|claim|video|clip|photo|image|quote|post|tweet|story|screenshot)s?"
+    r"|boato|enganos[oa]s?|enganam?|checagem|montagem)\b"
 )
-# Ordinary reports have these too: rebels claim an attack, and a video shows a bridge falling.
-_HEARSAY = re.compile(r"\b(?:claims?|rumou?r|viral|meme|(?:v[ií]deo|photo|foto|image[mn]?)s? (?:shows?|mostram?))\b")
+# Ordinary reports have these too: rebels claim an attack, a fake doctor is jailed, a video shows a bridge falling.
+_HEARSAY = re.compile(
+    r"\b(?:claims?|fake|false|fals[oa]|rumou?r|viral|meme|(?:v[ií]deo|photo|foto|image[mn]?)s? (?:shows?|mostram?))\b"
+)
 
 STOCK_WORDS = frozenset(
     "fact check checked claim claims claimed false falsely fake hoax misleading debunked doctored deepfake "  # noqa: SIM905

@@ -19,24 +19,24 @@ from newsecho.window.story_index import (
 
 # An article joins the story for which this sum is highest, if it is above 0. `benchmarks/stories.py` fits it.
 JOIN_WEIGHTS = {
-    "intercept": -0.739,
+    "intercept": -0.722,
     # The root of the cosine with the sum of the story's profiles. It sets the scale.
     "centroid": 1.0,
     # The same with names left out: two claims about one person share little else.
-    "beyond_names": 0.163,
+    "beyond_names": 0.161,
     # The same with each term discounted as far as it is commoner among the open stories than in general.
-    "distinctive": 0.039,
+    "distinctive": 0.022,
     # The log of the IDF that the two share, among the open stories.
-    "evidence": 0.074,
+    "evidence": 0.078,
     # The log of the story's articles.
-    "size": 0.038,
+    "size": 0.046,
     # The root of the cosine with the sixth nearest story: a template or a topic fits many.
-    "crowding": -0.311,
+    "crowding": -0.395,
     # How far each side has names, and subjects, that the other lacks.
-    "other_names": -0.136,
-    "other_subjects": -0.225,
+    "other_names": -0.125,
+    "other_subjects": -0.202,
     # The same for numbers, times the cosine: in a template they are the difference, and in other wordings only details.
-    "other_numbers": -1.938,
+    "other_numbers": -2.058,
     # The last two are set, not fitted: few labelled sets have times, and those give only the day.
     # Reports that are known to be of one time are likelier of one event, as far as the other news is little and unlike.
     "dated": 0.14,
@@ -98,7 +98,7 @@ def choose(index: StoryIndex, slot: int, story_count: int, weights: Doubles) -> 
             np.sqrt(cosines[-1]),
             _conflict(index, slot, story, NAME, _LEAST_NAMES) ** 3,
             _conflict(index, slot, story, SUBJECT, _LEAST_SUBJECTS) ** 2,
-            np.sqrt(_conflict(index, slot, story, NUMBER, 1.0)) * cosines[place],
+            _other_numbers(index, slot, story, gap) * cosines[place],
             0.0 if np.isnan(gap) else _variety(index, slot, story_counts, open_count),
             0.0 if np.isnan(gap) else np.log(max(gap / _SAME_TIME, 1.0)),
         )
@@ -188,6 +188,13 @@ def _variety(index: StoryIndex, slot: int, story_counts: Longs, open_count: int)
 
 
 @hot_kernel
+def _other_numbers(index: StoryIndex, slot: int, story: int, gap: float) -> float:
+    """Under the same names and within hours, new figures are an update, as when a death toll rises."""
+    other_names = _conflict(index, slot, story, SURE_NAME, 0.0) if gap <= _SAME_TIME else 1.0
+    return float(np.sqrt(_conflict(index, slot, story, NUMBER, 1.0)) * other_names)
+
+
+@hot_kernel
 def _conflict(index: StoryIndex, slot: int, story: int, kind: int, smoothing: float) -> float:
     """The share of its terms of that kind, by squared weight, that the other side lacks: the lesser of the two sides'.
 
@@ -219,7 +226,13 @@ def _mass(index: StoryIndex, slot: int, kind: int, side: int) -> tuple[int, int]
 
 @hot_kernel
 def _is_look_alike(index: StoryIndex, slot: int, story: int, nearest: int) -> bool:
-    """Whether the two have subjects of their own, as two floods do."""
+    """Whether the two have subjects of their own, as two floods do, or both have names and share none."""
+    if (
+        _mass(index, slot, SURE_NAME, SUM)[0]
+        and _mass(index, nearest, SURE_NAME, OWN)[0]
+        and min(_conflict(index, slot, story, NAME, 0.0), _conflict(index, slot, story, SURE_NAME, 0.0)) > 1 - _TRACE
+    ):
+        return True
     own, other = _mass(index, slot, SUBJECT, SUM)[1], _mass(index, nearest, SUBJECT, OWN)[1]
     if not (own and other):
         return False
