@@ -51,11 +51,57 @@ def write(request):
         ({"ano": 2027, "mês": 3, "dia": 14, "hora": "15:05", "fuso": "BRT"}, []),
         ({"date": UNIX, "year": 2027, "month": 3, "day": 14, "local_time": "2027-03-14 23:35"}, []),
         ({"date": UNIX, "user_created_at": "2012-05-01", "retrieved_on": UNIX + 99999, "updated": "2027-04-01"}, []),
+        ({"date": "2027-03-14 18:05", "article_date": "2026-12-01 09:00"}, ["article_date"]),
+        ({"timestamp": UNIX, "story_published_at": "2026-12-01 09:00"}, ["story_published_at"]),
+        ({"data": "14/03/2027 18:05", "Data da notícia": "20/02/2027 09:00"}, ["Data da notícia"]),
+        ({"timestamp": "2027-03-14T18:05:00Z", "tweet_date": "2027-03-14"}, []),
+        ({"created_at": "2027-03-14", "timestamp": UNIX}, []),
+        ({"post_date": "2027-03-15 00:00:00", "datetime": "2027-03-14T18:05:00Z"}, []),
+        ({"date": "2027-03-14", "comment_time": "6:05 PM"}, []),
+        ({"date": "2027-03-14", "time_sent": "18h05"}, []),
+        ({"timestamp": "2027-03-14 18:05", "time_posted": "2 hours ago"}, []),
+        ({"ano": 2027, "mes": "março", "dia": 14, "hora": "18h05"}, []),
     ],
 )
 def test_the_posts_own_time_is_used_and_a_rival_is_named(write, row, named):
     assert [post.created_at for post in read_clean(write(row))] == [WHEN]
     assert named_in(notes_on(write(row))) == named
+
+
+@pytest.mark.parametrize("other", ["2027-04-02 08:00", "soon", "03/04/2027 08:00"])
+def test_a_time_on_another_day_does_not_replace_a_date(write, other):
+    [post] = read_clean(write({"published": "2027-03-14", "timestamp": other}))
+    assert (post.created_at.date(), post.created_until.date()) == (WHEN.date(), WHEN.date())
+
+
+def test_a_time_beats_a_date_row_by_row_unless_the_date_was_named(write):
+    rows = write(*[{"published": "2027-03-14", "timestamp": time} for time in [UNIX, ""] * 150])
+    assert [post.created_until is None for post in read_clean(rows)] == [True, False] * 150
+    assert all(post.created_until for post in read_clean(rows, columns={"created_at": "published"}))
+
+
+def test_a_post_does_not_take_an_articles_date_or_author(write):
+    rows = write({"article_date": "2027-03-14", "story_author": "Rui Sá"})
+    assert read_clean(rows) == [Post(ID, "Ferry")]
+    assert named_in(notes_on(rows)) == ["article_date", "story_author"]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"date": UNIX, "tweet_date": "2027-03-20 10:00"},
+        {"timestamp": UNIX + 99999, "article_date": "2027-03-14 18:05"},
+        {"timestamp": UNIX, "publish_date": "2027-03-14"},
+    ],
+)
+def test_an_article_takes_its_own_fullest_time(write, row):
+    assert [article.published for article in read_clean(write(row), Article)] == [WHEN]
+
+
+@pytest.mark.parametrize("date", ["date", "comment_date"])
+def test_a_comment_does_not_take_the_date_or_author_of_its_post(date):
+    row = {"comment_id": 1, "text": "a", "post_date": "2027-03-01 09:00", "post_author": "desk"}
+    assert read_clean(table(row | {date: UNIX, "comment_author": "rui"})) == [Post("1", "a", WHEN, author="rui")]
 
 
 @pytest.mark.parametrize(

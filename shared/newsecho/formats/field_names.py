@@ -83,16 +83,20 @@ ARTICLE_NAMES = {
 }
 # What `*` stands for: names that can mean only one thing, however a tool puts them together.
 # `!` stands for those of them that say whose time it is, or of what.
-_OWN = "(?:post|tweet|status|message|comment|article|story|item|web)?"
+# A post's row may describe the article that it shares, and an article's row a tweet about it. WordPress says "post".
+_OF_POST, _OF_ARTICLE = "(?:post|tweet|status|message|comment|item|web)?", "(?:post|article|story|item|web)?"
 _MADE = "(?:created?|creation|published|publish|publication|pub|posted|posting|sent)"
 _WHEN = "(?:date)?(?:timestamp|time|date|ts|epoch|unixtime|unix)"
-_TIME = re.compile(
-    rf"(?:local|utc|unix)?{_OWN}(?:posted|{_MADE}(?:at|on|(?:at)?{_WHEN})|{_WHEN}(?:of)?(?:{_MADE}|post)?)"
-    r"(?:utc|gmt|iso|unix|ms|local)?|data(?:e?hora)?d[aeo](?:post|postagem|tweet|mensagem|noticia|materia|envio)"
+_POST_TIME, _ARTICLE_TIME = (
+    re.compile(
+        rf"(?:local|utc|unix)?{own}(?:posted|{_MADE}(?:at|on|(?:at)?{_WHEN})|{_WHEN}(?:of)?(?:{_MADE}|post)?)"
+        rf"(?:utc|gmt|iso|unix|ms|local)?|data(?:e?hora)?d[aeo](?:post|postagem|envio|{in_portuguese})"
+    )
+    for own, in_portuguese in ((_OF_POST, "tweet|mensagem"), (_OF_ARTICLE, "noticia|materia"))
 )
 _TELLING_TIME = re.compile(r"(?!posted$|.*local).*(?:post|tweet|status|message|comment|article|story|pub|sent)")
 _AUTHOR = re.compile(
-    rf"{_OWN}(?:twitter)?(?:author|user|account|from|fromuser|sender|poster|owner|postedby|creator)(?:meta)?"
+    rf"{_OF_POST}(?:twitter)?(?:author|user|account|from|fromuser|sender|poster|owner|postedby|creator)(?:meta)?"
     r"(?:idstr|id|did|handle|screenname|username|uniqueid|acct|name|displayname)?"
     r"|twitter(?:screenname|handle)|(?:nome|id)d[eo](?:autor|usuario)"
 )
@@ -102,8 +106,8 @@ _SHARED_LINK = re.compile(
     r"|(?:url|link)s?(?:expanded|shared|url)"
 )
 _OWN_LINK = re.compile(r"(?:article|story|news|page|canonical|original|resolved|final)(?:url|link)|(?:url|link)da\w+")
-_PATTERNS = {"created_at": _TIME, "author": _AUTHOR, "urls": _SHARED_LINK} | {
-    "published": _TIME,
+_PATTERNS = {"created_at": _POST_TIME, "author": _AUTHOR, "urls": _SHARED_LINK} | {
+    "published": _ARTICLE_TIME,
     "url": _OWN_LINK,
     "id": _OWN_LINK,
 }
@@ -114,6 +118,7 @@ _DATE_PARTS = ("year ano", "month mes", "day dia", "hour hora", "minute minuto",
 _ALL_NAMES = frozenset(
     " ".join([*POST_NAMES.values(), *ARTICLE_NAMES.values(), _CLOCK_NAMES, _ZONE_NAMES, *_DATE_PARTS]).split()
 )
+_UNDER_A_POST = re.compile(r"post(?!ed|er|ing)")
 _LONGEST_NAME = 200
 _REMARK = re.compile(r"\(([^()]*)\)\s*$")
 # The fields of a post that hold the id of something else.
@@ -133,6 +138,9 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
             candidates = [key for name in dict.fromkeys(listed) for key in by_name.get(name, ()) if key not in taken]
             # The plain form's own name wins over a look-alike such as `_id`.
             found[field] = sorted(candidates, key=lambda key: field != "text" and key not in (field, "id_str"))
+    if "created_at" in usual and _are_comments(found):
+        for field in ("created_at", "author"):
+            found[field].sort(key=_rank_for_comment)
     found["date_parts"] = []
     for field in {"created_at", "published"} & usual.keys() - named.keys():
         found[field] = _with_utc_first(found[field])
@@ -151,6 +159,15 @@ def _spelled_out(field: str, listed: list[str], present: Iterable[str]) -> list[
     telling = [name for name in others if _TELLING_TIME.match(name) and name not in _CLOCK_NAMES.split()]
     marks = {"*": others, "!": telling}
     return [name for one in listed for name in marks.get(one, [one])]
+
+
+def _are_comments(found: Mapping[str, list[str]]) -> bool:
+    return any(simplified(key).startswith("comment") for field in ("id", "text") for key in found[field][:1])
+
+
+def _rank_for_comment(key: str) -> int:
+    """Beside a comment, `post_date` is that of the post above it."""
+    return 1 if _UNDER_A_POST.match(name := simplified(key)) else -name.startswith("comment")
 
 
 def _with_utc_first(keys: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ from newsecho.core.records import Article, Post
 from newsecho.formats.cells import links_in
 from newsecho.formats.dates import DateReader
 from newsecho.formats.post_columns import is_own_address
+from newsecho.formats.row_times import WIDEST_ZONE, is_on_day
 from newsecho.text.links import LINK, address_of, link_key, links_of
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
@@ -39,7 +40,7 @@ _OTHER_LINKS = re.compile(
 # What may go with a word for an author. `to_user` and `user_likes` say something else.
 _OWN_NAME = re.compile(r"(?: |post(?:ed)?|tweet|comment|message|written|display|full|name|id)*")
 _FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|heic|svg|mp[34]|m3u8|mov)\b", re.IGNORECASE)
-_MINUTE, _ZONE_STEP, _WIDEST_ZONE = timedelta(minutes=1), timedelta(minutes=15), timedelta(hours=14)
+_MINUTE, _ZONE_STEP = timedelta(minutes=1), timedelta(minutes=15)
 _EITHER_ORDER = (DateReader("dmy"), DateReader("mdy"))
 
 # Each sampled value of a column, with the record that its row gave.
@@ -80,6 +81,7 @@ def _has_other_times(words: str, sample: Sample) -> bool:
 def _is_time_of(record: Post | Article, value: Any) -> bool:
     """Also if it is that time in another zone, or only its day, or no time at all."""
     moment = record.created_at if isinstance(record, Post) else record.published
+    until = record.created_until if isinstance(record, Post) else record.published_until
     spans = []
     for dates in _EITHER_ORDER:
         try:
@@ -90,8 +92,8 @@ def _is_time_of(record: Post | Article, value: Any) -> bool:
         return not spans
     return any(
         abs(start - moment) < _MINUTE
-        or (end and start - _WIDEST_ZONE <= moment <= end + _WIDEST_ZONE)
-        or (is_local and abs(start - moment) <= _WIDEST_ZONE and (moment - start) % _ZONE_STEP < _MINUTE)
+        or (end and is_on_day(moment, start))
+        or (is_local and not until and abs(start - moment) <= WIDEST_ZONE and (moment - start) % _ZONE_STEP < _MINUTE)
         for start, end, is_local in spans
     )
 

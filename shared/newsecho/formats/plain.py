@@ -17,13 +17,13 @@ from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, SUMMARY_NAME
 from newsecho.formats.markup import html_links, html_text, text_of, with_summary
 from newsecho.formats.post_columns import PostColumns, author_details, is_own_address
 from newsecho.formats.remedies import RemediableError
-from newsecho.formats.row_times import joined_date, zone_in_cell, zone_in_name
+from newsecho.formats.row_times import is_on_day, joined_date, zone_in_cell, zone_in_name
 
 _TIME_OF_DAY = re.compile(r"\d{1,2}(?::\d\d| ?h| ?[ap]\.?m)", re.IGNORECASE)
 # What a spreadsheet adds to a column of dates alone.
 _MIDNIGHT = re.compile(r"[ T]0?0:00(?::00(?:\.0+)?)?$")
 # With a clock, or as Unix time.
-_HAS_TIME = re.compile(r":|\d{9}")
+_HAS_TIME = re.compile(r":|\d{9}|\dh|\d ?[ap]\.?m\b", re.IGNORECASE)
 # Unix time, a day count, or two numbers that are not one time of day.
 _LIKE_A_DATE = re.compile(r"\d{5}|\d[^\d:]+\d")
 _TRUTH = {
@@ -57,6 +57,7 @@ class Layout:
         # These two may hold anything at all, so they never stand in for a better key that is empty.
         times = [key for key in fields[time_field] if key == self._time or key not in (self._clock, "data")]
         self._times = [(key, zone_in_name(key) or zone_in_name(self._clock)) for key in times]
+        self._has_rivals = len(times) > 1
         self._dates = dates
         usual = (POST_NAMES | ARTICLE_NAMES)[time_field]
         # A record is refused for a bad date only under this key. Any other may not be meant as its date.
@@ -123,10 +124,10 @@ class Layout:
             # `data` is a date in Portuguese, and anything at all in English.
             if value is None or value == "" or (key == "data" and isinstance(value, dict | list)):
                 continue
+            if self._has_rivals and (key != self._sure_time or key == self._clock) and _is_clock(value):
+                continue
             if self._clock and _TIME_OF_DAY.match(clock := str(row.get(self._clock))):
                 day = _MIDNIGHT.sub("", str(value))
-                if key == self._clock and len(self._times) > 1 and len(clock) <= len("12:00:00 a.m."):
-                    continue
                 value = value if key == self._clock or _HAS_TIME.search(day) else f"{day} {clock}"
             if self._zone and not zone:
                 zone = self._zone_of(row, value)
@@ -135,11 +136,25 @@ class Layout:
                 if end < start:
                     raise ValueError(f"{self._until} is before {key}")
                 return start, end
-            if key == self._sure_time:
-                return self._dates.span(value, zone)
-            if span := self._doubtful_span(row, key, value, zone):
-                return span
+            is_sure = key == self._sure_time
+            if span := self._dates.span(value, zone) if is_sure else self._doubtful_span(row, key, value, zone):
+                return self._within_day(row, key, span) if span[1] and self._has_rivals else span
         return None, None
+
+    def _within_day(self, row: Row, day_key: str | None, day: _Span) -> _Span:
+        """The time that another key gives on that day, or else the day. One on another day is of something else."""
+        for key, zone in self._times:
+            if key == day_key or not (value := row.get(key)):
+                continue
+            if _is_clock(value):
+                value = f"{_MIDNIGHT.sub('', str(row.get(day_key)))} {value}"
+            try:
+                moment, until = self._dates.span(value, zone or (self._zone_of(row, value) if self._zone else None))
+            except ValueError:
+                continue
+            if not until and is_on_day(moment, day[0]):
+                return moment, None
+        return day
 
     def _zone_of(self, row: Row, time: object) -> tzinfo | None:
         if (cell := row.get(self._zone)) in (None, ""):
@@ -214,7 +229,8 @@ class PostLayout(Layout):
             text, urls = html_text(text), tuple(dict.fromkeys([*urls, *html_links(text)]))
         moment: datetime | None
         if self._time_is_alone and type(time := get(self._time)) is str and time:
-            moment, until = self._dates.span(time, self._times[0][1])
+            span = self._dates.span(time, self._times[0][1])
+            moment, until = self._within_day(row, self._time, span) if span[1] and self._has_rivals else span
         else:
             moment, until = self._span(row) if self._time else (None, None)
         if self._lang and (not lang or type(lang) is not str or "|" in lang):
@@ -240,6 +256,11 @@ class PostLayout(Layout):
         spans: Iterable[tuple[datetime | None, datetime | None]] = map(self._span, rows) if self._time else ()
         if self._time_is_alone and _is_filled(times := list(map(itemgetter(self._time), rows))):
             spans = map(self._dates.span, times, repeat(self._times[0][1]))
+            if self._has_rivals and any(map(itemgetter(1), spans := list(spans))):
+                spans = [
+                    self._within_day(row, self._time, (start, end)) if start and end else (start, end)
+                    for row, (start, end) in zip(rows, spans, strict=True)
+                ]
         nothing = repeat(None)
         moments, untils = zip(*spans, strict=True) if self._time else (nothing, nothing)
         urls = map(self._links, rows, ids) if self._has_links else repeat(())
@@ -338,6 +359,11 @@ class ArticleLayout(Layout):
 
 def _not_found(cause: str, noun: str, field: str) -> RemediableError:
     return RemediableError(lambda remedies: f"{cause}, give {remedies.name_column(noun, field, nested=True)}")
+
+
+def _is_clock(value: object) -> bool:
+    """Whether it is a time of day with no date."""
+    return type(value) is str and len(value) <= len("12:00:00 a.m.") and bool(_TIME_OF_DAY.match(value))
 
 
 def _is_filled(column: list[Any]) -> bool:

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +12,8 @@ from newsecho.formats.field_names import remark_of, simplified
 
 # -300 may be minutes, or -0300 after a spreadsheet, and -1800 may be seconds.
 _UNCLEAR_OFFSET = re.compile(r"[+-](?:\d{3}|1[5-9]\d\d)")
+WIDEST_ZONE = timedelta(hours=14)
+_DAY_ENDS_BY = timedelta(days=1) + WIDEST_ZONE
 
 
 def zone_in_name(key: str | None) -> tzinfo | None:
@@ -27,6 +29,11 @@ def zone_in_cell(cell: str) -> tzinfo | None:
     with contextlib.suppress(ValueError):
         return None if _UNCLEAR_OFFSET.fullmatch(cell) else parse_zone("UTC" if cell == "0" else cell)
     return None
+
+
+def is_on_day(moment: datetime, start: datetime) -> bool:
+    """Whether the moment is on the day with that start, in some zone."""
+    return -WIDEST_ZONE <= moment - start < _DAY_ENDS_BY
 
 
 def joined_date(row: Mapping[str, Any], keys: Sequence[str]) -> str | None:
