@@ -74,6 +74,36 @@ def test_a_time_on_another_day_does_not_replace_a_date(write, other):
     assert (post.created_at.date(), post.created_until.date()) == (WHEN.date(), WHEN.date())
 
 
+@pytest.mark.parametrize(
+    ("row", "named"),
+    [
+        ({"created_at": "2027-03-14 18:05", "screen_name": "rui", "time_zone": "Asia/Tokyo"}, ["time_zone"]),
+        (
+            {"created_at": "2027-03-14 18:05", "time_zone": "Asia/Tokyo", "utc_offset": 32400},
+            ["time_zone", "utc_offset"],
+        ),
+        ({"date": "3/14/2027 18:05", "user": "rui", "timezone": "Asia/Tokyo"}, ["timezone"]),
+        ({"date": "2027-03-14 18:05", "user": "", "timezone": "Asia/Tokyo"}, ["timezone"]),
+        ({"date": "2027-03-14", "time": "18:05", "followers": 3, "tz": "Asia/Tokyo"}, ["tz"]),
+        ({"created_at": "2027-03-14T18:05Z", "screen_name": "rui", "time_zone": "Asia/Tokyo"}, []),
+        ({"date_utc": "2027-03-14 18:05", "screen_name": "rui", "time_zone": "Asia/Tokyo"}, []),
+        ({"created_at": "2027-03-14 18:05", "user_time_zone": "Asia/Tokyo"}, []),
+        ({"date": "2027-03-14", "time": "15:05:00", "timezone": "-0300", "username": "rui"}, []),
+        ({"local_time": "2027-03-14 15:05", "screen_name": "rui", "time_zone": "BRT"}, []),
+        ({"created_at": "2027-03-14 15:05", "screen_name": "rui", "post_timezone": "BRT", "utc_offset": 32400}, []),
+    ],
+)
+def test_a_zone_that_may_be_the_accounts_is_named_and_moves_no_time(write, row, named):
+    assert [post.created_at for post in read_clean(write(row))] == [WHEN]
+    assert named_in(notes := notes_on(write(row))) == named
+    assert all("post_timezone, or give --timezone" in note for note in notes)
+
+
+def test_an_articles_zone_is_that_of_its_time(write):
+    [article] = read_clean(write({"created_at": "2027-03-14 15:05", "author": "Rui", "time_zone": "BRT"}), Article)
+    assert article.published == WHEN
+
+
 def test_a_time_beats_a_date_row_by_row_unless_the_date_was_named(write):
     rows = write(*[{"published": "2027-03-14", "timestamp": time} for time in [UNIX, ""] * 150])
     assert [post.created_until is None for post in read_clean(rows)] == [True, False] * 150

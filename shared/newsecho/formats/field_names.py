@@ -113,7 +113,11 @@ _PATTERNS = {"created_at": _POST_TIME, "author": _AUTHOR, "urls": _SHARED_LINK} 
 }
 # A column that holds the time of day, where another holds the date.
 _CLOCK_NAMES = "time hora horario postcreatedtime createdtime posttime tweettime publishedtime publishtime"
-_ZONE_NAMES = "timezone tz tzoffset timezoneoffset utcoffset fuso fusohorario"
+# These say whose zone it is.
+_OWN_ZONES = "posttimezone tweettimezone createdattimezone datetimezone publishedtimezone"
+_ZONE_NAMES = f"{_OWN_ZONES} timezone tz tzoffset timezoneoffset utcoffset fuso fusohorario"
+# X has these two in an account's profile, and gives every time in UTC.
+_PROFILE_ZONES = ("timezone", "utcoffset")
 _DATE_PARTS = ("year ano", "month mes", "day dia", "hour hora", "minute minuto", "second segundo")
 _ALL_NAMES = frozenset(
     " ".join([*POST_NAMES.values(), *ARTICLE_NAMES.values(), _CLOCK_NAMES, _ZONE_NAMES, *_DATE_PARTS]).split()
@@ -148,6 +152,8 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
             found["date_parts"] = _date_parts(by_name)
             # The year's key stands for them all.
             found[field] += found["date_parts"][:1]
+    found["doubtful_zone"] = [key for key in found["zone"] if "created_at" in usual and _may_be_accounts(key, found)]
+    found["zone"] = [key for key in found["zone"] if key not in found["doubtful_zone"]]
     return found
 
 
@@ -168,6 +174,19 @@ def _are_comments(found: Mapping[str, list[str]]) -> bool:
 def _rank_for_comment(key: str) -> int:
     """Beside a comment, `post_date` is that of the post above it."""
     return 1 if _UNDER_A_POST.match(name := simplified(key)) else -name.startswith("comment")
+
+
+def _may_be_accounts(zone: str, found: Mapping[str, list[str]]) -> bool:
+    """Whether a zone beside a post may be its author's setting, which says nothing of how its time is written."""
+    time = "".join(map(simplified, found["created_at"][:1]))
+    if simplified(zone) in _OWN_ZONES.split() or "local" in time:
+        return False
+    if found["followers"] or any(simplified(key).endswith("screenname") for key in found["handle"]):
+        return True
+    # As twint writes it: the date, the time of day and the zone of both.
+    if found["date_parts"] or (found["clock"] and set(found["created_at"]) - set(found["clock"])):
+        return False
+    return "created" in time or bool(found["author"] and simplified(zone) in _PROFILE_ZONES)
 
 
 def _with_utc_first(keys: list[str]) -> list[str]:

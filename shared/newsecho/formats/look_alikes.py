@@ -24,6 +24,7 @@ _BODY_WORDS = re.compile(r"body|text|content|summary|story|corpo|resumo")
 # These describe an author or a post, and are not its name or a link that it shares.
 _ASIDE = re.compile(
     r"image|photo|avatar|thumb|picture|count|follow|verified|created|description|location|reply|quot|retweet"
+    r"|time ?zone|offset"
 )
 # Ordinary exports have these beside the field itself. They are named only if the records lack it.
 _OF_OTHERS = (

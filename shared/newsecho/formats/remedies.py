@@ -10,6 +10,7 @@ class Remedies(NamedTuple):
     column: str
     nested: str
     date_order: str
+    zone: str
     rounding: str
 
     def name_column(self, noun: str, field: str, *, nested: bool = False) -> str:
@@ -21,17 +22,19 @@ FOR_COMMANDS = Remedies(
     column="--{noun}-column {field}=NAME",
     nested=", or {field}=OUTER.INNER for one inside another",
     date_order="--date-order dmy or mdy",
+    zone="--timezone ZONE",
     rounding="as spreadsheets do to long numbers; export that column as text",
 )
 FOR_PYTHON = Remedies(
     column="options=ReadOptions(columns={{'{field}': NAME}})",
     nested="",
     date_order="options=ReadOptions(date_order='dmy'), or 'mdy'",
+    zone="options=ReadOptions(zone=ZONE)",
     rounding="as pandas does when a column has an empty cell; load it as text, as with dtype=str",
 )
 # For a sender who can give no option, and must change the records.
 WITHOUT_OPTIONS = FOR_COMMANDS._replace(
-    column="it the key {field}", nested="", date_order="the year first, as in 2026-03-02"
+    column="it the key {field}", nested="", date_order="the year first, as in 2026-03-02", zone="each time its offset"
 )
 
 

@@ -7,16 +7,18 @@ from itertools import islice
 from typing import Any
 
 from newsecho.core.records import Article, Post
+from newsecho.formats.dates import DateReader
 from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, find_fields
 from newsecho.formats.look_alikes import FIELDS, Field, words_of
 from newsecho.formats.remedies import Remedies
+from newsecho.formats.row_times import zone_in_name
 from newsecho.text.wrappers import HIDDEN_ADDRESSES, hides_address
 
 _ROWS = 200
 _MOST_COLUMNS, _DEEPEST, _MOST_NAMED, _LONGEST_NAME, _LONGEST_VALUE = 300, 4, 5, 80, 2000
 # A spreadsheet keeps 15 digits of a number, and JavaScript 17.
 _SPREADSHEET_DIGITS, _JAVASCRIPT_DIGITS = 15, 17
-_HAVE_OTHER_USES = ("permalink", "reply_to", "quote_of", "until", "zone", "date_parts")
+_HAVE_OTHER_USES = ("permalink", "reply_to", "quote_of", "until", "zone", "doubtful_zone", "date_parts")
 
 _Pairs = list[tuple[dict[str, Any], Any]]
 
@@ -28,6 +30,9 @@ class Survey:
         self._kind, self._named = kind, named
         self._noun = "post" if kind is Post else "article"
         self._naming = partial(remedies.name_column, "post" if kind is Post else "news")
+        self._giving_zone = remedies.zone
+        # Those of the first row, empty ones too.
+        self._keys: list[str] = []
         self._rows: list[dict[str, Any]] = []
         # Each column's first value, under the name that the option takes.
         self._columns: dict[str, Any] = {}
@@ -43,6 +48,7 @@ class Survey:
 
     def add_row(self, row: Mapping[str, Any]) -> None:
         """Note a row's columns, each with its first value."""
+        self._keys = self._keys or list(islice(row, _MOST_COLUMNS))
         self._rows.append(dict(islice(_cells(row, "", _DEEPEST), _MOST_COLUMNS)))
         for name, value in self._rows[-1].items():
             if len(self._columns) < _MOST_COLUMNS:
@@ -107,6 +113,8 @@ class Survey:
                 self._note_missing(field, of_others.union(fields[field.name]), pairs)
             elif field.name not in self._named:
                 self._note_unused(field, of_others, pairs)
+        if self._kind is Post:
+            self._note_doubtful_zone(find_fields(dict.fromkeys([*self._keys, *outer]), usual, self._named))
         if self._kind is Post and fields["title"] and not fields["text"] and self._has_unused_prose(used):
             self.add_note(
                 f"the posts' text is taken from {fields['title'][0]!r}; "
@@ -116,6 +124,19 @@ class Survey:
         if self._kind is Post:
             self._note_rounding("authors' ids", [record.author or "" for record in records])
             self._note_rounding("parents' ids", [record.reply_to or record.quote_of or "" for record in records])
+
+    def _note_doubtful_zone(self, fields: Mapping[str, list[str]]) -> None:
+        """Only if some time would move with it."""
+        names = [name for name in fields["doubtful_zone"] if name in self._columns]
+        time = next((key for key in fields["created_at"] if key in self._columns), None)
+        if not (names and time) or fields["zone"] or zone_in_name(time):
+            return
+        readers = DateReader("dmy"), DateReader("mdy")
+        if fields["date_parts"] or any(dates.needs_zone(row.get(time)) for row in self._rows for dates in readers):
+            self.add_note(
+                f"the posts' zone is not taken from {_listed(names)}, which may be a setting of the account; "
+                f"if the times are local, rename the column to post_timezone, or give {self._giving_zone}"
+            )
 
     def _has_unused_prose(self, used: set[str]) -> bool:
         return any(name not in used and str(value).count(" ") > 2 for name, value in self._columns.items())
