@@ -181,6 +181,24 @@ def test_a_json_feed_names_its_items_as_rss_does(layout, piece):
     assert len({article.id for article in wanted}) == 5 and wanted[0].title == "Ferry strike ends"
 
 
+@pytest.mark.parametrize(
+    ("columns", "article_id", "url"),
+    [
+        ({"id": "url"}, "https://daily.example/a", "https://daily.example/a"),
+        ({"id": "id"}, "7", "https://daily.example/a"),
+        ({"id": "_desk.ref"}, "D-1", "https://daily.example/a"),
+        ({"id": "external_url"}, "https://wire.example/b", "https://daily.example/a"),
+        ({"url": "external_url"}, "wire.example#7", "https://wire.example/b"),
+        ({"id": "of_another_file"}, "daily.example#7", "https://daily.example/a"),
+    ],
+)
+def test_a_json_feed_takes_the_named_fields(columns, article_id, url):
+    links = {"url": "https://daily.example/a", "external_url": "https://wire.example/b"}
+    item = {"id": "7", "title": "Ferry", "_desk": {"ref": "D-1"}, **links}
+    feed = json.dumps({"version": "https://jsonfeed.org/version/1.1", "items": [item]})
+    assert [(one.id, one.url) for one in read_clean(feed, Article, columns=columns)] == [(article_id, url)]
+
+
 def test_a_json_feed_with_no_address_is_the_outlet_of_its_items():
     feed = {"version": "https://jsonfeed.org/version/1", "title": "Lantern", "items": [{"id": "1", "title": "Ferry"}]}
     assert read_clean(json.dumps(feed), Article) == [Article("1", "Ferry", source="Lantern")]

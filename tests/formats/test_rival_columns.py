@@ -199,3 +199,15 @@ def test_a_date_with_an_offset_is_that_whole_day_in_that_zone(write, zone, hours
     [post] = read_clean(write({"date": f"2027-03-14{zone}"}))
     start = datetime(2027, 3, 14, tzinfo=UTC) - timedelta(hours=hours)
     assert (post.created_at, post.created_until) == (start, start + timedelta(days=1) - timedelta.resolution)
+
+
+@pytest.mark.parametrize("form", [table, json_lines])
+@pytest.mark.parametrize("field", ["id", "url"])
+def test_a_named_link_is_both_the_id_and_the_link(form, field):
+    [article] = read_clean(form({"title": "Ferry", "link": LINK}), Article, columns={field: "link"})
+    assert (article.id, article.url) == (LINK, LINK)
+
+
+def test_a_posts_address_that_is_named_as_its_id_is_still_its_permalink(write):
+    [post] = read_clean(write({"post_url": OWN}), columns={"id": "post_url"})
+    assert (post.id, post.permalink, post.urls) == (OWN, OWN, ())

@@ -83,7 +83,7 @@ def _json_items(document: bytes, dates: DateReader, url: str) -> list[FeedItem]:
     parser, errors, is_feed = Parser(Article, dates, {}), [], False
     try:
         is_feed = is_json_feed(value := decode_value(document))
-        articles = read_json_feed(value, parser.read_export, url) if is_feed else parser.parse(document)
+        articles = read_json_feed(value, parser.read_export, {}, url) if is_feed else parser.parse(document)
     except PartlyReadError as error:
         articles, errors = error.records, error.errors
     except ValueError:

@@ -135,9 +135,10 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
     for key in keys:
         by_name.setdefault(simplified(key[:_LONGEST_NAME]), []).append(key)
     found = {field: by_name.get(simplified(column), [])[:1] for field, column in named.items() if field in usual}
-    taken = {key for keys in found.values() for key in keys}
+    named_keys = dict(found)
     for field, names in (*usual.items(), ("clock", _CLOCK_NAMES), ("zone", _ZONE_NAMES)):
         if field not in found:
+            taken = {key for other, keys in named_keys.items() if not _may_share(field, other) for key in keys}
             listed = _spelled_out(field, names.split(), by_name)
             candidates = [key for name in dict.fromkeys(listed) for key in by_name.get(name, ()) if key not in taken]
             # The plain form's own name wins over a look-alike such as `_id`.
@@ -155,6 +156,13 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
     found["doubtful_zone"] = [key for key in found["zone"] if "created_at" in usual and _may_be_accounts(key, found)]
     found["zone"] = [key for key in found["zone"] if key not in found["doubtful_zone"]]
     return found
+
+
+def _may_share(field: str, other: str) -> bool:
+    """A record's address or headline may also serve as its id."""
+    if field == "id":
+        return other in ("url", "permalink")
+    return other == "id" and field in ("url", "canonical_url", "permalink", "link", "title")
 
 
 def _spelled_out(field: str, listed: list[str], present: Iterable[str]) -> list[str]:

@@ -155,7 +155,7 @@ class Parser(Generic[Record]):
         from newsecho.formats.json_feed import is_json_feed, read_json_feed
 
         if is_json_feed(feed):
-            return read_json_feed(feed, self.read_export)  # type: ignore[arg-type]
+            return read_json_feed(feed, self.read_export, self._columns)  # type: ignore[arg-type]
         read = self._layout(tuple(feed)).read
         return self._read_page(name, read, feed) if (name := _list_in(tuple(feed))) else read(feed)
 
