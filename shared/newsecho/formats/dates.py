@@ -189,6 +189,9 @@ class DateReader:
                 zone = zone or _zone_named(token)
             elif token not in _FILLERS:
                 raise ValueError("it has a word that is no known month, weekday or zone")
+        if not month and len(numbers) == 1 and len(numbers[0]) == 5:
+            counted = _from_number(numbers[0])
+            return (counted.year, counted.month, counted.day), zone
         if len(numbers) != (2 if month else 3):
             raise ValueError("it needs one day, one month and one year")
         day = _named_date(numbers, month) if month else self._numeric_date(*numbers)

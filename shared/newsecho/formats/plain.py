@@ -17,13 +17,8 @@ from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, SUMMARY_NAME
 from newsecho.formats.markup import html_links, html_text, text_of, with_summary
 from newsecho.formats.post_columns import PostColumns, author_details, is_own_address
 from newsecho.formats.remedies import RemediableError
-from newsecho.formats.row_times import is_on_day, joined_date, zone_in_cell, zone_in_name
+from newsecho.formats.row_times import is_clock, is_on_day, joined_date, with_clock, zone_in_cell, zone_in_name
 
-_TIME_OF_DAY = re.compile(r"\d{1,2}(?::\d\d| ?h| ?[ap]\.?m)", re.IGNORECASE)
-# What a spreadsheet adds to a column of dates alone.
-_MIDNIGHT = re.compile(r"[ T]0?0:00(?::00(?:\.0+)?)?$")
-# With a clock, or as Unix time.
-_HAS_TIME = re.compile(r":|\d{9}|\dh|\d ?[ap]\.?m\b", re.IGNORECASE)
 # Unix time, a day count, or two numbers that are not one time of day.
 _LIKE_A_DATE = re.compile(r"\d{5}|\d[^\d:]+\d")
 _TRUTH = {
@@ -124,11 +119,10 @@ class Layout:
             # `data` is a date in Portuguese, and anything at all in English.
             if value is None or value == "" or (key == "data" and isinstance(value, dict | list)):
                 continue
-            if self._has_rivals and (key != self._sure_time or key == self._clock) and _is_clock(value):
+            if self._has_rivals and (key != self._sure_time or key == self._clock) and is_clock(value):
                 continue
-            if self._clock and _TIME_OF_DAY.match(clock := str(row.get(self._clock))):
-                day = _MIDNIGHT.sub("", str(value))
-                value = value if key == self._clock or _HAS_TIME.search(day) else f"{day} {clock}"
+            if self._clock and key != self._clock:
+                value = with_clock(value, row.get(self._clock))
             if self._zone and not zone:
                 zone = self._zone_of(row, value)
             if self._until and (until := row.get(self._until)):
@@ -146,8 +140,8 @@ class Layout:
         for key, zone in self._times:
             if key == day_key or not (value := row.get(key)):
                 continue
-            if _is_clock(value):
-                value = f"{_MIDNIGHT.sub('', str(row.get(day_key)))} {value}"
+            if is_clock(value):
+                value = with_clock(row.get(day_key), value)
             try:
                 moment, until = self._dates.span(value, zone or (self._zone_of(row, value) if self._zone else None))
             except ValueError:
@@ -359,11 +353,6 @@ class ArticleLayout(Layout):
 
 def _not_found(cause: str, noun: str, field: str) -> RemediableError:
     return RemediableError(lambda remedies: f"{cause}, give {remedies.name_column(noun, field, nested=True)}")
-
-
-def _is_clock(value: object) -> bool:
-    """Whether it is a time of day with no date."""
-    return type(value) is str and len(value) <= len("12:00:00 a.m.") and bool(_TIME_OF_DAY.match(value))
 
 
 def _is_filled(column: list[Any]) -> bool:

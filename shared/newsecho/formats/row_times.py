@@ -12,6 +12,13 @@ from newsecho.formats.field_names import remark_of, simplified
 
 # -300 may be minutes, or -0300 after a spreadsheet, and -1800 may be seconds.
 _UNCLEAR_OFFSET = re.compile(r"[+-](?:\d{3}|1[5-9]\d\d)")
+_TIME_OF_DAY = re.compile(r"\d{1,2}(?::\d\d| ?h| ?[ap]\.?m)", re.IGNORECASE)
+# What a spreadsheet adds to a column of dates alone.
+_MIDNIGHT = re.compile(r"[ T]0?0:00(?::00(?:\.0+)?)?$")
+# With a clock, or as Unix time.
+_HAS_TIME = re.compile(r":|\d(?:\d{8}|[hH]| ?[apAP]\.?[mM]\b)")
+# A spreadsheet's date and time of day, when their cells have lost their format.
+_DAY_COUNT, _PART_OF_DAY = re.compile(r"(\d{5})(?:[.,]0*(\d*))?"), re.compile(r"0[.,]\d+")
 WIDEST_ZONE = timedelta(hours=14)
 _DAY_ENDS_BY = timedelta(days=1) + WIDEST_ZONE
 
@@ -29,6 +36,26 @@ def zone_in_cell(cell: str) -> tzinfo | None:
     with contextlib.suppress(ValueError):
         return None if _UNCLEAR_OFFSET.fullmatch(cell) else parse_zone("UTC" if cell == "0" else cell)
     return None
+
+
+def is_clock(value: object) -> bool:
+    """Whether it is a time of day with no date."""
+    return type(value) is str and len(value) <= len("12:00:00 a.m.") and bool(_TIME_OF_DAY.match(value))
+
+
+def with_clock(date: object, clock: object) -> object:
+    """The date at that time of day. It is left as it is if it has a time, or if `clock` is none."""
+    day, time = str(date), str(clock)
+    if count := _DAY_COUNT.fullmatch(day):
+        if count[2]:
+            return date
+        day = count[1]
+        if _PART_OF_DAY.fullmatch(time):
+            return day + time[1:]
+    if not _TIME_OF_DAY.match(time):
+        return date
+    day = _MIDNIGHT.sub("", day)
+    return date if _HAS_TIME.search(day) else f"{day} {time}"
 
 
 def is_on_day(moment: datetime, start: datetime) -> bool:
