@@ -46,6 +46,9 @@ def is_clock(value: object) -> bool:
 def with_clock(date: object, clock: object) -> object:
     """The date at that time of day. It is left as it is if it has a time, or if `clock` is none."""
     day, time = str(date), str(clock)
+    # The quick way for 2027-01-20 and 20/01/2027.
+    if len(day) == 10 and (day[7] == "-" or day[5] == "/"):
+        return f"{day} {time}" if _TIME_OF_DAY.match(time) else date
     if count := _DAY_COUNT.fullmatch(day):
         if count[2]:
             return date

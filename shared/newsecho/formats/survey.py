@@ -113,7 +113,7 @@ class Survey:
                 self._note_missing(field, of_others.union(fields[field.name]), pairs)
             elif field.name not in self._named:
                 self._note_unused(field, of_others, pairs)
-        if self._kind is Post:
+        if self._kind is Post and (fields["zone"] or fields["doubtful_zone"]):
             self._note_doubtful_zone(find_fields(dict.fromkeys([*self._keys, *outer]), usual, self._named))
         if self._kind is Post and fields["title"] and not fields["text"] and self._has_unused_prose(used):
             self.add_note(
