@@ -51,11 +51,90 @@ def write(request):
         ({"ano": 2027, "mês": 3, "dia": 14, "hora": "15:05", "fuso": "BRT"}, []),
         ({"date": UNIX, "year": 2027, "month": 3, "day": 14, "local_time": "2027-03-14 23:35"}, []),
         ({"date": UNIX, "user_created_at": "2012-05-01", "retrieved_on": UNIX + 99999, "updated": "2027-04-01"}, []),
+        ({"date": "2027-03-14 18:05", "article_date": "2026-12-01 09:00"}, ["article_date"]),
+        ({"timestamp": UNIX, "story_published_at": "2026-12-01 09:00"}, ["story_published_at"]),
+        ({"data": "14/03/2027 18:05", "Data da notícia": "20/02/2027 09:00"}, ["Data da notícia"]),
+        ({"timestamp": "2027-03-14T18:05:00Z", "tweet_date": "2027-03-14"}, []),
+        ({"created_at": "2027-03-14", "timestamp": UNIX}, []),
+        ({"post_date": "2027-03-15 00:00:00", "datetime": "2027-03-14T18:05:00Z"}, []),
+        ({"date": "2027-03-14", "comment_time": "6:05 PM"}, []),
+        ({"date": 46460, "time": "18:05:00"}, []),
+        ({"date": 46460.0, "time": 0.753472222}, []),
+        ({"date": "46460,753472222", "time": "18:05"}, []),
+        ({"date": "2027-03-14", "time_sent": "18h05"}, []),
+        ({"timestamp": "2027-03-14 18:05", "time_posted": "2 hours ago"}, []),
+        ({"ano": 2027, "mes": "março", "dia": 14, "hora": "18h05"}, []),
     ],
 )
 def test_the_posts_own_time_is_used_and_a_rival_is_named(write, row, named):
     assert [post.created_at for post in read_clean(write(row))] == [WHEN]
     assert named_in(notes_on(write(row))) == named
+
+
+@pytest.mark.parametrize("other", ["2027-04-02 08:00", "soon", "03/04/2027 08:00"])
+def test_a_time_on_another_day_does_not_replace_a_date(write, other):
+    [post] = read_clean(write({"published": "2027-03-14", "timestamp": other}))
+    assert (post.created_at.date(), post.created_until.date()) == (WHEN.date(), WHEN.date())
+
+
+@pytest.mark.parametrize(
+    ("row", "named"),
+    [
+        ({"created_at": "2027-03-14 18:05", "screen_name": "rui", "time_zone": "Asia/Tokyo"}, ["time_zone"]),
+        (
+            {"created_at": "2027-03-14 18:05", "time_zone": "Asia/Tokyo", "utc_offset": 32400},
+            ["time_zone", "utc_offset"],
+        ),
+        ({"date": "3/14/2027 18:05", "user": "rui", "timezone": "Asia/Tokyo"}, ["timezone"]),
+        ({"date": "2027-03-14 18:05", "user": "", "timezone": "Asia/Tokyo"}, ["timezone"]),
+        ({"date": "2027-03-14", "time": "18:05", "followers": 3, "tz": "Asia/Tokyo"}, ["tz"]),
+        ({"created_at": "2027-03-14T18:05Z", "screen_name": "rui", "time_zone": "Asia/Tokyo"}, []),
+        ({"date_utc": "2027-03-14 18:05", "screen_name": "rui", "time_zone": "Asia/Tokyo"}, []),
+        ({"created_at": "2027-03-14 18:05", "user_time_zone": "Asia/Tokyo"}, []),
+        ({"date": "2027-03-14", "time": "15:05:00", "timezone": "-0300", "username": "rui"}, []),
+        ({"local_time": "2027-03-14 15:05", "screen_name": "rui", "time_zone": "BRT"}, []),
+        ({"created_at": "2027-03-14 15:05", "screen_name": "rui", "post_timezone": "BRT", "utc_offset": 32400}, []),
+    ],
+)
+def test_a_zone_that_may_be_the_accounts_is_named_and_moves_no_time(write, row, named):
+    assert [post.created_at for post in read_clean(write(row))] == [WHEN]
+    assert named_in(notes := notes_on(write(row))) == named
+    assert all("post_timezone, or give --timezone" in note for note in notes)
+
+
+def test_an_articles_zone_is_that_of_its_time(write):
+    [article] = read_clean(write({"created_at": "2027-03-14 15:05", "author": "Rui", "time_zone": "BRT"}), Article)
+    assert article.published == WHEN
+
+
+def test_a_time_beats_a_date_row_by_row_unless_the_date_was_named(write):
+    rows = write(*[{"published": "2027-03-14", "timestamp": time} for time in [UNIX, ""] * 150])
+    assert [post.created_until is None for post in read_clean(rows)] == [True, False] * 150
+    assert all(post.created_until for post in read_clean(rows, columns={"created_at": "published"}))
+
+
+def test_a_post_does_not_take_an_articles_date_or_author(write):
+    rows = write({"article_date": "2027-03-14", "story_author": "Rui Sá"})
+    assert read_clean(rows) == [Post(ID, "Ferry")]
+    assert named_in(notes_on(rows)) == ["article_date", "story_author"]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"date": UNIX, "tweet_date": "2027-03-20 10:00"},
+        {"timestamp": UNIX + 99999, "article_date": "2027-03-14 18:05"},
+        {"timestamp": UNIX, "publish_date": "2027-03-14"},
+    ],
+)
+def test_an_article_takes_its_own_fullest_time(write, row):
+    assert [article.published for article in read_clean(write(row), Article)] == [WHEN]
+
+
+@pytest.mark.parametrize("date", ["date", "comment_date"])
+def test_a_comment_does_not_take_the_date_or_author_of_its_post(date):
+    row = {"comment_id": 1, "text": "a", "post_date": "2027-03-01 09:00", "post_author": "desk"}
+    assert read_clean(table(row | {date: UNIX, "comment_author": "rui"})) == [Post("1", "a", WHEN, author="rui")]
 
 
 @pytest.mark.parametrize(
@@ -123,3 +202,15 @@ def test_a_date_with_an_offset_is_that_whole_day_in_that_zone(write, zone, hours
     [post] = read_clean(write({"date": f"2027-03-14{zone}"}))
     start = datetime(2027, 3, 14, tzinfo=UTC) - timedelta(hours=hours)
     assert (post.created_at, post.created_until) == (start, start + timedelta(days=1) - timedelta.resolution)
+
+
+@pytest.mark.parametrize("form", [table, json_lines])
+@pytest.mark.parametrize("field", ["id", "url"])
+def test_a_named_link_is_both_the_id_and_the_link(form, field):
+    [article] = read_clean(form({"title": "Ferry", "link": LINK}), Article, columns={field: "link"})
+    assert (article.id, article.url) == (LINK, LINK)
+
+
+def test_a_posts_address_that_is_named_as_its_id_is_still_its_permalink(write):
+    [post] = read_clean(write({"post_url": OWN}), columns={"id": "post_url"})
+    assert (post.id, post.permalink, post.urls) == (OWN, OWN, ())

@@ -83,16 +83,20 @@ ARTICLE_NAMES = {
 }
 # What `*` stands for: names that can mean only one thing, however a tool puts them together.
 # `!` stands for those of them that say whose time it is, or of what.
-_OWN = "(?:post|tweet|status|message|comment|article|story|item|web)?"
+# A post's row may describe the article that it shares, and an article's row a tweet about it. WordPress says "post".
+_OF_POST, _OF_ARTICLE = "(?:post|tweet|status|message|comment|item|web)?", "(?:post|article|story|item|web)?"
 _MADE = "(?:created?|creation|published|publish|publication|pub|posted|posting|sent)"
 _WHEN = "(?:date)?(?:timestamp|time|date|ts|epoch|unixtime|unix)"
-_TIME = re.compile(
-    rf"(?:local|utc|unix)?{_OWN}(?:posted|{_MADE}(?:at|on|(?:at)?{_WHEN})|{_WHEN}(?:of)?(?:{_MADE}|post)?)"
-    r"(?:utc|gmt|iso|unix|ms|local)?|data(?:e?hora)?d[aeo](?:post|postagem|tweet|mensagem|noticia|materia|envio)"
+_POST_TIME, _ARTICLE_TIME = (
+    re.compile(
+        rf"(?:local|utc|unix)?{own}(?:posted|{_MADE}(?:at|on|(?:at)?{_WHEN})|{_WHEN}(?:of)?(?:{_MADE}|post)?)"
+        rf"(?:utc|gmt|iso|unix|ms|local)?|data(?:e?hora)?d[aeo](?:post|postagem|envio|{in_portuguese})"
+    )
+    for own, in_portuguese in ((_OF_POST, "tweet|mensagem"), (_OF_ARTICLE, "noticia|materia"))
 )
 _TELLING_TIME = re.compile(r"(?!posted$|.*local).*(?:post|tweet|status|message|comment|article|story|pub|sent)")
 _AUTHOR = re.compile(
-    rf"{_OWN}(?:twitter)?(?:author|user|account|from|fromuser|sender|poster|owner|postedby|creator)(?:meta)?"
+    rf"{_OF_POST}(?:twitter)?(?:author|user|account|from|fromuser|sender|poster|owner|postedby|creator)(?:meta)?"
     r"(?:idstr|id|did|handle|screenname|username|uniqueid|acct|name|displayname)?"
     r"|twitter(?:screenname|handle)|(?:nome|id)d[eo](?:autor|usuario)"
 )
@@ -102,18 +106,23 @@ _SHARED_LINK = re.compile(
     r"|(?:url|link)s?(?:expanded|shared|url)"
 )
 _OWN_LINK = re.compile(r"(?:article|story|news|page|canonical|original|resolved|final)(?:url|link)|(?:url|link)da\w+")
-_PATTERNS = {"created_at": _TIME, "author": _AUTHOR, "urls": _SHARED_LINK} | {
-    "published": _TIME,
+_PATTERNS = {"created_at": _POST_TIME, "author": _AUTHOR, "urls": _SHARED_LINK} | {
+    "published": _ARTICLE_TIME,
     "url": _OWN_LINK,
     "id": _OWN_LINK,
 }
 # A column that holds the time of day, where another holds the date.
 _CLOCK_NAMES = "time hora horario postcreatedtime createdtime posttime tweettime publishedtime publishtime"
-_ZONE_NAMES = "timezone tz tzoffset timezoneoffset utcoffset fuso fusohorario"
+# These say whose zone it is.
+_OWN_ZONES = "posttimezone tweettimezone createdattimezone datetimezone publishedtimezone"
+_ZONE_NAMES = f"{_OWN_ZONES} timezone tz tzoffset timezoneoffset utcoffset fuso fusohorario"
+# X has these two in an account's profile, and gives every time in UTC.
+_PROFILE_ZONES = ("timezone", "utcoffset")
 _DATE_PARTS = ("year ano", "month mes", "day dia", "hour hora", "minute minuto", "second segundo")
 _ALL_NAMES = frozenset(
     " ".join([*POST_NAMES.values(), *ARTICLE_NAMES.values(), _CLOCK_NAMES, _ZONE_NAMES, *_DATE_PARTS]).split()
 )
+_UNDER_A_POST = re.compile(r"post(?!ed|er|ing)")
 _LONGEST_NAME = 200
 _REMARK = re.compile(r"\(([^()]*)\)\s*$")
 # The fields of a post that hold the id of something else.
@@ -126,13 +135,17 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
     for key in keys:
         by_name.setdefault(simplified(key[:_LONGEST_NAME]), []).append(key)
     found = {field: by_name.get(simplified(column), [])[:1] for field, column in named.items() if field in usual}
-    taken = {key for keys in found.values() for key in keys}
+    named_keys = dict(found)
     for field, names in (*usual.items(), ("clock", _CLOCK_NAMES), ("zone", _ZONE_NAMES)):
         if field not in found:
+            taken = {key for other, keys in named_keys.items() if not _may_share(field, other) for key in keys}
             listed = _spelled_out(field, names.split(), by_name)
             candidates = [key for name in dict.fromkeys(listed) for key in by_name.get(name, ()) if key not in taken]
             # The plain form's own name wins over a look-alike such as `_id`.
             found[field] = sorted(candidates, key=lambda key: field != "text" and key not in (field, "id_str"))
+    if "created_at" in usual and _are_comments(found):
+        for field in ("created_at", "author"):
+            found[field].sort(key=_rank_for_comment)
     found["date_parts"] = []
     for field in {"created_at", "published"} & usual.keys() - named.keys():
         found[field] = _with_utc_first(found[field])
@@ -140,7 +153,16 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
             found["date_parts"] = _date_parts(by_name)
             # The year's key stands for them all.
             found[field] += found["date_parts"][:1]
+    found["doubtful_zone"] = [key for key in found["zone"] if "created_at" in usual and _may_be_accounts(key, found)]
+    found["zone"] = [key for key in found["zone"] if key not in found["doubtful_zone"]]
     return found
+
+
+def _may_share(field: str, other: str) -> bool:
+    """A record's address or headline may also serve as its id."""
+    if field == "id":
+        return other in ("url", "permalink")
+    return other == "id" and field in ("url", "canonical_url", "permalink", "link", "title")
 
 
 def _spelled_out(field: str, listed: list[str], present: Iterable[str]) -> list[str]:
@@ -151,6 +173,28 @@ def _spelled_out(field: str, listed: list[str], present: Iterable[str]) -> list[
     telling = [name for name in others if _TELLING_TIME.match(name) and name not in _CLOCK_NAMES.split()]
     marks = {"*": others, "!": telling}
     return [name for one in listed for name in marks.get(one, [one])]
+
+
+def _are_comments(found: Mapping[str, list[str]]) -> bool:
+    return any(simplified(key).startswith("comment") for field in ("id", "text") for key in found[field][:1])
+
+
+def _rank_for_comment(key: str) -> int:
+    """Beside a comment, `post_date` is that of the post above it."""
+    return 1 if _UNDER_A_POST.match(name := simplified(key)) else -name.startswith("comment")
+
+
+def _may_be_accounts(zone: str, found: Mapping[str, list[str]]) -> bool:
+    """Whether a zone beside a post may be its author's setting, which says nothing of how its time is written."""
+    time = "".join(map(simplified, found["created_at"][:1]))
+    if simplified(zone) in _OWN_ZONES.split() or "local" in time:
+        return False
+    if found["followers"] or any(simplified(key).endswith("screenname") for key in found["handle"]):
+        return True
+    # As twint writes it: the date, the time of day and the zone of both.
+    if found["date_parts"] or (found["clock"] and set(found["created_at"]) - set(found["clock"])):
+        return False
+    return "created" in time or bool(found["author"] and simplified(zone) in _PROFILE_ZONES)
 
 
 def _with_utc_first(keys: list[str]) -> list[str]:
