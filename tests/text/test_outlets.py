@@ -66,9 +66,8 @@ def test_a_name_of_several_words_after_a_whole_headline_is_cut(name):
     assert without_outlet(f"{HEADLINE} - {name}") == HEADLINE
 
 
-def test_a_bare_headline_keeps_a_name_that_is_not_its_sources():
-    title = "Show é cancelado após forte chuva - Porto Sereno"
-    assert content_of(Article("a", title, source="Lantern")) == (title, "")
+def test_an_aggregators_bare_headline_loses_its_outlet():
+    assert content_of(Article("a", f"{HEADLINE} - Eastwick Lantern", source="Top stories")) == (HEADLINE, "")
 
 
 def test_a_subdomain_is_an_outlet_only_at_the_end():
@@ -94,6 +93,9 @@ def test_a_subdomain_is_an_outlet_only_at_the_end():
             "Get the latest booster before December, doctors say.",
         ),
         ("Sign up now or lose your vote, councils warn.", "Sign up now or lose your vote, councils warn."),
+        ("A balsa parou. Assine a Folha.", "A balsa parou."),
+        ("Crews walked out. Download the Lantern Sport app.", "Crews walked out."),
+        ("Join our strike or lose our votes, union tells MPs.", "Join our strike or lose our votes, union tells MPs."),
         ("Assine ou saia, diz a empresa.", "Assine ou saia, diz a empresa."),
         ("Crews subscribe to the union's view.", "Crews subscribe to the union's view."),
     ],

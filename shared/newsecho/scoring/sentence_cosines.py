@@ -71,7 +71,7 @@ class SentenceCosines:
         return self._opening(article.title, article.text, article.source, article.url)
 
     def _readable_opening(self, title: str, text: str, source: str | None, url: str | None) -> str | None:
-        opening = self._readable(f"{headline_of(Article('', title, text, source=source, url=url))} {text}")
+        opening = self._readable(f"{headline_of(Article('', title, source=source, url=url))} {text}")
         return opening and _condensed(opening)
 
     def _encode(self, text: str) -> Floats:

@@ -19,13 +19,16 @@ _FIRST_ON = r" (?:post|article) .{1,300} (?:appeared first on|first appeared on|
 _MORE = r"(?:\.\.\.|…| »)\Z"
 # Each choice opens with a plain letter, so that the search can skip to those letters.
 _FOOTER = re.compile(f"The{_FIRST_ON}|O{_FIRST_ON}|Continue reading{_MORE}|Read more{_MORE}|Leia mais{_MORE}")
-# A sentence that asks the reader to do something for the outlet. News may open with an order too, as in "Sign up now
-# or lose your vote", so most need a word of the outlet's own trade.
-_TRADE = r"\b(?:our|newsletters?|news|headlines|updates|alerts|inbox|noss[oa]s?|canal|perfil|not[ií]cias)\b"
+# News may open with an order too, but then it says who gave it: "Sign up now or lose your vote, councils warn".
+_SPEAKER = r"[^.!\n]{0,120}, [^.!\n]{0,60}\b(?:says?|said|tells?|told|warns?|urges?|diz(?:em)?|afirmam?|pedem?)\b"
+# A sentence that asks the reader to do something for the outlet.
 _APPEAL = re.compile(
-    r"(?:Subscribe (?:to|now|for|here|today)|Follow us|Click here|Tap here|Read the full|Clique (?:aqui|e|para)"
-    r"|Siga-nos|(?:Sign up|Download|Join|Get (?=our|the latest)|Siga|Assine|Inscreva-se|Receba|Participe|Baixe)"
-    rf"(?=[^.!\n]{{0,120}}?{_TRADE}))\b.{{0,200}}?(?:[.!](?!\S)|$)",
+    r"(?:Subscribe (?:to|now|for|here|today)|Sign up (?:for our|to our|here|now|for the [^.!\n]{1,40} newsletter)"
+    r"|Follow us|Click here|Tap here|Download (?:our|the \w+(?: \w+){0,3} app)|Join our|Get (?:our|the latest)"
+    r"|Read the full|Clique (?:aqui|e|para)|Siga(?:-nos| o canal| o perfil| noss[oa]s?)|Assine"
+    r"|Inscreva-se n[oa] (?:nossa?|canal)|Receba (?:as )?(?:principais |últimas )?notícias"
+    r"|Participe do (?:nosso )?canal|Baixe o (?:app|aplicativo))\b"
+    rf"(?!{_SPEAKER}).{{0,200}}?(?:[.!](?!\S)|$)",
     re.MULTILINE,
 )
 _FOOTER_WITHIN = 450
@@ -69,9 +72,7 @@ _WELL_KNOWN = _set(
 
 def headline_of(article: Article) -> str:
     """The title less the outlet's name."""
-    # A name that is cut by mistake is nearly always in the text too. With no text, trust the source that is given.
-    may_guess = bool(article.text) or not article.source
-    return without_outlet(article.title, (article.source, article.url), may_guess=may_guess)
+    return without_outlet(article.title, (article.source, article.url))
 
 
 def content_of(article: Article) -> tuple[str, str]:
@@ -91,11 +92,11 @@ def content_of(article: Article) -> tuple[str, str]:
     return headline, (body[:-_FOOTER_WITHIN] + _APPEAL.sub("", body[-_FOOTER_WITHIN:])).strip()
 
 
-def without_outlet(title: str, known_as: Iterable[str | None] = (), *, may_guess: bool = True) -> str:
+def without_outlet(title: str, known_as: Iterable[str | None] = ()) -> str:
     """The title less an outlet's name at either end. `known_as` has the outlet's names and links, if any are known.
 
     A dash alone proves nothing, as in "Talks have failed - Kremlin": what it sets off must be the article's own
-    outlet, be named as outlets are, or, with `may_guess`, be a name of several words after a whole headline.
+    outlet, be named as outlets are, or be a name of several words after a whole headline.
     """
     if len(title) > _LONGEST_TITLE or not _MARK.search(title):
         return title
@@ -109,10 +110,9 @@ def without_outlet(title: str, known_as: Iterable[str | None] = (), *, may_guess
     own_or_subdomain = own.union(*(subdomains for _, subdomains in names))
     while len(parts) > 1:
         before, after = "".join(parts[:-2]), "".join(parts[2:])
-        is_section = "|" in parts[-2] and _is_section(parts[-1], before)
-        if is_section or _is_ending(parts[-1], before, own_or_subdomain, may_guess):
+        if _is_ending(parts[-1], before, own_or_subdomain) or ("|" in parts[-2] and _is_section(parts[-1], before)):
             del parts[-2:]
-        elif len(parts) > 3 and _is_section(parts[-1], parts[0]) and _is_ending(parts[-3], parts[0], own, may_guess):
+        elif len(parts) > 3 and _is_section(parts[-1], parts[0]) and _is_ending(parts[-3], parts[0], own):
             del parts[-4:]
         elif _is_outlet(parts[0], after, own) and ("|" in parts[1] or not _may_be_subject(parts[0], own)):
             del parts[:2]
@@ -148,12 +148,13 @@ def _is_own(part: str, own: set[str]) -> bool:
     return bool(words)
 
 
-def _is_ending(part: str, rest: str, own: set[str], may_guess: bool) -> bool:
+def _is_ending(part: str, rest: str, own: set[str]) -> bool:
+    """No list has every outlet. A place or a speaker that is taken for one is nearly always in the text too."""
     if _is_outlet(part, rest, own):
         return True
     words = _plain(part).split()
     is_name = 1 < len(words) <= _LONGEST_NAME and _is_capitalised(part) and _PLAIN_NAME.fullmatch(part)
-    stands_out = may_guess and is_name and _NOT_IN_NAMES.isdisjoint(words) and is_prose(rest)
+    stands_out = is_name and _NOT_IN_NAMES.isdisjoint(words) and is_prose(rest)
     return len(rest.split()) >= _WHOLE_HEADLINE and (stands_out or bool(_DATE.fullmatch(part)))
 
 
