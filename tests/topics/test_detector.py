@@ -192,6 +192,19 @@ def test_news_that_opens_with_a_greeting_is_a_topic(texts):
     assert len(detected(CHATTER, burst(texts)).topics) == 1
 
 
+@pytest.mark.parametrize(
+    "greeting",
+    [
+        "Feliz Dia Internacional da Mulher",
+        "happy martin luther king day",
+        "Feliz Corpus Christi",
+        "Bom dia, paz e luz",
+    ],
+)
+def test_a_feast_with_a_long_name_is_still_a_greeting(greeting):
+    assert not detected(CHATTER, burst([f"{greeting}{ending}" for ending in ("", "!", ", amigos", " :)")] * 4)).topics
+
+
 def test_a_topic_keeps_an_expired_article_but_gives_up_a_deleted_one():
     found, first = detected(CHATTER, burst()), outage_article(500)
     [topic] = found.topics.values()

@@ -33,14 +33,17 @@ segunda terça quarta quinta sexta sábado domingo feira sextou café almoço al
 acordei sonhos amigos kk kkk
 """
 
-# What follows these is part of the greeting, whatever the day or the feast.
+# A feast has a word such as "day" in its name, or else it is one word and those with capitals that follow.
+_FEAST = r"[^,!?]{0,50}?\b(?:day|week|month|year)\b|(?:dia|semana|m[êe]s|feriado)\b[^,.!?]*|\w*(?-i:(?: [A-Z]\w*)*)"
 _GREETING = re.compile(
-    r"^\W*(?:happy|merry|blessed|feliz)\W+\w*|\b(?:go+d (?:morning|afternoon|evening|night|bless)|rise and shine"
+    rf"^\W*(?:happy|merry|blessed|feliz)\W+(?:{_FEAST})"
+    r"|\b(?:go+d (?:morning|afternoon|evening|night|bless)|rise and shine"
     r"|sweet dreams|(?:eid|ramadan|jumm?ah?) (?:mubarak|kareem)|bo+m+ di+a+|bo+a+s? (?:tarde|noite|semana|festas)"
     r"|deus (?:\w+ )?aben[çc]oe|fi[cq]\w+ com deus)",
     re.IGNORECASE,
 )
 _LONGEST_GREETING = 8
+_WISHES = re.compile(r"\b(?:peace|love|joy|blessings|paz|amor|f[ée]|alegrias?|b[êe]n[çc][ãa]os|viva)\b", re.IGNORECASE)
 
 _split_chunk = Tokenizer(STOP_WORDS.union(_ROUTINE.split())).split_chunk
 _stemmer, _stemmer_lock = Stemmer.Stemmer("english", 0), threading.Lock()
@@ -75,7 +78,7 @@ def keys_of(text: str, most: int = MOST_TERMS) -> list[int]:
 def keys_beside_greeting(text: str) -> list[int] | None:
     """Those of a short text that has one of the usual greetings or good wishes, in English or Portuguese. Else None."""
     rest, greetings = _GREETING.subn(" ", text[:LONGEST_READ])
-    return keys_of(rest) if greetings and len(keys_of(text)) <= _LONGEST_GREETING else None
+    return keys_of(_WISHES.sub(" ", rest)) if greetings and len(keys_of(text)) <= _LONGEST_GREETING else None
 
 
 def names_among(texts: Iterable[str]) -> set[int]:
