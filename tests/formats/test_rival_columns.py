@@ -58,6 +58,7 @@ def write(request):
         ({"created_at": "2027-03-14", "timestamp": UNIX}, []),
         ({"post_date": "2027-03-15 00:00:00", "datetime": "2027-03-14T18:05:00Z"}, []),
         ({"date": "2027-03-14", "comment_time": "6:05 PM"}, []),
+        ({"Data da publicação": "14/03/2027", "Hora": "18h05"}, []),
         ({"date": 46460, "time": "18:05:00"}, []),
         ({"date": 46460.0, "time": 0.753472222}, []),
         ({"date": "46460,753472222", "time": "18:05"}, []),
@@ -71,7 +72,7 @@ def test_the_posts_own_time_is_used_and_a_rival_is_named(write, row, named):
     assert named_in(notes_on(write(row))) == named
 
 
-@pytest.mark.parametrize("other", ["2027-04-02 08:00", "soon", "03/04/2027 08:00"])
+@pytest.mark.parametrize("other", ["2027-04-02 08:00", "2027-03-15T09:00:00Z", "soon", "03/04/2027 08:00"])
 def test_a_time_on_another_day_does_not_replace_a_date(write, other):
     [post] = read_clean(write({"published": "2027-03-14", "timestamp": other}))
     assert (post.created_at.date(), post.created_until.date()) == (WHEN.date(), WHEN.date())
@@ -111,6 +112,17 @@ def test_a_time_beats_a_date_row_by_row_unless_the_date_was_named(write):
     rows = write(*[{"published": "2027-03-14", "timestamp": time} for time in [UNIX, ""] * 150])
     assert [post.created_until is None for post in read_clean(rows)] == [True, False] * 150
     assert all(post.created_until for post in read_clean(rows, columns={"created_at": "published"}))
+
+
+def test_an_evening_in_the_west_is_on_its_own_day(write):
+    [post] = read_clean(write({"published": "2027-03-14", "timestamp": "2027-03-14T23:05:00-03:00"}))
+    assert (post.created_at, post.created_until) == (WHEN + timedelta(hours=8), None)
+
+
+def test_a_comment_with_only_its_posts_date_and_author_has_neither():
+    rows = table({"comment_id": 1, "text": "a", "post_id": 9, "post_date": "2027-03-01 09:00", "post_author": "desk"})
+    assert read_clean(rows) == [Post("1", "a", reply_to="9")]
+    assert named_in(notes_on(rows)) == ["post_date", "post_author"]
 
 
 def test_a_post_does_not_take_an_articles_date_or_author(write):

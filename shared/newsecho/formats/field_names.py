@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 # In order of preference, spelled as `simplified` leaves them. Unix times come before the local ones beside them.
-_TIMES = "timestamputc unixtimestamp dateunixtime datadepublicacao datapublicacao publicadoem !"
+_TIMES = "timestamputc unixtimestamp dateunixtime datadepublicacao datadapublicacao datapublicacao publicadoem !"
 # These do not say what happened then. It may be when the account was made, or when the row was collected.
 _BARE_TIMES = "datetime timestamp date datahora dataehora data"
 _LINKS = "url link permalink"
@@ -146,6 +146,8 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
     if "created_at" in usual and _are_comments(found):
         for field in ("created_at", "author"):
             found[field].sort(key=_rank_for_comment)
+            if field not in named and not {"postid", "posturl"}.isdisjoint(by_name):
+                found[field] = [key for key in found[field] if not _UNDER_A_POST.match(simplified(key))]
     found["date_parts"] = []
     for field in {"created_at", "published"} & usual.keys() - named.keys():
         found[field] = _with_utc_first(found[field])

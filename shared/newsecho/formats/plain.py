@@ -146,7 +146,9 @@ class Layout:
                 moment, until = self._dates.span(value, zone or (self._zone_of(row, value) if self._zone else None))
             except ValueError:
                 continue
-            if not until and is_on_day(moment, day[0]):
+            # Past the day's end it may be when the row was collected, unless it is written with that very date.
+            is_in_time = (day[1] and moment <= day[1]) or str(value).startswith(str(row.get(day_key)))
+            if not until and is_in_time and is_on_day(moment, day[0]):
                 return moment, None
         return day
 
