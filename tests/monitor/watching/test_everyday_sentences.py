@@ -130,6 +130,19 @@ def test_a_sentence_with_a_name_leaves_out_posts_on_another(written, sentence, f
 
 
 @pytest.mark.parametrize(
+    ("sentence", "found", "not_found"),
+    [
+        ("Ukraine peace talks", "Talks on Ukraine resume", "Gaza peace talks resume"),
+        ("forest fires in spain", "Spain fights forest fires", "Forest fires in Canada"),
+        ("Tesco recalls chicken products", "Tesco recall: chicken again", "Aldi recalls chicken products"),
+        ("Alemanha fecha fronteiras", "A Alemanha fechou as fronteiras", "Venezuela fecha fronteiras"),
+    ],
+)
+def test_a_name_that_other_languages_translate_or_lack_still_decides(sentence, found, not_found):
+    assert counted(sentence, [found, not_found]) == [found]
+
+
+@pytest.mark.parametrize(
     ("text", "names"),
     [
         ("increase in rent prices", []),

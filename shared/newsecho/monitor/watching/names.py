@@ -4,6 +4,7 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from importlib.resources import files
 from typing import NamedTuple
 
 from newsecho.monitor.inflection import forms_of, frequencies_in, frequency
@@ -88,6 +89,12 @@ def names_in(text: str) -> list[Name]:
     return list({name.words: name for name in names}.values())
 
 
+def doubtful_name(text: str) -> str | None:
+    """A first word that may have its capital as a name. No list tells "Tesco" from "Measles"."""
+    first = next(_words(text), None)
+    return first.text if first and first.case == CAPITAL and _has_a_names_form(first.text) else None
+
+
 def _words(text: str) -> Iterator[_Word]:
     is_first = True
     for chunk in text.split():
@@ -148,7 +155,14 @@ def _is_like_a_place(run: Sequence[str]) -> bool:
 
 
 def _is_like_a_name(word: str) -> bool:
-    return _has_a_names_form(word) and (not _is_listed(word) or _is_kept_abroad(word))
+    return word in _countries() or (_has_a_names_form(word) and (not _is_listed(word) or _is_kept_abroad(word)))
+
+
+@functools.cache
+def _countries() -> frozenset[str]:
+    """Those of one word, in English. Other languages translate them as they do ordinary words."""
+    table = (files("tzdata") / "zoneinfo/iso3166.tab").read_text(encoding="utf-8")
+    return frozenset(re.findall(r"^\w\w\t(\w+)(?: \(.*\))?$", table.lower(), re.MULTILINE))
 
 
 @functools.lru_cache(16_384)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from newsecho.monitor.phrases import Phrase, any_of, words_of
-from newsecho.monitor.watching.names import Name, names_in
+from newsecho.monitor.watching.names import Name, doubtful_name, names_in
 from newsecho.text.idf import general_idf
 from newsecho.text.stop_words import STOP_WORDS
 from newsecho.text.terms import term_of
@@ -48,6 +48,7 @@ class Sentence:
         self._needed = min(_SHARE * sum(word.idf for word in self._words), _ENOUGH)
         self._needed_of_several = min(self._needed, _ENOUGH_OF_SEVERAL)
         self.names = names_in(text)
+        self._doubtful_name = None if self.names else doubtful_name(text)
         named = {term_of(word) for name in self.names for word in name.words}
         self._others = {word for word in self.words if term_of(word) not in named}
         if len(self.names) == 1 and not self._others:
@@ -97,7 +98,14 @@ class Sentence:
         elif len(words) <= _SHORT_POST and self._names_are_sure and names and names + others > 1:
             needed = min(needed, _ENOUGH_WITH_A_NAME)
         is_enough = len(found) >= min(len(self._words), 2) and sum(word.idf for word in found) >= needed
+        if is_enough and self._doubtful_name and all(word.text != self._doubtful_name for word in found):
+            return not self._has_another_subject(text)
         return is_enough and not (missing and self._names_another(text, missing, others))
+
+    def _has_another_subject(self, text: str) -> bool:
+        """Whether the text has a name of its own, other than where it happened."""
+        names = [name.words for name in names_in(text) if not name.is_place and name.words[0][0] != "@"]
+        return any(self._terms.isdisjoint(map(term_of, words)) for words in names)
 
     def _names_another(self, text: str, missing: Sequence[Name], others: int) -> bool:
         """Whether the text has a name instead of those that it lacks. It need not have all those of a long sentence."""
