@@ -38,8 +38,13 @@ def story_count(*items):
             "Landslide kills 40 in Kestwick | A landslide buried homes in Kestwick, killing at least 40 people.",
             "Kestwick landslide toll rises to 57 | At least 57 people died in the landslide in Kestwick.",
         ),
+        ("Landslide kills 112 in Kestwick", "Landslide kills 240 in Kestwick"),
+        (
+            "Bishop admitted to hospital with bronchitis | The bishop, 88, is being treated in Kestwick.",
+            "Bishop admitted to hospital for bronchitis | The bishop, 88, is being treated, the Tarnhold diocese said.",
+        ),
     ],
-    ids=["other figures", "a claim", "a video", "a name like a question", "bare headlines", "a toll"],
+    ids=["figures", "a claim", "a video", "a name like a question", "headlines", "a toll", "a bare toll", "two names"],
 )
 def test_reports_of_one_event_are_one_story(items):
     assert story_count(*items) == 1
@@ -68,8 +73,12 @@ def test_reports_of_one_event_are_one_story(items):
             "Man arrested after stabbing | Police arrested a man after a teenager was stabbed in Kestwick.",
             "Man arrested after robbery | Police arrested a man after a robbery at a bank in Tarnhold.",
         ),
+        (
+            "Man arrested after stabbing | Police arrested a man after a teenager was stabbed in Kestwick.",
+            "Man arrested after stabbing | Police arrested a man after a teenager was stabbed in Tarnhold.",
+        ),
     ],
-    ids=["a place as the first word", "checks in stock words", "checks with no verdict", "a footer", "two arrests"],
+    ids=["a place first", "checks in stock words", "checks with no verdict", "a footer", "two arrests", "two towns"],
 )
 def test_reports_that_only_look_alike_are_two_stories(items):
     assert story_count(*items) == 2

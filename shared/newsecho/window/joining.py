@@ -3,7 +3,7 @@
 import numpy as np
 
 from newsecho.core.arrays import Doubles, Longs, hot_kernel, inlined, kernel
-from newsecho.window.profiles import HEADLINE, IDF_STEPS, NAME, NUMBER, SUBJECT, SURE_NAME, UNIT
+from newsecho.window.profiles import HEADLINE, IDF_STEPS, NAME, NUMBER, PLACE, SUBJECT, SURE_NAME, UNIT
 from newsecho.window.story_index import (
     HOLDERS,
     OWN,
@@ -226,17 +226,29 @@ def _mass(index: StoryIndex, slot: int, kind: int, side: int) -> tuple[int, int]
 
 @hot_kernel
 def _is_look_alike(index: StoryIndex, slot: int, story: int, nearest: int) -> bool:
-    """Whether the two have subjects of their own, as two floods do, or both have names and share none."""
-    if (
-        _mass(index, slot, SURE_NAME, SUM)[0]
-        and _mass(index, nearest, SURE_NAME, OWN)[0]
-        and min(_conflict(index, slot, story, NAME, 0.0), _conflict(index, slot, story, SURE_NAME, 0.0)) > 1 - _TRACE
-    ):
+    """Whether the two have subjects of their own, as two floods do, or names of their own."""
+    if _has_other_names(index, slot, story, nearest):
         return True
     own, other = _mass(index, slot, SUBJECT, SUM)[1], _mass(index, nearest, SUBJECT, OWN)[1]
     if not (own and other):
         return False
     return _is_about_others(index, slot, story) or _is_template(product_with(index, nearest), own, other)
+
+
+@hot_kernel
+def _has_other_names(index: StoryIndex, slot: int, story: int, nearest: int) -> bool:
+    """Whether both have names and share none.
+
+    One report may cite the Vatican where another says "in Rome". So if the rest agrees, both must name a place.
+    """
+    if not (_mass(index, slot, SURE_NAME, SUM)[0] and _mass(index, nearest, SURE_NAME, OWN)[0]):
+        return False
+    if min(_conflict(index, slot, story, NAME, 0.0), _conflict(index, slot, story, SURE_NAME, 0.0)) <= 1 - _TRACE:
+        return False
+    if _mass(index, slot, PLACE, SUM)[0] and _mass(index, nearest, PLACE, OWN)[0]:
+        return True
+    own, other = _mass(index, slot, NAME, SUM)[1], _mass(index, nearest, NAME, OWN)[1]
+    return not _is_template(product_with(index, nearest), own, other)
 
 
 @hot_kernel

@@ -29,8 +29,8 @@ PROFILE_WORDS, PROFILE_TERMS = 120, 48
 UNIT = 255
 IDF_STEPS, _IDF_BITS = 16, 255
 # A term's kinds, as bits. A sure name has a capital in the middle of a sentence, and a subject is one that the
-# headline has or the text repeats.
-NAME, SURE_NAME, SUBJECT, NUMBER, HEADLINE = 1, 2, 4, 8, 16
+# headline has or the text repeats. A place is a sure name after a word such as "in".
+NAME, SURE_NAME, SUBJECT, NUMBER, HEADLINE, PLACE = 1, 2, 4, 8, 16, 32
 
 _HEADLINE_WORTH = 1.5
 # A word of the text counts half at this position.
@@ -38,8 +38,8 @@ _HALF_LIFE = 40.0
 _COUNT_POWER, _IDF_POWER = 0.7, 0.8
 # With no headline, the first words stand for it when subjects are picked.
 _FIRST_WORDS = 12
-# How a word is written: with a capital where any word might have one, or with one in the middle of a sentence.
-_ANYWHERE, _MID_SENTENCE = 1, 2
+# Where a word has a capital: where any word might have one, in the middle of a sentence, or after "in".
+_ANYWHERE, _MID_SENTENCE, _AS_PLACE = 1, 2, 3
 # Where any word would have a capital, only one with this IDF is taken for a name.
 _RARE = 5.5
 # Words are weighed by their frequency in these languages, and in the article's own if it names another.
@@ -50,8 +50,8 @@ _REMEMBERED_WORDS = 200_000
 _NUMBER_IDF = (1.5, 3.5, 6.0)
 _YEAR, _YEAR_IDF = re.compile(r"(?:19|20)\d\d"), 3.5
 
-# A capitalised word, and the space before it if it is in the middle of a sentence.
-_CAPITALISED = re.compile(r"([A-ZÀ-ÖØ-Þ](?<!\w.)(?:(?<=[\w,;]( ).))?\w+)")
+# A capitalised word, the space before it if it is in the middle of a sentence, and that space again after "in".
+_CAPITALISED = re.compile(r"([A-ZÀ-ÖØ-Þ](?<!\w.)(?:(?<=[\w,;]( ).)(?:(?<= (?:in|em)( ).))?)?\w+)")
 # Unrelated reports of one day share these capitals, which in a summary would pass for a common subject.
 _WEEKDAYS = frozenset(("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"))
 # A few words after a dash may be an outlet that is not known as one, so their capitals show no subject.
@@ -111,28 +111,28 @@ def _cases(texts: Numbered, headlines: list[str], openings: Sequence[Article]) -
     return _spread_cases(tokens, offsets, is_weekday)
 
 
-def _capitals(headline: str, text: str) -> tuple[str, str]:
-    """The words with a capital where any word might have it, and those with one in the middle of a sentence."""
-    others, names = list[str](), [label[1]] if (label := _LABEL.match(headline)) else []
+def _capitals(headline: str, text: str) -> tuple[str, str, str]:
+    """The words with a capital where any word might have it, those with one in mid-sentence, and the places."""
+    others, names, places = list[str](), [label[1]] if (label := _LABEL.match(headline)) else [], list[str]()
     for line in (headline, *text.split("\n")):
         in_prose = is_prose(line)
-        for word, mid_sentence in _CAPITALISED.findall(line):
-            (names if in_prose and mid_sentence else others).append(word)
-    return " ".join(others), " ".join(names)
+        for word, mid_sentence, after_in in _CAPITALISED.findall(line):
+            (others if not (in_prose and mid_sentence) else places if after_in else names).append(word)
+    return " ".join(others), " ".join(names), " ".join(places)
 
 
 @kernel
 def _spread_cases(tokens: Ints, offsets: Longs, is_weekday: Flags) -> Bytes:
-    """The texts are the articles, and then for each of them its two lists of `_capitals`."""
-    count = len(offsets) // 3
+    """The texts are the articles, and then for each of them its three lists of `_capitals`."""
+    count = len(offsets) // 4
     cases, case_of = np.empty(offsets[count], np.uint8), np.zeros(len(is_weekday), np.uint8)
     for text in range(count):
-        others, names, end = offsets[count + 2 * text : count + 2 * text + 3]
+        others, names, places, end = offsets[count + 3 * text : count + 3 * text + 4]
         for word in tokens[others:names]:
             case_of[word] = _ANYWHERE
-        for word in tokens[names:end]:
-            if not is_weekday[word]:
-                case_of[word] = _MID_SENTENCE
+        for token in range(names, end):
+            if not is_weekday[tokens[token]]:
+                case_of[tokens[token]] = _MID_SENTENCE if token < places else _AS_PLACE
         for place in range(offsets[text], offsets[text + 1]):
             cases[place] = case_of[tokens[place]]
         for word in tokens[others:end]:
@@ -212,9 +212,9 @@ def _weigh_terms(codes: Longs, cases: Bytes, title_length: int) -> tuple[Doubles
         in_title = place < title_length
         weights[first] += _HEADLINE_WORTH if in_title else 1 / (1 + (place - title_length) / _HALF_LIFE)
         kinds[first] |= HEADLINE * in_title | NUMBER * (code >> 8 & 1)
-        is_sure = cases[place] == _MID_SENTENCE
+        is_sure = cases[place] >= _MID_SENTENCE
         if is_sure or (cases[place] == _ANYWHERE and idf[place] > _RARE * IDF_STEPS):
-            kinds[first] |= NAME | SURE_NAME * is_sure
+            kinds[first] |= NAME | SURE_NAME * is_sure | PLACE * (cases[place] == _AS_PLACE)
         if is_sure and (first < place or place < (title_length or _FIRST_WORDS)):
             kinds[first] |= SUBJECT
     for place in range(len(codes)):
