@@ -82,3 +82,8 @@ def test_reports_of_one_event_are_one_story(items):
 )
 def test_reports_that_only_look_alike_are_two_stories(items):
     assert story_count(*items) == 2
+
+
+def test_one_word_and_one_day_do_not_make_a_story():
+    ferry = "Ferry passengers stranded overnight as gales shut harbour"
+    assert story_count(ferry, "Volunteers refloat stranded whale calf on sandbank") == 2

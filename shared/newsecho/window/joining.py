@@ -99,7 +99,7 @@ def choose(index: StoryIndex, slot: int, story_count: int, weights: Doubles) -> 
             _conflict(index, slot, story, NAME, _LEAST_NAMES) ** 3,
             _conflict(index, slot, story, SUBJECT, _LEAST_SUBJECTS) ** 2,
             _other_numbers(index, slot, story, gap) * cosines[place],
-            0.0 if np.isnan(gap) else _variety(index, slot, story_counts, open_count),
+            0.0 if np.isnan(gap) or _shares_one_word(index, slot) else _variety(index, slot, story_counts, open_count),
             0.0 if np.isnan(gap) else np.log(max(gap / _SAME_TIME, 1.0)),
         )
         score, is_copy = 0.0, cosine >= _COPY_COSINE
@@ -222,6 +222,17 @@ def _mass(index: StoryIndex, slot: int, kind: int, side: int) -> tuple[int, int]
             total += int(weights_in(index, slot)[place]) ** 2
             lacking += int(weights_in(index, slot)[place]) ** 2 * (index.scratch[term, side] == 0)
     return total, lacking
+
+
+@hot_kernel
+def _shares_one_word(index: StoryIndex, slot: int) -> bool:
+    """Whether one term, which is no name, is all that the two share. Any day has such pairs by chance."""
+    shared = names = 0
+    for place, term in enumerate(terms_in(index, slot)):
+        if index.scratch[term, HOLDERS]:
+            shared += 1
+            names += kinds_in(index, slot)[place] & NAME
+    return shared == 1 and not names
 
 
 @hot_kernel
