@@ -84,6 +84,24 @@ def test_reports_that_only_look_alike_are_two_stories(items):
     assert story_count(*items) == 2
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Man arrested after stabbing | Police arrested a man after a teenager was stabbed near {}.",
+        "Strong earthquake shakes buildings | A strong earthquake struck {} on Monday, officials said.",
+        "Council raises its rates | The council raised rates to pay for roads, the mayor of {} said.",
+        "Chuva forte causa alagamentos | O temporal alagou ruas e deixou famílias desabrigadas no {}.",
+    ],
+)
+def test_one_wording_with_two_names_is_two_stories(template):
+    assert story_count(template.format("Kestwick"), template.format("Tarnhold")) == 2
+
+
+def test_a_name_counts_whichever_headline_shows_it():
+    pair = "Google fined by regulators", "Record penalty for Google"
+    assert story_count(*pair) == story_count(*reversed(pair)) == 1
+
+
 def test_one_word_and_one_day_do_not_make_a_story():
     ferry = "Ferry passengers stranded overnight as gales shut harbour"
     assert story_count(ferry, "Volunteers refloat stranded whale calf on sandbank") == 2

@@ -3,7 +3,7 @@
 import numpy as np
 
 from newsecho.core.arrays import Doubles, Longs, hot_kernel, inlined, kernel
-from newsecho.window.profiles import HEADLINE, IDF_STEPS, NAME, NUMBER, PLACE, SUBJECT, SURE_NAME, UNIT
+from newsecho.window.profiles import HEADLINE, IDF_STEPS, NAME, NUMBER, SPEAKER, SUBJECT, SURE_NAME, UNIT
 from newsecho.window.story_index import (
     HOLDERS,
     OWN,
@@ -99,7 +99,9 @@ def choose(index: StoryIndex, slot: int, story_count: int, weights: Doubles) -> 
             _conflict(index, slot, story, NAME, _LEAST_NAMES) ** 3,
             _conflict(index, slot, story, SUBJECT, _LEAST_SUBJECTS) ** 2,
             _other_numbers(index, slot, story, gap) * cosines[place],
-            0.0 if np.isnan(gap) or _shares_one_word(index, slot) else _variety(index, slot, story_counts, open_count),
+            0.0
+            if np.isnan(gap) or _shares_one_word(index, slot, nearest)
+            else _variety(index, slot, story_counts, open_count),
             0.0 if np.isnan(gap) else np.log(max(gap / _SAME_TIME, 1.0)),
         )
         score, is_copy = 0.0, cosine >= _COPY_COSINE
@@ -225,14 +227,15 @@ def _mass(index: StoryIndex, slot: int, kind: int, side: int) -> tuple[int, int]
 
 
 @hot_kernel
-def _shares_one_word(index: StoryIndex, slot: int) -> bool:
+def _shares_one_word(index: StoryIndex, slot: int, nearest: int) -> bool:
     """Whether one term, which is no name, is all that the two share. Any day has such pairs by chance."""
     shared = names = 0
     for place, term in enumerate(terms_in(index, slot)):
         if index.scratch[term, HOLDERS]:
             shared += 1
             names += kinds_in(index, slot)[place] & NAME
-    return shared == 1 and not names
+    other_names, unshared = _mass(index, nearest, NAME, OWN)
+    return shared == 1 and not names and unshared == other_names
 
 
 @hot_kernel
@@ -250,13 +253,16 @@ def _is_look_alike(index: StoryIndex, slot: int, story: int, nearest: int) -> bo
 def _has_other_names(index: StoryIndex, slot: int, story: int, nearest: int) -> bool:
     """Whether both have names and share none.
 
-    One report may cite the Vatican where another says "in Rome". So if the rest agrees, both must name a place.
+    One report may cite the Vatican where another says "in Rome". So if the rest agrees, a speaker is no rival to a
+    name that is not one.
     """
-    if not (_mass(index, slot, SURE_NAME, SUM)[0] and _mass(index, nearest, SURE_NAME, OWN)[0]):
+    own_names, other_names = _mass(index, slot, SURE_NAME, SUM)[0], _mass(index, nearest, SURE_NAME, OWN)[0]
+    if not (own_names and other_names):
         return False
     if min(_conflict(index, slot, story, NAME, 0.0), _conflict(index, slot, story, SURE_NAME, 0.0)) <= 1 - _TRACE:
         return False
-    if _mass(index, slot, PLACE, SUM)[0] and _mass(index, nearest, PLACE, OWN)[0]:
+    speakers = _mass(index, slot, SPEAKER, SUM)[0], _mass(index, nearest, SPEAKER, OWN)[0]
+    if speakers != (own_names, 0) and speakers != (0, other_names):
         return True
     own, other = _mass(index, slot, NAME, SUM)[1], _mass(index, nearest, NAME, OWN)[1]
     return not _is_template(product_with(index, nearest), own, other)

@@ -29,8 +29,8 @@ PROFILE_WORDS, PROFILE_TERMS = 120, 48
 UNIT = 255
 IDF_STEPS, _IDF_BITS = 16, 255
 # A term's kinds, as bits. A sure name has a capital in the middle of a sentence, and a subject is one that the
-# headline has or the text repeats. A place is a sure name after a word such as "in".
-NAME, SURE_NAME, SUBJECT, NUMBER, HEADLINE, PLACE = 1, 2, 4, 8, 16, 32
+# headline has or the text repeats. A speaker is a sure name that only comes before a word such as "said".
+NAME, SURE_NAME, SUBJECT, NUMBER, HEADLINE, SPEAKER = 1, 2, 4, 8, 16, 32
 
 _HEADLINE_WORTH = 1.5
 # A word of the text counts half at this position.
@@ -38,8 +38,8 @@ _HALF_LIFE = 40.0
 _COUNT_POWER, _IDF_POWER = 0.7, 0.8
 # With no headline, the first words stand for it when subjects are picked.
 _FIRST_WORDS = 12
-# Where a word has a capital: where any word might have one, in the middle of a sentence, or after "in".
-_ANYWHERE, _MID_SENTENCE, _AS_PLACE = 1, 2, 3
+# Where a word has a capital: where any word might have one, in the middle of a sentence, or there before "said".
+_ANYWHERE, _MID_SENTENCE, _AS_SPEAKER = 1, 2, 3
 # Where any word would have a capital, only one with this IDF is taken for a name.
 _RARE = 5.5
 # Words are weighed by their frequency in these languages, and in the article's own if it names another.
@@ -50,8 +50,10 @@ _REMEMBERED_WORDS = 200_000
 _NUMBER_IDF = (1.5, 3.5, 6.0)
 _YEAR, _YEAR_IDF = re.compile(r"(?:19|20)\d\d"), 3.5
 
-# A capitalised word, the space before it if it is in the middle of a sentence, and that space again after "in".
-_CAPITALISED = re.compile(r"([A-ZÀ-ÖØ-Þ](?<!\w.)(?:(?<=[\w,;]( ).)(?:(?<= (?:in|em)( ).))?)?\w+)")
+# A capitalised word, the space before it if it is in the middle of a sentence, and the verb if it is a speaker's.
+_CAPITALISED = re.compile(
+    r"([A-ZÀ-ÖØ-Þ](?<!\w.)(?:(?<=[\w,;]( ).))?\w+)(?=(?: \w++)? (said|says|disse|diz|informou|afirmou)\b|)"
+)
 # Unrelated reports of one day share these capitals, which in a summary would pass for a common subject.
 _WEEKDAYS = frozenset(("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"))
 # A few words after a dash may be an outlet that is not known as one, so their capitals show no subject.
@@ -112,13 +114,13 @@ def _cases(texts: Numbered, headlines: list[str], openings: Sequence[Article]) -
 
 
 def _capitals(headline: str, text: str) -> tuple[str, str, str]:
-    """The words with a capital where any word might have it, those with one in mid-sentence, and the places."""
-    others, names, places = list[str](), [label[1]] if (label := _LABEL.match(headline)) else [], list[str]()
+    """The words with a capital where any word might have it, the speakers, and the other names in mid-sentence."""
+    others, names, speakers = list[str](), [label[1]] if (label := _LABEL.match(headline)) else [], list[str]()
     for line in (headline, *text.split("\n")):
         in_prose = is_prose(line)
-        for word, mid_sentence, after_in in _CAPITALISED.findall(line):
-            (others if not (in_prose and mid_sentence) else places if after_in else names).append(word)
-    return " ".join(others), " ".join(names), " ".join(places)
+        for word, mid_sentence, verb in _CAPITALISED.findall(line):
+            (others if not (in_prose and mid_sentence) else speakers if verb else names).append(word)
+    return " ".join(others), " ".join(speakers), " ".join(names)
 
 
 @kernel
@@ -127,12 +129,12 @@ def _spread_cases(tokens: Ints, offsets: Longs, is_weekday: Flags) -> Bytes:
     count = len(offsets) // 4
     cases, case_of = np.empty(offsets[count], np.uint8), np.zeros(len(is_weekday), np.uint8)
     for text in range(count):
-        others, names, places, end = offsets[count + 3 * text : count + 3 * text + 4]
-        for word in tokens[others:names]:
+        others, speakers, names, end = offsets[count + 3 * text : count + 3 * text + 4]
+        for word in tokens[others:speakers]:
             case_of[word] = _ANYWHERE
-        for token in range(names, end):
+        for token in range(speakers, end):
             if not is_weekday[tokens[token]]:
-                case_of[tokens[token]] = _MID_SENTENCE if token < places else _AS_PLACE
+                case_of[tokens[token]] = _AS_SPEAKER if token < names else _MID_SENTENCE
         for place in range(offsets[text], offsets[text + 1]):
             cases[place] = case_of[tokens[place]]
         for word in tokens[others:end]:
@@ -214,7 +216,7 @@ def _weigh_terms(codes: Longs, cases: Bytes, title_length: int) -> tuple[Doubles
         kinds[first] |= HEADLINE * in_title | NUMBER * (code >> 8 & 1)
         is_sure = cases[place] >= _MID_SENTENCE
         if is_sure or (cases[place] == _ANYWHERE and idf[place] > _RARE * IDF_STEPS):
-            kinds[first] |= NAME | SURE_NAME * is_sure | PLACE * (cases[place] == _AS_PLACE)
+            kinds[first] |= NAME | SURE_NAME * is_sure | SPEAKER * (cases[place] == _AS_SPEAKER)
         if is_sure and (first < place or place < (title_length or _FIRST_WORDS)):
             kinds[first] |= SUBJECT
     for place in range(len(codes)):
