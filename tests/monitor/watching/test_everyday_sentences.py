@@ -134,6 +134,9 @@ def test_a_sentence_with_a_name_leaves_out_posts_on_another(written, sentence, f
     [
         ("Ukraine peace talks", "Talks on Ukraine resume", "Gaza peace talks resume"),
         ("forest fires in spain", "Spain fights forest fires", "Forest fires in Canada"),
+        ("Ukraine peace talks", "Ukrainian peace talks resume", "Syrian peace talks resume"),
+        ("forest fires in spain", "Spanish forest fires spread", "Greek forest fires spread"),
+        ("Nationwide rail strike", "Rail strike called by the RMT", "Nationwide raises its mortgage rates"),
         ("Tesco recalls chicken products", "Tesco recall: chicken again", "Aldi recalls chicken products"),
         ("Alemanha fecha fronteiras", "A Alemanha fechou as fronteiras", "Venezuela fecha fronteiras"),
     ],

@@ -4,11 +4,11 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from typing import NamedTuple
 
 from newsecho.monitor.inflection import forms_of, frequencies_in, frequency
 from newsecho.monitor.phrases import words_of
+from newsecho.monitor.watching.countries import adjectives_of, countries
 from newsecho.text.cases import CALENDAR, CAPITAL, LOWER, NUMBER, cases_in
 from newsecho.text.stop_words import STOP_WORDS
 from newsecho.text.terms import strip_accents, term_of
@@ -47,7 +47,7 @@ class Name(NamedTuple):
         whole, telling = " ".join(self.words), [word for word in self.words if word not in STOP_WORDS]
         if self.is_place and len(self.words) == 2:
             return {whole}
-        return {whole, min(telling, key=frequency), *filter(_has_a_names_form, telling[-1:])}
+        return {whole, min(telling, key=frequency), *filter(_has_a_names_form, telling[-1:]), *adjectives_of(whole)}
 
 
 class _Word(NamedTuple):
@@ -155,14 +155,7 @@ def _is_like_a_place(run: Sequence[str]) -> bool:
 
 
 def _is_like_a_name(word: str) -> bool:
-    return word in _countries() or (_has_a_names_form(word) and (not _is_listed(word) or _is_kept_abroad(word)))
-
-
-@functools.cache
-def _countries() -> frozenset[str]:
-    """Those of one word, in English. Other languages translate them as they do ordinary words."""
-    table = (files("tzdata") / "zoneinfo/iso3166.tab").read_text(encoding="utf-8")
-    return frozenset(re.findall(r"^\w\w\t(\w+)(?: \(.*\))?$", table.lower(), re.MULTILINE))
+    return word in countries() or (_has_a_names_form(word) and (not _is_listed(word) or _is_kept_abroad(word)))
 
 
 @functools.lru_cache(16_384)

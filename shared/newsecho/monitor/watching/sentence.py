@@ -103,8 +103,9 @@ class Sentence:
         return is_enough and not (missing and self._names_another(text, missing, others))
 
     def _has_another_subject(self, text: str) -> bool:
-        """Whether the text has a name of its own, other than where it happened."""
-        names = [name.words for name in names_in(text) if not name.is_place and name.words[0][0] != "@"]
+        """Whether the text opens with a name of its own. A later one may only say where, or who reports it."""
+        opening = words_of(text.split()[0])[:1]
+        names = (name.words for name in names_in(text) if name.words[0] in opening and name.words[0][0] != "@")
         return any(self._terms.isdisjoint(map(term_of, words)) for words in names)
 
     def _names_another(self, text: str, missing: Sequence[Name], others: int) -> bool:
