@@ -19,16 +19,20 @@ _FIRST_ON = r" (?:post|article) .{1,300} (?:appeared first on|first appeared on|
 _MORE = r"(?:\.\.\.|…| »)\Z"
 # Each choice opens with a plain letter, so that the search can skip to those letters.
 _FOOTER = re.compile(f"The{_FIRST_ON}|O{_FIRST_ON}|Continue reading{_MORE}|Read more{_MORE}|Leia mais{_MORE}")
-# News may open with an order too, but then it says who gave it: "Sign up now or lose your vote, councils warn".
-_SPEAKER = r"[^.!\n]{0,120}, [^.!\n]{0,60}\b(?:says?|said|tells?|told|warns?|urges?|diz(?:em)?|afirmam?|pedem?)\b"
+# News may open with an order too. Then it mostly says who gave it: "Join our strike, union tells members".
+_SPEAKER = (
+    r"[^.!\n]{0,120}, [^.!\n]{0,60}\b(?<!your )(?:says?|said|tells?(?! us)|told|warn(?:s|ed)?|urge[sd]?|advise[sd]?"
+    r"|according to|diz(?:em)?|disse|afirm(?:am?|ou)|avisam?|pedem?)\b"
+)
+# The commoner orders are an outlet's only with a word of its trade.
+_TRADE = r"\b(?:our|newsletters?|news|headlines|updates|alerts|inbox|noss[oa]s?|canal|perfil|[nN]ot[ií]cias)\b"
 # A sentence that asks the reader to do something for the outlet.
 _APPEAL = re.compile(
-    r"(?:Subscribe (?:to|now|for|here|today)|Sign up (?:for our|to our|here|now|for the [^.!\n]{1,40} newsletter)"
-    r"|Follow us|Click here|Tap here|Download (?:our|the \w+(?: \w+){0,3} app)|Join our|Get (?:our|the latest)"
-    r"|Read the full|Clique (?:aqui|e|para)|Siga(?:-nos| o canal| o perfil| noss[oa]s?)|Assine"
-    r"|Inscreva-se n[oa] (?:nossa?|canal)|Receba (?:as )?(?:principais |últimas )?notícias"
-    r"|Participe do (?:nosso )?canal|Baixe o (?:app|aplicativo))\b"
-    rf"(?!{_SPEAKER}).{{0,200}}?(?:[.!](?!\S)|$)",
+    r"(?:Subscribe (?:to|now|for|here|today)|Follow us|Click here|Tap here|Read the full|Clique (?:aqui|e|para)"
+    r"|Siga-nos|Sign up (?:here|now)(?=[.!]|$)|Download the \w+(?: \w+){0,3} app|Baixe o (?:app|aplicativo) d[oa]"
+    r"|Assine (?:[ao] [A-Z]\w*|já|agora|aqui)"
+    r"|(?:Sign up|Download|Join|Get (?=our|the latest)|Siga|Assine|Inscreva-se|Receba|Participe|Baixe)"
+    rf"(?=[^.!\n]{{0,120}}?{_TRADE}))\b(?!{_SPEAKER}).{{0,200}}?(?:[.!](?!\S)|$)",
     re.MULTILINE,
 )
 _FOOTER_WITHIN = 450
@@ -149,7 +153,7 @@ def _is_own(part: str, own: set[str]) -> bool:
 
 
 def _is_ending(part: str, rest: str, own: set[str]) -> bool:
-    """No list has every outlet. A place or a speaker that is taken for one is nearly always in the text too."""
+    """No list has every outlet. So a place or a speaker may be taken for one, but a text mostly has those too."""
     if _is_outlet(part, rest, own):
         return True
     words = _plain(part).split()
