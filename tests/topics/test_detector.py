@@ -205,6 +205,18 @@ def test_a_feast_with_a_long_name_is_still_a_greeting(greeting):
     assert not detected(CHATTER, burst([f"{greeting}{ending}" for ending in ("", "!", ", amigos", " :)")] * 4)).topics
 
 
+@pytest.mark.parametrize(
+    "news",
+    [
+        "Merry Hill Shopping Centre evacuated",
+        "Happy Friday. Kestwick bridge closed all day",
+        "Feliz dia sem água em Ita",
+    ],
+)
+def test_the_words_after_a_greeting_are_not_all_its_feast(news):
+    assert len(detected(CHATTER, burst([f"{news}{ending}" for ending in ("", "!", ", wow", " :)")] * 4)).topics) == 1
+
+
 def test_a_topic_keeps_an_expired_article_but_gives_up_a_deleted_one():
     found, first = detected(CHATTER, burst()), outage_article(500)
     [topic] = found.topics.values()

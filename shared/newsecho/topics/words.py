@@ -33,8 +33,11 @@ segunda terça quarta quinta sexta sábado domingo feira sextou café almoço al
 acordei sonhos amigos kk kkk
 """
 
-# A feast has a word such as "day" in its name, or else it is one word and those with capitals that follow.
-_FEAST = r"[^,!?]{0,50}?\b(?:day|week|month|year)\b|(?:dia|semana|m[êe]s|feriado)\b[^,.!?]*|\w*(?-i:(?: [A-Z]\w*)*)"
+# A feast is one word, or a few with one such as "day". Any more may be news: "Merry Hill station closed".
+_FEAST = (
+    r"(?:[\w'’]+\.? ){0,3}(?:day|week|month|year)\b"
+    r"|(?:dia|semana|m[êe]s|feriado)\b(?: \w*nacional| mundial)?(?: d[aeo]s? \w+(?-i: [A-Z]\w*)?)?|\w*"
+)
 _GREETING = re.compile(
     rf"^\W*(?:happy|merry|blessed|feliz)\W+(?:{_FEAST})"
     r"|\b(?:go+d (?:morning|afternoon|evening|night|bless)|rise and shine"
