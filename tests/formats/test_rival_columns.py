@@ -114,8 +114,10 @@ def test_a_time_beats_a_date_row_by_row_unless_the_date_was_named(write):
     assert all(post.created_until for post in read_clean(rows, columns={"created_at": "published"}))
 
 
-def test_an_evening_in_the_west_is_on_its_own_day(write):
-    [post] = read_clean(write({"published": "2027-03-14", "timestamp": "2027-03-14T23:05:00-03:00"}))
+@pytest.mark.parametrize("day", ["2027-03-14", "14/03/2027"])
+@pytest.mark.parametrize("time", ["2027-03-14T23:05:00-03:00", "Sun, 14 Mar 2027 23:05:00 -0300"])
+def test_an_evening_in_the_west_is_on_its_own_day(write, day, time):
+    [post] = read_clean(write({"published": day, "timestamp": time}))
     assert (post.created_at, post.created_until) == (WHEN + timedelta(hours=8), None)
 
 
@@ -123,6 +125,12 @@ def test_a_comment_with_only_its_posts_date_and_author_has_neither():
     rows = table({"comment_id": 1, "text": "a", "post_id": 9, "post_date": "2027-03-01 09:00", "post_author": "desk"})
     assert read_clean(rows) == [Post("1", "a", reply_to="9")]
     assert named_in(notes_on(rows)) == ["post_date", "post_author"]
+
+
+def test_a_posts_own_row_among_its_comments_keeps_its_date_and_author():
+    post = {"post_id": 9, "text": "a", "post_date": "2027-03-14 18:05", "post_author": "desk"}
+    rows = table({"comment_id": ""} | post, {"comment_id": 1} | post)
+    assert read_clean(rows) == [Post("9", "a", WHEN, author="desk"), Post("1", "a", reply_to="9")]
 
 
 def test_a_post_does_not_take_an_articles_date_or_author(write):

@@ -147,7 +147,11 @@ def find_fields(keys: Iterable[str], usual: Mapping[str, str], named: Mapping[st
         for field in ("created_at", "author"):
             found[field].sort(key=_rank_for_comment)
             if field not in named and not {"postid", "posturl"}.isdisjoint(by_name):
-                found[field] = [key for key in found[field] if not _UNDER_A_POST.match(simplified(key))]
+                # A table keeps these columns for the post's own row, if it has one.
+                found[f"parents_{field}"] = of_post = [
+                    key for key in found[field] if _UNDER_A_POST.match(simplified(key))
+                ]
+                found[field] = [key for key in found[field] if key not in of_post]
     found["date_parts"] = []
     for field in {"created_at", "published"} & usual.keys() - named.keys():
         found[field] = _with_utc_first(found[field])

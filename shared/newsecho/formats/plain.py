@@ -17,7 +17,15 @@ from newsecho.formats.field_names import ARTICLE_NAMES, POST_NAMES, SUMMARY_NAME
 from newsecho.formats.markup import html_links, html_text, text_of, with_summary
 from newsecho.formats.post_columns import PostColumns, author_details, is_own_address
 from newsecho.formats.remedies import RemediableError
-from newsecho.formats.row_times import is_clock, is_on_day, joined_date, with_clock, zone_in_cell, zone_in_name
+from newsecho.formats.row_times import (
+    behind_utc,
+    is_clock,
+    is_on_day,
+    joined_date,
+    with_clock,
+    zone_in_cell,
+    zone_in_name,
+)
 
 # Unix time, a day count, or two numbers that are not one time of day.
 _LIKE_A_DATE = re.compile(r"\d{5}|\d[^\d:]+\d")
@@ -147,7 +155,9 @@ class Layout:
             except ValueError:
                 continue
             # Past the day's end it may be when the row was collected, unless it is written with that very date.
-            is_in_time = (day[1] and moment <= day[1]) or str(value).startswith(str(row.get(day_key)))
+            is_in_time = (day[1] and moment <= day[1] + behind_utc(value)) or str(value).startswith(
+                str(row.get(day_key))
+            )
             if not until and is_in_time and is_on_day(moment, day[0]):
                 return moment, None
         return day
@@ -178,6 +188,10 @@ class PostLayout(Layout):
         self._author, self._edited, self._first_text = self._key["author"], self._key["edited_at"], self._key["text"]
         # A table of comments may also have rows for the posts that they are under.
         self._parent_id = fields["id"][1] if fields["id"][1:] and simplified(fields["id"][0]) == "commentid" else None
+        self._of_parent: PostLayout | None = None
+        if self._parent_id:
+            others = [key for key in keys if key != self._id]
+            self._of_parent = PostLayout(others, named, dates, tell, text_needed=text_needed)
         # Beside a column of the links that a post shares, `url` is the post's own address.
         self._urls = [
             key
@@ -203,8 +217,8 @@ class PostLayout(Layout):
         get = row.get
         post_id, text, author, lang = get(self._id), get(self._first_text), get(self._author), get(self._lang)
         profile = author
-        if self._parent_id and post_id in (None, ""):
-            post_id = get(self._parent_id)
+        if self._of_parent and post_id in (None, ""):
+            return self._of_parent.read(row)
         if self._author and (type(author) is not str or not author or "+" in author or "[" in author or "{" in author):
             profile = object_in(author) if type(author) is str else author
             try:

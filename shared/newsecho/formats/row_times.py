@@ -19,6 +19,7 @@ _MIDNIGHT = re.compile(r"[ T]0?0:00(?::00(?:\.0+)?)?$")
 _HAS_TIME = re.compile(r":|\d(?:\d{8}|[hH]| ?[apAP]\.?[mM]\b)")
 # A spreadsheet's date and time of day, when their cells have lost their format.
 _DAY_COUNT, _PART_OF_DAY = re.compile(r"(\d{5})(?:[.,]0*(\d*))?"), re.compile(r"0[.,]\d+")
+_WESTERN_OFFSET = re.compile(r":\d\d(?:\.\d+)? ?(?:GMT|UTC)?-(\d\d):?(\d\d)?$")
 WIDEST_ZONE = timedelta(hours=14)
 _DAY_ENDS_BY = timedelta(days=1) + WIDEST_ZONE
 
@@ -64,6 +65,12 @@ def with_clock(date: object, clock: object) -> object:
 def is_on_day(moment: datetime, start: datetime) -> bool:
     """Whether the moment is on the day with that start, in some zone."""
     return -WIDEST_ZONE <= moment - start < _DAY_ENDS_BY
+
+
+def behind_utc(time: object) -> timedelta:
+    """How far west the offset is that a time is written with. Zero if it has none, or one in the east."""
+    found = _WESTERN_OFFSET.search(str(time))
+    return timedelta(hours=int(found[1]), minutes=int(found[2] or 0)) if found else timedelta()
 
 
 def joined_date(row: Mapping[str, Any], keys: Sequence[str]) -> str | None:
