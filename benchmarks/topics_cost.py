@@ -34,6 +34,8 @@ RULES = [Rule("tip", kind="topic")]
 BURST_POSTS, BURST_EVERY = 200, 50_000
 # These fill both the limit of topics and that of their posts.
 WEEK_BURSTS_A_DAY, WEEK_BURST_POSTS = 2160, 25
+# The monitor saves four times a second, which is this many posts at 1,000 a second.
+WEEK_BATCH = 250
 ARTICLES_A_DAY, ARTICLES_HELD = 10_000, 20_000
 
 
@@ -124,7 +126,7 @@ def cost(load: Load, posts: int, rate: float) -> None:
 
 
 def week(load: Load, rate: float) -> None:
-    """Seven whole days, with news, saved four times a second as the monitor saves."""
+    """Seven whole days, with news."""
     posts = int(DAY * rate)
     every = posts // WEEK_BURSTS_A_DAY
     print(
@@ -132,6 +134,6 @@ def week(load: Load, rate: float) -> None:
         f"articles, of which {ARTICLES_HELD:,} are held. {'Each post has a word that was never seen.' * load.new_words}"
     )
     for day in range(7):
-        load.play(posts, day * DAY, rate, (WEEK_BURST_POSTS, every), int(rate / 4) or 1, news=True)
+        load.play(posts, day * DAY, rate, (WEEK_BURST_POSTS, every), WEEK_BATCH, news=True)
         print(f"Day {day + 1}: {load.figures()}", flush=True)
     print(f"The run took {time.process_time():.0f} CPU seconds.")

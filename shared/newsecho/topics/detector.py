@@ -96,7 +96,7 @@ class TopicDetector:
         self.changed = list(self.bursts.touched.values())
         for topic in self.topics.values() if self.news.fresh else self.changed:
             self._join(topic)
-        self.news.fresh.clear()
+        self.news.settle()
         self.bursts.touched.clear()
         surplus, kept = [], sum([len(topic.posts) for topic in self.topics.values()]) if self.changed else 0
         while kept > MOST_TOPIC_POSTS or len(self.topics) > MOST_TOPICS:
