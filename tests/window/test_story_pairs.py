@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from newsecho import Article, group_news
+from newsecho import Article, group_news, read_file
+from newsecho_services import sample
 from tests.invented import START
 
 
@@ -105,3 +106,21 @@ def test_a_name_counts_whichever_headline_shows_it():
 def test_one_word_and_one_day_do_not_make_a_story():
     ferry = "Ferry passengers stranded overnight as gales shut harbour"
     assert story_count(ferry, "Volunteers refloat stranded whale calf on sandbank") == 2
+
+
+def test_a_passing_mention_and_one_day_do_not_make_a_story():
+    strike = (
+        "Bus strike leaves Tarnhold commuters walking | Drivers stopped work over pay, and traffic in Tarnhold crawled."
+    )
+    tunnel = (
+        "Tanker fire closes Kestwick tunnel | The tanker was bound for Tarnhold. Commuters face heavy traffic, and"
+        " drivers are being sent over the hill."
+    )
+    assert story_count(strike, tunnel) == story_count(tunnel, strike) == 2
+
+
+def test_the_demos_day_has_one_story_for_each_event():
+    news = [article for path in (sample.NEWS, sample.DAY_NEWS) for article in read_file(path, Article)]
+    for ordered in (news, sorted(news, key=lambda article: article.published)):
+        events = [{article.id.partition("-")[0] for article in story.articles} for story in group_news(ordered)]
+        assert sorted(map(sorted, events)) == [[event] for event in sorted(set().union(*events))]
