@@ -241,29 +241,27 @@ def _shares_one_word(index: StoryIndex, slot: int, nearest: int) -> bool:
 @hot_kernel
 def _is_look_alike(index: StoryIndex, slot: int, story: int, nearest: int) -> bool:
     """Whether the two have subjects of their own, as two floods do, or names of their own."""
-    if _has_other_names(index, slot, story, nearest) or _meet_in_passing(index, slot, story, nearest):
+    if _has_other_names(index, slot, story, nearest):
         return True
-    own, other = _mass(index, slot, SUBJECT, SUM)[1], _mass(index, nearest, SUBJECT, OWN)[1]
+    (own_all, own), (other_all, other) = _mass(index, slot, SUBJECT, SUM), _mass(index, nearest, SUBJECT, OWN)
+    if not (own_all and other_all):
+        return False
+    # One side is silent on the other's subject, so the rest is a passing mention: a ship may be bound for its town.
+    if own == own_all and _lacks_headline(index, slot, SUM):
+        return True
+    # The reverse holds only for a lone report, since one of several may take an angle of its own.
+    if index.sizes[story] == 1 and other == other_all and _lacks_headline(index, nearest, OWN):
+        return True
     if not (own and other):
         return False
     return _is_about_others(index, slot, story) or _is_template(product_with(index, nearest), own, other)
 
 
 @hot_kernel
-def _meet_in_passing(index: StoryIndex, slot: int, story: int, nearest: int) -> bool:
-    """Whether both have subjects, and one side is silent on the other's: a ship may only be bound for its town."""
-    if not (_mass(index, slot, SUBJECT, SUM)[0] and _mass(index, nearest, SUBJECT, OWN)[0]):
-        return False
-    # One of a story's several reports may take an angle of its own.
-    return _is_unmentioned(index, slot, SUM) or (index.sizes[story] == 1 and _is_unmentioned(index, nearest, OWN))
-
-
-@hot_kernel
-def _is_unmentioned(index: StoryIndex, slot: int, side: int) -> bool:
-    """Whether the side lacks all the article's subjects, and all but a trace of its headline."""
-    subjects, lacking = _mass(index, slot, SUBJECT, side)
-    headline, unshared = _mass(index, slot, HEADLINE, side)
-    return lacking == subjects and unshared > (1 - _TRACE) * headline
+def _lacks_headline(index: StoryIndex, slot: int, side: int) -> bool:
+    """Whether the side has only a trace of the article's headline."""
+    total, lacking = _mass(index, slot, HEADLINE, side)
+    return lacking > (1 - _TRACE) * total
 
 
 @hot_kernel
