@@ -34,6 +34,8 @@ class Query(NamedTuple):
     are_names: Flags
     story_id: str | None
     first_post_at: float
+    # An article about it has one of these, as a term or as its story's id.
+    marks: tuple[int | str | None, ...]
 
 
 def query_of(topic: Topic) -> Query:
@@ -42,7 +44,8 @@ def query_of(topic: Topic) -> Query:
     keys = np.array(list(map(key_of, summary.words)), np.int32)
     shares = np.array(list(summary.words.values()), np.float64)
     are_names = np.array([word in summary.names for word in summary.words], np.bool_)
-    return Query(summary, keys, shares, are_names, _matched_story(topic), topic.first_post_at)
+    story_id = _matched_story(topic)
+    return Query(summary, keys, shares, are_names, story_id, topic.first_post_at, (story_id, *keys.tolist()))
 
 
 class News:
@@ -51,7 +54,7 @@ class News:
     def __init__(self) -> None:
         self.fresh: dict[str, int] = {}
         # The fresh articles' terms and story ids.
-        self._fresh_marks: set[int | str] = set()
+        self.fresh_marks: set[int | str] = set()
         self._rows: dict[str, int] = {}
         self._free: list[int] = []
         # By row: the article, its last moment, whether its opening has a name, its terms, and its story id's hash.
@@ -77,7 +80,7 @@ class News:
                 self._rows[entry.id] = self.fresh[entry.id] = row
                 coverage = Coverage(entry.story_id, entry.id, headline(article), epoch_seconds(article.published))
                 keys = keys_of(f"{article.title} {article.text[:_OPENING]}", _OPENING_TERMS)
-                self._fresh_marks.update(keys, [entry.story_id])
+                self.fresh_marks.update(keys, [entry.story_id])
                 self._articles[row], self._ends = coverage, grown(self._ends, row + 1)
                 self._keys, self._stories = grown(self._keys, row + 1), grown(self._stories, row + 1)
                 self._keys[row] = keys + [_NO_KEY] * (_OPENING_TERMS - len(keys))
@@ -88,7 +91,7 @@ class News:
     def settle(self) -> None:
         """Every topic has been compared with the fresh articles, so they are fresh no more."""
         self.fresh.clear()
-        self._fresh_marks.clear()
+        self.fresh_marks.clear()
 
     def is_outdated(self, coverage: Coverage) -> bool:
         """Whether the article has since been edited."""
@@ -99,9 +102,6 @@ class News:
 
         The matcher takes posts only up to two hours before an article, so a longer lead is found by the words alone.
         """
-        # Each new article is tried on every topic, and nearly all of them share nothing with it.
-        if only_fresh and self._fresh_marks.isdisjoint([query.story_id, *query.keys.tolist()]):
-            return None
         rows = np.array([*self.fresh.values()], np.int64) if only_fresh else np.arange(len(self._stories))
         words = query.keys, query.shares, query.are_names
         articles = self._keys, self._stories, self._ends, self._are_named

@@ -1,18 +1,18 @@
 """Topics as a fold over the ledger's changes and the window's log."""
 
 import math
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from newsecho.core.iteration import batched
 from newsecho.core.records import TOLERATED_SKEW, Post, epoch_seconds
 from newsecho.core.settings import KEPT_CHARACTERS
 from newsecho.stages.changes import Change, Closed, Deleted, Matched, Unmatched
 from newsecho.topics.bursts import Bursts
 from newsecho.topics.coverage import News, Query, query_of
-from newsecho.topics.rates import AT_ONCE, SPAN, SPAN_POSTS, Hit, Rates, Usual
+from newsecho.topics.rates import SPAN, SPAN_POSTS, Hit, Rates, Usual, batches_of
 from newsecho.topics.rhythm import Rhythm
 from newsecho.topics.talk import Talk, TalkPages
 from newsecho.topics.topic import Topic, TopicRecord
@@ -70,18 +70,24 @@ class TopicDetector:
 
     def follow(self, changes: Sequence[Change], present: float = math.inf) -> None:
         """Take in the ledger's changes. A post with no time of day, or one well after `present`, is left out."""
-        by_id = self.talk.by_id
+        # Nearly all are new posts, which are admitted a run at a time.
+        by_id, new = self.talk.by_id, dict[str, Talk]()
         for change in changes:
-            if isinstance(change, Unmatched) and change.post.id not in by_id:
-                self._admit(change.post, change.post.text[:_LONGEST_TEXT], None, present)
-            elif isinstance(change, Deleted):
+            if isinstance(change, Unmatched) and (post := change.post).id not in by_id and post.id not in new:
+                if talk := _talk_of(post, post.text[:_LONGEST_TEXT], None, present):
+                    new[post.id] = talk
+                continue
+            self._admit(new)
+            new = {}
+            if isinstance(change, Deleted):
                 self._drop([by_id[change.post_id]] if change.post_id in by_id else [])
             elif isinstance(change, Closed):
                 # Only a post's own date can show that its account has reopened.
                 own = self.talk.by_author(change.author)
                 self._drop([talk for talk in own if talk.by_arrival or talk.time <= change.through])
-            else:
-                self._revise(change, present)
+            elif talk := self._revise(change, present):
+                new[talk.id] = talk
+        self._admit(new)
         if len(self._waiting) > MOST_WAITING:
             self._scan(sorted(talk.time for talk in self._waiting.values())[-MOST_WAITING // 2])
 
@@ -94,7 +100,7 @@ class TopicDetector:
         """Take the posts up to a time, and join topics to stories. Returns the topics that made way for newer ones."""
         self._scan(through)
         self.changed = list(self.bursts.touched.values())
-        for topic in self.topics.values() if self.news.fresh else self.changed:
+        for topic in self._concerned() if self.news.fresh else self.changed:
             self._join(topic)
         self.news.settle()
         self.bursts.touched.clear()
@@ -135,25 +141,20 @@ class TopicDetector:
         self._waiting = {talk.id: talk for talk in talks if talk.position < 0}
         recent = {talk.position: talk for talk in talks if talk.position >= first}
         in_order = [recent[position] for position in sorted(recent)]
-        for (is_counted, _), some in groupby(in_order, lambda talk: (talk.position < counted, talk.scanned // 3600)):
-            for batch in batched(some, AT_ONCE):
+        for is_counted, some in groupby(in_order, lambda talk: talk.position < counted):
+            for batch in batches_of(list(some)):
                 self.rates.add(batch, counted=is_counted)
         self.first, self.rates.end = first, max(self.rates.end, first)
         self._recent = deque(map(recent.get, range(first, self.rates.end)))
         self.talk.remove([talk for talk in talks if 0 <= talk.position < first and not talk.topic_id])
 
-    def _admit(self, post: Post, text: str, story_id: str | None, present: float) -> None:
-        time = epoch_seconds(post.arrived_at or post.created_at)
-        # NaN, for no time, passes no test.
-        if 0 < time <= present + _SKEW and not post.created_until:
-            handle = post.handle and post.handle[:_LONGEST_HANDLE]
-            link = post.permalink if post.permalink and len(post.permalink) <= KEPT_CHARACTERS else None
-            talk = Talk(post.id, min(time, present), post.author, text, handle, link, story_id)
-            talk.by_arrival = post.arrived_at is not None
-            self.talk.add(talk)
-            self._waiting[post.id] = talk
+    def _admit(self, new: dict[str, Talk]) -> None:
+        if new:
+            self.talk.add(new)
+            self._waiting.update(new)
 
-    def _revise(self, change: Matched | Unmatched, present: float) -> None:
+    def _revise(self, change: Matched | Unmatched, present: float) -> Talk | None:
+        """Returns the post if it is to be taken as a new one."""
         post, matches = change.post, change.matches if isinstance(change, Matched) else []
         # A replay knows the later news, and must see the posts that came first as a live run did.
         story_id, is_talk = matches[0].story_id if matches else None, all(match.led_by for match in matches)
@@ -163,14 +164,15 @@ class TopicDetector:
             talk = self.talk.by_id.get(post.id)
         if talk is None:
             # A post about the news gives no words, but is part of the stream that a burst must stand out from.
-            self._admit(post, text if is_talk else "", story_id, present)
-        elif is_talk or talk.topic_id:
+            return _talk_of(post, text if is_talk else "", story_id, present)
+        if is_talk or talk.topic_id:
             if talk.story_id != story_id and talk.topic_id:
                 self._compare_again(self.topics[talk.topic_id])
             talk.story_id = story_id
             self.talk.dirty.add(talk.page)
         elif talk.text:
             self._drop([talk])
+        return None
 
     def _edit(self, talk: Talk, text: str) -> None:
         """A post keeps its place in a topic while it has one of its terms. Otherwise it is taken as a new one."""
@@ -213,19 +215,20 @@ class TopicDetector:
         due = sorted([talk for talk in self._waiting.values() if talk.time <= through], key=attrgetter("time", "id"))
         if not due:
             return
-        self._waiting = {talk.id: talk for talk in self._waiting.values() if talk.time > through}
+        rest = self._waiting.values() if len(due) < len(self._waiting) else ()
+        self._waiting = {talk.id: talk for talk in rest if talk.time > through}
         reached = self.rates.time
         # A post that is a little late takes the stream's time. One that is later than a whole span is of no use.
-        self.talk.remove(late := [talk for talk in due if talk.time < reached - SPAN])
-        for position, talk in enumerate(due := due[len(late) :], self.rates.end):
+        late = bisect_left(due, reached - SPAN, key=attrgetter("time"))
+        self.talk.remove(due[:late])
+        for position, talk in enumerate(due := due[late:], self.rates.end):
             talk.position, talk.scanned = position, talk.time if talk.time > reached else reached
-        self.talk.dirty.update([talk.page for talk in due])
-        for _, some in groupby(due, lambda talk: talk.scanned // 3600):
-            for batch in batched(some, AT_ONCE):
-                self._recent.extend(batch)
-                for position, hits in groupby(self.rates.add(batch), attrgetter("position")):
-                    self.bursts.follow(batch[position - batch[0].position], list(hits), self._posts_of)
-                self._trim(self.rates.time - SPAN)
+        self.talk.dirty.update({talk.page for talk in due})
+        for batch in batches_of(due):
+            self._recent.extend(batch)
+            for position, hits in groupby(self.rates.add(batch), attrgetter("position")):
+                self.bursts.follow(batch[position - batch[0].position], list(hits), self._posts_of)
+            self._trim(self.rates.time - SPAN)
         self.talk.dirty.update([talk.page for talk in self.bursts.moved])
         self.bursts.moved.clear()
 
@@ -234,16 +237,30 @@ class TopicDetector:
         return [talk for place in places if (talk := self._recent[place])]
 
     def _trim(self, before: float) -> None:
-        recent, old = self._recent, []
-        while recent and (recent[0] is None or recent[0].scanned < before or len(recent) > SPAN_POSTS):
+        recent = self._recent
+        old = [recent.popleft() for _ in range(len(recent) - SPAN_POSTS)]
+        while recent and (recent[0] is None or recent[0].scanned < before):
             old.append(recent.popleft())
-        self.first += len(old)
-        self.talk.remove([talk for talk in old if talk and not talk.topic_id])
+        if old:
+            self.first += len(old)
+            self.talk.remove([talk for talk in old if talk and not talk.topic_id])
 
     def _compare_again(self, topic: Topic) -> None:
         self._compared.pop(topic.id, None)
         self._queries.pop(topic.id, None)
         self.bursts.touch(topic)
+
+    def _concerned(self) -> list[Topic]:
+        """The topics that have changed, or that a fresh article may bear on. Most share nothing with it."""
+        touched, queries, fresh, marks = self.bursts.touched, self._queries, self.news.fresh, self.news.fresh_marks
+        return [
+            topic
+            for key, topic in self.topics.items()
+            if key in touched
+            or key not in queries
+            or not marks.isdisjoint(queries[key].marks)
+            or ((known := topic.record.coverage) and known.article_id in fresh)
+        ]
 
     def _join(self, topic: Topic) -> None:
         known = topic.record.coverage
@@ -253,6 +270,7 @@ class TopicDetector:
         if is_due := len(topic.posts) >= self._compared.get(topic.id, 0) * _GROWTH:
             self._compared[topic.id] = len(topic.posts)
         if not (self.news.fresh or (is_due and len(self.news))):
+            self._queries.pop(topic.id, None)
             return
         if (query := self._queries.get(topic.id)) is None or query.summary is not topic.summary():
             query = self._queries[topic.id] = query_of(topic)
@@ -265,3 +283,16 @@ class TopicDetector:
         if best != topic.record.coverage:
             topic.record.coverage = best
             self.bursts.dirty.add(topic.id)
+
+
+def _talk_of(post: Post, text: str, story_id: str | None, present: float) -> Talk | None:
+    time = epoch_seconds(post.arrived_at or post.created_at)
+    # NaN, for no time, passes no test.
+    if not 0 < time <= present + _SKEW or post.created_until:
+        return None
+    handle = post.handle and post.handle[:_LONGEST_HANDLE]
+    link = post.permalink if post.permalink and len(post.permalink) <= KEPT_CHARACTERS else None
+    talk = Talk(post.id, time if time < present else present, post.author, text, handle, link, story_id)
+    if post.arrived_at:
+        talk.by_arrival = True
+    return talk

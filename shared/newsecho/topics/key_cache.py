@@ -2,9 +2,11 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numba import int64, uint64
+from numba.typed import Dict
 from numpy.typing import NDArray
 
 from newsecho.core.arrays import Flags, Ints, Longs, Points, hot_kernel, kernel, offsets_of, points_of
@@ -24,12 +26,9 @@ _NO_KEY = -1
 _Hashes = NDArray[np.uint64]
 
 
-class _Rows(NamedTuple):
-    hashes: _Hashes
-    # The number of the call that last used each.
-    used: NDArray[np.uint32]
-    # (rows, _KEYS_A_ROW)
-    keys: Ints
+# A row is half a cache line. `used` is the number of the call that last used it.
+_ROW = np.dtype([("hash", "u8"), ("used", "u4"), ("keys", "i4", _KEYS_A_ROW)])
+_Rows = NDArray[Any]
 
 
 class KeyCache:
@@ -40,9 +39,7 @@ class KeyCache:
     """
 
     def __init__(self, rows: int = _ROWS) -> None:
-        self._rows = _Rows(
-            np.zeros(rows, np.uint64), np.zeros(rows, np.uint32), np.zeros((rows, _KEYS_A_ROW), np.int32)
-        )
+        self._rows = np.zeros(rows, _ROW)
         self._seed, self._calls = np.uint64(secrets.randbits(64)), 0
 
     def keys_of_all(self, texts: Sequence[str]) -> tuple[Ints, Longs]:
@@ -50,29 +47,30 @@ class KeyCache:
         self._calls += 1
         texts = [text[:LONGEST_READ] for text in texts]
         joined = " ".join([*texts, ""])
-        hashes, spans = _cut(points_of(joined), IS_SPACE, self._seed)
-        places = _look_up(self._rows, hashes, self._calls)
-        missing = np.flatnonzero(places < 0)
-        new, first_uses, numbers = np.unique(hashes[missing], return_index=True, return_inverse=True)
-        places[missing] = ~numbers
-        starts, stops = spans[missing[first_uses]].T.tolist()
+        hashes, spans, firsts = _cut(points_of(joined), offsets_of(texts), IS_SPACE, self._seed)
+        places, new = _look_up(self._rows, hashes, self._calls)
+        starts, stops = spans[new].T.tolist()
         keys, offsets = keys_in_chunks([joined[start:stop] for start, stop in zip(starts, stops, strict=True)])
-        firsts = spans[:, 0].searchsorted(offsets_of(texts) + np.arange(len(texts) + 1))
         found = _first_distinct(self._rows, places, firsts, keys, offsets)
-        _enter(self._rows, new, keys, offsets, self._calls)
+        _enter(self._rows, hashes[new], keys, offsets, self._calls)
         return found
 
 
 @kernel
-def _cut(points: Points, is_space: Flags, seed: np.uint64) -> tuple[_Hashes, Ints]:
-    """The hash of each chunk, and its start and stop. The last point is a space.
+def _cut(points: Points, offsets: Longs, is_space: Flags, seed: np.uint64) -> tuple[_Hashes, Ints, Longs]:
+    """The hash of each chunk, its start and stop, and each text's first chunk.
 
-    Most handles and links are seen once and none has a key, so they are left out here.
+    A space follows each text, which `offsets` do not count. Most handles and links are seen once and none has a key,
+    so they are left out here.
     """
     hashes, spans = np.empty(len(points) // 2, np.uint64), np.empty((len(points) // 2, 2), np.int32)
-    found, start, mixed = 0, 0, seed
-    for stop, point in enumerate(points):
-        if is_space[min(point, len(is_space) - 1)]:
+    firsts, found, start, mixed = np.zeros(len(offsets), np.int64), 0, 0, seed
+    for text in range(1, len(offsets)):
+        for stop in range(start, offsets[text] + text):
+            point = points[np.uint64(stop)]
+            if not is_space[min(point, len(is_space) - 1)]:
+                mixed = mix_in(mixed, point)
+                continue
             first = points[start]
             is_link = first == _H and points[start + 1] == _T and points[start + 2] == _T and points[start + 3] == _P
             if stop > start and first != _AT and not is_link:
@@ -80,30 +78,33 @@ def _cut(points: Points, is_space: Flags, seed: np.uint64) -> tuple[_Hashes, Int
                 hashes[found], spans[found, 0], spans[found, 1] = mixed | np.uint64(1), start, stop
                 found += 1
             start, mixed = stop + 1, seed
-        else:
-            mixed = mix_in(mixed, point)
-    return hashes[:found], spans[:found]
+        firsts[text] = found
+    return hashes[:found], spans[:found], firsts
 
 
 @hot_kernel
 def _first_row(rows: _Rows, wanted: np.uint64) -> int:
-    return int(np.int64(wanted >> np.uint64(32)) & len(rows.used) - _WAYS)
+    return int(np.int64(wanted >> np.uint64(32)) & len(rows) - _WAYS)
 
 
 @kernel
-def _look_up(rows: _Rows, hashes: _Hashes, call: int) -> Longs:
-    """Each chunk's row, or -1."""
+def _look_up(rows: _Rows, hashes: _Hashes, call: int) -> tuple[Longs, Longs]:
+    """Each chunk's place, and a use of each new chunk. A place is a row, or the complement of a new number."""
     places = np.empty(len(hashes), np.int64)
     # With no branch, the processor waits for many rows at once.
     for chunk, wanted in enumerate(hashes):
         first, place = _first_row(rows, wanted), -1
         for way in range(_WAYS):
-            place += (rows.hashes[first + way] == wanted) * (first + way + 1)
+            place += (rows[first + way].hash == wanted) * (first + way + 1)
         places[chunk] = place
-    for row in places:
+    numbers, new = Dict.empty(uint64, int64), np.empty(len(hashes), np.int64)
+    for chunk, row in enumerate(places):
         if row >= 0:
-            rows.used[row] = call
-    return places
+            rows[row].used = call
+        else:
+            number = numbers.setdefault(hashes[chunk], len(numbers))
+            places[chunk], new[number] = ~number, chunk
+    return places, new[: len(numbers)]
 
 
 @hot_kernel
@@ -111,18 +112,18 @@ def _enter(rows: _Rows, hashes: _Hashes, keys: Ints, offsets: Longs, call: int) 
     for chunk, wanted in enumerate(hashes):
         oldest = first = _first_row(rows, wanted)
         for place in range(first + 1, first + _WAYS):
-            if rows.used[place] < rows.used[oldest]:
+            if rows[place].used < rows[oldest].used:
                 oldest = place
         start, size = offsets[chunk], offsets[chunk + 1] - offsets[chunk]
         if size <= _KEYS_A_ROW:
-            rows.hashes[oldest], rows.used[oldest] = wanted, call
+            rows[oldest].hash, rows[oldest].used = wanted, call
             for place in range(_KEYS_A_ROW):
-                rows.keys[oldest, place] = keys[start + place] if place < size else _NO_KEY
+                rows[oldest].keys[place] = keys[start + place] if place < size else _NO_KEY
 
 
 @kernel
 def _first_distinct(rows: _Rows, places: Longs, firsts: Longs, keys: Ints, offsets: Longs) -> tuple[Ints, Longs]:
-    """A place is a row, or else the complement of a new chunk's number. The texts' chunks start at `firsts`."""
+    """The texts' chunks start at `firsts`. `keys` and `offsets` are those of the new chunks."""
     counts = np.empty(len(firsts) - 1, np.int64)
     kept, end = np.empty(len(counts) * MOST_TERMS, np.int32), 0
     for text in range(len(counts)):
@@ -131,7 +132,7 @@ def _first_distinct(rows: _Rows, places: Longs, firsts: Longs, keys: Ints, offse
             place = places[chunk]
             size = offsets[~place + 1] - offsets[~place] if place < 0 else _KEYS_A_ROW
             for index in range(size):
-                key = keys[offsets[~place] + index] if place < 0 else rows.keys[place, index]
+                key = keys[offsets[~place] + index] if place < 0 else rows[place].keys[index]
                 if key == _NO_KEY or end - start == MOST_TERMS:
                     break
                 found, kept[end] = start, key

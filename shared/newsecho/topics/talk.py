@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import msgspec
 
@@ -40,19 +41,21 @@ class TalkPages:
         self.by_id: dict[str, Talk] = {}
         self.pages: dict[int, list[Talk]] = {}
         self.dirty: set[int] = set()
+        # Those of the pages that have not changed since an account was last looked for.
         self._authors: dict[int, set[str | None]] = {}
         self._added = 0
 
-    def add(self, talk: Talk) -> None:
-        """Keep a post whose id is new."""
-        talk.page = page = self._added // _PAGE_POSTS
-        self._added += 1
-        if page not in self.pages:
-            self.pages[page], self._authors[page] = [], set()
-        self.pages[page].append(talk)
-        self._authors[page].add(talk.author)
-        self.by_id[talk.id] = talk
-        self.dirty.add(page)
+    def add(self, new: dict[str, Talk]) -> None:
+        """Keep posts, given by their ids, which are new."""
+        self.by_id.update(new)
+        rest = iter(new.values())
+        while talks := list(islice(rest, _PAGE_POSTS - self._added % _PAGE_POSTS)):
+            page = self._added // _PAGE_POSTS
+            for talk in talks:
+                talk.page = page
+            self._added += len(talks)
+            self._fill(page, self.pages.get(page, []) + talks)
+            self.dirty.add(page)
 
     def remove(self, talks: Iterable[Talk]) -> None:
         """Let go of posts that are kept."""
@@ -65,7 +68,9 @@ class TalkPages:
 
     def by_author(self, author: str) -> Iterator[Talk]:
         """An account's posts."""
-        pages = [self.pages[page] for page, authors in self._authors.items() if author in authors]
+        for page in self.pages.keys() - self._authors.keys():
+            self._authors[page] = {talk.author for talk in self.pages[page]}
+        pages = [self.pages[page] for page in sorted(page for page, own in self._authors.items() if author in own)]
         return (talk for page in pages for talk in page if talk.author == author)
 
     def restore(self, talks: list[Talk]) -> None:
@@ -76,7 +81,8 @@ class TalkPages:
         self.by_id.update((talk.id, talk) for talk in talks)
 
     def _fill(self, page: int, talks: list[Talk]) -> None:
+        self._authors.pop(page, None)
         if talks:
-            self.pages[page], self._authors[page] = talks, {talk.author for talk in talks}
+            self.pages[page] = talks
         else:
-            del self.pages[page], self._authors[page]
+            del self.pages[page]
