@@ -1,21 +1,21 @@
 """What topics add to the monitor, for `benchmarks.topics`. Linux only."""
 
 import contextlib
-import random
 import re
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
-from itertools import count
+from datetime import UTC, datetime, timedelta
+from itertools import repeat
+from operator import add
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from newsecho import Article, Post
 from newsecho.batches.kinds import Reason
-from newsecho.core.iteration import batched
 from newsecho.formats.reading import read_file
 from newsecho.monitor.clock import Clock
 from newsecho.monitor.monitor import Monitor
@@ -28,7 +28,7 @@ from newsecho.window.log import Removal, Upsert
 from newsecho_services.monitor.store.store import Store, open_store
 from newsecho_services.monitor.topic_tracker import TopicTracker
 
-START, DAY = datetime(2026, 3, 2, tzinfo=UTC).timestamp(), 86_400
+START, HOUR, DAY = datetime(2026, 3, 2, tzinfo=UTC).timestamp(), 3600, 86_400
 RULES = [Rule("tip", kind="topic")]
 # The last posts of every so many are a burst.
 BURST_POSTS, BURST_EVERY = 200, 50_000
@@ -36,6 +36,8 @@ BURST_POSTS, BURST_EVERY = 200, 50_000
 WEEK_BURSTS_A_DAY, WEEK_BURST_POSTS = 2160, 25
 # The monitor saves four times a second, which is this many posts at 1,000 a second.
 WEEK_BATCH = 250
+# A week of those saves would wait hours for the disk, so only each day's last hour has them all.
+SAVES_APART = 600
 ARTICLES_A_DAY, ARTICLES_HELD = 10_000, 20_000
 
 
@@ -52,9 +54,11 @@ class Load:
 
     def __init__(self, data: Path, store: Store, *, new_words: bool, alone: bool) -> None:
         self.new_words, self._store, self._alone = new_words, store, alone
-        self._texts = [post.text for post in read_file(data / "load/posts.jsonl.gz", Post)]
+        self._texts = np.array([post.text for post in read_file(data / "load/posts.jsonl.gz", Post)], object)
         self._news = [replace(one, text=one.text[:1000]) for one in read_file(data / "load/news.jsonl.gz", Article)]
-        self._draw, self._numbers, self._articles, self._now = random.Random(0), count(), 0, START
+        self._draw, self._posts, self._articles, self._now = np.random.default_rng(0), 0, 0, START
+        # The least seconds of the stream's time from one save to the next.
+        self.saves_apart, self._saved = 0.0, 0.0
         self._counts = Monitor(Clock(lambda: self._now, running=True))
         warming = TopicDetector()
         warming.follow([Unmatched(post_at(0, "load the kernels and the #dictionaryofwords", 0), Reason.LOW_SCORE)])
@@ -67,15 +71,22 @@ class Load:
     def play(self, posts: int, start: float, rate: float, burst: tuple[int, int], batch: int, *, news: bool) -> None:
         """Posts at an even rate. `burst` is how many at the end of every how many share a word of their own."""
         size, every = burst
-        for places in batched(range(posts), batch):
-            changes, texts = [], self._draw.choices(self._texts, k=len(places))
-            for place, text, number in zip(places, texts, self._numbers, strict=False):
-                is_burst = place % every >= every - size
-                word = f"quake{number - place % every}" if is_burst else f"w{number}" * self.new_words
-                post = post_at(number, f"{text} {word}", start + place / rate)
-                changes.append(Unmatched(post, Reason.LOW_SCORE))
+        steps = [timedelta(seconds=place / rate) for place in range(batch)]
+        for first in range(0, posts, batch):
+            places, base = range(first, min(first + batch, posts)), self._posts
+            names = list(map(str, range(base + first, base + places.stop)))
+            words = [f" w{name}" for name in names] if self.new_words else [" "] * len(names)
+            if first % every + batch > every - size:
+                for place in places:
+                    if place % every >= every - size:
+                        words[place - first] = f" quake{base + place - place % every}"
+            # Whole lists at a time, or making a week's posts would take as long as a day of the run.
+            texts = map(add, self._texts[self._draw.integers(len(self._texts), size=len(names))].tolist(), words)
+            times = map(datetime.fromtimestamp(START + start + first / rate, UTC).__add__, steps)
+            made = map(Post, map("p".__add__, names), texts, times, repeat(None), map("u".__add__, names))
             self._now = START + start + places[-1] / rate
-            self._take(changes, self._news_due() if news else [])
+            self._take(list(map(Unmatched, made, repeat(Reason.LOW_SCORE))), self._news_due() if news else [])
+        self._posts += posts
 
     def figures(self) -> str:
         """The times since the last call, and the memory."""
@@ -106,8 +117,10 @@ class Load:
         detector.follow(changes)
         alerts = self.tracker.check(RULES, self._counts, self._now)
         found = time.process_time()
-        self._store.topics.write(detector)
-        self._store.commit()
+        if self._now >= self._saved + self.saves_apart:
+            self._store.topics.write(detector)
+            self._store.commit()
+            self._saved = self._now
         stored = time.process_time()
         self._spent.update(finding=found - started, storing=stored - found, posts=len(changes), alerts=len(alerts))
 
@@ -127,13 +140,16 @@ def cost(load: Load, posts: int, rate: float) -> None:
 
 def week(load: Load, rate: float) -> None:
     """Seven whole days, with news."""
-    posts = int(DAY * rate)
-    every = posts // WEEK_BURSTS_A_DAY
+    hourly = int(HOUR * rate)
+    every = 24 * hourly // WEEK_BURSTS_A_DAY
     print(
-        f"Each day has {posts:,} posts, {posts // every:,} bursts of {WEEK_BURST_POSTS} and {ARTICLES_A_DAY:,} "
-        f"articles, of which {ARTICLES_HELD:,} are held. {'Each post has a word that was never seen.' * load.new_words}"
+        f"Each day has {24 * hourly:,} posts, {WEEK_BURSTS_A_DAY:,} bursts of {WEEK_BURST_POSTS} and "
+        f"{ARTICLES_A_DAY:,} articles, of which {ARTICLES_HELD:,} are held. "
+        f"{'Each post has a word that was never seen. ' * load.new_words}"
+        f"The last hour is saved after each {WEEK_BATCH} posts, and the others every {SAVES_APART} seconds."
     )
     for day in range(7):
-        load.play(posts, day * DAY, rate, (WEEK_BURST_POSTS, every), WEEK_BATCH, news=True)
-        print(f"Day {day + 1}: {load.figures()}", flush=True)
+        for name, start, hours, load.saves_apart in (("23 hours", 0, 23, SAVES_APART), ("last hour", 23, 1, 0)):
+            load.play(hours * hourly, day * DAY + start * HOUR, rate, (WEEK_BURST_POSTS, every), WEEK_BATCH, news=True)
+            print(f"Day {day + 1}, {name}: {load.figures()}", flush=True)
     print(f"The run took {time.process_time():.0f} CPU seconds.")
