@@ -149,7 +149,8 @@ def week(load: Load, rate: float) -> None:
         f"The last hour is saved after each {WEEK_BATCH} posts, and the others every {SAVES_APART} seconds."
     )
     for day in range(7):
-        for name, start, hours, load.saves_apart in (("23 hours", 0, 23, SAVES_APART), ("last hour", 23, 1, 0)):
+        for name, start, hours, apart in (("23 hours", 0, 23, SAVES_APART), ("last hour", 23, 1, 0)):
+            load.saves_apart = apart
             load.play(hours * hourly, day * DAY + start * HOUR, rate, (WEEK_BURST_POSTS, every), WEEK_BATCH, news=True)
             print(f"Day {day + 1}, {name}: {load.figures()}", flush=True)
     print(f"The run took {time.process_time():.0f} CPU seconds.")

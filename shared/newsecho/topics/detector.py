@@ -70,23 +70,27 @@ class TopicDetector:
 
     def follow(self, changes: Sequence[Change], present: float = math.inf) -> None:
         """Take in the ledger's changes. A post with no time of day, or one well after `present`, is left out."""
-        # Nearly all are new posts, which are admitted a run at a time.
+        # New posts are admitted together, which is quicker, but before any change that may be about one of them.
         by_id, new = self.talk.by_id, dict[str, Talk]()
         for change in changes:
             if isinstance(change, Unmatched) and (post := change.post).id not in by_id and post.id not in new:
                 if talk := _talk_of(post, post.text[:_LONGEST_TEXT], None, present):
                     new[post.id] = talk
-                continue
-            self._admit(new)
-            new = {}
-            if isinstance(change, Deleted):
-                self._drop([by_id[change.post_id]] if change.post_id in by_id else [])
+            elif isinstance(change, Deleted):
+                if change.post_id in new:
+                    self._admit(new)
+                if change.post_id in by_id:
+                    self._drop([by_id[change.post_id]])
             elif isinstance(change, Closed):
+                self._admit(new)
                 # Only a post's own date can show that its account has reopened.
                 own = self.talk.by_author(change.author)
                 self._drop([talk for talk in own if talk.by_arrival or talk.time <= change.through])
-            elif talk := self._revise(change, present):
-                new[talk.id] = talk
+            else:
+                if change.post.id in new:
+                    self._admit(new)
+                if talk := self._revise(change, present):
+                    new[talk.id] = talk
         self._admit(new)
         if len(self._waiting) > MOST_WAITING:
             self._scan(sorted(talk.time for talk in self._waiting.values())[-MOST_WAITING // 2])
@@ -149,9 +153,10 @@ class TopicDetector:
         self.talk.remove([talk for talk in talks if 0 <= talk.position < first and not talk.topic_id])
 
     def _admit(self, new: dict[str, Talk]) -> None:
-        if new:
-            self.talk.add(new)
-            self._waiting.update(new)
+        """Keep these posts, and empty `new`."""
+        self.talk.add(new)
+        self._waiting.update(new)
+        new.clear()
 
     def _revise(self, change: Matched | Unmatched, present: float) -> Talk | None:
         """Returns the post if it is to be taken as a new one."""
@@ -270,6 +275,7 @@ class TopicDetector:
         if is_due := len(topic.posts) >= self._compared.get(topic.id, 0) * _GROWTH:
             self._compared[topic.id] = len(topic.posts)
         if not (self.news.fresh or (is_due and len(self.news))):
+            # It may be stale now, and `_concerned` would trust it.
             self._queries.pop(topic.id, None)
             return
         if (query := self._queries.get(topic.id)) is None or query.summary is not topic.summary():

@@ -26,7 +26,7 @@ _NO_KEY = -1
 _Hashes = NDArray[np.uint64]
 
 
-# A row is half a cache line. `used` is the number of the call that last used it.
+# A row's fields lie together, so one wait for memory brings them all. `used` is the last call to use it.
 _ROW = np.dtype([("hash", "u8"), ("used", "u4"), ("keys", "i4", _KEYS_A_ROW)])
 _Rows = NDArray[Any]
 
@@ -89,7 +89,10 @@ def _first_row(rows: _Rows, wanted: np.uint64) -> int:
 
 @kernel
 def _look_up(rows: _Rows, hashes: _Hashes, call: int) -> tuple[Longs, Longs]:
-    """Each chunk's place, and a use of each new chunk. A place is a row, or the complement of a new number."""
+    """Each chunk's place, and which chunks are new, each once.
+
+    A place is a row, or else the complement of a new chunk's number.
+    """
     places = np.empty(len(hashes), np.int64)
     # With no branch, the processor waits for many rows at once.
     for chunk, wanted in enumerate(hashes):

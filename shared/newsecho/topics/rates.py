@@ -97,7 +97,7 @@ class Rates:
         return float(self._totals[2])
 
     def add(self, talks: Sequence[Talk], *, counted: bool = False) -> list[Hit]:
-        """Take one of the `batches_of` some posts, at their positions. `counted` ones are already counted."""
+        """Take a batch from `batches_of`, at its posts' positions. `counted` ones are already counted."""
         if not counted:
             self._fade(talks[0].scanned)
         flat, lengths = self._cache.keys_of_all([talk.text for talk in talks])
@@ -173,7 +173,7 @@ def _test(
 ) -> tuple[float, float, int]:
     """The surprise, ratio and start of the most surprising span that ends with this use."""
     at, post = np.uint64(use % _USES), posts[position & _POSTS - 1]
-    key, time, all_posts, a_second = uses[at].key, post.time, totals[0], 1 / max(totals[1], 1.0)
+    key, time, all_posts, all_seconds = uses[at].key, post.time, totals[0], max(totals[1], 1.0)
     visits[post.author & _AUTHOR_SLOTS - 1] = use
     best, best_ratio, start, distinct, walked, behind = 0.0, 0.0, position, 1, 1, 0
     for _ in range(_MOST_STEPS):
@@ -191,7 +191,7 @@ def _test(
         walked += 1
         # A burst must stand out both among the other posts, and in time.
         others = back + 2 - walked
-        share = max(others / max(all_posts - walked, 1.0), seconds * a_second)
+        share = max(others / max(all_posts - walked, 1.0), seconds / all_seconds)
         earlier = max(count - walked, 0.0) + _PRIOR_USES
         # Most terms are at their usual rate, which shows within a step or two.
         if share >= 1 or share * earlier > walked / 2:

@@ -41,7 +41,7 @@ class TalkPages:
         self.by_id: dict[str, Talk] = {}
         self.pages: dict[int, list[Talk]] = {}
         self.dirty: set[int] = set()
-        # Those of the pages that have not changed since an account was last looked for.
+        # Each page's authors, noted when an account is looked for and forgotten when the page changes.
         self._authors: dict[int, set[str | None]] = {}
         self._added = 0
 
@@ -54,7 +54,8 @@ class TalkPages:
             for talk in talks:
                 talk.page = page
             self._added += len(talks)
-            self._fill(page, self.pages.get(page, []) + talks)
+            self.pages.setdefault(page, []).extend(talks)
+            self._authors.pop(page, None)
             self.dirty.add(page)
 
     def remove(self, talks: Iterable[Talk]) -> None:
