@@ -217,6 +217,15 @@ def test_the_words_after_a_greeting_are_not_all_its_feast(news):
     assert len(detected(CHATTER, burst([f"{news}{ending}" for ending in ("", "!", ", wow", " :)")] * 4)).topics) == 1
 
 
+def test_a_topic_follows_an_edit_that_leaves_its_article_none_of_its_words():
+    found, article = detected(CHATTER, burst()), outage_article(900)
+    [topic] = found.topics.values()
+    for one, expected in (article, True), (replace(article, title="Withdrawn", text="Published in error."), False):
+        found.apply([ungrouped(one, at(900))])
+        found.advance()
+        assert bool(topic.record.coverage) == expected
+
+
 def test_a_topic_keeps_an_expired_article_but_gives_up_a_deleted_one():
     found, first = detected(CHATTER, burst()), outage_article(500)
     [topic] = found.topics.values()

@@ -19,8 +19,8 @@ def test_the_posts_kept_are_those_that_stand_wherever_a_batch_ends(seed):
             changes += unmatched([one])
             standing[one.id] = one
         if chance > 0.97:
-            changes.append(Closed(other.author, math.inf))
-            standing = {key: one for key, one in standing.items() if one.author != other.author}
+            changes.append(Closed(author := f"u{draw.randrange(40)}", math.inf))
+            standing = {key: one for key, one in standing.items() if one.author != author}
         elif chance > 0.9:
             changes.append(Deleted(other.id))
             standing.pop(other.id, None)
