@@ -110,6 +110,7 @@ def test_a_link_is_found_in_markup(text):
         ("a.example/read?id=7&zq=k2", ["?id=7", "?zz=1&ID=7#top"], ["?id=8", "?id=8&zq=k2", ""]),
         ("a.example/spip.php?breve88", ["?breve88=&fbclid=1", "?breve88&lang=fr"], ["?breve89", ""]),
         ("a.example/view?ref=204", ["?ref=204&utm_source=x"], ["?ref=205", "?ref=twitter", ""]),
+        ("a.example/view?articleclid=204", ["?articleclid=204&ttclid=E7"], ["?articleclid=205", "?gclid=E7"]),
         ("a.example/ficha?ref=204", ["?ref=204"], ["?ref=205"]),
         ("a.example/ficha?k=quake", ["?k=quake"], ["?k=recipe"]),
         ("a.example/?p=12", ["?p=12"], ["?p=13", ""]),

@@ -8,7 +8,9 @@ from urllib.parse import unquote
 from newsecho.text.link_paths import WORD, PathKind
 
 # These never say which article is meant. What any other parameter does is for `Role` and the window to tell.
-_TRACKER = re.compile(r"utm_.*|.*clid|igsh.*|_ga|_gl|_x_tr_.*|amp|amp_.*|outputtype|echobox|(?:php|j)sess(?:ion)?id")
+_TRACKER = re.compile(
+    r"utm_.*|.{0,4}clid|igsh.*|_ga|_gl|_x_tr_.*|amp|amp_.*|outputtype|echobox|(?:php|j)sess(?:ion)?id"
+)
 _NAMING_KEY = re.compile(
     r"p|slug|title|id|codigo"
     r"|(?:id[_-]?)?(?:article|artigo|content|item|materia|news|noticia|post|story)(?:[_-]?(?:id|no))?"
