@@ -63,9 +63,10 @@ class Load:
         warming = TopicDetector()
         warming.follow([Unmatched(post_at(0, "load the kernels and the #dictionaryofwords", 0), Reason.LOW_SCORE)])
         warming.advance()
+        del warming
         # Resets the peak.
         Path("/proc/self/clear_refs").write_text("5")
-        self._before, self._spent = megabytes("VmRSS"), Counter[str]()
+        self._before, self._spent = {name: megabytes(name) for name in ("RssAnon", "VmRSS")}, Counter[str]()
         self.tracker = TopicTracker(store)
 
     def play(self, posts: int, start: float, rate: float, burst: tuple[int, int], batch: int, *, news: bool) -> None:
@@ -92,7 +93,8 @@ class Load:
         """The times since the last call, and the memory."""
         spent, self._spent, topics = self._spent, Counter(), self.tracker.detector.topics.values()
         finding, storing = (1e6 * spent[name] / spent["posts"] for name in ("finding", "storing"))
-        now, peak = (megabytes(name) - self._before for name in ("VmRSS", "VmHWM"))
+        # Not all that is resident: Linux drops the idle pages of libraries in a long run, which would hide growth.
+        now, peak = megabytes("RssAnon") - self._before["RssAnon"], megabytes("VmHWM") - self._before["VmRSS"]
         return (
             f"{finding:.1f} µs a post and {storing:.1f} to store it; {now:.0f} MB more, {peak:.0f} at the peak; "
             f"{spent['alerts']:,} alerts; {len(topics):,} topics of {sum(len(topic.posts) for topic in topics):,} posts"
